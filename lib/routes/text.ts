@@ -1,0 +1,46 @@
+// String comparisons that route tables and SNS filter policies define alike.
+
+/** `*` stands for any run of characters. Taking each fixed part at its first occurrence never needs backtracking. */
+export function wildcardMatcher(pattern: string): (value: string) => boolean {
+  const [head = '', ...middle] = pattern.split('*');
+  const tail = middle.pop();
+  if (tail === undefined) return (value) => value === head;
+  return (value) => {
+    if (!value.startsWith(head) || !value.endsWith(tail)) return false;
+    let at = head.length;
+    for (const part of middle) {
+      const found = value.indexOf(part, at);
+      if (found < 0) return false;
+      at = found + part.length;
+    }
+    return at <= value.length - tail.length;
+  };
+}
+
+/** Lower case, except for the Kelvin sign: it would become "k", and SNS does not match it with "k". */
+export function foldCase(value: string): string {
+  return value.includes('\u212a') ? value.replace(/[^\u212a]+/g, (run) => run.toLowerCase()) : value.toLowerCase();
+}
+
+const UNPRINTABLE = /[\p{Cc}\p{Cs}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
+
+/** Text that cannot move a terminal's cursor, start a line or change direction. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, escapeUnit);
+}
+
+export function escapeUnit(unit: string): string {
+  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** A user's value as it appears in a message to them: quoted, printable and short. */
+export function quote(value: unknown): string {
+  const plain = typeof value === 'string' || (typeof value === 'object' && value !== null);
+  let text: string;
+  try {
+    text = plain ? JSON.stringify(value) : String(value);
+  } catch {
+    text = 'an object';
+  }
+  return printable(text.length > 120 ? `${text.slice(0, 117)}...` : text);
+}
