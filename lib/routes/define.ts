@@ -1,0 +1,42 @@
+import { tableMatcher } from './match';
+import { RouteTableError } from './problems';
+import { readTable } from './read-table';
+import type { Table } from './table';
+import type { HeaderDeclarations, RouteDefinition, RouteTable } from './types';
+
+const tables = new WeakMap<object, Table>();
+
+/** @throws RouteTableError, which lists every problem of the table. */
+export function defineRoutes<const H extends HeaderDeclarations>(definition: RouteDefinition<H>): RouteTable<H> {
+  const table = readTable(definition);
+  let matcher: RouteTable['match'] | undefined;
+  const routes: RouteTable<H> = {
+    headers: definition.headers,
+    definition: definition as unknown as RouteDefinition,
+    match(headers) {
+      matcher ??= tableMatcher(table);
+      return matcher(headers);
+    },
+  };
+  tables.set(routes, table);
+  return routes;
+}
+
+/** Reads a JSON table from a file's contents. */
+export function parseRoutes(json: string | Uint8Array): RouteTable {
+  // The decoder drops a byte order mark.
+  const text = new TextDecoder().decode(typeof json === 'string' ? new TextEncoder().encode(json) : json);
+  let definition: RouteDefinition;
+  try {
+    definition = JSON.parse(text);
+  } catch (cause) {
+    const message = `It is not JSON (${(cause as Error).message}). Save it as UTF-8, with no comments or trailing commas.`;
+    throw new RouteTableError([{ path: 'the table', message }], { cause });
+  }
+  return defineRoutes(definition);
+}
+
+/** Also takes a table that another copy of this library defined, as a bundled routes file does. */
+export function tableOf(routes: RouteTable): Table {
+  return tables.get(routes) ?? readTable(routes?.definition ?? routes);
+}

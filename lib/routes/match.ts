@@ -1,0 +1,91 @@
+import { RuleIndex, type Values } from './rule-index';
+import type { Header, Rule, Table, Value } from './table';
+import { printable, quote } from './text';
+import type { Headers, Match } from './types';
+
+/** Why a message is unmatched. The codes are stored with parked messages, and never change. */
+export type ReasonCode =
+  | 'no-route'
+  | 'wrong-type'
+  | 'inexact-number'
+  | 'test-threw'
+  | 'too-many-attributes'
+  | 'forbidden-characters'
+  | 'refused'
+  | 'not-from-sns';
+
+export function reason(code: ReasonCode, detail: string): string {
+  return `${code}: ${detail}`;
+}
+
+const NONE: readonly string[] = Object.freeze([]);
+const NO_ROUTE = unmatched(reason('no-route', 'no route matches these headers'));
+
+export function tableMatcher(table: Table): (headers: Headers) => Match {
+  const index = new RuleIndex(table);
+  const { rules, headers: declared } = table;
+  const alone = rules.map((rule) => (rule.test ? undefined : matchOf([rule])));
+  // A header named "constructor" is absent from {}, not a function.
+  const inherited = declared.map(({ name }) => name in Object.prototype);
+
+  return (headers) => {
+    const values: (Value | undefined)[] = new Array(declared.length);
+    for (let at = 0; at < declared.length; at++) {
+      const header = declared[at] as Header;
+      const value = inherited[at] && !Object.hasOwn(headers, header.name) ? undefined : headers[header.name];
+      if (value === undefined || value === null) continue;
+      if (header.type === 'string' ? typeof value !== 'string' : !Number.isFinite(value)) {
+        return unmatched(wrongType(header, quote(value)));
+      }
+      values[at] = value as Value;
+    }
+    const found = index.find(values);
+    if (found.length === 0) return NO_ROUTE;
+    return (found.length === 1 && alone[found[0] as number]) || settle(table, found, values);
+  };
+}
+
+export function wrongType({ name, type }: Header, actual: string): string {
+  return reason('wrong-type', `header ${quote(name)} is declared "${type}", but is ${actual}`);
+}
+
+function settle(table: Table, found: readonly number[], values: Values): Match {
+  const matched: Rule[] = [];
+  for (const position of found) {
+    const rule = table.rules[position] as Rule;
+    try {
+      if (rule.test && !passes(rule.test, table, values)) continue;
+    } catch (error) {
+      const cause = error instanceof Error ? printable(error.message.slice(0, 200)) : quote(error);
+      return unmatched(reason('test-threw', `the test of route ${quote(rule.name)} threw: ${cause}`));
+    }
+    matched.push(rule);
+    if (!rule.continues) break;
+  }
+  return matchOf(matched);
+}
+
+function passes(test: NonNullable<Rule['test']>, table: Table, values: Values): boolean {
+  const present = table.headers.flatMap(({ name }, at) => (values[at] === undefined ? [] : [[name, values[at]]]));
+  const result = test(Object.fromEntries(present));
+  if (result instanceof Promise) {
+    result.catch(() => {});
+    throw new Error('it returned a promise, and a test must be synchronous');
+  }
+  return Boolean(result);
+}
+
+/** A message that some route delivered is routed, even if a later one drops it. */
+function matchOf(matched: readonly Rule[]): Match {
+  const [first] = matched;
+  if (!first) return NO_ROUTE;
+  return Object.freeze({
+    outcome: first.outcome,
+    routes: Object.freeze(matched.map((rule) => rule.name)),
+    to: Object.freeze([...new Set(matched.flatMap((rule) => rule.to))]),
+  });
+}
+
+function unmatched(why: string): Match {
+  return Object.freeze({ outcome: 'unmatched', routes: NONE, to: NONE, reason: why });
+}

@@ -1,0 +1,94 @@
+import { distance } from 'fastest-levenshtein';
+import { TABLE_LIMITS } from './table';
+import { printable, quote } from './text';
+
+export interface RouteProblem {
+  /** Where in the table, as in `routes[2].when.amount.gte`. */
+  readonly path: string;
+  readonly route?: string;
+  /** What is wrong, and the fix. */
+  readonly message: string;
+}
+
+const MOST_LISTED = 200;
+
+/** Every problem of one route table. */
+export class RouteTableError extends Error {
+  override readonly name = 'RouteTableError';
+
+  constructor(
+    readonly problems: readonly RouteProblem[],
+    options?: ErrorOptions,
+  ) {
+    const lines = problems
+      .slice(0, MOST_LISTED)
+      .map(({ path, route, message }) =>
+        printable(`  ${route === undefined ? path : `Route ${quote(route)}, ${path}`}: ${message}`),
+      );
+    if (problems.length > MOST_LISTED) lines.push(`  ...and ${problems.length - MOST_LISTED} more.`);
+    const count = problems.length === 1 ? '1 problem' : `${problems.length} problems`;
+    super(`The route table has ${count}:\n${lines.join('\n')}`, options);
+  }
+}
+
+/** A place in the table being read. All places of one reading share its problems and its size limit. */
+export class Place {
+  constructor(
+    private readonly path = '',
+    private readonly route?: string,
+    private readonly reading = { problems: [] as RouteProblem[], terms: 0 },
+  ) {}
+
+  at(key: string | number, route = this.route): Place {
+    const plain = typeof key === 'string' && /^[A-Za-z_]\w{0,80}$/.test(key);
+    const step = plain ? `${this.path && '.'}${key}` : `[${quote(key)}]`;
+    return new Place(this.path + step, route, this.reading);
+  }
+
+  report(message: string): undefined {
+    const path = this.path || 'the table';
+    this.reading.problems.push({ path, ...(this.route !== undefined && { route: this.route }), message });
+    return undefined;
+  }
+
+  /** Ends the reading at once: what follows is too large to go through. */
+  refuse(message: string): never {
+    this.report(message);
+    throw new RouteTableError(this.reading.problems);
+  }
+
+  countTerms(terms: number): void {
+    this.reading.terms += terms;
+    if (this.reading.terms > TABLE_LIMITS.terms) {
+      this.refuse(`The table has over ${TABLE_LIMITS.terms} conditions and values. Split it across several routers.`);
+    }
+  }
+
+  reportUnknownKeys(object: object, allowed: readonly string[]): void {
+    for (const key of Object.keys(object)) {
+      if (!allowed.includes(key)) this.at(key).report(`Unknown property. ${suggestion(key, allowed)}`);
+    }
+  }
+
+  throwIfProblems(): void {
+    if (this.reading.problems.length > 0) throw new RouteTableError(this.reading.problems);
+  }
+}
+
+/** The candidate that a word is likely a misspelling of. */
+export function nearest(word: string, candidates: Iterable<string>): string | undefined {
+  let best: string | undefined;
+  let least = Math.min(3, Math.ceil(word.length / 2)) + 1;
+  for (const candidate of candidates) {
+    if (Math.abs(candidate.length - word.length) >= least) continue;
+    const edits = distance(word.toLowerCase(), candidate.toLowerCase());
+    if (edits < least) [best, least] = [candidate, edits];
+  }
+  return best;
+}
+
+export function suggestion(word: string, candidates: readonly string[]): string {
+  const near = nearest(word, candidates);
+  if (near !== undefined) return `Did you mean ${quote(near)}?`;
+  return `Use one of ${candidates.slice(0, 20).map(quote).join(', ')}${candidates.length > 20 ? ', ...' : '.'}`;
+}

@@ -1,0 +1,67 @@
+// A route table after validation: one form for each thing that users may write in several.
+
+import type { Headers } from './types';
+
+export type Value = string | number;
+export type ValueType = 'string' | 'number';
+export type PatternOperator = 'prefix' | 'suffix' | 'equalsIgnoreCase' | 'wildcard' | 'cidr' | 'regex';
+export type RangeOperator = 'gt' | 'gte' | 'lt' | 'lte';
+
+export interface Pattern {
+  readonly op: PatternOperator;
+  readonly text: string;
+}
+
+export type Condition =
+  | Pattern
+  | { readonly op: 'in'; readonly values: readonly Value[] }
+  | { readonly op: RangeOperator; readonly bound: number }
+  | { readonly op: 'exists'; readonly present: boolean }
+  | { readonly op: 'not'; readonly of: Condition }
+  | { readonly op: 'all' | 'any'; readonly of: readonly Condition[] };
+
+export interface Header {
+  readonly name: string;
+  readonly type: ValueType;
+  readonly known: readonly Value[];
+}
+
+/** Conditions by header name, all of which must hold. */
+export type Clause = ReadonlyMap<string, Condition>;
+
+export interface Rule {
+  readonly name: string;
+  /** Any of them may hold. */
+  readonly clauses: readonly Clause[];
+  readonly outcome: 'routed' | 'dropped' | 'external';
+  readonly to: readonly string[];
+  readonly continues: boolean;
+  readonly test?: (headers: Headers) => unknown;
+}
+
+export interface Table {
+  readonly headers: readonly Header[];
+  readonly typeHeader: string;
+  readonly rules: readonly Rule[];
+  readonly examples: readonly { readonly headers: Headers; readonly to: readonly string[] }[];
+}
+
+export const TABLE_LIMITS = {
+  routes: 10_000,
+  headers: 100,
+  nesting: 16,
+  /** Conditions and listed values in the whole table. */
+  terms: 500_000,
+  patternLength: 1_000,
+  routeNameLength: 256,
+} as const;
+
+/** In alphabetical order, so that nothing built from them depends on the order of the routes. */
+export function destinationsOf(table: Table): string[] {
+  return [...new Set(table.rules.flatMap((rule) => rule.to))].sort();
+}
+
+/** The conditions that hold no others. */
+export function leavesOf(condition: Condition): Condition[] {
+  return 'of' in condition ? [condition.of].flat().flatMap(leavesOf) : [condition];
+}

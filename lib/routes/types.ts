@@ -1,0 +1,111 @@
+// The route table as users write it.
+
+export type HeaderDeclaration =
+  | 'string'
+  | 'number'
+  | { readonly type: 'string'; readonly values?: readonly string[] }
+  | { readonly type: 'number'; readonly values?: readonly number[] };
+
+export type HeaderDeclarations = Readonly<Record<string, HeaderDeclaration>>;
+
+type ValueType<D> = D extends 'string' | { readonly type: 'string' } ? string : number;
+
+/** The known values of a header, or any value of its type where it lists none. */
+export type KnownValue<D> = D extends { readonly values: readonly (infer V)[] } ? V : ValueType<D>;
+
+/** The declared headers of a message. Values that are not listed can still arrive. */
+export type HeaderValues<H extends HeaderDeclarations> = { readonly [K in keyof H]?: ValueType<H[K]> };
+
+export type StringCondition<Known = string> =
+  | Known
+  | (string & {})
+  | readonly StringCondition<Known>[]
+  | {
+      readonly prefix?: string;
+      readonly suffix?: string;
+      readonly equalsIgnoreCase?: string;
+      /** `*` stands for any run of characters. */
+      readonly wildcard?: string;
+      readonly cidr?: string;
+      /** RE2 syntax, unanchored. */
+      readonly regex?: string;
+      readonly exists?: boolean;
+      /** Holds where the header is present and the condition does not hold. */
+      readonly not?: StringCondition<Known>;
+    };
+
+export type NumberCondition =
+  | number
+  | readonly NumberCondition[]
+  | {
+      readonly gt?: number;
+      readonly gte?: number;
+      readonly lt?: number;
+      readonly lte?: number;
+      readonly exists?: boolean;
+      /** Holds where the header is present and the condition does not hold. */
+      readonly not?: NumberCondition;
+    };
+
+type ConditionOn<D> = D extends 'string' | { readonly type: 'string' }
+  ? StringCondition<KnownValue<D>>
+  : NumberCondition;
+
+type AllOf<H extends HeaderDeclarations> = { readonly [K in keyof H]?: ConditionOn<H[K]> };
+
+/** An object: all its headers must hold. An array of them: any may hold. */
+export type When<H extends HeaderDeclarations = HeaderDeclarations> = AllOf<H> | readonly AllOf<H>[];
+
+export type Route<H extends HeaderDeclarations = HeaderDeclarations> = {
+  readonly name: string;
+  readonly when: When<H>;
+  /** Run by the function where `when` holds. It must be pure and synchronous. */
+  test?(headers: HeaderValues<H>): boolean;
+} & (
+  | {
+      readonly to: string | readonly string[];
+      /** Deliver, and go on to the next routes. */
+      readonly continue?: boolean;
+      readonly drop?: never;
+      readonly external?: never;
+    }
+  | { readonly drop: true; readonly to?: never; readonly continue?: never; readonly external?: never }
+  | { readonly external: true; readonly to?: never; readonly continue?: never; readonly drop?: never }
+);
+
+export interface Example<H extends HeaderDeclarations = HeaderDeclarations> {
+  readonly headers: HeaderValues<H>;
+  /** Every destination that the message must reach; `[]` for none. */
+  readonly to: string | readonly string[];
+}
+
+export interface RouteDefinition<H extends HeaderDeclarations = HeaderDeclarations> {
+  readonly headers: H;
+  /**
+   * The string header that labels the `Unroutable` metric.
+   * @default 'type'
+   */
+  readonly typeHeader?: NoInfer<keyof H> & string;
+  readonly routes: readonly Route<NoInfer<H>>[];
+  readonly examples?: readonly Example<NoInfer<H>>[];
+}
+
+export type Match = {
+  /** The routes that matched, in table order. */
+  readonly routes: readonly string[];
+  readonly to: readonly string[];
+} & (
+  | { readonly outcome: 'routed' | 'dropped' | 'external'; readonly reason?: undefined }
+  /** The reason is a fixed code, a colon and a sentence. */
+  | { readonly outcome: 'unmatched'; readonly reason: string }
+);
+
+export type Headers = Readonly<Record<string, unknown>>;
+
+export interface RouteTable<H extends HeaderDeclarations = HeaderDeclarations> {
+  readonly headers: H;
+  /** The table as it was given. */
+  readonly definition: RouteDefinition;
+  /** Headers that the table does not declare are ignored; `undefined` and `null` are absent. */
+  match(headers: Headers): Match;
+}
