@@ -12,10 +12,10 @@ rmSync('dist', { recursive: true, force: true });
 execFileSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { stdio: 'inherit' });
 
 await build({
-  entryPoints: readdirSync('lambda').map((file) => ({
-    in: join('lambda', file),
-    out: join(basename(file, '.ts'), 'index'),
-  })),
+  entryPoints: [
+    ...readdirSync('lambda').map((file) => ({ in: join('lambda', file), out: join(basename(file, '.ts'), 'index') })),
+    { in: require.resolve('re2js'), out: 'router/regex' },
+  ],
   outdir: 'dist/lambda',
   bundle: true,
   minify: true,
@@ -23,4 +23,11 @@ await build({
   target: 'node20',
   // The SDK's ES modules can be tree-shaken; its CommonJS build cannot.
   mainFields: ['module', 'main'],
+  plugins: [
+    {
+      // In a file of its own, the regex engine is parsed only by a function whose table has a regex.
+      name: 'regex-apart',
+      setup: (bundler) => bundler.onResolve({ filter: /^re2js$/ }, () => ({ path: './regex.js', external: true })),
+    },
+  ],
 });

@@ -1,3 +1,10 @@
+import { escapeUnit } from './text';
+
 export function isObject(value: unknown): value is Readonly<Record<string, unknown>> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** JSON in printable ASCII, which every queue, parameter and template keeps as it is. */
+export function asciiJson(value: unknown): string {
+  return JSON.stringify(value).replace(/[^ -~]/g, escapeUnit);
 }

@@ -1,0 +1,46 @@
+// Where a deployed router's queues are. Their URLs outgrow a function's environment and a stack's outputs, so they
+// are kept in parameters, which the manifest output lists.
+
+import { GetParametersCommand, type SSMClient } from '@aws-sdk/client-ssm';
+import type { Delivery } from './settings';
+
+/** The name of a stack output ends in this, or has only a hash after it. */
+export const MANIFEST_OUTPUT = 'SnsRouterManifest';
+
+export interface Manifest {
+  readonly v: 1;
+  readonly routerName: string;
+  readonly topicArn: string;
+  readonly fifo: boolean;
+  readonly typeHeader: string;
+  /** `tableDigest` of the deployed table. */
+  readonly table: string;
+  readonly unmatched: string;
+  readonly fallback: string;
+  readonly fallbackDlq: string;
+  readonly fallbackSubscriptionDlq: string;
+  readonly directory: readonly string[];
+}
+
+/** Each parameter holds a JSON object of these by destination name. */
+export interface DirectoryEntry extends Delivery {
+  readonly url: string;
+  /** Unknown for a user's own queue that has none, or is imported. */
+  readonly dlq?: string;
+  readonly subscriptionDlq: string;
+}
+
+const NAMES_PER_CALL = 10;
+
+export async function readDirectory(ssm: SSMClient, names: readonly string[]): Promise<Map<string, DirectoryEntry>> {
+  const directory = new Map<string, DirectoryEntry>();
+  for (let at = 0; at < names.length; at += NAMES_PER_CALL) {
+    const { Parameters = [] } = await ssm.send(
+      new GetParametersCommand({ Names: names.slice(at, at + NAMES_PER_CALL) }),
+    );
+    for (const { Value = '{}' } of Parameters) {
+      for (const [name, entry] of Object.entries<DirectoryEntry>(JSON.parse(Value))) directory.set(name, entry);
+    }
+  }
+  return directory;
+}

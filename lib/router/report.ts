@@ -1,0 +1,34 @@
+import type { Table } from '../routes/table';
+import type { Job } from './forward';
+import { dimensionValue, metricLine, type RouterMetric, TypeLabels } from './metrics';
+
+/** Turns finished jobs into log lines. A job that failed comes back, and is counted when it succeeds. */
+export function reporter(routerName: string, { headers, typeHeader }: Table): (jobs: readonly Job[]) => string[] {
+  const Router = dimensionValue(routerName);
+  const labels = new TypeLabels(headers.find(({ name }) => name === typeHeader)?.known ?? []);
+
+  return (jobs) => {
+    const lines: string[] = [];
+    const counts: Partial<Record<RouterMetric, number>> = {};
+    const count = (metric: RouterMetric, amount: number | boolean | undefined): void => {
+      if (amount) counts[metric] = (counts[metric] ?? 0) + Number(amount);
+    };
+    for (const { message, decision, parked, failure } of jobs) {
+      const { MessageId: messageId, MessageAttributes: attributes } = message.envelope;
+      const type = attributes?.[typeHeader]?.Value;
+      if (failure) {
+        lines.push(JSON.stringify({ level: 'ERROR', message: `Will try again: ${failure}.`, messageId }));
+        continue;
+      }
+      if (parked) {
+        const fields = { Router, Type: labels.of(type), type, reason: parked, messageId };
+        lines.push(metricLine({ Unroutable: 1 }, [['Router'], ['Router', 'Type']], fields));
+      }
+      count('Rescued', decision.rescued);
+      count('Dropped', decision.dropped);
+      count('Repeated', decision.repeats);
+    }
+    if (Object.keys(counts).length > 0) lines.push(metricLine(counts, [['Router']], { Router }));
+    return lines;
+  };
+}

@@ -1,0 +1,75 @@
+// A route table in a file: JSON, or a TypeScript or JavaScript module whose default export is the table.
+
+import { readFileSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, extname, join, resolve } from 'node:path';
+import { compileFunction } from 'node:vm';
+import { type BuildFailure, buildSync } from 'esbuild';
+import { defineRoutes, parseRoutes } from '../routes/define';
+import { quote } from '../routes/text';
+import type { RouteDefinition, RouteTable } from '../routes/types';
+
+/** The built package. It is the same path from here and from here in `dist`. */
+export const DIST = join(__dirname, '..', '..', 'dist');
+
+const MOST_BYTES = 32 * 1024 * 1024;
+
+export function loadRoutes(file: string): RouteTable {
+  if (extname(file).toLowerCase() !== '.json') return runRoutesModule(bundleRoutes(file), file);
+  checkFile(file);
+  return parseRoutes(readFileSync(file));
+}
+
+/** The module and all that it imports, as CommonJS that exports `definition`. */
+export function bundleRoutes(file: string): string {
+  checkFile(file);
+  if (!/\.[cm]?[jt]s$/.test(file)) throw new Error(`${file} is no route table. Give a .ts, .js or .json file.`);
+  let output: ReturnType<typeof buildSync<{ write: false; metafile: true }>>;
+  try {
+    output = buildSync({
+      stdin: {
+        contents: `import * as file from ${JSON.stringify(resolve(file))};
+          export const definition = file.default?.definition ?? file.default;`,
+        resolveDir: dirname(resolve(file)),
+      },
+      // So a table also loads from a folder where this package is not installed, as an old copy for `diff` may be.
+      alias: { 'sns-router': join(DIST, 'index.js') },
+      external: ['aws-cdk-lib'],
+      bundle: true,
+      minify: true,
+      platform: 'node',
+      target: 'node20',
+      write: false,
+      metafile: true,
+      logLevel: 'silent',
+    });
+  } catch (cause) {
+    const [first] = (cause as BuildFailure).errors ?? [];
+    if (first?.text.includes(`${join(DIST, 'index.js')}/cdk`)) throw importsCdk(file);
+    const where = first?.location ? `${first.location.file}:${first.location.line}` : file;
+    throw new Error(`${where}: ${first?.text ?? cause}. Correct the file.`, { cause });
+  }
+  const imports = Object.values(output.metafile.outputs).flatMap((each) => each.imports);
+  if (imports.some(({ path }) => path.startsWith('aws-cdk-lib'))) throw importsCdk(file);
+  return output.outputFiles[0]?.text ?? '';
+}
+
+export function runRoutesModule(code: string, file: string): RouteTable {
+  const path = resolve(file);
+  const module = { exports: {} as { definition?: RouteDefinition } };
+  const scope = { module, exports: module.exports, require: createRequire(path), __dirname: dirname(path) };
+  compileFunction(code, Object.keys(scope), { filename: path })(...Object.values(scope));
+  const { definition } = module.exports;
+  if (!definition) throw new Error(`${file} has no default export. Write: export default defineRoutes({ ... }).`);
+  return defineRoutes(definition);
+}
+
+function importsCdk(file: string): Error {
+  return new Error(`${file} imports the CDK. Move the route table to a file of its own.`);
+}
+
+function checkFile(file: string): void {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile()) throw new Error(`There is no file ${quote(file)}. Give the path of a .ts, .js or .json table.`);
+  if (stats.size > MOST_BYTES) throw new Error(`${file} is over 32 MiB. Split the table across several routers.`);
+}
