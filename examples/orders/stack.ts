@@ -1,0 +1,27 @@
+import { CfnOutput, Stack, type StackProps } from 'aws-cdk-lib';
+import { Topic } from 'aws-cdk-lib/aws-sns';
+import type { Construct } from 'constructs';
+import { ContentRouter } from 'sns-router/cdk';
+import routes from './routes';
+import trackingRoutes from './tracking-routes';
+
+export class OrdersStack extends Stack {
+  readonly orders: ContentRouter;
+  readonly tracking: ContentRouter;
+
+  constructor(scope: Construct, id: string, props?: StackProps) {
+    super(scope, id, props);
+    const alarmTopic = new Topic(this, 'Alarms', { enforceSSL: true });
+    new CfnOutput(this, 'AlarmTopicArn', { value: alarmTopic.topicArn, description: 'Subscribe your pager to this' });
+
+    this.orders = new ContentRouter(this, 'Orders', { routes, routerName: 'orders', alarmTopic });
+
+    // At this volume a copy of each message for the function costs more than a malformed scan is worth.
+    this.tracking = new ContentRouter(this, 'Tracking', {
+      routes: trackingRoutes,
+      routerName: 'tracking',
+      alarmTopic,
+      safetyNet: false,
+    });
+  }
+}

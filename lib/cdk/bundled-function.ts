@@ -1,0 +1,57 @@
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Duration, RemovalPolicy, Stage, Validations } from 'aws-cdk-lib';
+import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Architecture, Code, type FunctionOptions, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { Construct } from 'constructs';
+import { digest } from '../router/digest';
+import { DIST } from '../router/routes-file';
+
+export interface BundledFunctionProps extends FunctionOptions {
+  /** The name of a file in `lambda/`. */
+  readonly bundle: string;
+  /** By name, files to ship beside the code. */
+  readonly files?: Readonly<Record<string, string>>;
+  /** For the log group. */
+  readonly removalPolicy?: RemovalPolicy | undefined;
+}
+
+/** One of our prebuilt handlers, with a role that may only write its own log. It adds `Logs`, `Role` and `Function`. */
+export function bundledFunction(
+  scope: Construct,
+  { bundle, files, removalPolicy, ...options }: BundledFunctionProps,
+): LambdaFunction {
+  const logGroup = new LogGroup(scope, 'Logs', {
+    retention: RetentionDays.ONE_MONTH,
+    removalPolicy: removalPolicy ?? RemovalPolicy.RETAIN,
+  });
+  const role = new Role(scope, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+  logGroup.grantWrite(role);
+  const lambda = new LambdaFunction(scope, 'Function', {
+    runtime: Runtime.NODEJS_24_X,
+    architecture: Architecture.ARM_64,
+    handler: 'index.handler',
+    code: Code.fromAsset(assetDirectory(scope, bundle, files)),
+    memorySize: 512,
+    timeout: Duration.seconds(30),
+    role,
+    logGroup,
+    ...options,
+  });
+  Validations.of(lambda).acknowledge({
+    id: 'AwsSolutions-L1',
+    reason: 'The code is bundled by sns-router, and moves to a newer runtime with a release of it.',
+  });
+  return lambda;
+}
+
+function assetDirectory(scope: Construct, bundle: string, files: BundledFunctionProps['files']): string {
+  const built = join(DIST, 'lambda', bundle);
+  if (!files) return built;
+  const directory = join(Stage.of(scope)?.outdir ?? 'cdk.out', '.sns-router', digest([bundle, files]));
+  mkdirSync(directory, { recursive: true });
+  cpSync(built, directory, { recursive: true });
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(directory, name), text);
+  return directory;
+}

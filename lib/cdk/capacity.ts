@@ -1,0 +1,42 @@
+// Limits of a stack and of a topic. CloudFormation and SNS report them late, and without the way out.
+
+import { CfnOutput, CfnResource, Stack } from 'aws-cdk-lib';
+import { CfnSubscription, type ITopic } from 'aws-cdk-lib/aws-sns';
+import type { Construct } from 'constructs';
+import { LIMITS } from '../sns/limits';
+
+const STACK_RESOURCES = 500;
+const STACK_OUTPUTS = 200;
+/** With its own queue and no alarms, a destination still takes three resources. */
+export const MOST_DESTINATIONS = 160;
+export const SPLIT_ADVICE =
+  'A stack holds a router with about 55 destinations. Give the router a stack of its own, or split the table across routers in several stacks, each marking the routes of the others external.';
+
+export function capacityProblems(scope: Construct, topic: ITopic): string[] {
+  const stack = Stack.of(scope);
+  const own = stack.node.findAll().filter((child) => Stack.of(child) === stack);
+  const subscriptions = scope.node.root.node
+    .findAll()
+    .filter((child): child is CfnSubscription => child instanceof CfnSubscription && child.topicArn === topic.topicArn);
+  const anotherTopic = 'Move some destinations to a router on another topic.';
+
+  const counts: [count: number, most: number, what: string, fix: string][] = [
+    [own.filter(CfnResource.isCfnResource).length, STACK_RESOURCES, 'resources in the stack', SPLIT_ADVICE],
+    [own.filter((child) => child instanceof CfnOutput).length, STACK_OUTPUTS, 'outputs in the stack', SPLIT_ADVICE],
+    [
+      subscriptions.filter((each) => each.filterPolicy).length,
+      LIMITS.policiesPerTopic,
+      'filter policies on the topic',
+      anotherTopic,
+    ],
+    [
+      topic.fifo ? subscriptions.length : 0,
+      LIMITS.subscriptionsPerFifoTopic,
+      'subscriptions to the FIFO topic',
+      anotherTopic,
+    ],
+  ];
+  return counts
+    .filter(([count, most]) => count > most)
+    .map(([count, most, what, fix]) => `There are ${count} ${what}, and AWS allows ${most}. ${fix}`);
+}

@@ -1,0 +1,68 @@
+import { Annotations, Stack, Token } from 'aws-cdk-lib';
+import type { Construct } from 'constructs';
+import type { Plan } from '../plan/compile';
+import { whyDead } from '../plan/paths';
+import { failedExamples } from '../routes/examples';
+import { suggestion } from '../routes/problems';
+import { destinationsOf, type Table } from '../routes/table';
+import { quote } from '../routes/text';
+import { fail, isAwsManaged } from './access';
+import { MOST_DESTINATIONS, SPLIT_ADVICE } from './capacity';
+import type { ContentRouterProps } from './props';
+
+const MOST_WARNINGS = 50;
+
+export function checkProps(scope: Construct, props: ContentRouterProps, table: Table): void {
+  const { topic, fifo, routerName } = props;
+  const names = destinationsOf(table);
+  if (names.length > MOST_DESTINATIONS) fail(scope, `The table has ${names.length} destinations. ${SPLIT_ADVICE}`);
+  const failed = failedExamples(table);
+  if (failed.length > 0) fail(scope, `The table fails its own examples:\n  ${failed.join('\n  ')}`);
+
+  if (topic && fifo !== undefined && fifo !== topic.fifo) {
+    fail(
+      scope,
+      `fifo is ${fifo}, but the topic is ${topic.fifo ? 'FIFO' : 'standard'}. Leave fifo out, or give another topic.`,
+    );
+  }
+  if (routerName !== undefined && (Token.isUnresolved(routerName) || !/^[!-~][ -~]{0,254}$/.test(routerName))) {
+    fail(scope, `routerName is ${quote(routerName)}. Give 1 to 255 printable ASCII characters, known at synth time.`);
+  }
+  if (isAwsManaged(props.encryptionKey)) {
+    fail(
+      scope,
+      'encryptionKey is an AWS-managed key, which SNS may not use for queues. Use your own key, or leave it out.',
+    );
+  }
+
+  const owners = new Map<string, string>();
+  for (const [name, options] of Object.entries(props.destinations ?? {})) {
+    if (!names.includes(name)) unknownDestination(scope, name, names);
+    if (!options?.queue) continue;
+    const arn = JSON.stringify([
+      Stack.of(scope).resolve(options.queue.queueArn),
+      Token.isUnresolved(options.queue.queueArn) && Stack.of(options.queue).node.path,
+    ]);
+    if (owners.has(arn)) {
+      fail(
+        scope,
+        `${quote(owners.get(arn))} and ${quote(name)} have the same queue, and SNS subscribes a queue only once. Make them one destination.`,
+      );
+    }
+    owners.set(arn, name);
+  }
+}
+
+export function unknownDestination(scope: Construct, name: string, names: readonly string[]): never {
+  fail(scope, `No route goes to ${quote(name)}. ${suggestion(name, names)}`);
+}
+
+export function warnOfDeadRoutes(scope: Construct, { reaches }: Plan): void {
+  for (const reach of reaches.filter(whyDead).slice(0, MOST_WARNINGS)) {
+    const { name } = reach.rule;
+    Annotations.of(scope).addWarningV2(
+      `sns-router:deadRoute:${name.replace(/[^\w.-]/g, '_')}`,
+      `Route ${quote(name)} can never match. ${whyDead(reach)}`,
+    );
+  }
+}

@@ -1,0 +1,171 @@
+import { CfnOutput, Duration, Names, Stack, Token } from 'aws-cdk-lib';
+import type { Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
+import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
+import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
+import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { compile, complementOf, type Plan } from '../plan/compile';
+import { routePaths } from '../plan/paths';
+import { tableDigest } from '../router/digest';
+import { MANIFEST_OUTPUT, type Manifest } from '../router/directory';
+import { tableOf } from '../routes/define';
+import { quote } from '../routes/text';
+import { addOrWarn, fail } from './access';
+import { addRouterAlarms, isAtHome, type RouterParts } from './alarms';
+import { capacityProblems } from './capacity';
+import { checkProps, unknownDestination, warnOfDeadRoutes } from './check-props';
+import { addDashboard } from './dashboard';
+import { Destination } from './destination';
+import { countMetric } from './metrics';
+import type { ContentRouterProps } from './props';
+import { endOfTheLine, queueProps } from './queues';
+import { FALLBACK_VISIBILITY, RouterFunction } from './router-function';
+
+/** A topic that routes each message to the queues that a table names for it, and keeps those that match nothing. */
+export class ContentRouter extends Construct {
+  readonly topic: ITopic;
+  readonly unmatchedQueue: IQueue;
+  private readonly routerName: string;
+  private readonly queues: ReadonlyMap<string, IQueue>;
+
+  constructor(scope: Construct, id: string, props: ContentRouterProps) {
+    super(scope, id);
+    const { routes, routesFile, encryptionKey, removalPolicy, safetyNet = true, alarms = true } = props;
+    const table = tableOf(routes);
+    checkProps(this, props, table);
+    this.routerName = props.routerName ?? this.node.path;
+    this.topic = props.topic ?? this.newTopic(props);
+    const { topic, routerName } = this;
+    const plan = compile(table, { fifo: topic.fifo });
+    warnOfDeadRoutes(this, plan);
+
+    const defaults = { encryptionKey, removalPolicy };
+    const options = new Map(Object.entries(props.destinations ?? {}));
+    const destinations = new Map(
+      [...plan.destinations].map(([name, { policy }]) => [
+        name,
+        new Destination(this, `To-${name}`, { ...options.get(name), topic, policy, defaults }),
+      ]),
+    );
+    this.queues = new Map([...destinations].map(([name, { queue }]) => [name, queue]));
+    const fallback = new Destination(this, 'Fallback', {
+      topic,
+      policy: safetyNet ? {} : complementOf(plan).policy,
+      defaults,
+      rawMessageDelivery: false,
+      queueProps: { visibilityTimeout: FALLBACK_VISIBILITY },
+    });
+    this.unmatchedQueue = new Queue(this, 'Unmatched', queueProps(defaults));
+    endOfTheLine(this.unmatchedQueue);
+
+    const handler = new RouterFunction(this, 'Handler', {
+      routes,
+      routesFile,
+      routerName,
+      removalPolicy,
+      settleTime: props.settleTime ?? Duration.minutes(30),
+      destinations,
+      fallbackQueue: fallback.queue,
+      unmatchedQueue: this.unmatchedQueue,
+      hasOwnRoutes: hasOwnRoutes(plan),
+    });
+    for (const [name, queue] of this.queues) this.reachAbroad(handler, name, queue);
+    orderDeploy(handler, [...destinations.values()], fallback);
+
+    const { unmatchedQueue } = this;
+    const parts: RouterParts = {
+      routerName,
+      topic,
+      safetyNet,
+      destinations,
+      fallback,
+      unmatchedQueue,
+      lambda: handler.lambda,
+    };
+    if (alarms) addRouterAlarms(this, parts, props.alarmTopic, alarms === true ? {} : alarms);
+    if (props.dashboard ?? true) addDashboard(this, parts);
+    this.addOutputs({
+      v: 1,
+      routerName,
+      topicArn: topic.topicArn,
+      fifo: topic.fifo,
+      typeHeader: table.typeHeader,
+      table: tableDigest(routes),
+      unmatched: unmatchedQueue.queueUrl,
+      fallback: fallback.queue.queueUrl,
+      fallbackDlq: (fallback.deadLetterQueue as IQueue).queueUrl,
+      fallbackSubscriptionDlq: fallback.subscriptionDeadLetterQueue.queueUrl,
+      directory: handler.directory,
+    });
+    this.node.addValidation({ validate: () => capacityProblems(this, topic) });
+  }
+
+  queue(name: string): IQueue {
+    return this.queues.get(name) ?? unknownDestination(this, name, [...this.queues.keys()]);
+  }
+
+  grantPublish(grantee: IGrantable): Grant {
+    return this.topic.grantPublish(grantee);
+  }
+
+  grantConsume(name: string, grantee: IGrantable): Grant {
+    return this.queue(name).grantConsumeMessages(grantee);
+  }
+
+  /** All unroutable messages, or those of one type. `(none)` and `(other)` are types too. */
+  metricUnroutable(type?: string, options?: MetricOptions): Metric {
+    return countMetric('Unroutable', { Router: this.routerName, ...(type !== undefined && { Type: type }) }, options);
+  }
+
+  private newTopic({ fifo, encryptionKey }: ContentRouterProps): Topic {
+    // Always named, so that a queue in another stack can allow it, and adding such a queue does not replace it.
+    const topicName = Names.uniqueResourceName(this, {
+      maxLength: 200,
+      separator: '-',
+      allowedSpecialCharacters: '-_',
+    });
+    return new Topic(this, 'Topic', { topicName, ...(fifo && { fifo }), masterKey: encryptionKey, enforceSSL: true });
+  }
+
+  /** The function's own policy is not enough for a queue in another account, and its client knows one region. */
+  private reachAbroad(handler: RouterFunction, name: string, queue: IQueue): void {
+    const { region } = Stack.of(this);
+    const known = (text: string): boolean => !Token.isUnresolved(text);
+    if (known(region) && known(queue.env.region) && queue.env.region !== region) {
+      fail(
+        this,
+        `The queue of ${quote(name)} is in ${queue.env.region}. Use a queue in ${region}, or a FilteredSubscription there.`,
+      );
+    }
+    if (!isAtHome(this, queue)) addOrWarn(this, queue, handler.sendStatement(queue));
+  }
+
+  private addOutputs(manifest: Manifest): void {
+    new CfnOutput(this, 'TopicArn', { value: manifest.topicArn });
+    new CfnOutput(this, 'UnmatchedQueueUrl', { value: manifest.unmatched });
+    for (const [name, { queueUrl }] of this.queues) {
+      new CfnOutput(this, `QueueUrl-${name}`, { value: queueUrl, description: `The queue of destination ${name}` });
+    }
+    new CfnOutput(this, MANIFEST_OUTPUT, {
+      value: Stack.of(this).toJsonString(manifest),
+      description: 'Read by the sns-router command',
+    });
+  }
+}
+
+function hasOwnRoutes(plan: Plan): boolean {
+  return routePaths(plan).some(
+    ({ path }, at) => path !== 'native' && path !== 'dead' && plan.table.rules[at]?.outcome === 'routed',
+  );
+}
+
+/**
+ * The function must know of a policy before SNS does. And on a topic that is already live, the first plan is trusted
+ * at once, so the function must see no message from before the destinations were subscribed.
+ */
+function orderDeploy(handler: RouterFunction, destinations: readonly Destination[], fallback: Destination): void {
+  const lambda = handler.lambda.node.defaultChild as Construct;
+  const subscriptions = destinations.flatMap(({ resource }) => resource ?? []);
+  for (const subscription of subscriptions) subscription.node.addDependency(lambda);
+  fallback.resource?.node.addDependency(lambda, ...subscriptions);
+}

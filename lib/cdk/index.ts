@@ -1,0 +1,2 @@
+export { ContentRouter } from './content-router';
+export type { AlarmOptions, ContentRouterProps, DestinationOptions } from './props';

@@ -1,0 +1,105 @@
+import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { IQueue, QueueProps } from 'aws-cdk-lib/aws-sqs';
+import type { RouteTable } from '../routes/types';
+
+export interface ContentRouterProps {
+  readonly routes: RouteTable;
+
+  /**
+   * The module whose default export is `routes`. A table with `test` functions needs it, to be bundled for the function.
+   * @default - none
+   */
+  readonly routesFile?: string;
+
+  /**
+   * The `Router` dimension of the metrics.
+   * @default - the construct's path
+   */
+  readonly routerName?: string;
+
+  /** @default - a new topic */
+  readonly topic?: ITopic;
+
+  /** @default - that of `topic`, or false */
+  readonly fifo?: boolean;
+
+  /**
+   * A customer-managed key for the topic and the queues that the router creates.
+   * @default - queues use SQS-managed encryption
+   */
+  readonly encryptionKey?: IKey;
+
+  /**
+   * Whether the function sees every message. Without the net it sees only what no policy matches, which costs less,
+   * and malformed messages and those published while a rule change settles can be lost.
+   * @default true
+   */
+  readonly safetyNet?: boolean;
+
+  /**
+   * How long after a rule change starts SNS may still apply the old policies. It must cover the deploy itself, and
+   * the 15 minutes that SNS can take.
+   * @default Duration.minutes(30)
+   */
+  readonly settleTime?: Duration;
+
+  /**
+   * For the queues and the log group.
+   * @default RemovalPolicy.RETAIN
+   */
+  readonly removalPolicy?: RemovalPolicy;
+
+  /** @default - alarms notify nobody */
+  readonly alarmTopic?: ITopic;
+
+  /**
+   * `false` creates no alarms.
+   * @default true
+   */
+  readonly alarms?: boolean | AlarmOptions;
+
+  /** @default true */
+  readonly dashboard?: boolean;
+
+  /** @default - a new queue for each destination, with raw delivery */
+  readonly destinations?: Readonly<Record<string, DestinationOptions>>;
+}
+
+export interface AlarmOptions {
+  /**
+   * How many unroutable messages in a minute raise the alarm.
+   * @default 1
+   */
+  readonly unroutableThreshold?: number;
+
+  /**
+   * How long a message may wait for the function.
+   * @default Duration.minutes(5)
+   */
+  readonly fallbackBacklog?: Duration;
+}
+
+export interface DestinationOptions {
+  /**
+   * Your own queue, from any stack. It keeps its own settings and dead-letter queue.
+   * @default - a new queue with a dead-letter queue
+   */
+  readonly queue?: IQueue;
+
+  /** @default - encrypted, TLS only, 14 days' retention */
+  readonly queueProps?: QueueProps;
+
+  /**
+   * How often a message is received before it moves to the dead-letter queue.
+   * @default 5
+   */
+  readonly maxReceiveCount?: number;
+
+  /**
+   * `false` delivers the SNS envelope as the body.
+   * @default true
+   */
+  readonly rawMessageDelivery?: boolean;
+}

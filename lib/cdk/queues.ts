@@ -1,0 +1,69 @@
+import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
+import { type AddToResourcePolicyResult, AnyPrincipal, Effect, PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
+import { type IQueue, Queue, QueueEncryption, QueuePolicy, type QueueProps } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+
+export interface QueueDefaults {
+  readonly encryptionKey?: IKey | undefined;
+  readonly removalPolicy?: RemovalPolicy | undefined;
+  readonly fifo?: boolean | undefined;
+}
+
+/** SQS's longest. */
+export const RETENTION = Duration.days(14);
+
+export function queueProps({ encryptionKey, removalPolicy, fifo }: QueueDefaults): QueueProps {
+  return {
+    // CloudFormation rejects `FifoQueue: false`.
+    ...(fifo && { fifo }),
+    retentionPeriod: RETENTION,
+    enforceSSL: true,
+    encryption: encryptionKey ? QueueEncryption.KMS : QueueEncryption.SQS_MANAGED,
+    encryptionMasterKey: encryptionKey,
+    // Not "retain except on create": a new queue can hold messages by the time its deploy rolls back.
+    removalPolicy: removalPolicy ?? RemovalPolicy.RETAIN,
+  };
+}
+
+export function endOfTheLine(queue: IQueue): void {
+  Validations.of(queue).acknowledge({
+    id: 'AwsSolutions-SQS3',
+    reason: 'This queue is where undeliverable messages are kept, so it has no dead-letter queue of its own.',
+  });
+}
+
+/** Dead-letter queues that share one policy resource, which is what lets 50 destinations fit a stack. */
+export class DeadLetterQueues extends Construct {
+  readonly queues: IQueue[] = [];
+  private readonly policy: QueuePolicy;
+
+  constructor(scope: Construct, id: string, names: readonly string[], defaults: QueueDefaults) {
+    super(scope, id);
+    const share = (statement: PolicyStatement): AddToResourcePolicyResult => {
+      this.policy.document.addStatements(statement);
+      return { statementAdded: true, policyDependable: this.policy };
+    };
+    for (const name of names) {
+      const queue = new Queue(this, name, { ...queueProps(defaults), enforceSSL: false });
+      // A second policy resource on the queue would overwrite the shared one.
+      queue.addToResourcePolicy = share;
+      endOfTheLine(queue);
+      this.queues.push(queue);
+    }
+    this.policy = new QueuePolicy(this, 'Policy', { queues: this.queues });
+    for (const queue of this.queues) share(tlsOnly(queue));
+  }
+}
+
+function tlsOnly(queue: IQueue): PolicyStatement {
+  return new PolicyStatement({
+    // SQS wants one resource in a statement. The id keeps the CDK from merging those of several queues.
+    sid: `TlsOnly${queue.node.id}`,
+    effect: Effect.DENY,
+    principals: [new AnyPrincipal()],
+    actions: ['sqs:*'],
+    resources: [queue.queueArn],
+    conditions: { Bool: { 'aws:SecureTransport': 'false' } },
+  });
+}

@@ -1,0 +1,160 @@
+import { Duration, type RemovalPolicy, Stack } from 'aws-cdk-lib';
+import { ArnPrincipal, PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { type Function as LambdaFunction, RecursiveLoop } from 'aws-cdk-lib/aws-lambda';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { ParameterTier, StringParameter } from 'aws-cdk-lib/aws-ssm';
+import { Construct } from 'constructs';
+import { tableDigest } from '../router/digest';
+import type { DirectoryEntry } from '../router/directory';
+import { bundleRoutes, runRoutesModule } from '../router/routes-file';
+import { ENVIRONMENT, ROUTES_MODULE, SETTINGS_FILE, type Settings } from '../router/settings';
+import { PARAMETER_BYTES, writeSnapshot } from '../router/snapshot';
+import { quote } from '../routes/text';
+import type { RouteTable } from '../routes/types';
+import { fail, SEND_KEY_ACTIONS } from './access';
+import { bundledFunction } from './bundled-function';
+import type { Destination } from './destination';
+
+export interface RouterFunctionProps {
+  readonly routes: RouteTable;
+  readonly routesFile: string | undefined;
+  readonly routerName: string;
+  readonly settleTime: Duration;
+  readonly removalPolicy: RemovalPolicy | undefined;
+  readonly destinations: ReadonlyMap<string, Destination>;
+  readonly fallbackQueue: IQueue;
+  readonly unmatchedQueue: IQueue;
+  /** Whether some well-formed message waits for the function to be delivered. */
+  readonly hasOwnRoutes: boolean;
+}
+
+/** Six times the function's timeout, as AWS advises, and room for the batch window. */
+export const FALLBACK_VISIBILITY = Duration.seconds(200);
+/** Three URLs of the longest kind for each of these stay within a parameter. */
+const DESTINATIONS_PER_PARAMETER = 12;
+/** The CDK moves whole statements out of a role's policy when it outgrows IAM's limit, but splits none. */
+const QUEUES_PER_STATEMENT = 20;
+
+/** The function, and the parameters that it reads. It refers to them, so a deploy updates them before it. */
+export class RouterFunction extends Construct {
+  readonly lambda: LambdaFunction;
+  readonly directory: readonly string[];
+
+  constructor(scope: Construct, id: string, props: RouterFunctionProps) {
+    super(scope, id);
+    const { fallbackQueue, unmatchedQueue } = props;
+    const destinations = [...props.destinations].map(([name, { raw, queue, target, subscription }]) => ({
+      name,
+      raw,
+      fifo: queue.fifo,
+      // Unread, but a replaced queue then changes the asset, and so ends the instances that know the old URL.
+      target,
+      subscription,
+    }));
+    const snapshot = writeSnapshot(destinations);
+    if (snapshot.length > PARAMETER_BYTES) {
+      fail(this, 'The names of the destinations outgrow the plan parameter. Shorten them, or split the table.');
+    }
+    const plan = this.parameter(
+      'Plan',
+      snapshot,
+      'The filter policies of each deploy. Its history keeps rule changes safe.',
+    );
+    const directory = chunks([...props.destinations], DESTINATIONS_PER_PARAMETER).map((some, at) => {
+      const entries = Object.fromEntries(some.map(([name, destination]) => [name, directoryEntry(destination)]));
+      return this.parameter(`Directory${at}`, Stack.of(this).toJsonString(entries), 'The queues of the destinations.');
+    });
+    this.directory = directory.map(({ parameterName }) => parameterName);
+
+    const module = this.routesModule(props);
+    const { examples: _, ...definition } = props.routes.definition;
+    const settings: Settings = {
+      routerName: props.routerName,
+      fifo: fallbackQueue.fifo,
+      settleMillis: props.settleTime.toMilliseconds(),
+      destinations,
+      definition: module ? undefined : definition,
+    };
+    this.lambda = bundledFunction(this, {
+      bundle: 'router',
+      files: { [SETTINGS_FILE]: JSON.stringify(settings), ...(module && { [ROUTES_MODULE]: module }) },
+      description: 'sns-router: delivers what SNS cannot, and keeps what matches no route',
+      removalPolicy: props.removalPolicy,
+      // Each hop of a long workflow on one topic passes through here, which Lambda would take for a loop.
+      recursiveLoop: RecursiveLoop.ALLOW,
+      environment: {
+        [ENVIRONMENT.unmatchedQueue]: unmatchedQueue.queueUrl,
+        [ENVIRONMENT.planParameter]: plan.parameterName,
+        ...(directory.length > 0 && { [ENVIRONMENT.directoryParameters]: this.directory.join(',') }),
+      },
+    });
+
+    const sendsTo = [unmatchedQueue, ...[...props.destinations.values()].map(({ queue }) => queue)];
+    const keys = new Set([fallbackQueue, ...sendsTo].flatMap((queue) => queue.encryptionMasterKey ?? []));
+    for (const key of keys) key.grant(this.lambda, ...SEND_KEY_ACTIONS);
+    for (const some of chunks(sendsTo, QUEUES_PER_STATEMENT))
+      this.allow(
+        ['sqs:SendMessage'],
+        some.map(({ queueArn }) => queueArn),
+      );
+    this.allow(['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'], [fallbackQueue.queueArn]);
+    this.allow(['ssm:GetParameterHistory'], [plan.parameterArn]);
+    if (directory.length > 0)
+      this.allow(
+        ['ssm:GetParameters'],
+        directory.map(({ parameterArn }) => parameterArn),
+      );
+
+    // Large batches cost less, but their window can hold a message for 20 seconds.
+    const large = !props.hasOwnRoutes && !fallbackQueue.fifo;
+    this.lambda.addEventSourceMapping('Source', {
+      eventSourceArn: fallbackQueue.queueArn,
+      reportBatchItemFailures: true,
+      batchSize: large ? 1000 : 10,
+      maxBatchingWindow: large ? Duration.seconds(5) : fallbackQueue.fifo ? undefined : Duration.seconds(0),
+    });
+  }
+
+  /** The statement that a queue in another account needs for the function to reach it. */
+  sendStatement(queue: IQueue): PolicyStatement {
+    const principals = [new ArnPrincipal(this.lambda.role?.roleArn ?? '')];
+    return new PolicyStatement({ principals, actions: ['sqs:SendMessage'], resources: [queue.queueArn] });
+  }
+
+  private parameter(id: string, stringValue: string, description: string): StringParameter {
+    return new StringParameter(this, id, { stringValue, description, tier: ParameterTier.INTELLIGENT_TIERING });
+  }
+
+  private allow(actions: string[], resources: string[]): void {
+    this.lambda.addToRolePolicy(new PolicyStatement({ actions, resources }));
+  }
+
+  private routesModule({ routes, routesFile }: RouterFunctionProps): string | undefined {
+    const tested = routes.definition.routes.find(({ test }) => test);
+    if (!tested) return undefined;
+    if (!routesFile) {
+      fail(
+        this,
+        `Route ${quote(tested.name)} has a test function. Set routesFile to the module that exports the table.`,
+      );
+    }
+    const module = bundleRoutes(routesFile);
+    if (tableDigest(runRoutesModule(module, routesFile)) !== tableDigest(routes)) {
+      fail(this, `The default export of ${routesFile} is not the table given as routes. Import routes from that file.`);
+    }
+    return module;
+  }
+}
+
+function directoryEntry({ queue, deadLetterQueue, subscriptionDeadLetterQueue, raw }: Destination): DirectoryEntry {
+  const urls = {
+    url: queue.queueUrl,
+    dlq: deadLetterQueue?.queueUrl,
+    subscriptionDlq: subscriptionDeadLetterQueue.queueUrl,
+  };
+  return { ...urls, raw, fifo: queue.fifo };
+}
+
+function chunks<T>(items: readonly T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
+}

@@ -1,0 +1,33 @@
+import { Stack, Token } from 'aws-cdk-lib';
+import { CfnSubscription, type ITopic } from 'aws-cdk-lib/aws-sns';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import type { Construct } from 'constructs';
+import type { FilterPolicy } from '../sns/match';
+import { allowDelivery } from './access';
+
+export interface SubscribeProps {
+  readonly topic: ITopic;
+  readonly queue: IQueue;
+  readonly deadLetterQueue: IQueue;
+  readonly policy: FilterPolicy;
+  readonly raw: boolean;
+}
+
+/** SNS does not retry a delivery that is denied, so the subscription waits for the policies of both queues. */
+export function subscribe(
+  scope: Construct,
+  { topic, queue, deadLetterQueue, policy, raw }: SubscribeProps,
+): CfnSubscription {
+  const { region } = topic.env;
+  const subscription = new CfnSubscription(scope, 'Subscription', {
+    protocol: 'sqs',
+    topicArn: topic.topicArn,
+    endpoint: queue.queueArn,
+    region: Token.isUnresolved(region) || region === Stack.of(scope).region ? undefined : region,
+    rawMessageDelivery: raw,
+    filterPolicy: Object.keys(policy).length > 0 ? policy : undefined,
+    redrivePolicy: { deadLetterTargetArn: deadLetterQueue.queueArn },
+  });
+  subscription.node.addDependency(...[queue, deadLetterQueue].flatMap((each) => allowDelivery(scope, topic, each)));
+  return subscription;
+}
