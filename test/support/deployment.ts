@@ -1,0 +1,19 @@
+import { compile } from '../../lib/plan/compile';
+import { decider } from '../../lib/router/decide';
+import { digest } from '../../lib/router/digest';
+import { writeSnapshot } from '../../lib/router/snapshot';
+import { defineRoutes, tableOf } from '../../lib/routes/define';
+
+/** What a deploy of this table gives SNS, the plan parameter and the function, without a template. */
+export function deploymentOf(definition, options = {}) {
+  const routes = defineRoutes(definition);
+  const plan = compile(tableOf(routes), options);
+  const destinations = [...plan.destinations].map(([name, { policy }]) => ({
+    name,
+    raw: true,
+    fifo: false,
+    subscription: policy && { policy, target: name, digest: digest([name, policy]) },
+  }));
+  const decide = decider(routes, new Map(destinations.map((each) => [each.name, each])));
+  return { definition, routes, plan, destinations, decide, snapshot: writeSnapshot(destinations) };
+}
