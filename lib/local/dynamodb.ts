@@ -1,0 +1,134 @@
+// DynamoDB is dynalite, started with the first table. Calls are checked here and then passed on to it.
+
+import { once } from 'node:events';
+import { Agent, type IncomingMessage, request, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { AwsError, arnOf, REGION, unsupported } from './account';
+import type { Cloud } from './cloud';
+import { jsonProtocol } from './http/protocols';
+import { READ_WITH_KEY } from './iam/access';
+import type { Call, Provider, Service } from './service';
+
+interface TableProperties {
+  readonly TableName?: string;
+  readonly KeySchema: unknown;
+  readonly AttributeDefinitions: unknown;
+  readonly GlobalSecondaryIndexes?: readonly object[];
+  readonly LocalSecondaryIndexes?: readonly object[];
+  readonly SSESpecification?: { readonly KMSMasterKeyId?: string };
+}
+
+interface Input {
+  readonly TableName?: string;
+  readonly IndexName?: string;
+  readonly RequestItems?: object;
+}
+
+const ACTIONS = [
+  'GetItem',
+  'PutItem',
+  'UpdateItem',
+  'DeleteItem',
+  'Query',
+  'Scan',
+  'BatchGetItem',
+  'BatchWriteItem',
+  'DescribeTable',
+];
+const CODES = { AccessDenied: 'AccessDeniedException', KmsAccessDenied: 'AccessDeniedException' };
+/** dynalite wants a signature, and does not verify it. */
+const SIGNED = {
+  authorization: `AWS4-HMAC-SHA256 Credential=test/20000101/${REGION}/dynamodb/aws4_request, SignedHeaders=host, Signature=0`,
+  'x-amz-date': '20000101T000000Z',
+  'content-type': 'application/x-amz-json-1.0',
+};
+
+async function startDynalite(): Promise<Server> {
+  let dynalite: (options: object) => Server;
+  try {
+    dynalite = require('dynalite');
+  } catch (cause) {
+    throw new Error('Running a DynamoDB table locally needs dynalite: npm install --save-dev dynalite', { cause });
+  }
+  const server = dynalite({ createTableMs: 0, deleteTableMs: 0, updateTableMs: 0 });
+  server.keepAliveTimeout = 0;
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return server;
+}
+
+export function dynamodb({ access }: Cloud): Service {
+  const tables = new Map<string, TableProperties>();
+  const agent = new Agent({ keepAlive: true });
+  let started: Promise<Server> | undefined;
+
+  async function send<Output>(action: string, input: object): Promise<Output> {
+    if (!started) throw new AwsError('ResourceNotFoundException', 'No deployed template holds a table.');
+    const { port } = (await started).address() as AddressInfo;
+    const headers = { ...SIGNED, 'x-amz-target': `DynamoDB_20120810.${action}` };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request({ host: '127.0.0.1', port, method: 'POST', agent, headers }, resolve)
+        .on('error', reject)
+        .end(JSON.stringify(input));
+    });
+    const output = await json(response);
+    if (response.statusCode === 200) return output as Output;
+    const { __type = '', message, Message } = output as Record<string, string | undefined>;
+    throw new AwsError(__type.replace(/^.*#/, ''), message ?? Message ?? '', response.statusCode);
+  }
+
+  function forward(input: Input, { caller, action }: Call): Promise<unknown> {
+    for (const name of input.RequestItems ? Object.keys(input.RequestItems) : [String(input.TableName)]) {
+      const arn = arnOf('dynamodb', `table/${name}${input.IndexName ? `/index/${input.IndexName}` : ''}`);
+      const keyId = tables.get(name)?.SSESpecification?.KMSMasterKeyId;
+      access.check(caller, `dynamodb:${action}`, { arn, keyId }, action === 'DescribeTable' ? [] : READ_WITH_KEY);
+    }
+    return send(action, input);
+  }
+
+  const table: Provider<TableProperties> = {
+    replacedOn: ['TableName', 'KeySchema', 'LocalSecondaryIndexes'],
+    async create(properties, context) {
+      started ??= startDynalite();
+      const TableName = properties.TableName ?? context.generateName(255);
+      const { KeySchema, AttributeDefinitions, LocalSecondaryIndexes } = properties;
+      const GlobalSecondaryIndexes = properties.GlobalSecondaryIndexes?.map((index) => ({
+        ...index,
+        ProvisionedThroughput: undefined,
+      }));
+      const schema = { KeySchema, AttributeDefinitions, LocalSecondaryIndexes, GlobalSecondaryIndexes };
+      await send('CreateTable', { TableName, BillingMode: 'PAY_PER_REQUEST', ...schema });
+      const describe = () => send<{ Table: { TableStatus: string } }>('DescribeTable', { TableName });
+      while ((await describe()).Table.TableStatus !== 'ACTIVE') await sleep(5);
+      tables.set(TableName, properties);
+      return {
+        ref: TableName,
+        attributes: { Arn: arnOf('dynamodb', `table/${TableName}`) },
+        update(next) {
+          if (!isDeepStrictEqual(next.GlobalSecondaryIndexes, properties.GlobalSecondaryIndexes)) {
+            throw unsupported("changing a table's indexes");
+          }
+          tables.set(TableName, next);
+        },
+        remove: () => tables.delete(TableName) && send('DeleteTable', { TableName }),
+      };
+    },
+  };
+
+  return {
+    api: {
+      name: 'dynamodb',
+      protocol: jsonProtocol(CODES),
+      actions: Object.fromEntries(ACTIONS.map((action) => [action, forward])),
+    },
+    resources: { 'AWS::DynamoDB::Table': table },
+    async close() {
+      agent.destroy();
+      const server = await started?.catch(() => undefined);
+      server?.closeAllConnections();
+      if (server) await new Promise((resolve) => server.close(resolve));
+    },
+  };
+}

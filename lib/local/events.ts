@@ -1,0 +1,66 @@
+import type { MessageAttributes } from '../sns/attributes';
+
+export type AlarmState = 'OK' | 'ALARM' | 'INSUFFICIENT_DATA';
+export type Dimensions = Readonly<Record<string, string>>;
+export type Sender = 'sns' | 'function' | 'client' | 'dead-letter';
+
+export interface AlarmStatus {
+  readonly logicalId: string;
+  readonly description: string;
+  readonly state: AlarmState;
+}
+
+/** A message as a topic accepted it. Binary values are base64. */
+export interface Published {
+  readonly topicArn: string;
+  readonly messageId: string;
+  readonly body: string;
+  readonly attributes: MessageAttributes;
+}
+
+export interface ApiCall {
+  /** As in an IAM action: `sqs`, `sns`, `ssm`, `dynamodb`, `cloudformation`. */
+  readonly service: string;
+  readonly action: string;
+  /** The name of the caller's role, or `root` for the default credentials. */
+  readonly principal: string;
+  /** Set where a function made the call. */
+  readonly functionName?: string | undefined;
+}
+
+export type RuntimeEvent =
+  | ({ type: 'published' } & Published)
+  | {
+      type: 'enqueued';
+      queueName: string;
+      queueUrl: string;
+      messageId: string;
+      body: string;
+      attributes: MessageAttributes;
+      sender: Sender;
+      /** Set where SNS sent it, to a subscriber or to a subscription's dead-letter queue. */
+      published?: Published | undefined;
+    }
+  | { type: 'delivery-failed'; queueName: string; reason: string; deadLettered: boolean; published: Published }
+  | { type: 'log'; functionName: string; line: string }
+  | { type: 'invoked'; functionName: string; error?: string | undefined }
+  | { type: 'metric'; namespace: string; name: string; dimensions: Dimensions; value: number }
+  | { type: 'metric-rejected'; functionName: string; reason: string; line: string }
+  | ({ type: 'alarm' } & AlarmStatus)
+  | { type: 'denied'; principal: string; action: string; resource: string }
+  | ({ type: 'call' } & ApiCall);
+
+/** Hooks that make the runtime misbehave as AWS can. Set and delete them at any time. */
+export interface Faults {
+  /** `throttle` refuses the call. `lose-reply` runs it and then drops the connection. */
+  call?: (call: ApiCall) => 'throttle' | 'lose-reply' | undefined;
+  /** Fails one entry of a batch with a server error, inside a 200. */
+  failEntry?: (call: ApiCall, entry: { readonly Id?: string | undefined }) => boolean;
+  deliverTwice?: (queueName: string, message: Published) => boolean;
+  /** How long the subscription of this queue keeps its old filter policy after a change. */
+  policyDelayMs?: (queueName: string) => number;
+  /** Denies sending to the queue, whoever sends. */
+  denyQueue?: (queueName: string) => boolean;
+  /** Kills the function's process once the handler has finished, before its result is used. */
+  killFunction?: (functionName: string) => boolean;
+}

@@ -1,0 +1,96 @@
+// One endpoint for every service. A request's signature names its service and its caller; it is not verified.
+
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo, Socket } from 'node:net';
+import { quote } from '../../routes/text';
+import { AwsError, messageOf, unsupported } from '../account';
+import type { Cloud } from '../cloud';
+import type { Reply, Service } from '../service';
+import { jsonProtocol, queryProtocol } from './protocols';
+
+const MAX_REQUEST_BYTES = 16 * 1024 * 1024;
+const CREDENTIAL = /Credential=([^/]*)\/[^/]*\/[^/]*\/([^/]+)\//;
+
+export async function listen(cloud: Cloud, services: readonly Service[], port: number) {
+  const server = createServer((request, response) => {
+    answer(cloud, services, request, response).then(
+      (reply) => {
+        if (!reply) return response.destroy();
+        const headers = { 'x-amzn-requestid': randomUUID(), 'content-length': Buffer.byteLength(reply.body) };
+        return response.writeHead(reply.status, { ...headers, ...reply.headers }).end(reply.body);
+      },
+      () => response.destroy(),
+    );
+  });
+  // Closing an idle connection races with the client's next request on it, so only clients close them.
+  server.keepAliveTimeout = 0;
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) => {
+    sockets.add(socket);
+    socket.on('close', () => sockets.delete(socket));
+  });
+  server.on('upgrade', (request, socket, head) => {
+    socket.on('error', () => socket.destroy());
+    if (!services.some((service) => service.upgrade?.(request, socket, head)))
+      socket.end('HTTP/1.1 404 Not Found\r\n\r\n');
+  });
+  await once(server.listen({ port, host: '127.0.0.1', backlog: 4096 }), 'listening');
+  return {
+    endpoint: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    async close(): Promise<void> {
+      const closed = new Promise((resolve) => server.close(resolve));
+      for (const socket of sockets) socket.destroy();
+      await closed;
+    },
+  };
+}
+
+/** The reply, or nothing where it is to be lost. */
+async function answer(
+  cloud: Cloud,
+  services: readonly Service[],
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<Reply | undefined> {
+  const hangUp = new AbortController();
+  response.on('close', () => response.writableEnded || hangUp.abort());
+  const [, accessKeyId = '', service] = CREDENTIAL.exec(request.headers.authorization ?? '') ?? [];
+  const api = services.find((candidate) => service !== undefined && candidate.api?.name === service)?.api;
+  const isForm = request.headers['content-type']?.includes('urlencoded');
+  const protocol = api?.protocol ?? (isForm ? queryProtocol() : jsonProtocol({}));
+  let fault: string | undefined;
+  let reply: Reply;
+  try {
+    const body = await readBody(request);
+    if (!service) throw new AwsError('MissingAuthenticationToken', 'Call the local runtime with an AWS SDK.', 403);
+    if (!api) throw unsupported(`the service ${quote(service)}`);
+    const { action, input } = protocol.parse(request, body);
+    const run = Object.hasOwn(api.actions, action) ? api.actions[action] : undefined;
+    if (!run) throw unsupported(`the call ${quote(`${service}:${action}`)}`);
+    const caller = cloud.access.identify(accessKeyId);
+    const call = { service, action, principal: caller.name, functionName: caller.functionName };
+    cloud.emit({ type: 'call', ...call });
+    fault = cloud.faults.call?.(call);
+    if (fault === 'throttle') throw new AwsError('ThrottlingException', 'Rate exceeded');
+    reply = protocol.success(action, await run(input as never, { ...call, caller, request, signal: hangUp.signal }));
+  } catch (error) {
+    reply = protocol.failure(
+      error instanceof AwsError ? error : new AwsError('InternalFailure', messageOf(error), 500),
+    );
+  }
+  return fault === 'lose-reply' ? undefined : reply;
+}
+
+async function readBody(request: IncomingMessage): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  request.on('data', (chunk: Buffer) => {
+    bytes += chunk.length;
+    if (bytes <= MAX_REQUEST_BYTES) chunks.push(chunk);
+  });
+  await once(request, 'end');
+  if (bytes <= MAX_REQUEST_BYTES) return Buffer.concat(chunks);
+  throw new AwsError('RequestEntityTooLarge', `A request may hold ${MAX_REQUEST_BYTES} bytes.`, 413);
+}

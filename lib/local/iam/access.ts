@@ -1,0 +1,122 @@
+// Who is calling, and whether they may. The default credentials may do anything.
+
+import { quote } from '../../routes/text';
+import { ACCOUNT, AwsError, arnOf, REGION } from '../account';
+import type { Cloud } from '../cloud';
+import { type Policy, verdicts } from './policy';
+
+export interface Role {
+  readonly name: string;
+  readonly arn: string;
+  /** Functions, because a managed policy can change after it was attached. */
+  readonly policies: Set<() => Policy | undefined>;
+}
+
+export interface Caller {
+  readonly name: string;
+  readonly role?: Role;
+  readonly functionName?: string | undefined;
+  /** Set where the caller is an AWS service, acting for this resource. */
+  readonly sourceArn?: string;
+}
+
+export interface Credentials {
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+}
+
+export interface Key {
+  readonly arn: string;
+  policy: Policy;
+}
+
+/** Something with a policy and an encryption key of its own, both optional. */
+export interface Guarded {
+  readonly arn: string;
+  readonly policy?: Policy | undefined;
+  readonly keyId?: string | undefined;
+}
+
+const ROOT: Caller = { name: 'root' };
+export const WRITE_WITH_KEY = ['kms:GenerateDataKey', 'kms:Decrypt'];
+export const READ_WITH_KEY = ['kms:Decrypt'];
+
+export class Access {
+  readonly roles = new Map<string, Role>();
+  /** By key id, and by `alias/NAME`. */
+  readonly keys = new Map<string, Key>();
+  private readonly callers = new Map<string, Caller>();
+
+  constructor(private readonly cloud: Pick<Cloud, 'emit'>) {}
+
+  role(nameOrArn: string): Role {
+    const role = this.roles.get(nameOrArn.replace(/^.*\//, ''));
+    if (!role) throw new Error(`No deployed template holds the role ${quote(nameOrArn)}.`);
+    return role;
+  }
+
+  key(reference: string): Key | undefined {
+    return this.keys.get(reference.replace(/^.*:/, '').replace(/^key\//, ''));
+  }
+
+  credentialsFor(role: Role, functionName?: string): Credentials {
+    const accessKeyId = `LOCALROLE${this.callers.size}`;
+    this.callers.set(accessKeyId, { name: role.name, role, functionName });
+    return { accessKeyId, secretAccessKey: 'test' };
+  }
+
+  identify(accessKeyId: string): Caller {
+    return this.callers.get(accessKeyId) ?? ROOT;
+  }
+
+  /** Throws unless the caller may take the action, and use the resource's key for `keyActions`. */
+  check(caller: Caller, action: string, resource: Guarded, keyActions: readonly string[] = []): void {
+    if (caller === ROOT) return;
+    const { own, attached } = ask(caller, action, resource);
+    if (own.has('deny') || attached.has('deny') || !(own.has('allow') || attached.has('allow'))) {
+      throw this.deny(caller, action, resource.arn);
+    }
+    const { keyId } = resource;
+    if (!keyId) return;
+    const via = `${action.split(':')[0]}.${REGION}.amazonaws.com`;
+    for (const keyAction of keyActions) {
+      if (this.mayUseKey(caller, keyAction, keyId, via)) continue;
+      throw this.deny(caller, keyAction, this.key(keyId)?.arn ?? keyId, 'KmsAccessDenied');
+    }
+  }
+
+  deny(caller: Caller, action: string, resource: string, code = 'AccessDenied'): AwsError {
+    this.cloud.emit({ type: 'denied', principal: caller.name, action, resource });
+    const message = `${caller.role?.arn ?? caller.name} is not authorized to perform: ${action} on resource: ${resource}`;
+    return new AwsError(code, message, code === 'AccessDenied' ? 403 : 400);
+  }
+
+  private mayUseKey(caller: Caller, action: string, keyId: string, via: string): boolean {
+    // An AWS-managed key serves the account's roles, and no other service.
+    if (keyId.includes('alias/aws/')) return caller.role !== undefined;
+    const { own, attached } = ask(caller, action, this.key(keyId) ?? { arn: arnOf('kms', keyId) }, via);
+    if (own.has('deny') || attached.has('deny')) return false;
+    return attached.has('allow') || (attached.has('delegate') && own.has('allow'));
+  }
+}
+
+function ask({ name, role, sourceArn }: Caller, action: string, resource: Guarded, via?: string) {
+  const context = {
+    // Plain HTTP on the loopback stands in for TLS.
+    'aws:securetransport': 'true',
+    'aws:requestedregion': REGION,
+    'aws:resourceaccount': ACCOUNT,
+    'aws:principalisawsservice': String(!role),
+    'aws:principalservicename': role ? undefined : name,
+    'aws:principalarn': role?.arn,
+    'aws:principalaccount': role && ACCOUNT,
+    'aws:sourcearn': sourceArn,
+    'aws:sourceaccount': sourceArn && ACCOUNT,
+    'aws:sourceowner': sourceArn && ACCOUNT,
+    'kms:calleraccount': role && ACCOUNT,
+    'kms:viaservice': via,
+  };
+  const request = { principal: role?.arn ?? name, action, resource: resource.arn, context };
+  const policies = [...(role?.policies ?? [])].map((policy) => policy());
+  return { own: verdicts(policies, request), attached: verdicts([resource.policy], request) };
+}

@@ -1,0 +1,129 @@
+import { randomUUID } from 'node:crypto';
+import { ACCOUNT, arnOf } from '../account';
+import type { Cloud } from '../cloud';
+import { attachment, type Provider, type Service } from '../service';
+import type { Role } from './access';
+import type { Policy } from './policy';
+
+interface RoleProperties {
+  RoleName?: string;
+  Path?: string;
+  Policies?: { PolicyDocument: Policy }[];
+  ManagedPolicyArns?: string[];
+}
+
+interface PolicyProperties {
+  ManagedPolicyName?: string;
+  PolicyDocument: Policy;
+  Roles?: string[];
+}
+
+const allow = (...Action: string[]): Policy => ({ Statement: { Effect: 'Allow', Action, Resource: '*' } });
+const LOGS = ['logs:CreateLogGroup', 'logs:CreateLogStream', 'logs:PutLogEvents'];
+const POLLING = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'];
+const AWS_MANAGED = Object.entries({
+  AdministratorAccess: allow('*'),
+  AmazonSNSFullAccess: allow('sns:*'),
+  AmazonSQSFullAccess: allow('sqs:*'),
+  AmazonDynamoDBFullAccess: allow('dynamodb:*'),
+  'service-role/AWSLambdaBasicExecutionRole': allow(...LOGS),
+  'service-role/AWSLambdaVPCAccessExecutionRole': allow(...LOGS),
+  'service-role/AWSLambdaSQSQueueExecutionRole': allow(...LOGS, ...POLLING),
+});
+
+/** Roles and their policies, and KMS keys, of which only the policy has an effect. */
+export function iam({ access }: Cloud): Service {
+  const managed = new Map(AWS_MANAGED.map(([name, policy]) => [`arn:aws:iam::aws:policy/${name}`, policy]));
+
+  function attach(roles: readonly Role[], policies: readonly (() => Policy | undefined)[]): () => void {
+    for (const role of roles) for (const policy of policies) role.policies.add(policy);
+    return () => {
+      for (const role of roles) for (const policy of policies) role.policies.delete(policy);
+    };
+  }
+
+  const policy = attachment<PolicyProperties>(({ Roles = [], PolicyDocument }) =>
+    attach(
+      Roles.map((name) => access.role(name)),
+      [() => PolicyDocument],
+    ),
+  );
+
+  const role: Provider<RoleProperties> = {
+    replacedOn: ['RoleName', 'Path'],
+    create(properties, context) {
+      const name = properties.RoleName ?? context.generateName(64);
+      const created: Role = { name, arn: arnOf('iam', `role${properties.Path ?? '/'}${name}`), policies: new Set() };
+      let detach = () => {};
+      const update = ({ Policies = [], ManagedPolicyArns = [] }: RoleProperties) => {
+        detach();
+        const inline = Policies.map((entry) => () => entry.PolicyDocument);
+        detach = attach([created], [...inline, ...ManagedPolicyArns.map((arn) => () => managed.get(arn))]);
+      };
+      update(properties);
+      access.roles.set(name, created);
+      const remove = () => {
+        created.policies.clear();
+        if (access.roles.get(name) === created) access.roles.delete(name);
+      };
+      return { ref: name, attributes: { Arn: created.arn, RoleId: name }, update, remove };
+    },
+  };
+
+  const managedPolicy: Provider<PolicyProperties> = {
+    replacedOn: ['ManagedPolicyName'],
+    async create(properties, context) {
+      const arn = arnOf('iam', `policy/${properties.ManagedPolicyName ?? context.generateName(128)}`);
+      const attached = await policy.create(properties, context);
+      managed.set(arn, properties.PolicyDocument);
+      return {
+        ref: arn,
+        attributes: { PolicyArn: arn },
+        update(next) {
+          attached.update?.(next, context);
+          managed.set(arn, next.PolicyDocument);
+        },
+        remove: () => managed.delete(arn) && attached.remove?.(),
+      };
+    },
+  };
+
+  const key: Provider<{ KeyPolicy?: Policy }> = {
+    create(properties) {
+      const id = randomUUID();
+      const forAccount = {
+        Statement: { Effect: 'Allow', Action: '*', Principal: { AWS: `arn:aws:iam::${ACCOUNT}:root` } },
+      };
+      const created = { arn: arnOf('kms', `key/${id}`), policy: properties.KeyPolicy ?? forAccount };
+      access.keys.set(id, created);
+      return {
+        ref: id,
+        attributes: { Arn: created.arn, KeyId: id },
+        update: (next) => Object.assign(created, { policy: next.KeyPolicy ?? forAccount }),
+        remove: () => access.keys.delete(id),
+      };
+    },
+  };
+
+  const alias: Provider<{ AliasName: string; TargetKeyId: string }> = {
+    replacedOn: ['AliasName'],
+    create(properties) {
+      const update = ({ AliasName, TargetKeyId }: typeof properties) => {
+        const target = access.key(TargetKeyId);
+        if (target) access.keys.set(AliasName, target);
+      };
+      update(properties);
+      return { ref: properties.AliasName, update, remove: () => access.keys.delete(properties.AliasName) };
+    },
+  };
+
+  return {
+    resources: {
+      'AWS::IAM::Role': role,
+      'AWS::IAM::Policy': policy,
+      'AWS::IAM::ManagedPolicy': managedPolicy,
+      'AWS::KMS::Key': key,
+      'AWS::KMS::Alias': alias,
+    },
+  };
+}

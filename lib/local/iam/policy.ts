@@ -1,0 +1,101 @@
+// What one policy document says about one request.
+
+import { ACCOUNT, unsupported } from '../account';
+
+type OneOrMore<T> = T | readonly T[];
+type Values = OneOrMore<string | boolean | number>;
+
+interface Statement {
+  readonly Effect: string;
+  readonly Principal?: '*' | { readonly AWS?: Values; readonly Service?: Values };
+  readonly NotPrincipal?: unknown;
+  readonly Action?: Values;
+  readonly NotAction?: Values;
+  readonly Resource?: Values;
+  readonly NotResource?: Values;
+  readonly Condition?: Readonly<Record<string, Readonly<Record<string, Values>>>>;
+}
+
+export interface Policy {
+  readonly Statement?: OneOrMore<Statement>;
+}
+
+export interface PolicyRequest {
+  /** A role's ARN, or a service such as `sns.amazonaws.com`. */
+  readonly principal: string;
+  readonly action: string;
+  readonly resource: string;
+  /** Condition keys, in lower case. */
+  readonly context: Readonly<Record<string, string | undefined>>;
+}
+
+/** `delegate`: the policy allows the account, which leaves the decision to the role's own policies. */
+export type Verdict = 'deny' | 'allow' | 'delegate';
+
+export function verdicts(policies: Iterable<Policy | undefined>, request: PolicyRequest): Set<Verdict> {
+  const found = new Set<Verdict>();
+  for (const policy of policies) {
+    for (const statement of [policy?.Statement ?? []].flat()) {
+      if (!covers(statement.Action, statement.NotAction, request.action, 'i')) continue;
+      if (!covers(statement.Resource, statement.NotResource, request.resource, '')) continue;
+      const verdict = principalVerdict(statement, request.principal);
+      if (verdict && conditionsHold(statement, request)) found.add(statement.Effect === 'Allow' ? verdict : 'deny');
+    }
+  }
+  return found;
+}
+
+function texts(values: Values | undefined): string[] {
+  return [values ?? []].flat().map(String);
+}
+
+const expressions = new Map<string, RegExp>();
+
+export function isLike(pattern: string, value: string, flags = ''): boolean {
+  const key = `${flags}/${pattern}`;
+  let expression = expressions.get(key);
+  if (!expression) {
+    const source = pattern.replace(/[.+^${}()|[\]\\]/g, '\\$&').replaceAll('?', '.');
+    expression = new RegExp(`^${source.replace(/\*+/g, '.*')}$`, flags);
+    expressions.set(key, expression);
+  }
+  return expression.test(value);
+}
+
+function covers(listed: Values | undefined, excepted: Values | undefined, value: string, flags: string): boolean {
+  const found = texts(listed ?? excepted).some((pattern) => isLike(pattern, value, flags));
+  return listed === undefined ? !found : found;
+}
+
+function principalVerdict({ Principal, NotPrincipal }: Statement, principal: string): Verdict | undefined {
+  if (NotPrincipal) throw unsupported('NotPrincipal in a policy');
+  if (Principal === undefined || Principal === '*') return 'allow';
+  const named = [...texts(Principal.AWS), ...texts(Principal.Service)];
+  if (named.includes('*') || named.includes(principal)) return 'allow';
+  const namesAccount = named.includes(ACCOUNT) || named.includes(`arn:aws:iam::${ACCOUNT}:root`);
+  return namesAccount && principal.startsWith('arn:') ? 'delegate' : undefined;
+}
+
+const COMPARISONS: Readonly<Record<string, (wanted: string, actual: string) => boolean>> = {
+  StringEquals: (wanted, actual) => wanted === actual,
+  StringEqualsIgnoreCase: (wanted, actual) => wanted.toLowerCase() === actual.toLowerCase(),
+  StringLike: isLike,
+  ArnEquals: isLike,
+  ArnLike: isLike,
+  Bool: (wanted, actual) => wanted === actual,
+  NumericLessThan: (wanted, actual) => Number(actual) < Number(wanted),
+};
+
+function conditionsHold({ Condition = {} }: Statement, { context }: PolicyRequest): boolean {
+  return Object.entries(Condition).every(([operator, tests]) =>
+    Object.entries(tests).every(([key, values]) => {
+      const [actual, wanted] = [context[key.toLowerCase()], texts(values)];
+      if (operator === 'Null') return wanted.includes(String(actual === undefined));
+      const compare = COMPARISONS[operator.replace(/^For\w+:|Not|IfExists$/g, '')];
+      if (!compare) throw unsupported(`the condition operator ${operator}`);
+      const negated = operator.includes('Not');
+      if (actual !== undefined) return wanted.some((value) => compare(value, actual)) !== negated;
+      return /^ForAllValues|IfExists$/.test(operator) || (negated && !operator.startsWith('ForAnyValue'));
+    }),
+  );
+}

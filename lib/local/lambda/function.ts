@@ -1,0 +1,186 @@
+import { randomUUID } from 'node:crypto';
+import { AwsError, arnOf, integerIn, REGION, unsupported } from '../account';
+import type { Cloud } from '../cloud';
+import { extractMetrics } from '../cloudwatch/emf';
+import { loopbackEnvironment } from '../environment';
+import type { Caller } from '../iam/access';
+import { isLike } from '../iam/policy';
+import type { Code } from './code';
+import { Instance, type Outcome } from './instance';
+
+export interface FunctionProperties {
+  readonly FunctionName?: string;
+  readonly Code: Code;
+  readonly Handler: string;
+  readonly Runtime?: string;
+  readonly Role: string;
+  readonly Timeout?: number;
+  readonly MemorySize?: number;
+  readonly ReservedConcurrentExecutions?: number;
+  readonly Environment?: { readonly Variables?: Readonly<Record<string, string>> };
+  readonly LoggingConfig?: { readonly LogGroup?: string; readonly LogFormat?: string };
+}
+
+export interface Permission {
+  readonly Principal: string;
+  readonly SourceArn?: string;
+}
+
+/** The code and settings of one deployment. An invocation ends on the version it began on. */
+interface Version {
+  readonly directory: string;
+  readonly env: Readonly<Record<string, string>>;
+  readonly caller: Caller;
+  readonly timeoutSeconds: number;
+  readonly concurrency: number;
+  readonly warm: Instance[];
+}
+
+export const MAX_INSTANCES = 4;
+export const MAX_PAYLOAD_BYTES = 6 * 1024 * 1024;
+const MAX_ENVIRONMENT_BYTES = 4096;
+const INVALID = 'InvalidParameterValueException';
+
+export class LocalFunction {
+  readonly arn: string;
+  readonly permissions = new Set<Permission>();
+  version: Version;
+  running = 0;
+  private closed = false;
+  private readonly waiting: (() => void)[] = [];
+  private readonly instances = new Set<Instance>();
+
+  constructor(
+    private readonly cloud: Cloud,
+    readonly name: string,
+    properties: FunctionProperties,
+    directory: string,
+  ) {
+    this.arn = arnOf('lambda', `function:${name}`);
+    this.version = this.versionOf(properties, directory);
+  }
+
+  update(properties: FunctionProperties, directory: string): void {
+    const { warm } = this.version;
+    this.version = this.versionOf(properties, directory);
+    for (const instance of warm) void instance.kill();
+  }
+
+  /** Throws unless an `AWS::Lambda::Permission` lets this service invoke the function for this resource. */
+  checkInvoker(service: string, sourceArn: string): void {
+    const allows = ({ Principal, SourceArn = '*' }: Permission) =>
+      Principal === service && isLike(SourceArn, sourceArn);
+    if (![...this.permissions].some(allows))
+      throw this.cloud.access.deny({ name: service }, 'lambda:InvokeFunction', this.arn);
+  }
+
+  /** Past the function's concurrency, an invocation waits its turn. */
+  async invoke(event: unknown): Promise<Outcome> {
+    const payload = JSON.stringify(event ?? {});
+    if (Buffer.byteLength(payload) > MAX_PAYLOAD_BYTES) return { error: 'The event is over 6 MB.' };
+    if (this.version.concurrency === 0) return { error: 'The function has a reserved concurrency of 0.' };
+    if (this.running < this.version.concurrency) this.running++;
+    else await new Promise<void>((resolve) => this.waiting.push(resolve));
+    try {
+      return this.closed ? { error: 'The function was removed.' } : await this.run(payload);
+    } finally {
+      const next = this.waiting.shift();
+      if (next) next();
+      else this.running--;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all([...this.instances].map((instance) => instance.kill()));
+  }
+
+  private async run(payload: string): Promise<Outcome> {
+    const { version, cloud, name: functionName } = this;
+    let instance = version.warm.pop();
+    while (!instance?.alive) instance = version.warm.pop() ?? this.start(version);
+    const context = {
+      functionName,
+      functionVersion: '$LATEST',
+      invokedFunctionArn: this.arn,
+      awsRequestId: randomUUID(),
+      memoryLimitInMB: version.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE,
+      logGroupName: version.env.AWS_LAMBDA_LOG_GROUP_NAME,
+      logStreamName: 'local',
+    };
+    let outcome = await instance.invoke(payload, context, version.timeoutSeconds);
+    if (this.closed) return outcome;
+    const killed = cloud.faults.killFunction?.(functionName);
+    if (killed) outcome = { error: "The function's process was killed." };
+    if (killed || version !== this.version) await instance.kill();
+    else version.warm.push(instance);
+    cloud.metrics.add('AWS/Lambda', 'Invocations', { FunctionName: functionName }, 1);
+    cloud.metrics.add('AWS/Lambda', 'Errors', { FunctionName: functionName }, Number(outcome.error !== undefined));
+    cloud.emit({ type: 'invoked', functionName, error: outcome.error });
+    return outcome;
+  }
+
+  private start({ directory, env, caller }: Version): Instance {
+    const { cloud, name: functionName } = this;
+    // Metrics come from CloudWatch Logs, so a role that may not write logs has none.
+    let reachesLogs = true;
+    try {
+      const arn = arnOf('logs', `log-group:${env.AWS_LAMBDA_LOG_GROUP_NAME}:log-stream:local`);
+      for (const action of ['logs:CreateLogStream', 'logs:PutLogEvents']) cloud.access.check(caller, action, { arn });
+    } catch {
+      reachesLogs = false;
+    }
+    const instance = new Instance(directory, env, (line) => {
+      cloud.emit({ type: 'log', functionName, line });
+      if (reachesLogs) extractMetrics(cloud, functionName, line);
+    });
+    this.instances.add(instance);
+    void instance.exited.then(() => this.instances.delete(instance));
+    return instance;
+  }
+
+  private versionOf(properties: FunctionProperties, directory: string): Version {
+    const { Runtime, Timeout = 3, MemorySize = 128, LoggingConfig = {} } = properties;
+    if (!Runtime?.startsWith('nodejs')) throw unsupported(`the function runtime ${Runtime}`);
+    const variables = properties.Environment?.Variables ?? {};
+    const bytes = Buffer.byteLength(JSON.stringify(variables));
+    if (bytes > MAX_ENVIRONMENT_BYTES) {
+      throw new AwsError(INVALID, `The environment variables take ${bytes} bytes, over Lambda's limit of 4 KB.`);
+    }
+    const { access, endpoint } = this.cloud;
+    const { accessKeyId } = access.credentialsFor(access.role(properties.Role), this.name);
+    const env = {
+      TZ: 'UTC',
+      ...variables,
+      ...loopbackEnvironment(endpoint),
+      AWS_ACCESS_KEY_ID: accessKeyId,
+      AWS_DEFAULT_REGION: REGION,
+      // Keeps the developer's own profile out of the function.
+      AWS_CONFIG_FILE: `${directory}/.no-config`,
+      AWS_SHARED_CREDENTIALS_FILE: `${directory}/.no-config`,
+      AWS_LAMBDA_FUNCTION_NAME: this.name,
+      AWS_LAMBDA_FUNCTION_VERSION: '$LATEST',
+      AWS_LAMBDA_FUNCTION_MEMORY_SIZE: String(MemorySize),
+      AWS_LAMBDA_LOG_GROUP_NAME: LoggingConfig.LogGroup ?? `/aws/lambda/${this.name}`,
+      AWS_LAMBDA_LOG_FORMAT: LoggingConfig.LogFormat ?? 'Text',
+      LAMBDA_TASK_ROOT: directory,
+      _HANDLER: properties.Handler,
+    };
+    return {
+      directory,
+      env,
+      caller: access.identify(accessKeyId),
+      timeoutSeconds: integerIn('Timeout', Timeout, 1, 900, INVALID),
+      concurrency: Math.min(MAX_INSTANCES, properties.ReservedConcurrentExecutions ?? MAX_INSTANCES),
+      warm: [],
+    };
+  }
+}
+
+export function findFunction(cloud: Cloud, nameOrArn: string): LocalFunction {
+  const found = cloud.functions.get(
+    nameOrArn.startsWith('arn:') ? nameOrArn : arnOf('lambda', `function:${nameOrArn}`),
+  );
+  if (!found) throw new AwsError('ResourceNotFoundException', `No deployed template holds the function ${nameOrArn}.`);
+  return found;
+}

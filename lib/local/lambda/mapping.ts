@@ -1,0 +1,183 @@
+// Feeds a queue to a function. One loop gathers batches, and several invocations run at once.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isObject } from '../../routes/json';
+import { AwsError, integerIn, REGION, unsupported } from '../account';
+import type { Cloud } from '../cloud';
+import { READ_WITH_KEY } from '../iam/access';
+import type { Queue, Received } from '../sqs/queue';
+import type { Stored } from '../sqs/store';
+import { md5, md5OfAttributes, systemAttributes } from '../sqs/wire';
+import { findFunction, type LocalFunction, MAX_PAYLOAD_BYTES } from './function';
+import type { Outcome } from './instance';
+
+export interface MappingProperties {
+  readonly EventSourceArn: string;
+  readonly FunctionName: string;
+  readonly Enabled?: boolean;
+  readonly BatchSize?: number;
+  readonly MaximumBatchingWindowInSeconds?: number;
+  readonly FunctionResponseTypes?: readonly string[];
+  readonly ScalingConfig?: { readonly MaximumConcurrency?: number };
+  readonly FilterCriteria?: unknown;
+}
+
+const INVALID = 'InvalidParameterValueException';
+const POLLING = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'];
+const MAX_WINDOW_MS = 1000;
+const POLL_MS = 1000;
+/** Room for what a record gains when it is received: its handle, counts and times. */
+const RECEIPT_BYTES = 400;
+
+export class Mapping {
+  private readonly queue: Queue;
+  private readonly target: LocalFunction;
+  private readonly batchSize: number;
+  private readonly windowMs: number;
+  private readonly stopping = new AbortController();
+  private readonly running = new Set<Promise<void>>();
+  private polling: Promise<void> | undefined;
+
+  constructor(
+    private readonly cloud: Cloud,
+    private readonly properties: MappingProperties,
+  ) {
+    const { EventSourceArn, BatchSize = 10, MaximumBatchingWindowInSeconds: window = 0 } = properties;
+    const queue = cloud.queues.get(EventSourceArn);
+    if (!queue) throw unsupported(`the event source ${EventSourceArn}, which is no deployed queue`);
+    if (properties.FilterCriteria) throw unsupported('FilterCriteria');
+    this.queue = queue;
+    this.target = findFunction(cloud, properties.FunctionName);
+    const seconds = integerIn('MaximumBatchingWindowInSeconds', window, 0, queue.fifo ? 0 : 300, INVALID);
+    this.batchSize = integerIn(
+      `BatchSize with a window of ${seconds} s`,
+      BatchSize,
+      1,
+      seconds > 0 ? 10_000 : 10,
+      INVALID,
+    );
+    this.windowMs = Math.min(seconds * 1000, MAX_WINDOW_MS);
+    const { caller, timeoutSeconds } = this.target.version;
+    if (queue.number('VisibilityTimeout') < timeoutSeconds) {
+      throw new AwsError(INVALID, `The queue's visibility timeout is less than the function's ${timeoutSeconds} s.`);
+    }
+    for (const action of POLLING) cloud.access.check(caller, action, queue);
+  }
+
+  get idle(): boolean {
+    return this.running.size === 0 && (!this.connected || this.queue.depth().all === 0);
+  }
+
+  start(): void {
+    if (this.properties.Enabled === false) return;
+    this.cloud.mappings.add(this);
+    this.polling = this.poll();
+  }
+
+  /** Takes no more messages. Resolves when those it has taken are done. */
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    await this.polling;
+    await Promise.all(this.running);
+    this.cloud.mappings.delete(this);
+  }
+
+  private get connected(): boolean {
+    return this.cloud.queues.get(this.queue.arn) === this.queue;
+  }
+
+  private may(action: string, keyActions?: readonly string[]): boolean {
+    try {
+      this.cloud.access.check(this.target.version.caller, action, this.queue, keyActions);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  private async poll(): Promise<void> {
+    const { signal } = this.stopping;
+    while (!signal.aborted) {
+      const { concurrency } = this.target.version;
+      if (!this.connected || concurrency === 0 || !this.may('sqs:ReceiveMessage', READ_WITH_KEY)) {
+        await sleep(POLL_MS, undefined, { signal }).catch(() => {});
+      } else if (
+        this.running.size >= Math.min(concurrency, this.properties.ScalingConfig?.MaximumConcurrency ?? concurrency)
+      ) {
+        await Promise.race(this.running);
+      } else {
+        const batch = await this.gather(signal);
+        if (batch.length === 0) continue;
+        const invocation: Promise<void> = this.process(batch).finally(() => this.running.delete(invocation));
+        this.running.add(invocation);
+      }
+    }
+  }
+
+  private async gather(signal: AbortSignal): Promise<Received[]> {
+    let bytes = 0;
+    let full = false;
+    const fits = (message: Stored) => {
+      const size = Buffer.byteLength(JSON.stringify(this.recordOf(message))) + RECEIPT_BYTES;
+      full ||= bytes > 0 && bytes + size > MAX_PAYLOAD_BYTES;
+      bytes += size;
+      return !full;
+    };
+    const batch = await this.queue.receive({ max: this.batchSize, waitMs: POLL_MS, signal, fits });
+    // A message must not come round again while it waits in the batch.
+    const end = Date.now() + Math.min(this.windowMs, this.queue.number('VisibilityTimeout') * 500);
+    while (batch.length > 0 && batch.length < this.batchSize && !full && !signal.aborted && Date.now() < end) {
+      batch.push(
+        ...(await this.queue.receive({ max: this.batchSize - batch.length, waitMs: end - Date.now(), signal, fits })),
+      );
+    }
+    return batch;
+  }
+
+  private async process(batch: readonly Received[]): Promise<void> {
+    const outcome = await this.target.invoke({ Records: batch.map((message) => this.recordOf(message)) });
+    const ids = new Set(batch.map((message) => message.messageId));
+    const reports = this.properties.FunctionResponseTypes?.includes('ReportBatchItemFailures') ?? false;
+    const failed = this.may('sqs:DeleteMessage') ? failures(outcome, ids, reports) : ids;
+    const { maxVisibilitySeconds } = this.cloud;
+    for (const { messageId, handle } of batch) {
+      if (!failed.has(messageId)) this.queue.delete(handle);
+      else if (maxVisibilitySeconds !== undefined) this.queue.hasten(handle, maxVisibilitySeconds);
+    }
+  }
+
+  private recordOf(message: Stored & { handle?: string }) {
+    const attributes = Object.entries(message.attributes).map(([name, { DataType, StringValue, BinaryValue }]) => [
+      name,
+      {
+        stringValue: StringValue,
+        binaryValue: BinaryValue,
+        stringListValues: [],
+        binaryListValues: [],
+        dataType: DataType,
+      },
+    ]);
+    return {
+      messageId: message.messageId,
+      receiptHandle: message.handle,
+      body: message.body,
+      attributes: systemAttributes(message),
+      messageAttributes: Object.fromEntries(attributes),
+      md5OfMessageAttributes: md5OfAttributes(message.attributes),
+      md5OfBody: md5(message.body),
+      eventSource: 'aws:sqs',
+      eventSourceARN: this.queue.arn,
+      awsRegion: REGION,
+    };
+  }
+}
+
+/** The ids that stay in the queue. A report that Lambda cannot read fails the whole batch. */
+function failures({ result, error }: Outcome, all: ReadonlySet<string>, reports: boolean): ReadonlySet<unknown> {
+  if (error !== undefined) return all;
+  if (!reports || result === undefined || result === null) return new Set();
+  const items = isObject(result) ? (result.batchItemFailures ?? []) : undefined;
+  if (!Array.isArray(items)) return all;
+  const ids = items.map((item) => item?.itemIdentifier);
+  return ids.every((id) => all.has(id)) ? new Set(ids) : all;
+}

@@ -1,0 +1,76 @@
+// What a service gives the runtime: API actions, resource types, or both.
+
+import type { IncomingMessage } from 'node:http';
+import type { Duplex } from 'node:stream';
+import type { AwsError } from './account';
+import type { ApiCall } from './events';
+import type { Caller } from './iam/access';
+
+export interface Call extends ApiCall {
+  readonly caller: Caller;
+  readonly request: IncomingMessage;
+  /** Aborted when the client hangs up. */
+  readonly signal: AbortSignal;
+}
+
+export interface Reply {
+  readonly status: number;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: string;
+}
+
+export interface Protocol {
+  parse(request: IncomingMessage, body: Buffer): { action: string; input: unknown };
+  success(action: string, output: unknown): Reply;
+  failure(error: AwsError): Reply;
+}
+
+/** Each action declares its own input. */
+export type Actions = Readonly<Record<string, (input: never, call: Call) => unknown>>;
+
+export interface ResourceContext {
+  readonly logicalId: string;
+  /** A fresh physical name, made as CloudFormation makes one. */
+  generateName(maxLength: number): string;
+  /** The directory of the file asset with this S3 key. */
+  assetPath(key: string): string;
+}
+
+export interface Resource<Properties> {
+  readonly ref: string;
+  readonly attributes?: Readonly<Record<string, unknown>>;
+  update?(properties: Properties, context: ResourceContext): unknown;
+  remove?(): unknown;
+}
+
+export interface Provider<Properties = unknown> {
+  /** The properties whose change makes CloudFormation create a new resource and remove the old one. */
+  readonly replacedOn?: readonly string[];
+  create(properties: Properties, context: ResourceContext): Resource<Properties> | Promise<Resource<Properties>>;
+}
+
+export interface Service {
+  /** `name` is the service in a request's signature. */
+  readonly api?: { readonly name: string; readonly protocol: Protocol; readonly actions: Actions };
+  readonly resources?: Readonly<Record<string, Provider>>;
+  /** Takes over an HTTP upgrade, or returns false if it is not this service's. */
+  upgrade?(request: IncomingMessage, socket: Duplex, head: Buffer): boolean;
+  close?(): unknown;
+}
+
+/** A resource that only attaches something to others. `attach` returns how to undo that. */
+export function attachment<Properties>(attach: (properties: Properties) => () => void): Provider<Properties> {
+  return {
+    create(properties, context) {
+      let detach = attach(properties);
+      return {
+        ref: context.generateName(128),
+        update(next) {
+          detach();
+          detach = attach(next);
+        },
+        remove: () => detach(),
+      };
+    },
+  };
+}

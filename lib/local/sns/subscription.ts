@@ -1,0 +1,91 @@
+import { randomUUID } from 'node:crypto';
+import { quote } from '../../routes/text';
+import { LIMITS } from '../../sns/limits';
+import { type FilterPolicy, type PolicyTest, policyTest } from '../../sns/match';
+import { filterPolicyProblems } from '../../sns/problems';
+import { AwsError, isTrue, parsedJson, unsupported } from '../account';
+import type { Cloud } from '../cloud';
+import type { Topic } from './topic';
+
+export const INVALID = 'InvalidParameter';
+
+export interface SubscriptionAttributes {
+  readonly Protocol?: string | undefined;
+  readonly Endpoint?: string | undefined;
+  readonly FilterPolicy?: unknown;
+  readonly FilterPolicyScope?: string;
+  readonly RawMessageDelivery?: unknown;
+  readonly RedrivePolicy?: unknown;
+}
+
+export class Subscription {
+  readonly arn: string;
+  readonly queueArn: string;
+  readonly queueName: string;
+  raw = false;
+  deadLetterArn: string | undefined;
+  /** Equal for subscriptions with the same attributes. */
+  settings = '';
+  /** Newest first. More than one while a change has yet to take effect. */
+  private filters: { readonly from: number; readonly test: PolicyTest | undefined }[] = [];
+
+  constructor(
+    private readonly cloud: Cloud,
+    readonly topic: Topic,
+    attributes: SubscriptionAttributes,
+  ) {
+    const { Protocol, Endpoint = '' } = attributes;
+    if (Protocol !== 'sqs') throw unsupported(`subscriptions with the protocol ${quote(Protocol)}`);
+    if (!/^arn:[^:]+:sqs:[^:]+:\d+:[^:]+$/.test(Endpoint))
+      throw new AwsError(INVALID, 'Invalid parameter: SQS endpoint ARN');
+    if (Endpoint.endsWith('.fifo') && !topic.fifo) {
+      throw new AwsError(INVALID, 'FIFO SQS Queues can not be subscribed to standard SNS topics');
+    }
+    this.arn = `${topic.arn}:${randomUUID()}`;
+    this.queueArn = Endpoint;
+    this.queueName = Endpoint.replace(/^.*:/, '');
+    this.configure(attributes);
+  }
+
+  configure(attributes: SubscriptionAttributes): void {
+    if (attributes.FilterPolicyScope === 'MessageBody') throw unsupported('filter policies on the message body');
+    const policy = parsedJson<FilterPolicy>('FilterPolicy', attributes.FilterPolicy || {}, INVALID);
+    const test = this.compile(policy);
+    const redrive = parsedJson<{ deadLetterTargetArn?: string }>(
+      'RedrivePolicy',
+      attributes.RedrivePolicy || {},
+      INVALID,
+    );
+    const deadLetterArn = redrive?.deadLetterTargetArn;
+    if (deadLetterArn && this.queueArn.endsWith('.fifo') !== deadLetterArn.endsWith('.fifo')) {
+      const allowed = this.topic.fifo && deadLetterArn.endsWith('.fifo');
+      if (!allowed)
+        throw new AwsError(INVALID, "RedrivePolicy: the dead-letter queue must be of the subscriber's type.");
+    }
+    this.raw = isTrue(attributes.RawMessageDelivery);
+    this.deadLetterArn = deadLetterArn;
+    this.settings = JSON.stringify([policy, this.raw, deadLetterArn]);
+    const from = this.filters.length === 0 ? 0 : Date.now() + (this.cloud.faults.policyDelayMs?.(this.queueName) ?? 0);
+    this.filters.unshift({ from, test });
+  }
+
+  /** The filter in force, or nothing where every message passes. */
+  filterAt(time: number): PolicyTest | undefined {
+    return this.filters.find(({ from }) => from <= time)?.test;
+  }
+
+  remove(): void {
+    if (this.topic.subscriptions.get(this.queueArn) === this) this.topic.subscriptions.delete(this.queueArn);
+  }
+
+  private compile(policy: FilterPolicy): PolicyTest | undefined {
+    if (JSON.stringify(policy) === '{}') return undefined;
+    const problems = filterPolicyProblems(policy);
+    if (problems.length > 0) throw new AwsError(INVALID, `Invalid parameter: FilterPolicy: ${problems.join(' ')}`);
+    const others = [...this.topic.subscriptions.values()].filter((other) => other.queueArn !== this.queueArn);
+    if (others.filter((other) => other.filters[0]?.test).length >= LIMITS.policiesPerTopic) {
+      throw new AwsError('FilterPolicyLimitExceeded', `A topic holds ${LIMITS.policiesPerTopic} filter policies.`, 403);
+    }
+    return policyTest(policy);
+  }
+}

@@ -1,0 +1,120 @@
+import { randomUUID } from 'node:crypto';
+import { quote } from '../../routes/text';
+import { messageBytes } from '../../sns/attributes';
+import { LIMITS } from '../../sns/limits';
+import { filterView } from '../../sns/match';
+import { ACCOUNT, AwsError, arnOf, integerIn, isTrue, parsedJson } from '../account';
+import type { Cloud } from '../cloud';
+import type { Policy } from '../iam/policy';
+import { Deduplicator, deduplicationIdOf, type Message, type Receipt, sequenceNumber } from '../messages';
+import { deliver, type Notification } from './delivery';
+import { INVALID, Subscription, type SubscriptionAttributes } from './subscription';
+
+export type TopicAttributes = Readonly<Record<string, unknown>>;
+
+export const DEFAULT_POLICY: Policy = {
+  Statement: {
+    Effect: 'Allow',
+    Principal: '*',
+    Action: 'sns:*',
+    Condition: { StringEquals: { 'AWS:SourceOwner': ACCOUNT } },
+  },
+};
+
+export class Topic {
+  readonly arn: string;
+  readonly fifo: boolean;
+  /** By queue ARN: a queue has one subscription to a topic. */
+  readonly subscriptions = new Map<string, Subscription>();
+  policy: Policy;
+  keyId: string | undefined;
+  contentDeduplication = false;
+  maxBytes: number = LIMITS.topicBytes;
+  private deduplicatesPerGroup = false;
+  private readonly deduplicator = new Deduplicator();
+  private count = 0;
+
+  constructor(
+    private readonly cloud: Cloud,
+    readonly name: string,
+    attributes: TopicAttributes,
+  ) {
+    this.arn = arnOf('sns', name);
+    this.fifo = isTrue(attributes.FifoTopic);
+    if (!/^[\w-]+(\.fifo)?$/.test(name) || name.length > 256 || name.endsWith('.fifo') !== this.fifo) {
+      const rule = 'Use 1 to 256 letters, digits, hyphens or underscores, ending in .fifo for a FIFO topic only.';
+      throw new AwsError(INVALID, `The topic name ${quote(name)} is invalid. ${rule}`);
+    }
+    this.policy = parsedJson('Policy', attributes.Policy ?? DEFAULT_POLICY, INVALID);
+    this.configure(attributes);
+  }
+
+  configure(attributes: TopicAttributes): void {
+    const size = attributes.MaximumMessageSize ?? LIMITS.topicBytes;
+    this.maxBytes = integerIn('MaximumMessageSize', size, 1024, LIMITS.queueBytes, INVALID);
+    this.keyId = attributes.KmsMasterKeyId?.toString();
+    this.contentDeduplication = isTrue(attributes.ContentBasedDeduplication);
+    this.deduplicatesPerGroup = attributes.FifoThroughputScope === 'MessageGroup';
+  }
+
+  subscribe(attributes: SubscriptionAttributes): Subscription {
+    const subscription = new Subscription(this.cloud, this, attributes);
+    const existing = this.subscriptions.get(subscription.queueArn);
+    if (existing?.settings === subscription.settings) return existing;
+    if (existing) throw new AwsError(INVALID, 'Subscription already exists with different attributes');
+    if (
+      (this.fifo || this.maxBytes > LIMITS.topicBytes) &&
+      this.subscriptions.size >= LIMITS.subscriptionsPerFifoTopic
+    ) {
+      throw new AwsError(
+        'SubscriptionLimitExceeded',
+        `This topic holds ${this.subscriptions.size} subscriptions at most.`,
+        403,
+      );
+    }
+    this.subscriptions.set(subscription.queueArn, subscription);
+    return subscription;
+  }
+
+  publish(message: Message & { readonly subject?: string | undefined }): Receipt {
+    const { body, attributes, subject } = message;
+    if (!body) throw new AwsError(INVALID, 'Invalid parameter: Empty message');
+    if (messageBytes(body, attributes) > this.maxBytes) {
+      throw new AwsError(INVALID, `Invalid parameter: Message too long. The topic takes ${this.maxBytes} bytes.`);
+    }
+    if (subject !== undefined && !/^\P{Cc}{1,100}$/u.test(subject))
+      throw new AwsError(INVALID, 'Invalid parameter: Subject');
+    const accepted = { ...message, deduplicationId: deduplicationIdOf(message, this, INVALID) };
+    return this.deduplicator.once(accepted, this.deduplicatesPerGroup, () => {
+      const receipt = { messageId: randomUUID(), sequenceNumber: this.fifo ? sequenceNumber(++this.count) : undefined };
+      const published = { topicArn: this.arn, messageId: receipt.messageId, body, attributes };
+      this.cloud.emit({ type: 'published', ...published });
+      this.record('NumberOfMessagesPublished');
+      this.fanOut({ ...accepted, ...receipt, published, timestamp: Date.now() });
+      return receipt;
+    });
+  }
+
+  record(metric: string): void {
+    this.cloud.metrics.add('AWS/SNS', metric, { TopicName: this.name }, 1);
+  }
+
+  private fanOut(notification: Notification): void {
+    const view = filterView(notification.attributes);
+    for (const subscription of this.subscriptions.values()) {
+      const test = subscription.filterAt(notification.timestamp);
+      if (!test || (view && test(view))) {
+        const twice = this.cloud.faults.deliverTwice?.(subscription.queueName, notification.published);
+        for (let copies = twice ? 2 : 1; copies > 0; copies--) deliver(this.cloud, subscription, notification);
+      } else if (view) {
+        this.record('NumberOfNotificationsFilteredOut');
+        this.record('NumberOfNotificationsFilteredOut-MessageAttributes');
+      } else {
+        const hasText = Object.values(notification.attributes).some(({ DataType }) =>
+          /^String(\.Array)?$/.test(DataType ?? ''),
+        );
+        this.record(`NumberOfNotificationsFilteredOut-${hasText ? 'InvalidAttributes' : 'NoMessageAttributes'}`);
+      }
+    }
+  }
+}

@@ -1,0 +1,183 @@
+import type * as Sqs from '@aws-sdk/client-sqs';
+import { quote } from '../../routes/text';
+import { messageBytes } from '../../sns/attributes';
+import { LIMITS } from '../../sns/limits';
+import { AwsError, arnOf, integerIn, page } from '../account';
+import type { Cloud } from '../cloud';
+import { READ_WITH_KEY } from '../iam/access';
+import { checkBatch, checkBatchBytes, runBatch, traceHeaderOf } from '../messages';
+import type { Actions, Call } from '../service';
+import { INVALID, Queue } from './queue';
+import { ATTRIBUTE_NAMES, MAX_VISIBILITY_SECONDS } from './settings';
+import { md5, md5OfAttributes, requested, systemAttributes } from './wire';
+
+interface Addressed {
+  readonly QueueUrl?: string | undefined;
+}
+
+export function findQueue(cloud: Cloud, urlOrName: string | undefined): Queue {
+  const name = String(urlOrName).replace(/^.*\//, '');
+  const queue = cloud.queues.get(arnOf('sqs', name));
+  if (!queue) throw new AwsError('QueueDoesNotExist', `The queue ${quote(name)} does not exist.`);
+  return queue;
+}
+
+export function sqsActions(cloud: Cloud): Actions {
+  const { access, faults, queues } = cloud;
+
+  /** The queue, if the caller may make this call on it. A batch needs the permission of its single form. */
+  function open({ QueueUrl }: Addressed, call: Call, keyActions?: readonly string[]): Queue {
+    const queue = findQueue(cloud, QueueUrl);
+    if (call.action.startsWith('SendMessage')) queue.checkSender(call.caller);
+    else access.check(call.caller, `sqs:${call.action.replace(/Batch$/, '')}`, queue, keyActions);
+    return queue;
+  }
+
+  return {
+    SendMessage: (input: Sqs.SendMessageRequest, call) => send(open(input, call), input, call),
+
+    SendMessageBatch(input: Sqs.SendMessageBatchRequest, call) {
+      const queue = open(input, call);
+      const entries = checkBatch(input.Entries);
+      const sizes = entries.map((entry) => messageBytes(entry.MessageBody ?? '', entry.MessageAttributes ?? {}));
+      checkBatchBytes(sizes, LIMITS.queueBytes);
+      return runBatch(entries, call, faults, (entry) => send(queue, entry, call));
+    },
+
+    ReceiveMessage: (input: Sqs.ReceiveMessageRequest, call) => receive(open(input, call, READ_WITH_KEY), input, call),
+
+    DeleteMessage: (input: Sqs.DeleteMessageRequest, call) => open(input, call).delete(input.ReceiptHandle),
+
+    DeleteMessageBatch(input: Sqs.DeleteMessageBatchRequest, call) {
+      const queue = open(input, call);
+      return runBatch(checkBatch(input.Entries), call, faults, (entry) => {
+        queue.delete(entry.ReceiptHandle);
+        return {};
+      });
+    },
+
+    ChangeMessageVisibility: (input: Sqs.ChangeMessageVisibilityRequest, call) =>
+      open(input, call).changeVisibility(input.ReceiptHandle, input.VisibilityTimeout),
+
+    ChangeMessageVisibilityBatch(input: Sqs.ChangeMessageVisibilityBatchRequest, call) {
+      const queue = open(input, call);
+      return runBatch(checkBatch(input.Entries), call, faults, (entry) => {
+        queue.changeVisibility(entry.ReceiptHandle, entry.VisibilityTimeout);
+        return {};
+      });
+    },
+
+    GetQueueAttributes(input: Sqs.GetQueueAttributesRequest, call) {
+      const all = attributesOf(open(input, call));
+      const unknown = input.AttributeNames?.find(
+        (name) => !['All', ...ATTRIBUTE_NAMES, ...Object.keys(all)].includes(name),
+      );
+      if (unknown) throw new AwsError('InvalidAttributeName', `Unknown Attribute ${quote(unknown)}.`);
+      return { Attributes: requested(all, input.AttributeNames) };
+    },
+
+    SetQueueAttributes(input: Sqs.SetQueueAttributesRequest, call) {
+      if (input.Attributes?.FifoQueue) throw new AwsError('InvalidAttributeName', 'FifoQueue cannot be changed.');
+      open(input, call).configure(input.Attributes ?? {});
+    },
+
+    GetQueueUrl: (input: Sqs.GetQueueUrlRequest, call) => ({ QueueUrl: open({ QueueUrl: input.QueueName }, call).url }),
+
+    ListQueues({ QueueNamePrefix = '', MaxResults, NextToken }: Sqs.ListQueuesRequest, call) {
+      access.check(call.caller, 'sqs:ListQueues', { arn: arnOf('sqs', '') });
+      const named = [...queues.values()].filter((queue) => queue.name.startsWith(QueueNamePrefix));
+      const size = integerIn('MaxResults', MaxResults ?? 1000, 1, 1000, INVALID);
+      const { items, next } = page(named, (queue) => queue.name, size, NextToken);
+      // SQS pages only for a caller that sets MaxResults.
+      return {
+        QueueUrls: items.length > 0 ? items.map((queue) => queue.url) : undefined,
+        NextToken: MaxResults && next,
+      };
+    },
+
+    CreateQueue({ QueueName = '', Attributes = {}, tags }: Sqs.CreateQueueRequest, call) {
+      const queue = new Queue(cloud, QueueName, Attributes);
+      access.check(call.caller, 'sqs:CreateQueue', { arn: queue.arn });
+      if (tags) access.check(call.caller, 'sqs:TagQueue', { arn: queue.arn });
+      const existing = queues.get(queue.arn);
+      const differs = (name: string) => existing?.settings.attributes[name] !== queue.settings.attributes[name];
+      if (!existing) queues.set(queue.arn, Object.assign(queue, { tags: tags ?? {} }));
+      else if (Object.keys(Attributes).some(differs)) {
+        throw new AwsError('QueueNameExists', `The queue ${quote(QueueName)} already exists with other attributes.`);
+      }
+      return { QueueUrl: queue.url };
+    },
+
+    DeleteQueue: (input: Addressed, call) => open(input, call).remove(),
+
+    TagQueue(input: Sqs.TagQueueRequest, call) {
+      const queue = open(input, call);
+      queue.tags = { ...queue.tags, ...input.Tags };
+    },
+
+    ListQueueTags: (input: Addressed, call) => ({ Tags: requested(open(input, call).tags, ['All']) }),
+  };
+}
+
+function send(queue: Queue, input: Omit<Sqs.SendMessageRequest, 'QueueUrl'>, call: Call) {
+  const { DelaySeconds, MessageSystemAttributes = {} } = input;
+  if (DelaySeconds !== undefined) integerIn('DelaySeconds', DelaySeconds, 0, queue.fifo ? 0 : 900, INVALID);
+  if (Object.keys(MessageSystemAttributes).some((name) => name !== 'AWSTraceHeader')) {
+    throw new AwsError(INVALID, 'AWSTraceHeader is the only system attribute that a sender can set.');
+  }
+  const message = queue.validate({
+    body: input.MessageBody ?? '',
+    attributes: input.MessageAttributes ?? {},
+    groupId: input.MessageGroupId,
+    deduplicationId: input.MessageDeduplicationId,
+    traceHeader: MessageSystemAttributes.AWSTraceHeader?.StringValue ?? traceHeaderOf(call),
+  });
+  const sender = call.functionName ? 'function' : 'client';
+  const receipt = queue.enqueue(message, { sender }, queue.fifo ? undefined : DelaySeconds);
+  return {
+    MessageId: receipt.messageId,
+    SequenceNumber: receipt.sequenceNumber,
+    MD5OfMessageBody: md5(message.body),
+    MD5OfMessageAttributes: md5OfAttributes(message.attributes),
+    MD5OfMessageSystemAttributes: md5OfAttributes(MessageSystemAttributes),
+  };
+}
+
+async function receive(queue: Queue, input: Sqs.ReceiveMessageRequest, { signal }: Call) {
+  const wait = input.WaitTimeSeconds ?? queue.number('ReceiveMessageWaitTimeSeconds');
+  const visibility = input.VisibilityTimeout ?? queue.number('VisibilityTimeout');
+  const received = await queue.receive({
+    max: integerIn('MaxNumberOfMessages', input.MaxNumberOfMessages ?? 1, 1, LIMITS.batchEntries, INVALID),
+    waitMs: integerIn('WaitTimeSeconds', wait, 0, 20, INVALID) * 1000,
+    visibilitySeconds: integerIn('VisibilityTimeout', visibility, 0, MAX_VISIBILITY_SECONDS, INVALID),
+    signal,
+  });
+  const systemNames = [...(input.AttributeNames ?? []), ...(input.MessageSystemAttributeNames ?? [])];
+  const Messages = received.map((message) => {
+    const MessageAttributes = requested(message.attributes, input.MessageAttributeNames);
+    return {
+      MessageId: message.messageId,
+      ReceiptHandle: message.handle,
+      Body: message.body,
+      MD5OfBody: md5(message.body),
+      Attributes: requested(systemAttributes(message), systemNames),
+      MessageAttributes,
+      MD5OfMessageAttributes: md5OfAttributes(MessageAttributes ?? {}),
+    };
+  });
+  return Messages.length > 0 ? { Messages } : {};
+}
+
+function attributesOf(queue: Queue): Record<string, string> {
+  const { visible, inFlight, delayed } = queue.depth();
+  return {
+    SqsManagedSseEnabled: String(!queue.keyId),
+    ...queue.settings.attributes,
+    QueueArn: queue.arn,
+    ApproximateNumberOfMessages: String(visible),
+    ApproximateNumberOfMessagesNotVisible: String(inFlight),
+    ApproximateNumberOfMessagesDelayed: String(delayed),
+    CreatedTimestamp: String(Math.floor(queue.createdAt / 1000)),
+    LastModifiedTimestamp: String(Math.floor(queue.modifiedAt / 1000)),
+  };
+}

@@ -1,0 +1,72 @@
+import { quote } from '../../routes/text';
+import { isTrue } from '../account';
+import type { Cloud } from '../cloud';
+import { jsonProtocol } from '../http/protocols';
+import type { Policy } from '../iam/policy';
+import { attachment, type Provider, type Service } from '../service';
+import { findQueue, sqsActions } from './actions';
+import { Queue } from './queue';
+import { ATTRIBUTE_NAMES } from './settings';
+
+interface QueueProperties {
+  readonly QueueName?: string;
+  readonly Tags?: readonly { Key: string; Value: string }[];
+  readonly [attribute: string]: unknown;
+}
+
+const PREFIXED = [
+  'BatchEntryIdsNotDistinct',
+  'BatchRequestTooLong',
+  'EmptyBatchRequest',
+  'InvalidBatchEntryId',
+  'MessageNotInflight',
+  'TooManyEntriesInBatchRequest',
+  'UnsupportedOperation',
+];
+const QUERY_CODES = {
+  ...Object.fromEntries(PREFIXED.map((code) => [code, `AWS.SimpleQueueService.${code}`])),
+  QueueDoesNotExist: 'AWS.SimpleQueueService.NonExistentQueue',
+  QueueNameExists: 'QueueAlreadyExists',
+  KmsAccessDenied: 'KMS.AccessDeniedException',
+};
+
+export function sqs(cloud: Cloud): Service {
+  const queue: Provider<QueueProperties> = {
+    replacedOn: ['QueueName', 'FifoQueue'],
+    create(properties, context) {
+      const name = properties.QueueName ?? context.generateName(75) + (isTrue(properties.FifoQueue) ? '.fifo' : '');
+      const created = new Queue(cloud, name, { FifoQueue: properties.FifoQueue });
+      if (cloud.queues.has(created.arn)) throw new Error(`The queue ${quote(name)} already exists.`);
+      const update = (next: QueueProperties) => {
+        const names = ATTRIBUTE_NAMES.filter((attribute) => attribute !== 'Policy');
+        created.configure(Object.fromEntries(names.map((attribute) => [attribute, next[attribute]])));
+        created.tags = Object.fromEntries((next.Tags ?? []).map(({ Key, Value }) => [Key, Value]));
+      };
+      update(properties);
+      cloud.queues.set(created.arn, created);
+      const attributes = { Arn: created.arn, QueueName: name, QueueUrl: created.url };
+      return { ref: created.url, attributes, update, remove: () => created.remove() };
+    },
+  };
+
+  // A queue has one policy: a second resource overwrites the first, and removing either clears it.
+  const policy = attachment<{ Queues: string[]; PolicyDocument: Policy }>(({ Queues, PolicyDocument }) => {
+    const targets = Queues.map((url) => findQueue(cloud, url));
+    for (const target of targets) target.configure({ Policy: PolicyDocument });
+    return () => {
+      for (const target of targets) target.configure({ Policy: '' });
+    };
+  });
+
+  return {
+    api: {
+      name: 'sqs',
+      protocol: jsonProtocol({ ThrottlingException: 'RequestThrottled' }, QUERY_CODES),
+      actions: sqsActions(cloud),
+    },
+    resources: { 'AWS::SQS::Queue': queue, 'AWS::SQS::QueuePolicy': policy },
+    close() {
+      for (const open of cloud.queues.values()) open.remove();
+    },
+  };
+}

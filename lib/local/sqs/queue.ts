@@ -1,0 +1,282 @@
+import { randomUUID } from 'node:crypto';
+import { quote } from '../../routes/text';
+import { messageBytes, sqsForbids } from '../../sns/attributes';
+import { LIMITS } from '../../sns/limits';
+import { ACCOUNT, AwsError, arnOf, integerIn, isTrue } from '../account';
+import type { Cloud } from '../cloud';
+import type { Published, Sender } from '../events';
+import { type Caller, WRITE_WITH_KEY } from '../iam/access';
+import {
+  checkAttributes,
+  Deduplicator,
+  deduplicationIdOf,
+  type Message,
+  type Receipt,
+  sequenceNumber,
+} from '../messages';
+import { MAX_VISIBILITY_SECONDS, type Settings, settingsFrom } from './settings';
+import { Store, type Stored } from './store';
+
+export const INVALID = 'InvalidParameterValue';
+
+export interface Origin {
+  readonly sender: Sender;
+  readonly published?: Published;
+}
+
+export interface ReceiveOptions {
+  readonly max: number;
+  readonly waitMs: number;
+  readonly signal: AbortSignal;
+  readonly visibilitySeconds?: number | undefined;
+  /** Ends the receive before the first message that does not fit. */
+  readonly fits?: (message: Stored) => boolean;
+}
+
+export interface Received extends Stored {
+  readonly handle: string;
+}
+
+export class Queue {
+  readonly arn: string;
+  readonly url: string;
+  readonly fifo: boolean;
+  readonly createdAt = Date.now();
+  modifiedAt = this.createdAt;
+  tags: Readonly<Record<string, string>> = {};
+  settings: Settings = { attributes: {} };
+  private readonly store: Store;
+  private readonly deduplicator = new Deduplicator();
+  /** Long polls, oldest first. Each takes what it can and says whether it has ended. */
+  private readonly waiters = new Set<(force?: boolean) => boolean>();
+  private timer: NodeJS.Timeout | undefined;
+  private waking = false;
+  private count = 0;
+
+  constructor(
+    private readonly cloud: Cloud,
+    readonly name: string,
+    attributes: Readonly<Record<string, unknown>>,
+  ) {
+    this.arn = arnOf('sqs', name);
+    this.url = `${cloud.endpoint}/${ACCOUNT}/${name}`;
+    this.fifo = isTrue(attributes.FifoQueue);
+    if (!/^[\w-]+(\.fifo)?$/.test(name) || name.length > 80 || name.endsWith('.fifo') !== this.fifo) {
+      const rule = 'Use 1 to 80 letters, digits, hyphens or underscores, ending in .fifo for a FIFO queue only.';
+      throw new AwsError(INVALID, `The queue name ${quote(name)} is invalid. ${rule}`);
+    }
+    this.store = new Store(this.fifo);
+    this.configure(attributes);
+  }
+
+  get policy() {
+    return this.settings.policy;
+  }
+
+  get keyId() {
+    return this.settings.attributes.KmsMasterKeyId;
+  }
+
+  get contentDeduplication() {
+    return isTrue(this.settings.attributes.ContentBasedDeduplication);
+  }
+
+  number(attribute: string): number {
+    return Number(this.settings.attributes[attribute]);
+  }
+
+  configure(changes: Readonly<Record<string, unknown>>): void {
+    const settings = settingsFrom({ ...this.settings.attributes, ...changes }, this.fifo);
+    const target = changes.RedrivePolicy && settings.redrive?.deadLetterTargetArn;
+    if (target && this.cloud.queues.get(String(target))?.fifo !== this.fifo) {
+      throw new AwsError(INVALID, `The dead-letter queue ${quote(target)} must exist and be of its source's type.`);
+    }
+    this.settings = settings;
+    this.modifiedAt = Date.now();
+  }
+
+  depth() {
+    const now = this.advance();
+    const { byId, hidden, inFlight, byAge } = this.store;
+    const oldestSeconds = Math.floor((now - (byAge.first?.sentAt ?? now)) / 1000);
+    return {
+      all: byId.size,
+      visible: byId.size - hidden.size,
+      inFlight,
+      delayed: hidden.size - inFlight,
+      oldestSeconds,
+    };
+  }
+
+  checkSender(caller: Caller): void {
+    if (this.cloud.faults.denyQueue?.(this.name)) throw this.cloud.access.deny(caller, 'sqs:SendMessage', this.arn);
+    this.cloud.access.check(caller, 'sqs:SendMessage', this, WRITE_WITH_KEY);
+  }
+
+  /** Throws if SQS would refuse the message. Returns it with the deduplication id that counts. */
+  validate(message: Message): Message {
+    const { body, attributes } = message;
+    if (typeof body !== 'string' || !body) throw new AwsError('MissingParameter', 'MessageBody must not be empty.');
+    const values = Object.values(attributes);
+    if (values.length > LIMITS.attributes) {
+      throw new AwsError(INVALID, `Number of message attributes [${values.length}] exceeds the allowed maximum [10].`);
+    }
+    checkAttributes(attributes, INVALID);
+    const allowed =
+      'The allowed characters are #x9, #xA, #xD, #x20 to #xD7FF, #xE000 to #xFFFD and #x10000 to #x10FFFF.';
+    if (sqsForbids(body)) throw new AwsError('InvalidMessageContents', `The body is invalid. ${allowed}`);
+    if (values.some(({ StringValue = '' }) => sqsForbids(StringValue))) {
+      throw new AwsError(INVALID, `A message attribute is invalid. ${allowed}`);
+    }
+    const limit = this.number('MaximumMessageSize');
+    if (messageBytes(body, attributes) > limit) throw new AwsError(INVALID, `A message holds at most ${limit} bytes.`);
+    return { ...message, deduplicationId: deduplicationIdOf(message, this, INVALID) };
+  }
+
+  /** Stores a message that `validate` returned. */
+  enqueue(message: Message, origin: Origin, delaySeconds = this.number('DelaySeconds')): Receipt {
+    return this.deduplicator.once(message, this.settings.attributes.DeduplicationScope === 'messageGroup', () => {
+      const fresh = { ...message, messageId: randomUUID(), sentAt: Date.now(), senderId: ACCOUNT, receives: 0 };
+      return this.add(fresh, origin, delaySeconds);
+    });
+  }
+
+  receive(options: ReceiveOptions): Promise<Received[]> {
+    const { signal, waitMs } = options;
+    const first = signal.aborted ? [] : this.take(options);
+    if (first.length > 0 || waitMs <= 0 || signal.aborted) return Promise.resolve(first);
+    return new Promise((resolve) => {
+      const attempt = (giveUp = false): boolean => {
+        const taken = giveUp ? [] : this.take(options);
+        if (taken.length === 0 && !giveUp) return false;
+        clearTimeout(deadline);
+        signal.removeEventListener('abort', end);
+        this.waiters.delete(attempt);
+        if (this.waiters.size === 0) clearTimeout(this.timer);
+        resolve(taken);
+        return true;
+      };
+      const end = () => attempt(true);
+      const deadline = setTimeout(end, waitMs);
+      signal.addEventListener('abort', end);
+      this.waiters.add(attempt);
+      this.wake();
+    });
+  }
+
+  /** A handle from an earlier receive succeeds and deletes nothing. */
+  delete(handle: string | undefined): void {
+    const message = this.held(handle);
+    if (message) this.store.remove(message);
+    this.wake();
+  }
+
+  changeVisibility(handle: string | undefined, timeout: number | undefined): void {
+    const seconds = integerIn('VisibilityTimeout', timeout, 0, MAX_VISIBILITY_SECONDS, INVALID);
+    const message = this.held(handle);
+    if (!message)
+      throw new AwsError(INVALID, 'Message does not exist or is not available for visibility timeout change.');
+    if (!message.inFlight) throw new AwsError('MessageNotInflight', 'The message is not in flight.');
+    const visibleAt = Date.now() + seconds * 1000;
+    if (visibleAt > message.receivedAt + MAX_VISIBILITY_SECONDS * 1000) {
+      throw new AwsError(INVALID, `Total VisibilityTimeout is beyond the limit [${MAX_VISIBILITY_SECONDS} seconds].`);
+    }
+    this.store.lease(message, visibleAt);
+    this.wake();
+  }
+
+  /** Makes a message that is still in flight visible again within the given time. */
+  hasten(handle: string, seconds: number): void {
+    const message = this.held(handle);
+    if (message?.inFlight) this.store.lease(message, Math.min(message.visibleAt, Date.now() + seconds * 1000));
+    this.wake();
+  }
+
+  remove(): void {
+    if (this.cloud.queues.get(this.arn) === this) this.cloud.queues.delete(this.arn);
+    for (const attempt of this.waiters) attempt(true);
+  }
+
+  private add(message: Omit<Stored, 'order' | 'receivedAt' | 'visibleAt' | 'inFlight'>, origin: Origin, delay: number) {
+    const { messageId, body, attributes } = message;
+    const order = ++this.count;
+    const receipt = { messageId, sequenceNumber: this.fifo ? sequenceNumber(order) : undefined };
+    this.store.add({
+      ...message,
+      ...receipt,
+      order,
+      receivedAt: 0,
+      visibleAt: Date.now() + delay * 1000,
+      inFlight: false,
+    });
+    this.wake();
+    this.cloud.emit({
+      type: 'enqueued',
+      queueName: this.name,
+      queueUrl: this.url,
+      messageId,
+      body,
+      attributes,
+      ...origin,
+    });
+    return receipt;
+  }
+
+  private advance(): number {
+    const now = Date.now();
+    this.store.advance(now, this.number('MessageRetentionPeriod') * 1000);
+    return now;
+  }
+
+  private take({ max, fits, visibilitySeconds = this.number('VisibilityTimeout') }: ReceiveOptions): Received[] {
+    const now = this.advance();
+    const taken: Received[] = [];
+    for (const message of this.store.available()) {
+      if (this.deadLetter(message, now)) continue;
+      if (fits && !fits(message)) break;
+      message.receives++;
+      message.receivedAt = now;
+      message.firstReceivedAt ??= now;
+      this.store.lease(message, now + visibilitySeconds * 1000);
+      const handle = Buffer.from(`${this.arn} ${message.messageId} ${message.receives}`).toString('base64');
+      if (taken.push({ ...message, handle }) === max) break;
+    }
+    if (taken.length > 0) this.wake();
+    return taken;
+  }
+
+  private deadLetter(message: Stored, now: number): boolean {
+    const { redrive } = this.settings;
+    if (!redrive || message.receives < redrive.maxReceiveCount) return false;
+    const target = this.cloud.queues.get(redrive.deadLetterTargetArn);
+    if (!target || target === this) return false;
+    this.store.remove(message);
+    const renewed = this.fifo && { sentAt: now, deduplicationId: message.messageId };
+    target.add({ ...message, ...renewed, deadLetterSourceArn: this.arn }, { sender: 'dead-letter' }, 0);
+    return true;
+  }
+
+  /** The message, if this is the handle of its latest receive. */
+  private held(handle: string | undefined): Stored | undefined {
+    const [arn, id = '', receives] = Buffer.from(String(handle), 'base64').toString().split(' ');
+    if (arn !== this.arn)
+      throw new AwsError('ReceiptHandleIsInvalid', `${quote(handle)} is not a handle of this queue.`, 404);
+    this.advance();
+    const message = this.store.byId.get(id);
+    return message?.receives === Number(receives) ? message : undefined;
+  }
+
+  /** Serves the long polls once the current request is done, so that a batch arrives together. */
+  private wake(): void {
+    if (this.waking || this.waiters.size === 0) return;
+    this.waking = true;
+    setImmediate(() => {
+      this.waking = false;
+      for (const attempt of this.waiters) if (!attempt()) break;
+      clearTimeout(this.timer);
+      const due = this.store.hidden.first;
+      if (due && this.waiters.size > 0)
+        this.timer = setTimeout(() => this.wake(), Math.max(1, due.visibleAt - Date.now()));
+    });
+  }
+}

@@ -1,0 +1,59 @@
+// A queue's attributes: their defaults, and what SQS accepts.
+
+import { isObject } from '../../routes/json';
+import { quote } from '../../routes/text';
+import { LIMITS } from '../../sns/limits';
+import { AwsError, integerIn, isTrue, parsedJson } from '../account';
+import type { Policy } from '../iam/policy';
+
+export const MAX_VISIBILITY_SECONDS = 43_200;
+const INVALID = 'InvalidAttributeValue';
+const POLICY = { bytes: 8192, statements: 20 };
+
+const RANGES = new Map<string, readonly [min: number, max: number]>([
+  ['DelaySeconds', [0, 900]],
+  ['MaximumMessageSize', [1024, LIMITS.queueBytes]],
+  ['MessageRetentionPeriod', [60, 1_209_600]],
+  ['ReceiveMessageWaitTimeSeconds', [0, 20]],
+  ['VisibilityTimeout', [0, MAX_VISIBILITY_SECONDS]],
+  ['KmsDataKeyReusePeriodSeconds', [60, 86_400]],
+]);
+const FIFO_ONLY = ['FifoQueue', 'ContentBasedDeduplication', 'DeduplicationScope', 'FifoThroughputLimit'];
+const OTHERS = ['Policy', 'RedrivePolicy', 'RedriveAllowPolicy', 'KmsMasterKeyId', 'SqsManagedSseEnabled'];
+export const ATTRIBUTE_NAMES = [...RANGES.keys(), ...FIFO_ONLY, ...OTHERS];
+
+export const DEFAULTS: Readonly<Record<string, string>> = {
+  DelaySeconds: '0',
+  MaximumMessageSize: String(LIMITS.queueBytes),
+  MessageRetentionPeriod: '345600',
+  ReceiveMessageWaitTimeSeconds: '0',
+  VisibilityTimeout: '30',
+};
+
+export interface Settings {
+  readonly attributes: Readonly<Record<string, string>>;
+  readonly policy?: Policy | undefined;
+  readonly redrive?: { readonly deadLetterTargetArn: string; readonly maxReceiveCount: number } | undefined;
+}
+
+/** An empty value puts an attribute back to its default. */
+export function settingsFrom(given: Readonly<Record<string, unknown>>, fifo: boolean): Settings {
+  const attributes = { ...DEFAULTS };
+  for (const [name, value] of Object.entries(given)) {
+    if (value === '' || value === undefined || (name === 'FifoQueue' && !isTrue(value))) continue;
+    if (!ATTRIBUTE_NAMES.includes(name) || (!fifo && FIFO_ONLY.includes(name))) {
+      throw new AwsError('InvalidAttributeName', `Unknown Attribute ${quote(name)}.`);
+    }
+    const range = RANGES.get(name);
+    if (range) integerIn(name, value, ...range, INVALID);
+    attributes[name] = isObject(value) ? JSON.stringify(value) : String(value);
+  }
+  const policy = parsedJson<Settings['policy']>('Policy', attributes.Policy, INVALID);
+  const statements = [policy?.Statement].flat().length;
+  if (Buffer.byteLength(attributes.Policy ?? '') > POLICY.bytes || statements > POLICY.statements) {
+    throw new AwsError('OverLimit', `A queue policy holds ${POLICY.bytes} bytes and ${POLICY.statements} statements.`);
+  }
+  const redrive = parsedJson<Settings['redrive']>('RedrivePolicy', attributes.RedrivePolicy, INVALID);
+  if (redrive) integerIn('maxReceiveCount', redrive.maxReceiveCount, 1, 1000, INVALID);
+  return { attributes, policy, redrive };
+}
