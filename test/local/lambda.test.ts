@@ -1,3 +1,8 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { PublishCommand } from '@aws-sdk/client-sns';
 import { SendMessageBatchCommand, SendMessageCommand } from '@aws-sdk/client-sqs';
 import {
@@ -8,7 +13,7 @@ import {
   aws_sqs as sqsCdk,
   aws_sns_subscriptions as subscriptions,
 } from 'aws-cdk-lib';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { deployStack, receiveAll, testRuntime } from '../support/runtime';
 import { inlineFunction } from './stacks';
 
@@ -134,4 +139,18 @@ test('refuses an environment over 4 KB', async () => {
   const { runtime } = await testRuntime();
   const build = (scope) => void inlineFunction(scope, '//', { environment: { BIG: 'x'.repeat(4100) } });
   await expect(deployStack(runtime, build)).rejects.toThrow('4 KB');
+});
+
+test('ends a function that is stuck in a loop when the runtime is killed', async () => {
+  const directory = mkdtempSync(join(tmpdir(), 'sns-router-test-'));
+  onTestFinished(() => rmSync(directory, { recursive: true }));
+  writeFileSync(join(directory, 'index.js'), 'exports.handler = async () => { console.log(process.pid); for (;;); };');
+  const program = `new (require('./lib/local/lambda/instance.ts').Instance)(process.argv[1], { _HANDLER: 'index.handler' }, console.log).invoke('{}', {}, 50)`;
+  const parent = spawn(process.execPath, ['--require', 'tsx/cjs', '-e', program, directory]);
+  const pid = Number(String(await once(parent.stdout, 'data')));
+  const running = () => /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)]).stdout.toString());
+  onTestFinished(() => void (running() && process.kill(pid, 'SIGKILL')));
+  expect(running()).toBe(true);
+  parent.kill('SIGKILL');
+  await expect.poll(running).toBe(false);
 });
