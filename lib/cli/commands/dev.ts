@@ -1,0 +1,80 @@
+import { unwatchFile, watchFile } from 'node:fs';
+import { type Command, InvalidArgumentError } from 'commander';
+import { loopbackEnvironment } from '../../local/environment';
+import { type Runtime, startRuntime } from '../../local/runtime';
+import { show } from '../dev-events';
+import { type DevOptions, type DevStack, deployDevStack } from '../dev-stack';
+import { columns, print, printError, printJson } from '../output';
+
+interface Options extends DevOptions {
+  readonly port: number;
+  readonly json?: boolean;
+}
+
+const DEFAULT_PORT = 4588;
+
+export function register(program: Command): void {
+  program
+    .command('dev')
+    .description('run a router for a table on this machine, and show the path of each message')
+    .argument('<file>', 'a .ts, .js or .json table; a saved change is applied')
+    .option('--port <number>', 'on 127.0.0.1; 0 takes any free one', port, DEFAULT_PORT)
+    .option('--fifo', 'use a FIFO topic and queues')
+    .option('--no-safety-net', 'as with safetyNet: false')
+    .option('--json', 'print one JSON object a line')
+    .addHelpText('after', '\nExample:\n  sns-router dev routes.ts --port 4588')
+    .action(dev);
+}
+
+async function dev(file: string, options: Options): Promise<void> {
+  // The template is ours, and validating it would add seconds to each save.
+  Object.assign(process.env, loopbackEnvironment(), { CDK_VALIDATION: 'false' });
+  const runtime = await startRuntime({ port: options.port }).catch((error: NodeJS.ErrnoException) => {
+    if (!error.code) throw error;
+    throw new Error(`Cannot listen on port ${options.port} (${error.code}). Choose another with --port.`);
+  });
+  try {
+    let stack = await deployDevStack(runtime, file, options);
+    runtime.on('event', (event) => {
+      const shown = show(event, stack);
+      if (shown && options.json) printJson(shown.json);
+      else if (shown) print(shown.text);
+    });
+
+    let updates = Promise.resolve();
+    // By polling, as editors that save by renaming a new file over the old one end a file system watch.
+    watchFile(file, { interval: 200 }, () => {
+      updates = updates
+        .then(async () => {
+          stack = await deployDevStack(runtime, file, options);
+          announce(runtime, stack, options, 'updated');
+        })
+        .catch((error: Error) => printError(`${error.message}\nThe routes from before are still in force.`));
+    });
+    const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
+    announce(runtime, stack, options);
+    await stopped;
+  } finally {
+    unwatchFile(file);
+    await runtime.close();
+  }
+}
+
+function announce({ endpoint }: Runtime, stack: DevStack, { json }: Options, event?: 'updated'): void {
+  const { topicArn, queues, unmatched } = stack;
+  if (json) printJson({ event, endpoint, topicArn, queues, unmatched });
+  else {
+    const rows = [['endpoint', endpoint], ['topic', topicArn], ...Object.entries(queues), ['(unmatched)', unmatched]];
+    print(
+      event ? 'The change is applied. The queues keep their messages.' : 'A local stand-in for AWS, for trying and testing.',
+      ...columns(rows, '  '),
+      ...(event ? [] : ['Point any AWS client at the endpoint, with region us-east-1 and any credentials. Ctrl-C stops it.']),
+    );
+  }
+  for (const warning of stack.warnings) printError(`warning: ${warning}`);
+}
+
+function port(text: string): number {
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Give a number from 0 to 65535.');
+  return Number(text);
+}

@@ -1,0 +1,26 @@
+import { printable } from '../routes/text';
+
+export const EXIT = { fine: 0, findings: 1, badCall: 2 } as const;
+
+/** Lines for a person. Whatever users' text they hold cannot act on the terminal. */
+export function print(...lines: readonly string[]): void {
+  process.stdout.write(`${lines.map(printable).join('\n')}\n`);
+}
+
+/** One line for a program. The escapes that make it printable are JSON's own. */
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value));
+}
+
+export function printError(error: unknown): void {
+  const message = error instanceof Error ? error.message : String(error);
+  process.stderr.write(`sns-router: ${message.split('\n').map(printable).join('\n')}\n`);
+}
+
+/** Rows as lines, with the cells of each column aligned. */
+export function columns(rows: readonly (readonly string[])[], indent = ''): string[] {
+  const cells = rows.map((row) => row.map(printable));
+  const widths: number[] = [];
+  for (const row of cells) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
+  return cells.map((row) => (indent + row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join('  ')).trimEnd());
+}
