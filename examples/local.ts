@@ -13,7 +13,10 @@ export interface LocalStack<S> {
 }
 
 /** Synthesizes a stack and runs its template on this machine. SDK clients made afterwards reach it by default. */
-export async function runLocally<S extends Stack>(build: (app: App) => S, options?: RuntimeOptions): Promise<LocalStack<S>> {
+export async function runLocally<S extends Stack>(
+  build: (app: App) => S,
+  options?: RuntimeOptions,
+): Promise<LocalStack<S>> {
   const runtime = await startRuntime(options);
   Object.assign(process.env, loopbackEnvironment(runtime.endpoint), { CDK_VALIDATION: 'false' });
   for (const name of ['AWS_PROFILE', 'AWS_SESSION_TOKEN']) delete process.env[name];

@@ -26,7 +26,8 @@ async function main(): Promise<void> {
     const types = new Map<string, Record<string, string>>();
     runtime.on('event', (event) => {
       if (event.type === 'enqueued') senders.set(event.messageId, event.sender === 'sns' ? 'SNS' : 'function');
-      if (event.type === 'metric' && event.dimensions.Type) types.set(JSON.stringify(event.dimensions), event.dimensions);
+      if (event.type === 'metric' && event.dimensions.Type)
+        types.set(JSON.stringify(event.dimensions), event.dimensions);
     });
 
     const sns = new SNSClient();
@@ -51,7 +52,8 @@ async function main(): Promise<void> {
 
     const wrong = results.filter(({ right }) => !right).length;
     const alarmed = firing.some(({ logicalId }) => logicalId.includes('Unroutable'));
-    if (wrong > 0 || !alarmed) throw new Error(`${wrong} kinds of message went astray, and the alarm fired: ${alarmed}.`);
+    if (wrong > 0 || !alarmed)
+      throw new Error(`${wrong} kinds of message went astray, and the alarm fired: ${alarmed}.`);
     print('', 'Every message is where the tables say, and none vanished.');
   } finally {
     await runtime.close();
@@ -60,9 +62,13 @@ async function main(): Promise<void> {
 
 async function publish(sns: SNSClient, TopicArn: string, { label, headers, count }: Kind): Promise<void> {
   const MessageAttributes = Object.fromEntries(
-    Object.entries(headers).map(([name, value]) => [name, { DataType: typeof value === 'number' ? 'Number' : 'String', StringValue: String(value) }]),
+    Object.entries(headers).map(([name, value]) => [
+      name,
+      { DataType: typeof value === 'number' ? 'Number' : 'String', StringValue: String(value) },
+    ]),
   );
-  for (let sent = 0; sent < count; sent++) await sns.send(new PublishCommand({ TopicArn, Message: label, MessageAttributes }));
+  for (let sent = 0; sent < count; sent++)
+    await sns.send(new PublishCommand({ TopicArn, Message: label, MessageAttributes }));
 }
 
 async function drain(sqs: SQSClient, QueueUrl: string): Promise<Message[]> {
@@ -73,7 +79,11 @@ async function drain(sqs: SQSClient, QueueUrl: string): Promise<Message[]> {
   return [...Messages, ...(await drain(sqs, QueueUrl))];
 }
 
-function outcome(kind: Kind, arrivals: readonly Arrival[], senders: ReadonlyMap<string | undefined, string>): { row: string[]; right: boolean } {
+function outcome(
+  kind: Kind,
+  arrivals: readonly Arrival[],
+  senders: ReadonlyMap<string | undefined, string>,
+): { row: string[]; right: boolean } {
   const own = arrivals.filter(({ message }) => message.Body === kind.label);
   const places = own.map(({ queue, message }) => `${queue} (${senders.get(message.MessageId)})`);
   const found = [...new Set(places)].map((place) => `${places.filter((each) => each === place).length} in ${place}`);
@@ -90,7 +100,10 @@ function metricRows({ metrics }: Runtime, types: readonly Record<string, string>
     dimensions.Type ? `${name}, type ${dimensions.Type}` : name,
     String(metrics.sum('SnsRouter', name, dimensions)),
   ];
-  return [...types.map((each) => row('Unroutable', each)), ...['Dropped', 'Rescued'].map((name) => row(name, { Router: 'orders' }))].sort();
+  return [
+    ...types.map((each) => row('Unroutable', each)),
+    ...['Dropped', 'Rescued'].map((name) => row(name, { Router: 'orders' })),
+  ].sort();
 }
 
 main().catch((error: unknown) => {

@@ -8,7 +8,13 @@ export interface Kind {
   readonly expected: readonly string[];
 }
 
-const orders = (label: string, count: number, headers: Kind['headers'], ...expected: string[]): Kind => ({ label, router: 'orders', headers, count, expected });
+const orders = (label: string, count: number, headers: Kind['headers'], ...expected: string[]): Kind => ({
+  label,
+  router: 'orders',
+  headers,
+  count,
+  expected,
+});
 const tracking = (...kind: Parameters<typeof orders>): Kind => ({ ...orders(...kind), router: 'tracking' });
 
 export const TRAFFIC: readonly Kind[] = [

@@ -27,7 +27,9 @@ export function show(event: RuntimeEvent, stack: DevStack): Shown | undefined {
     case 'invoked':
       return event.error === undefined ? undefined : problem(`The function failed: ${event.error}`);
     case 'log':
-      return event.line.includes('"_aws"') ? undefined : { text: `log  ${event.line}`, json: { event: 'log', line: event.line } };
+      return event.line.includes('"_aws"')
+        ? undefined
+        : { text: `log  ${event.line}`, json: { event: 'log', line: event.line } };
     case 'metric': {
       const { name, value, dimensions } = event;
       // Unroutable is written twice, and the one by type says more.
@@ -52,10 +54,15 @@ function arrival(event: Extract<RuntimeEvent, { type: 'enqueued' }>, stack: DevS
   const to = Object.keys(stack.queues).find((name) => stack.queues[name] === queueUrl);
   if (!parked && to === undefined) return undefined;
 
-  const headers = headersOf((parked?.message ?? fromEnveloped(event.body, {}) ?? fromRaw(received)).envelope.MessageAttributes);
+  const headers = headersOf(
+    (parked?.message ?? fromEnveloped(event.body, {}) ?? fromRaw(received)).envelope.MessageAttributes,
+  );
   const type = Object.hasOwn(headers, stack.typeHeader) ? quote(headers[stack.typeHeader]) : '(no type)';
   return parked
-    ? { text: `  ${type} -> unmatched (${parked.reason})`, json: { event: 'unmatched', reason: parked.reason, headers } }
+    ? {
+        text: `  ${type} -> unmatched (${parked.reason})`,
+        json: { event: 'unmatched', reason: parked.reason, headers },
+      }
     : { text: `  ${type} -> ${to}, by ${SENDERS[by]}`, json: { event: 'delivered', to, by, headers } };
 }
 

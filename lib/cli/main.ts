@@ -24,7 +24,8 @@ export async function main(argv: readonly string[]): Promise<void> {
   const names = readdirSync(COMMANDS).flatMap((file) => (file.endsWith('.js') ? basename(file, '.js') : []));
   const asked = names.filter((name) => name === argv[2]);
   try {
-    for (const name of asked.length > 0 ? asked : names) (require(join(COMMANDS, name)) as CommandModule).register(program);
+    for (const name of asked.length > 0 ? asked : names)
+      (require(join(COMMANDS, name)) as CommandModule).register(program);
     await program.parseAsync(argv);
   } catch (error) {
     if (!(error instanceof CommanderError)) printError(error);

@@ -24,13 +24,12 @@ export function defineRoutes<const H extends HeaderDeclarations>(definition: Rou
 
 /** Reads a JSON table from a file's contents. */
 export function parseRoutes(json: string | Uint8Array): RouteTable {
-  // The decoder drops a byte order mark.
-  const text = new TextDecoder().decode(typeof json === 'string' ? new TextEncoder().encode(json) : json);
   let definition: RouteDefinition;
   try {
-    definition = JSON.parse(text);
+    // The decoder drops a byte order mark.
+    definition = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(Buffer.from(json)));
   } catch (cause) {
-    const message = `It is not JSON (${(cause as Error).message}). Save it as UTF-8, with no comments or trailing commas.`;
+    const message = `It cannot be read as JSON (${(cause as Error).message}). Save it as UTF-8, with no comments or trailing commas.`;
     throw new RouteTableError([{ path: 'the table', message }], { cause });
   }
   return defineRoutes(definition);

@@ -18,7 +18,12 @@ export const REALISTIC = {
       route('payments', { type: { prefix: 'payment.' } }, 'settlement'),
       route('rest', { type: ['refund.created', 'dispute.opened'] }, 'support'),
     ],
-    traffic: { type: PAYMENTS, amount: [9, 120, 900, 7000], currency: ['EUR', 'EUR', 'GBP', 'USD'], risk: [3, 20, 45, 90, null] },
+    traffic: {
+      type: PAYMENTS,
+      amount: [9, 120, 900, 7000],
+      currency: ['EUR', 'EUR', 'GBP', 'USD'],
+      risk: [3, 20, 45, 90, null],
+    },
   },
   uploads: {
     headers: { type: 'string', key: 'string', bytes: 'number' },
@@ -28,7 +33,11 @@ export const REALISTIC = {
       route('videos', { key: { wildcard: '*.mp4' } }, 'transcode'),
       route('reports', { key: { wildcard: 'reports/*.csv' } }, 'import'),
     ],
-    traffic: { type: ['object.created'], key: ['a/b.png', 'c.jpg', 'd.mp4', 'reports/q1.csv', 'e.txt'], bytes: [10, 1e4, 1e6, 5e9] },
+    traffic: {
+      type: ['object.created'],
+      key: ['a/b.png', 'c.jpg', 'd.mp4', 'reports/q1.csv', 'e.txt'],
+      bytes: [10, 1e4, 1e6, 5e9],
+    },
   },
   tenants: {
     headers: { type: 'string', tenant: 'string', tier: strings(['free', 'pro', 'enterprise']), region: 'string' },
@@ -38,7 +47,12 @@ export const REALISTIC = {
       route('paying', { tier: ['pro', 'enterprise'] }, 'priority'),
       route('rest', {}, 'shared'),
     ],
-    traffic: { type: ['job'], tenant: ['t-1', 't-2', 't-3', 't-17'], tier: ['free', 'pro', 'enterprise', null], region: ['eu-west-1', 'us-east-1', 'ap-south-1'] },
+    traffic: {
+      type: ['job'],
+      tenant: ['t-1', 't-2', 't-3', 't-17'],
+      tier: ['free', 'pro', 'enterprise', null],
+      region: ['eu-west-1', 'us-east-1', 'ap-south-1'],
+    },
   },
   sensors: {
     headers: { type: 'string', celsius: 'number', charge: 'number', site: 'string' },
@@ -49,7 +63,12 @@ export const REALISTIC = {
       { name: 'beats', when: { type: 'heartbeat' }, drop: true },
       route('rest', { type: ['reading', 'battery'] }, 'store'),
     ],
-    traffic: { type: SENSORS, celsius: [-20, 4, 18, 21, 30, 75], charge: [5, 50, 80, 99], site: ['Lab', 'plant-1', 'plant-2'] },
+    traffic: {
+      type: SENSORS,
+      celsius: [-20, 4, 18, 21, 30, 75],
+      charge: [5, 50, 80, 99],
+      site: ['Lab', 'plant-1', 'plant-2'],
+    },
   },
   logins: {
     headers: { type: strings(['login.ok', 'login.failed', 'logout']), ip: 'string', attempts: 'number' },
@@ -59,7 +78,11 @@ export const REALISTIC = {
       route('logins', { type: { regex: '^login\\.(ok|failed)$' } }, 'sessions'),
       route('rest', {}, 'archive'),
     ],
-    traffic: { type: ['login.ok', 'login.ok', 'login.failed', 'logout'], ip: ['10.1.1.1', '203.0.113.9', '2001:db8::1'], attempts: [1, 1, 2, 9] },
+    traffic: {
+      type: ['login.ok', 'login.ok', 'login.failed', 'logout'],
+      ip: ['10.1.1.1', '203.0.113.9', '2001:db8::1'],
+      attempts: [1, 1, 2, 9],
+    },
   },
   tickets: {
     headers: { type: 'string', language: 'string', priority: 'number', product: 'string' },
@@ -70,6 +93,11 @@ export const REALISTIC = {
       route('mobile', { product: ['ios', 'android'] }, 'mobile'),
       route('rest', {}, 'general'),
     ],
-    traffic: { type: ['question', 'question', 'bug', 'billing', 'outage'], language: ['en', 'en', 'de', null], priority: [1, 2, 3, 3], product: ['web', 'ios', 'android'] },
+    traffic: {
+      type: ['question', 'question', 'bug', 'billing', 'outage'],
+      language: ['en', 'en', 'de', null],
+      priority: [1, 2, 3, 3],
+      product: ['web', 'ios', 'android'],
+    },
   },
 };

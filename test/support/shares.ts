@@ -8,14 +8,17 @@ export function nativeShares(definition, traffic) {
   const { routes, plan } = deploymentOf(definition);
   const fallback = complementOf(plan).policy;
   const messages = Object.entries(traffic).reduce(
-    (some, [name, values]) => some.flatMap((headers) => values.map((value) => (value === null ? headers : { ...headers, [name]: value }))),
+    (some, [name, values]) =>
+      some.flatMap((headers) => values.map((value) => (value === null ? headers : { ...headers, [name]: value }))),
     [{}],
   );
   const routable = messages.filter((headers) => routes.match(headers).to.length > 0);
   const takes = (policy, headers) => policy !== undefined && matchesFilterPolicy(policy, attributesOf(headers));
   const share = (test) => routable.filter(test).length / routable.length;
   return {
-    native: share((headers) => routes.match(headers).to.every((name) => takes(plan.destinations.get(name).policy, headers))),
+    native: share((headers) =>
+      routes.match(headers).to.every((name) => takes(plan.destinations.get(name).policy, headers)),
+    ),
     spared: share((headers) => !takes(fallback, headers)),
   };
 }

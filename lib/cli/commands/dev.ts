@@ -66,15 +66,20 @@ function announce({ endpoint }: Runtime, stack: DevStack, { json }: Options, eve
   else {
     const rows = [['endpoint', endpoint], ['topic', topicArn], ...Object.entries(queues), ['(unmatched)', unmatched]];
     print(
-      event ? 'The change is applied. The queues keep their messages.' : 'A local stand-in for AWS, for trying and testing.',
+      event
+        ? 'The change is applied. The queues keep their messages.'
+        : 'A local stand-in for AWS, for trying and testing.',
       ...columns(rows, '  '),
-      ...(event ? [] : ['Point any AWS client at the endpoint, with region us-east-1 and any credentials. Ctrl-C stops it.']),
+      ...(event
+        ? []
+        : ['Point any AWS client at the endpoint, with region us-east-1 and any credentials. Ctrl-C stops it.']),
     );
   }
   for (const warning of stack.warnings) printError(`warning: ${warning}`);
 }
 
 function port(text: string): number {
-  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Give a number from 0 to 65535.');
+  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535)
+    throw new InvalidArgumentError('Give a number from 0 to 65535.');
   return Number(text);
 }

@@ -1,0 +1,20 @@
+// Every construct in its main forms, synthesized with CDK's validation and cdk-nag switched on.
+
+import { App, Stack, Validations } from 'aws-cdk-lib';
+import { Key } from 'aws-cdk-lib/aws-kms';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { AwsSolutionsChecks } from 'cdk-nag';
+import { ContentRouter } from 'sns-router/cdk';
+import routes from '../../examples/orders/routes';
+import { OrdersStack } from '../../examples/orders/stack';
+
+const app = new App({ context: { '@aws-cdk/core:validateAgainstDefaultRules': true } });
+Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
+
+if (process.argv.includes('--careless')) new Queue(new Stack(app, 'Careless'), 'Queue');
+else {
+  new OrdersStack(app, 'Orders');
+  const stack = new Stack(app, 'Strict');
+  new ContentRouter(stack, 'Router', { routes, fifo: true, encryptionKey: new Key(stack, 'Key', { enableKeyRotation: true }) });
+}
+app.synth();

@@ -1,0 +1,56 @@
+import { writeFileSync } from 'node:fs';
+import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
+import { SQSClient } from '@aws-sdk/client-sqs';
+import { expect, it } from 'vitest';
+import { runCommand, startCommand, tempFile } from '../support/command';
+import { attributesOf } from '../support/messages';
+import { receiveAll } from '../support/runtime';
+
+const tableOf = (...types) => ({ headers: { type: 'string' }, routes: types.map((type) => ({ name: type, when: { type }, to: type })) });
+
+it('shows the path of each message, and applies a saved change without losing what the queues hold', async () => {
+  const file = tempFile('routes.json', `\ufeff${JSON.stringify(tableOf('a'))}\r\n`);
+  const dev = startCommand(['dev', file, '--port', '0', '--json']);
+  await expect.poll(() => dev.jsonLines().length).toBe(1);
+  const [first] = dev.jsonLines();
+  expect(Object.keys(first)).toEqual(['endpoint', 'topicArn', 'queues', 'unmatched']);
+  const [sns, sqs] = [new SNSClient({ endpoint: first.endpoint }), new SQSClient({ endpoint: first.endpoint })];
+  const publish = (type) => sns.send(new PublishCommand({ TopicArn: first.topicArn, Message: type, MessageAttributes: attributesOf({ type }) }));
+
+  await publish('a');
+  await publish('b');
+  await expect.poll(dev.jsonLines).toEqual(
+    expect.arrayContaining([
+      { event: 'delivered', to: 'a', by: 'sns', headers: { type: 'a' } },
+      { event: 'unmatched', reason: expect.stringMatching(/^no-route/), headers: { type: 'b' } },
+      { event: 'metric', name: 'Unroutable', value: 1, type: 'b' },
+      { event: 'alarm', description: expect.stringContaining('#unroutable') },
+    ]),
+  );
+
+  writeFileSync(file, '{ "headers": ');
+  await expect.poll(() => dev.output.stderr).toMatch(/JSON.*still in force/s);
+  writeFileSync(file, JSON.stringify(tableOf('b', 'a')));
+  const updated = () => dev.jsonLines().find(({ event }) => event === 'updated');
+  await expect.poll(updated).toBeDefined();
+  await publish('b');
+  const bodies = async (url) => (await receiveAll(sqs, url)).map(({ Body }) => Body);
+  expect([await bodies(first.queues.a), await bodies(first.unmatched), await bodies(updated().queues.b)]).toEqual([['a'], ['b'], ['b']]);
+
+  const taken = await runCommand(['dev', file, '--port', new URL(first.endpoint).port]);
+  expect(taken).toMatchObject({ status: 2, stderr: expect.stringMatching(/Choose another with --port/) });
+  dev.child.kill('SIGINT');
+  expect((await dev.ended).status).toBe(0);
+});
+
+it.each([
+  ['missing.json', undefined, /no file/],
+  ['routes.yaml', 'routes: []', /\.ts, \.js or \.json/],
+  ['routes.ts', 'export default {', /routes\.ts:1/],
+  ['routes.js', 'export const routes = {};', /no default export/],
+  ['routes.json', { headers: { type: 'string' }, routes: [{ name: 'r', when: { tpye: 'a' }, to: 'q' }] }, /Did you mean "type"/],
+])('exits 2 for an unreadable %s, with the cause and no stack trace', async (name, contents, message) => {
+  const { status, stderr } = await runCommand(['dev', contents ? tempFile(name, contents) : name, '--port', '0']);
+  expect({ status, stderr }).toEqual({ status: 2, stderr: expect.stringMatching(message) });
+  expect(stderr).not.toMatch(/^\s+at /m);
+});

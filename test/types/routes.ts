@@ -1,0 +1,30 @@
+import { defineRoutes, type RouteTable } from '../../lib';
+
+const headers = { type: { type: 'string', values: ['a', 'b'] }, amount: 'number', region: 'string' } as const;
+
+export const typed: RouteTable = defineRoutes({
+  headers: { type: { type: 'string', values: ['a', 'b'] }, amount: 'number' },
+  routes: [
+    { name: 'any of', when: [{ type: ['a', 'unlisted', { prefix: 'x' }] }, { amount: { not: [1, { gt: 5 }] } }], to: 'q' },
+    { name: 'tested', when: {}, test: ({ amount = 0 }) => amount % 2 === 0, to: ['q', 'r'], continue: true },
+    // @ts-expect-error a misspelt header
+    { name: 'a', when: { amonut: 1 }, to: 'q' },
+    // @ts-expect-error a misspelt header beside a good one
+    { name: 'b', when: { type: 'a', amonut: 1 }, to: 'q' },
+    // @ts-expect-error gte on a string header
+    { name: 'c', when: { type: { gte: 1 } }, to: 'q' },
+    // @ts-expect-error prefix on a number header
+    { name: 'd', when: { amount: { prefix: '1' } }, to: 'q' },
+    // @ts-expect-error a string for a number
+    { name: 'e', when: { amount: '1' }, to: 'q' },
+    // @ts-expect-error two outcomes
+    { name: 'f', when: {}, to: 'q', drop: true },
+    // @ts-expect-error no outcome
+    { name: 'g', when: {} },
+    // @ts-expect-error a test on an unknown header
+    { name: 'h', when: {}, test: (given) => given.region === 'eu', to: 'q' },
+  ],
+});
+
+// @ts-expect-error an undeclared type header
+defineRoutes({ headers, typeHeader: 'kind', routes: [] });
