@@ -44,13 +44,14 @@ export function bundleRoutes(file: string): string {
       logLevel: 'silent',
     });
   } catch (cause) {
-    const [first] = (cause as BuildFailure).errors ?? [];
-    if (first?.text.includes(`${join(DIST, 'index.js')}/cdk`)) throw importsCdk(file);
+    const { errors = [] } = cause as BuildFailure;
+    if (errors.some(({ location }) => location?.lineText.includes('sns-router/'))) throw importsTooMuch(file);
+    const [first] = errors;
     const where = first?.location ? `${first.location.file}:${first.location.line}` : file;
     throw new Error(`${where}: ${first?.text ?? cause}. Correct the file.`, { cause });
   }
   const imports = Object.values(output.metafile.outputs).flatMap((each) => each.imports);
-  if (imports.some(({ path }) => path.startsWith('aws-cdk-lib'))) throw importsCdk(file);
+  if (imports.some(({ path }) => path.startsWith('aws-cdk-lib'))) throw importsTooMuch(file);
   return output.outputFiles[0]?.text ?? '';
 }
 
@@ -64,8 +65,8 @@ export function runRoutesModule(code: string, file: string): RouteTable {
   return defineRoutes(definition);
 }
 
-function importsCdk(file: string): Error {
-  return new Error(`${file} imports the CDK. Move the route table to a file of its own.`);
+function importsTooMuch(file: string): Error {
+  return new Error(`${file} imports the CDK, or a subpath of sns-router. Move the route table to a file of its own.`);
 }
 
 function checkFile(file: string): void {

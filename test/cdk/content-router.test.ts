@@ -12,7 +12,8 @@ const A = { name: 'a', when: { type: 'a' }, to: 'alpha' };
 const B = { name: 'b', when: { type: { prefix: 'b' } }, to: 'beta' };
 const ARN = 'arn:aws:sqs:us-east-1:111111111111:theirs';
 const tableOf = (routes, more = {}) => defineRoutes({ headers: { type: 'string' }, routes, ...more });
-const many = (length) => Array.from({ length }, (_, at) => ({ name: `r${at}`, when: { type: `t${at}` }, to: `queue-${at}` }));
+const many = (length) =>
+  Array.from({ length }, (_, at) => ({ name: `r${at}`, when: { type: `t${at}` }, to: `queue-${at}` }));
 
 function build(props = () => ({}), routes = [A, B], stackProps = {}) {
   const stack = new Stack(new App(), 'Shop', stackProps);
@@ -21,7 +22,10 @@ function build(props = () => ({}), routes = [A, B], stackProps = {}) {
 }
 const synth = (...args) => Template.fromStack(build(...args).stack);
 const ofType = (template, type) => Object.entries(template.findResources(`AWS::${type}`));
-const warnings = (stack) => Annotations.fromStack(stack).findWarning('*', Match.anyValue()).map(({ entry }) => entry.data);
+const warnings = (stack) =>
+  Annotations.fromStack(stack)
+    .findWarning('*', Match.anyValue())
+    .map(({ entry }) => entry.data);
 
 describe('defaults', () => {
   const template = synth();
@@ -35,7 +39,9 @@ describe('defaults', () => {
         UpdateReplacePolicy: 'Retain',
         Properties: { SqsManagedSseEnabled: true, MessageRetentionPeriod: 1_209_600 },
       });
-      const policies = ofType(template, 'SQS::QueuePolicy').filter(([, each]) => each.Properties.Queues.some(({ Ref }) => Ref === id));
+      const policies = ofType(template, 'SQS::QueuePolicy').filter(([, each]) =>
+        each.Properties.Queues.some(({ Ref }) => Ref === id),
+      );
       expect(policies).toHaveLength(1);
       expect(policies[0][1].Properties.PolicyDocument.Statement).toContainEqual(
         expect.objectContaining({ Effect: 'Deny', Resource: { 'Fn::GetAtt': [id, 'Arn'] } }),
@@ -48,8 +54,12 @@ describe('defaults', () => {
     const subscriptions = ofType(template, 'SNS::Subscription');
     expect(subscriptions).toHaveLength(3);
     for (const [, { DependsOn, Properties }] of subscriptions) {
-      const queues = [Properties.Endpoint, Properties.RedrivePolicy.deadLetterTargetArn].map((arn) => arn['Fn::GetAtt'][0]);
-      const allowed = DependsOn.flatMap((id) => template.toJSON().Resources[id].Properties.Queues ?? []).map(({ Ref }) => Ref);
+      const queues = [Properties.Endpoint, Properties.RedrivePolicy.deadLetterTargetArn].map(
+        (arn) => arn['Fn::GetAtt'][0],
+      );
+      const allowed = DependsOn.flatMap((id) => template.toJSON().Resources[id].Properties.Queues ?? []).map(
+        ({ Ref }) => Ref,
+      );
       expect(allowed).toEqual(expect.arrayContaining(queues));
       expect(DependsOn).toContain(lambda);
     }
@@ -67,7 +77,10 @@ describe('defaults', () => {
   it('take large batches only where the function has no routes of its own', () => {
     const mapping = (each) => ofType(each, 'Lambda::EventSourceMapping')[0][1].Properties;
     expect(mapping(template)).toMatchObject({ BatchSize: 1000, FunctionResponseTypes: ['ReportBatchItemFailures'] });
-    expect(mapping(synth(undefined, [{ ...A, when: { type: { regex: 'a' } } }]))).toMatchObject({ BatchSize: 10, MaximumBatchingWindowInSeconds: 0 });
+    expect(mapping(synth(undefined, [{ ...A, when: { type: { regex: 'a' } } }]))).toMatchObject({
+      BatchSize: 10,
+      MaximumBatchingWindowInSeconds: 0,
+    });
   });
 
   it('watch every queue for expiry, and every dead-letter queue for messages', () => {
@@ -90,7 +103,9 @@ describe('defaults', () => {
 
   it('keep the logical ids of the first release', async () => {
     const { Resources, Outputs } = synth(undefined, [A]).toJSON();
-    await expect(`${[...Object.keys(Resources), ...Object.keys(Outputs)].sort().join('\n')}\n`).toMatchFileSnapshot('logical-ids.txt');
+    await expect(`${[...Object.keys(Resources), ...Object.keys(Outputs)].sort().join('\n')}\n`).toMatchFileSnapshot(
+      'logical-ids.txt',
+    );
   });
 });
 
@@ -103,13 +118,19 @@ describe('members and options', () => {
       return JSON.stringify(stack.resolve(role.node.findChild('DefaultPolicy').document));
     };
     expect(actions((role) => router.grantPublish(role))).toMatch(/sns:Publish.*kms:GenerateDataKey/);
-    expect(actions((role) => router.grantConsume('beta', role))).toMatch(/sqs:ReceiveMessage.*TobetaQueue.*kms:Decrypt/);
+    expect(actions((role) => router.grantConsume('beta', role))).toMatch(
+      /sqs:ReceiveMessage.*TobetaQueue.*kms:Decrypt/,
+    );
     expect(() => router.queue('betta')).toThrow(/Did you mean "beta"/);
   });
 
   it('name the metric by the path, and spell a type as the function does', () => {
     const { router } = build();
-    expect(router.metricUnroutable()).toMatchObject({ namespace: 'SnsRouter', metricName: 'Unroutable', dimensions: { Router: 'Shop/Router' } });
+    expect(router.metricUnroutable()).toMatchObject({
+      namespace: 'SnsRouter',
+      metricName: 'Unroutable',
+      dimensions: { Router: 'Shop/Router' },
+    });
     expect(router.metricUnroutable('é').dimensions).toEqual({ Router: 'Shop/Router', Type: '\\u00e9' });
   });
 
@@ -119,7 +140,10 @@ describe('members and options', () => {
       removalPolicy: RemovalPolicy.DESTROY,
       destinations: { alpha: { maxReceiveCount: 9, queueProps: { visibilityTimeout: Duration.minutes(2) } } },
     }));
-    template.hasResource('AWS::SQS::Queue', { DeletionPolicy: 'Delete', Properties: { VisibilityTimeout: 120, RedrivePolicy: { maxReceiveCount: 9 } } });
+    template.hasResource('AWS::SQS::Queue', {
+      DeletionPolicy: 'Delete',
+      Properties: { VisibilityTimeout: 120, RedrivePolicy: { maxReceiveCount: 9 } },
+    });
     template.resourceCountIs('AWS::CloudWatch::Alarm', 0);
   });
 
@@ -148,7 +172,11 @@ describe('at synth', () => {
     }));
     expect(warnings(stack)).toEqual(
       expect.arrayContaining(
-        [/Theirs is imported.*sqs:SendMessage.*sns.amazonaws.com/, /Pager is imported.*cloudwatch.amazonaws.com/, /Key is imported.*kms:Decrypt/].map((pattern) => expect.stringMatching(pattern)),
+        [
+          /Theirs is imported.*sqs:SendMessage.*sns.amazonaws.com/,
+          /Pager is imported.*cloudwatch.amazonaws.com/,
+          /Key is imported.*kms:Decrypt/,
+        ].map((pattern) => expect.stringMatching(pattern)),
       ),
     );
     const template = Template.fromStack(stack);
@@ -172,18 +200,59 @@ describe('at synth', () => {
   it.each([
     ['a FIFO queue on a standard topic', (s) => alpha({ queue: new Queue(s, 'Q', { fifo: true }) }), /fifo: true/],
     ['the same through queueProps', () => alpha({ queueProps: { fifo: true } }), /fifo: true/],
-    ['a queue on the AWS-managed key', (s) => alpha({ queue: new Queue(s, 'Q', { encryption: QueueEncryption.KMS_MANAGED }) }), /SQS_MANAGED/],
-    ['the same through queueProps', () => alpha({ queueProps: { encryption: QueueEncryption.KMS_MANAGED } }), /SQS_MANAGED/],
-    ['the AWS-managed key by its alias', (s) => ({ encryptionKey: Alias.fromAliasName(s, 'K', 'alias/aws/sqs') }), /your own key/],
-    ['an alarm topic on the AWS-managed key', (s) => ({ alarmTopic: new Topic(s, 'T', { masterKey: Alias.fromAliasName(s, 'K', 'alias/aws/sns') }) }), /CloudWatch may not use/],
+    [
+      'a queue on the AWS-managed key',
+      (s) => alpha({ queue: new Queue(s, 'Q', { encryption: QueueEncryption.KMS_MANAGED }) }),
+      /SQS_MANAGED/,
+    ],
+    [
+      'the same through queueProps',
+      () => alpha({ queueProps: { encryption: QueueEncryption.KMS_MANAGED } }),
+      /SQS_MANAGED/,
+    ],
+    [
+      'the AWS-managed key by its alias',
+      (s) => ({ encryptionKey: Alias.fromAliasName(s, 'K', 'alias/aws/sqs') }),
+      /your own key/,
+    ],
+    [
+      'an alarm topic on the AWS-managed key',
+      (s) => ({ alarmTopic: new Topic(s, 'T', { masterKey: Alias.fromAliasName(s, 'K', 'alias/aws/sns') }) }),
+      /CloudWatch may not use/,
+    ],
     ['an unknown destination', () => ({ destinations: { alpah: {} } }), /Did you mean "alpha"/],
     ['fifo against the topic', (s) => ({ fifo: true, topic: new Topic(s, 'T') }), /topic is standard/],
-    ['one queue for two destinations', (s) => ({ destinations: { alpha: { queue: Queue.fromQueueArn(s, 'A', ARN) }, beta: { queue: Queue.fromQueueArn(s, 'B', ARN) } } }), /same queue/],
-    ['a cycle through an unnamed topic', (s) => ({ topic: new Topic(s, 'T'), ...alpha({ queue: new Queue(new Stack(s.node.root, 'Other'), 'Q') }) }), /topicName/],
+    [
+      'one queue for two destinations',
+      (s) => ({
+        destinations: {
+          alpha: { queue: Queue.fromQueueArn(s, 'A', ARN) },
+          beta: { queue: Queue.fromQueueArn(s, 'B', ARN) },
+        },
+      }),
+      /same queue/,
+    ],
+    [
+      'a cycle through an unnamed topic',
+      (s) => ({ topic: new Topic(s, 'T'), ...alpha({ queue: new Queue(new Stack(s.node.root, 'Other'), 'Q') }) }),
+      /topicName/,
+    ],
     ['a test with no routesFile', () => ({ routes: tableOf([{ ...A, test: () => true }]) }), /Set routesFile/],
-    ['a routesFile with another table', () => ({ routes: tableOf([{ ...A, test: () => true }]), routesFile: 'examples/orders/routes.ts' }), /is not the table/],
-    ['a routesFile that imports the CDK', () => ({ routes: tableOf([{ ...A, test: () => true }]), routesFile: 'examples/orders/stack.ts' }), /a file of its own/],
-    ['a failed example', () => ({ routes: tableOf([A], { examples: [{ headers: { type: 'a' }, to: [] }] }) }), /goes to alpha/],
+    [
+      'a routesFile with another table',
+      () => ({ routes: tableOf([{ ...A, test: () => true }]), routesFile: 'examples/orders/routes.ts' }),
+      /is not the table/,
+    ],
+    [
+      'a routesFile that imports the CDK',
+      () => ({ routes: tableOf([{ ...A, test: () => true }]), routesFile: 'examples/orders/stack.ts' }),
+      /a file of its own/,
+    ],
+    [
+      'a failed example',
+      () => ({ routes: tableOf([A], { examples: [{ headers: { type: 'a' }, to: [] }] }) }),
+      /goes to alpha/,
+    ],
     ['more resources than a stack holds', () => ({ routes: tableOf(many(70)) }), /AWS allows 500.*split the table/],
     ['more policies than a topic holds', () => ({ routes: tableOf(many(201)) }), /201 destinations.*split the table/],
   ])('refuses %s, and names the fix', (_, props, message) => {

@@ -15,6 +15,10 @@ if (process.argv.includes('--careless')) new Queue(new Stack(app, 'Careless'), '
 else {
   new OrdersStack(app, 'Orders');
   const stack = new Stack(app, 'Strict');
-  new ContentRouter(stack, 'Router', { routes, fifo: true, encryptionKey: new Key(stack, 'Key', { enableKeyRotation: true }) });
+  new ContentRouter(stack, 'Router', {
+    routes,
+    fifo: true,
+    encryptionKey: new Key(stack, 'Key', { enableKeyRotation: true }),
+  });
 }
 app.synth();

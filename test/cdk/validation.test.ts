@@ -3,7 +3,11 @@ import { expect, it } from 'vitest';
 
 function validate(...args) {
   const { CDK_VALIDATION: _, ...env } = process.env;
-  const { status, stdout, stderr } = spawnSync(process.execPath, ['--import', 'tsx', 'test/cdk/validated-app.ts', ...args], { env, encoding: 'utf8' });
+  const { status, stdout, stderr } = spawnSync(
+    process.execPath,
+    ['--import', 'tsx', 'test/cdk/validated-app.ts', ...args],
+    { env, encoding: 'utf8' },
+  );
   return { status, output: stdout + stderr };
 }
 

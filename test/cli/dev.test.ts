@@ -6,7 +6,10 @@ import { runCommand, startCommand, tempFile } from '../support/command';
 import { attributesOf } from '../support/messages';
 import { receiveAll } from '../support/runtime';
 
-const tableOf = (...types) => ({ headers: { type: 'string' }, routes: types.map((type) => ({ name: type, when: { type }, to: type })) });
+const tableOf = (...types) => ({
+  headers: { type: 'string' },
+  routes: types.map((type) => ({ name: type, when: { type }, to: type })),
+});
 
 it('shows the path of each message, and applies a saved change without losing what the queues hold', async () => {
   const file = tempFile('routes.json', `\ufeff${JSON.stringify(tableOf('a'))}\r\n`);
@@ -15,7 +18,10 @@ it('shows the path of each message, and applies a saved change without losing wh
   const [first] = dev.jsonLines();
   expect(Object.keys(first)).toEqual(['endpoint', 'topicArn', 'queues', 'unmatched']);
   const [sns, sqs] = [new SNSClient({ endpoint: first.endpoint }), new SQSClient({ endpoint: first.endpoint })];
-  const publish = (type) => sns.send(new PublishCommand({ TopicArn: first.topicArn, Message: type, MessageAttributes: attributesOf({ type }) }));
+  const publish = (type) =>
+    sns.send(
+      new PublishCommand({ TopicArn: first.topicArn, Message: type, MessageAttributes: attributesOf({ type }) }),
+    );
 
   await publish('a');
   await publish('b');
@@ -35,7 +41,11 @@ it('shows the path of each message, and applies a saved change without losing wh
   await expect.poll(updated).toBeDefined();
   await publish('b');
   const bodies = async (url) => (await receiveAll(sqs, url)).map(({ Body }) => Body);
-  expect([await bodies(first.queues.a), await bodies(first.unmatched), await bodies(updated().queues.b)]).toEqual([['a'], ['b'], ['b']]);
+  expect([await bodies(first.queues.a), await bodies(first.unmatched), await bodies(updated().queues.b)]).toEqual([
+    ['a'],
+    ['b'],
+    ['b'],
+  ]);
 
   const taken = await runCommand(['dev', file, '--port', new URL(first.endpoint).port]);
   expect(taken).toMatchObject({ status: 2, stderr: expect.stringMatching(/Choose another with --port/) });
@@ -48,7 +58,11 @@ it.each([
   ['routes.yaml', 'routes: []', /\.ts, \.js or \.json/],
   ['routes.ts', 'export default {', /routes\.ts:1/],
   ['routes.js', 'export const routes = {};', /no default export/],
-  ['routes.json', { headers: { type: 'string' }, routes: [{ name: 'r', when: { tpye: 'a' }, to: 'q' }] }, /Did you mean "type"/],
+  [
+    'routes.json',
+    { headers: { type: 'string' }, routes: [{ name: 'r', when: { tpye: 'a' }, to: 'q' }] },
+    /Did you mean "type"/,
+  ],
 ])('exits 2 for an unreadable %s, with the cause and no stack trace', async (name, contents, message) => {
   const { status, stderr } = await runCommand(['dev', contents ? tempFile(name, contents) : name, '--port', '0']);
   expect({ status, stderr }).toEqual({ status: 2, stderr: expect.stringMatching(message) });

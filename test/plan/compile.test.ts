@@ -39,12 +39,17 @@ it('lifts a key that all branches share out of the $or', () => {
   ]);
   expect(policyOf(plan)).toEqual({
     region: ['eu'],
-    $or: expect.arrayContaining([{ type: ['a'], amount: [{ numeric: ['>', 1] }] }, { type: ['b'], tier: ['pro'] }]),
+    $or: expect.arrayContaining([
+      { type: ['a'], amount: [{ numeric: ['>', 1] }] },
+      { type: ['b'], tier: ['pro'] },
+    ]),
   });
 });
 
 it('makes a regex native for known values', () => {
-  const plan = planOf([{ when: { tier: { regex: 'o' } }, to: 'q' }], { tier: { type: 'string', values: ['free', 'gold', 'pro'] } });
+  const plan = planOf([{ when: { tier: { regex: 'o' } }, to: 'q' }], {
+    tier: { type: 'string', values: ['free', 'gold', 'pro'] },
+  });
   expect(policyOf(plan)).toEqual({ tier: ['gold', 'pro'] });
   expect(routePaths(plan)).toMatchObject([{ path: 'partly-native', why: expect.stringMatching(/known values/) }]);
 });
@@ -63,7 +68,9 @@ it('fills a policy to the limit and leaves the rest to the function', () => {
 });
 
 it('stays within the wildcard points', () => {
-  const plan = planOf([{ when: { type: Array.from({ length: 20 }, (_, at) => ({ wildcard: `a${at}-*z` })) }, to: 'q' }]);
+  const plan = planOf([
+    { when: { type: Array.from({ length: 20 }, (_, at) => ({ wildcard: `a${at}-*z` })) }, to: 'q' },
+  ]);
   expect(policyOf(plan).type).toHaveLength(10);
 });
 
@@ -92,7 +99,10 @@ it('says for each route who handles it, and why', () => {
 });
 
 it('feeds a FIFO destination by one path only', () => {
-  const routes = [{ when: { type: 'a' }, to: ['mixed', 'pure'] }, { when: { type: { regex: 'x' } }, to: 'mixed' }];
+  const routes = [
+    { when: { type: 'a' }, to: ['mixed', 'pure'] },
+    { when: { type: { regex: 'x' } }, to: 'mixed' },
+  ];
   const plan = planOf(routes, {}, { fifo: true });
   expect([policyOf(plan, 'mixed'), policyOf(plan, 'pure')]).toEqual([undefined, { type: ['a'] }]);
   expect(routePaths(plan)[0].why).toMatch(/FIFO/);

@@ -45,8 +45,17 @@ describe('a well-formed message', () => {
 
   it('arrives the same by either path, whatever its body', async () => {
     const router = await testRouter(TABLE);
-    const others = { amount: text('1.5', 'Number'), blob: { DataType: 'Binary', BinaryValue: Uint8Array.of(0, 255) }, tags: text('["a",1]', 'String.Array') };
-    const sent = ['😀 naïve \u2028', 'not { JSON', '{ "a" :\r\n 1.0 }', ...['x', '"', '\\'].map((unit) => unit.repeat(256 * 1024 - 100))];
+    const others = {
+      amount: text('1.5', 'Number'),
+      blob: { DataType: 'Binary', BinaryValue: Uint8Array.of(0, 255) },
+      tags: text('["a",1]', 'String.Array'),
+    };
+    const sent = [
+      '😀 naïve \u2028',
+      'not { JSON',
+      '{ "a" :\r\n 1.0 }',
+      ...['x', '"', '\\'].map((unit) => unit.repeat(256 * 1024 - 100)),
+    ];
     for (const type of ['native', 'coded', 'novel']) {
       for (const body of sent) await router.send({ ...others, type: text(type) }, body, { MessageGroupId: 'tenant' });
       const received = await router.received(type === 'novel' ? 'unmatched' : type);
@@ -63,11 +72,22 @@ describe('a well-formed message', () => {
     const enveloped = { rawMessageDelivery: false };
     const router = await testRouter(TABLE, { destinations: { native: enveloped, coded: enveloped } });
     const trace = 'Root=1-5759e988-bd862e3fe1be46a994272793';
-    router.sns.middlewareStack.add((next) => (args) => next((Object.assign(args.request.headers, { 'x-amzn-trace-id': trace }), args)), { step: 'build' });
+    router.sns.middlewareStack.add(
+      (next) => (args) => {
+        args.request.headers['x-amzn-trace-id'] = trace;
+        return next(args);
+      },
+      { step: 'build' },
+    );
     for (const type of ['native', 'coded']) {
       const { MessageId } = await router.send({ type: text(type), ...filler(10) }, 'a\x01b', { Subject: 'Hello' });
       const [message, ...more] = await router.received(type);
-      expect(JSON.parse(message.Body)).toMatchObject({ MessageId, Message: 'a\x01b', Subject: 'Hello', TopicArn: router.topicArn });
+      expect(JSON.parse(message.Body)).toMatchObject({
+        MessageId,
+        Message: 'a\x01b',
+        Subject: 'Hello',
+        TopicArn: router.topicArn,
+      });
       expect([message.MessageAttributes, message.Attributes.AWSTraceHeader, more]).toEqual([undefined, trace, []]);
     }
     expect(await router.received('unmatched')).toEqual([]);
@@ -87,7 +107,9 @@ describe('a well-formed message', () => {
     const router = await testRouter(loadRoutes(routesFile).definition, { routesFile, safetyNet: false });
     for (const amount of [2, 3, 0.5]) await router.publish({ type: 'n', amount }, String(amount));
     expect([bodies(await router.received('even')), bodies(await router.received('odd'))]).toEqual([['2'], ['3']]);
-    expect((await router.received('unmatched')).map(noteOf)).toMatchObject([{ reason: expect.stringMatching(/^test-threw: .*"even"/) }]);
+    expect((await router.received('unmatched')).map(noteOf)).toMatchObject([
+      { reason: expect.stringMatching(/^test-threw: .*"even"/) },
+    ]);
   });
 });
 
@@ -101,7 +123,8 @@ describe('a malformed message', () => {
       'wrong-type 4': { amount: text('[1]', 'String.Array') },
       'inexact-number 1': { amount: text('9007199254740993', 'Number') },
     };
-    for (const [body, attributes] of Object.entries(cases)) await router.send({ type: text('coded'), ...attributes }, body);
+    for (const [body, attributes] of Object.entries(cases))
+      await router.send({ type: text('coded'), ...attributes }, body);
     const parked = await router.received('unmatched');
     expect(bodies(parked).sort()).toEqual(Object.keys(cases).sort());
     for (const message of parked) expect(noteOf(message).reason.split(':')[0]).toBe(message.Body.split(' ')[0]);
@@ -114,10 +137,17 @@ describe('a malformed message', () => {
     await router.send({ type: text(type) }, 'a\x00\uffff');
     await router.send({ type: text(type), ...filler(9) }, 'ten');
     expect(bodies(await router.received(type))).toEqual(['ten']);
-    const parked = (await router.received('unmatched')).map((message) => ({ ...JSON.parse(message.Body), ...noteOf(message) }));
+    const parked = (await router.received('unmatched')).map((message) => ({
+      ...JSON.parse(message.Body),
+      ...noteOf(message),
+    }));
     expect(parked.toSorted((a, b) => a.reason.localeCompare(b.reason))).toMatchObject([
       { form: 'envelope', reason: expect.stringMatching(/^forbidden-characters/), Message: 'a\x00\uffff' },
-      { form: 'envelope', reason: expect.stringMatching(/^too-many-attributes/), MessageAttributes: { a9: { Value: 'x' } } },
+      {
+        form: 'envelope',
+        reason: expect.stringMatching(/^too-many-attributes/),
+        MessageAttributes: { a9: { Value: 'x' } },
+      },
     ]);
   });
 
@@ -138,11 +168,16 @@ describe('a malformed message', () => {
     await router.publish({ type: 'ping' });
     const QueueUrl = router.events('enqueued')[0].queueUrl;
     await Promise.all([
-      router.sqs.send(new SendMessageCommand({ QueueUrl, MessageBody: 'stray', MessageAttributes: attributesOf({ type: 'x' }) })),
+      router.sqs.send(
+        new SendMessageCommand({ QueueUrl, MessageBody: 'stray', MessageAttributes: attributesOf({ type: 'x' }) }),
+      ),
       ...['small', 'x'.repeat(2000), 'small'].map((body) => router.publish({ type: 'coded' }, body)),
     ]);
     expect(bodies(await router.received('coded'))).toEqual(['small', 'small']);
-    const parked = (await router.received('unmatched')).map((message) => [message.Body.length, noteOf(message).reason.split(':')[0]]);
+    const parked = (await router.received('unmatched')).map((message) => [
+      message.Body.length,
+      noteOf(message).reason.split(':')[0],
+    ]);
     expect(Object.fromEntries(parked)).toEqual({ 5: 'not-from-sns', 2000: 'refused' });
   });
 });
@@ -151,7 +186,8 @@ describe('when sends fail', () => {
   it('loses nothing to failed entries in a 200, or to a function killed before it acknowledges', async () => {
     const router = await testRouter(TABLE);
     let [entries, kills] = [0, 0];
-    router.runtime.faults.failEntry = ({ functionName }) => functionName !== undefined && entries++ < 40 && entries % 5 > 0;
+    router.runtime.faults.failEntry = ({ functionName }) =>
+      functionName !== undefined && entries++ < 40 && entries % 5 > 0;
     router.runtime.faults.killFunction = () => kills++ === 1;
     const sent = Array.from({ length: 20 }, (_, at) => `m${at}`);
     await Promise.all(sent.map((body) => router.publish({ type: 'coded' }, body)));
@@ -162,15 +198,21 @@ describe('when sends fail', () => {
   it('keeps the order of each FIFO group, and passes on its ids', async () => {
     const router = await testRouter(TABLE, { fifo: true });
     let entries = 0;
-    router.runtime.faults.failEntry = ({ functionName }) => functionName !== undefined && [2, 3, 4, 5, 6, 7, 20].includes(entries++);
+    router.runtime.faults.failEntry = ({ functionName }) =>
+      functionName !== undefined && [2, 3, 4, 5, 6, 7, 20].includes(entries++);
     for (let at = 0; at < 30; at++) {
-      await router.publish({ type: 'coded' }, String(at), { MessageGroupId: `g${at % 2}`, MessageDeduplicationId: `d${at}` });
+      await router.publish({ type: 'coded' }, String(at), {
+        MessageGroupId: `g${at % 2}`,
+        MessageDeduplicationId: `d${at}`,
+      });
     }
     await router.publish({ type: 'novel' }, 'lost', { MessageGroupId: 'g0', MessageDeduplicationId: 'n' });
     const received = await router.received('coded');
     for (const group of [0, 1]) {
       const own = received.filter(({ Attributes }) => Attributes.MessageGroupId === `g${group}`);
-      expect(own.map(({ Attributes }) => Attributes.MessageDeduplicationId)).toEqual(Array.from({ length: 15 }, (_, at) => `d${2 * at + group}`));
+      expect(own.map(({ Attributes }) => Attributes.MessageDeduplicationId)).toEqual(
+        Array.from({ length: 15 }, (_, at) => `d${2 * at + group}`),
+      );
     }
     expect(router.url('unmatched')).not.toMatch(/\.fifo$/);
     expect(await router.received('unmatched')).toMatchObject([{ Body: 'lost', Attributes: { MessageGroupId: 'g0' } }]);
@@ -180,7 +222,9 @@ describe('when sends fail', () => {
     const router = await testRouter(TABLE);
     router.runtime.faults.call = ({ action }) => (action === 'GetParameterHistory' ? 'lose-reply' : undefined);
     await router.publish({ type: 'coded' });
-    await expect.poll(() => router.events('invoked').filter(({ error }) => error).length, { timeout: 40_000 }).toBeGreaterThan(0);
+    await expect
+      .poll(() => router.events('invoked').filter(({ error }) => error).length, { timeout: 40_000 })
+      .toBeGreaterThan(0);
     delete router.runtime.faults.call;
     expect(await router.received('coded')).toHaveLength(1);
   });
@@ -188,7 +232,10 @@ describe('when sends fail', () => {
 
 describe('the metric and the alarms', () => {
   it('count any type, under a bounded number of labels, and log the real one', async () => {
-    const router = await testRouter({ headers: { type: { type: 'string', values: ['known'] } }, routes: [TABLE.routes[0]] });
+    const router = await testRouter({
+      headers: { type: { type: 'string', values: ['known'] } },
+      routes: [TABLE.routes[0]],
+    });
     const odd = ['größe', 'x'.repeat(5000), '  ', 'a\nb'];
     for (const type of odd) await router.publish({ type });
     await router.publish({ other: 'x' });
@@ -236,7 +283,9 @@ describe('set-ups that stock CDK gets wrong', () => {
   it('delivers on both paths to encrypted queues in another stack', async () => {
     const router = await testRouter(TABLE, (_, app) => {
       const consumers = new Stack(app, 'Consumers');
-      const queue = (id) => ({ queue: new Queue(consumers, id, { encryptionMasterKey: new Key(consumers, `${id}Key`) }) });
+      const queue = (id) => ({
+        queue: new Queue(consumers, id, { encryptionMasterKey: new Key(consumers, `${id}Key`) }),
+      });
       return { destinations: { native: queue('Native'), coded: queue('Coded') } };
     });
     for (const type of ['native', 'coded']) await router.publish({ type });

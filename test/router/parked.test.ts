@@ -10,8 +10,16 @@ const ENVELOPE =
   '{"Type":"Notification","MessageId":"m-1","TopicArn":"arn:t","Message":"hello","Timestamp":"2026-12-25T10:00:00.000Z","MessageAttributes":{"type":{"Type":"String","Value":"a"}}}';
 
 it.each([
-  ['raw', stored('hello', { type: text('a'), 'sns-router.unmatched': text(`{"v":1,"form":"raw",${NOTE}}`) }), 'no-route: none'],
-  ['envelope', stored(ENVELOPE, { 'sns-router.unmatched': text(`{"v":1,"form":"envelope",${NOTE}}`) }), 'no-route: none'],
+  [
+    'raw',
+    stored('hello', { type: text('a'), 'sns-router.unmatched': text(`{"v":1,"form":"raw",${NOTE}}`) }),
+    'no-route: none',
+  ],
+  [
+    'envelope',
+    stored(ENVELOPE, { 'sns-router.unmatched': text(`{"v":1,"form":"envelope",${NOTE}}`) }),
+    'no-route: none',
+  ],
   ['bare', stored(ENVELOPE, {}), undefined],
 ])('opens a message parked in the %s form of version 1', (_, received, reason) => {
   expect(readParked(received)).toMatchObject({ reason, message: { envelope: JSON.parse(ENVELOPE), groupId: 'g' } });

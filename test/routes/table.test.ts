@@ -24,10 +24,19 @@ describe('match', () => {
   ]);
 
   it('gives each outcome, and names a destination once', () => {
-    expect(routes.match({ type: 'a1' })).toEqual({ outcome: 'routed', routes: ['audit', 'first'], to: ['audit', 'both', 'one'] });
+    expect(routes.match({ type: 'a1' })).toEqual({
+      outcome: 'routed',
+      routes: ['audit', 'first'],
+      to: ['audit', 'both', 'one'],
+    });
     expect(routes.match({ type: 'noise' })).toEqual({ outcome: 'dropped', routes: ['noise'], to: [] });
     expect(routes.match({ type: 'theirs' })).toEqual({ outcome: 'external', routes: ['theirs'], to: [] });
-    expect(routes.match({})).toEqual({ outcome: 'unmatched', routes: [], to: [], reason: expect.stringMatching(/^no-route: /) });
+    expect(routes.match({})).toEqual({
+      outcome: 'unmatched',
+      routes: [],
+      to: [],
+      reason: expect.stringMatching(/^no-route: /),
+    });
   });
 
   it('counts a message as routed once a continuing route has delivered it', () => {
@@ -45,14 +54,20 @@ describe('match', () => {
   });
 
   it('finds no inherited property as a header', () => {
-    const routes = table([{ name: 'r', when: { constructor: { exists: false } }, to: 'q' }], { headers: { ...headers, constructor: 'string' } });
+    const routes = table([{ name: 'r', when: { constructor: { exists: false } }, to: 'q' }], {
+      headers: { ...headers, constructor: 'string' },
+    });
     expect(routes.match({}).outcome).toBe('routed');
   });
 
   it('runs a test only where when holds, on the declared headers', () => {
     const seen = [];
     const routes = table([{ name: 'r', when: { type: 'a' }, test: (given) => seen.push(given) > 1, to: 'q' }]);
-    expect([{ type: 'b' }, { type: 'a', other: 1 }, { type: 'a' }].map((each) => routes.match(each).to)).toEqual([[], [], ['q']]);
+    expect([{ type: 'b' }, { type: 'a', other: 1 }, { type: 'a' }].map((each) => routes.match(each).to)).toEqual([
+      [],
+      [],
+      ['q'],
+    ]);
     expect(seen).toEqual([{ type: 'a' }, { type: 'a' }]);
   });
 
@@ -60,7 +75,10 @@ describe('match', () => {
     [() => JSON.parse('{'), /threw: .*JSON/],
     [async () => true, /must be synchronous/],
   ])('leaves a message unmatched when its test fails', (test, reason) => {
-    const routes = table([{ name: 'r', when: {}, test, to: 'q' }, { name: 'rest', when: {}, to: 'q' }]);
+    const routes = table([
+      { name: 'r', when: {}, test, to: 'q' },
+      { name: 'rest', when: {}, to: 'q' },
+    ]);
     expect(routes.match({})).toMatchObject({ outcome: 'unmatched', reason: expect.stringMatching(reason) });
   });
 
@@ -74,7 +92,12 @@ describe('a bad table', () => {
     const { message, problems } = errorOf(() =>
       table([
         { name: 'a', when: { amonut: 1, type: { gte: 1, prefx: 'x' } }, to: 'no spaces' },
-        { name: 'a', when: [{ type: { regex: '(?=x)' } }, { type: { cidr: '10.0.0.0' }, amount: [] }], drop: true, to: 'q' },
+        {
+          name: 'a',
+          when: [{ type: { regex: '(?=x)' } }, { type: { cidr: '10.0.0.0' }, amount: [] }],
+          drop: true,
+          to: 'q',
+        },
         { name: 'c', when: { amount: '5' }, too: 'q' },
       ]),
     );
@@ -145,6 +168,8 @@ describe('parseRoutes', () => {
   });
 
   it.each(['utf16le', 'latin1'])('names the encoding for a table saved as %s', (encoding) => {
-    expect(errorOf(() => parseRoutes(Buffer.from(`${encoding === 'latin1' ? '' : '\ufeff'}${json}`, encoding))).message).toMatch(/UTF-8/);
+    expect(
+      errorOf(() => parseRoutes(Buffer.from(`${encoding === 'latin1' ? '' : '\ufeff'}${json}`, encoding))).message,
+    ).toMatch(/UTF-8/);
   });
 });

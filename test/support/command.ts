@@ -32,7 +32,11 @@ export function startCommand(args, { env = {}, input = '' } = {}) {
     child.kill();
     await ended;
   });
-  const jsonLines = () => output.stdout.split('\n').slice(0, -1).map((line) => JSON.parse(line));
+  const jsonLines = () =>
+    output.stdout
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
   return { child, output, ended, jsonLines };
 }
 

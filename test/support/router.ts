@@ -17,7 +17,8 @@ export async function testRouter(definition, props = {}, runtimeOptions = {}) {
     }));
   let deployed = await deploy(definition, props);
   const topicArn = deployed.valueOf(deployed.router.topic.topicArn);
-  const url = (name) => deployed.valueOf((name === 'unmatched' ? deployed.router.unmatchedQueue : deployed.router.queue(name)).queueUrl);
+  const url = (name) =>
+    deployed.valueOf((name === 'unmatched' ? deployed.router.unmatchedQueue : deployed.router.queue(name)).queueUrl);
   const send = (MessageAttributes, Message = 'body', more = {}) =>
     local.sns.send(new PublishCommand({ TopicArn: topicArn, Message, MessageAttributes, ...more }));
 

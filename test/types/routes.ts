@@ -5,7 +5,11 @@ const headers = { type: { type: 'string', values: ['a', 'b'] }, amount: 'number'
 export const typed: RouteTable = defineRoutes({
   headers: { type: { type: 'string', values: ['a', 'b'] }, amount: 'number' },
   routes: [
-    { name: 'any of', when: [{ type: ['a', 'unlisted', { prefix: 'x' }] }, { amount: { not: [1, { gt: 5 }] } }], to: 'q' },
+    {
+      name: 'any of',
+      when: [{ type: ['a', 'unlisted', { prefix: 'x' }] }, { amount: { not: [1, { gt: 5 }] } }],
+      to: 'q',
+    },
     { name: 'tested', when: {}, test: ({ amount = 0 }) => amount % 2 === 0, to: ['q', 'r'], continue: true },
     // @ts-expect-error a misspelt header
     { name: 'a', when: { amonut: 1 }, to: 'q' },
