@@ -1,7 +1,7 @@
 // What SNS has done with a message. A changed policy takes effect at some unknown moment within the settle time, so
 // SNS is certain to have delivered only if it would under every plan that was live in that time before the publish.
 
-import { type PolicyTest, policyTest } from '../sns/match';
+import { type FilterPolicy, type PolicyTest, policyTest } from '../sns/match';
 import type { Inspection } from './inspect';
 import type { DestinationSettings } from './settings';
 import { readSnapshot, type SnapshotEntry, writeSnapshot } from './snapshot';
@@ -76,14 +76,16 @@ function judgesOf(snapshot: string, destinations: readonly DestinationSettings[]
 
 function judgeOf(entry: SnapshotEntry | undefined, { subscription: own }: DestinationSettings): Judge {
   if (!entry) return () => 'no';
-  // A subscription to another queue, or in another form, is not a delivery to this destination as it is now.
-  const known = 'digest' in entry ? entry.digest === own?.digest : entry.target === own?.target;
-  const policy = 'digest' in entry ? own?.policy : entry.policy;
-  if (!known || !policy) return () => 'maybe';
-  if (Object.keys(policy).length === 0) return () => 'yes';
+  if ('digest' in entry) return own?.digest === entry.digest ? policyJudge(own.policy, 'yes') : () => 'maybe';
+  // A subscription to another queue, or in another form, may not be a delivery to this destination as it is now.
+  return policyJudge(entry.policy, entry.target === own?.target ? 'yes' : 'maybe');
+}
+
+function policyJudge(policy: FilterPolicy, ifMatched: Delivered): Judge {
+  if (Object.keys(policy).length === 0) return () => ifMatched;
   let test: PolicyTest | undefined;
   return ({ visible, headers }) => {
     test ??= policyTest(policy);
-    return visible && test(headers) ? 'yes' : 'no';
+    return visible && test(headers) ? ifMatched : 'no';
   };
 }
