@@ -65,7 +65,7 @@ export abstract class Axis {
   }
 
   /** The positive entries, in shapes that SNS is known to handle, that match only values of the set. */
-  abstract piecesIn(set: Region): Piece[];
+  abstract piecesIn(set: Region, mostLiterals: number): Piece[];
 
   /** Such entries that match some value of the set, and may match others. */
   abstract piecesTouching(set: Region): Piece[];

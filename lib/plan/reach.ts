@@ -29,7 +29,7 @@ interface Blocker {
 }
 
 const STEPS_PER_RULE = 1_000_000;
-const STEPS_PER_TABLE = 20_000_000;
+const STEPS_PER_TABLE = 10_000_000;
 const SPANNED_AXES = 6;
 const MOST_FILED_CELLS = 64;
 

@@ -18,6 +18,7 @@ export class StringAxis extends Axis {
   readonly end: number;
   /** Cell `n` of the first level is cell `n - 1` of these. */
   readonly strings: AffixCells;
+  private readonly known: ReadonlySet<string>;
   private readonly open: OpenLevels;
   private readonly regions = new Map<string, Region>();
   /** The patterns met so far that SNS takes. */
@@ -40,6 +41,7 @@ export class StringAxis extends Axis {
     });
     super(diagrams, header, leaves, weights, absentShare);
     this.strings = strings;
+    this.known = known;
     this.open = new OpenLevels(diagrams, [...patterns.values()]);
     this.end = diagrams.levels;
   }
@@ -48,11 +50,11 @@ export class StringAxis extends Axis {
     return [...super.locate(value), ...this.open.locate(String(value ?? ''))];
   }
 
-  piecesIn(set: Region): Piece[] {
+  piecesIn(set: Region, mostLiterals: number): Piece[] {
     const { diagrams } = this;
     const inside = this.patternsNear(set).filter(({ region }) => diagrams.covers(set, region));
     const rest = diagrams.minus(set, diagrams.union(inside.map(({ region }) => region)));
-    const literals = this.literalsIn(rest).filter(isPolicyLiteral);
+    const literals = this.literalsIn(rest, mostLiterals);
     return [...inside, ...literals.map((entry) => ({ entry, region: this.only([entry]) }))];
   }
 
@@ -66,14 +68,14 @@ export class StringAxis extends Axis {
       entry: { 'anything-but': operand },
       region: diagrams.minus(this.present, excluded),
     });
-    const affixes = this.patternsNear(unwanted).filter(({ op }) => op === 'prefix' || op === 'suffix');
+    const affixes = this.patternsNear(unwanted, every).filter(({ op }) => op === 'prefix' || op === 'suffix');
     const pieces = affixes
       .filter(({ region }) => (every ? diagrams.covers(region, unwanted) : diagrams.covers(unwanted, region)))
       .sort((a, b) => (every ? 1 : -1) * (a.region.weight - b.region.weight))
       .slice(0, 3)
       .map(({ op, text, region }) => negation({ [op]: text }, region));
 
-    const literals = this.literalsIn(unwanted).filter(isPolicyLiteral).slice(0, most);
+    const literals = this.literalsIn(unwanted, most);
     const listed = this.only(literals);
     if (literals.length > 0 && (!every || listed === unwanted)) pieces.unshift(negation(literals, listed));
     if (every) return pieces;
@@ -130,23 +132,27 @@ export class StringAxis extends Axis {
     return this.diagrams.fromRuns(this.level, runs);
   }
 
-  private patternsNear(set: Region): PatternPiece[] {
+  /** Those whose cells meet the span of a set, or hold all of it. */
+  private patternsNear(set: Region, holding = false): PatternPiece[] {
     const runs = this.diagrams.runs(set, this.level);
     const [first, last] = [runs[0]?.[0] ?? 0, runs.at(-1)?.[1] ?? 0];
     this.diagrams.budget.spend(this.native.length >> 4);
-    return this.native.filter(({ from, to }) => from < last && to > first);
+    return this.native.filter(({ from, to }) => (holding ? from <= first && to >= last : from < last && to > first));
   }
 
-  private literalsIn(set: Region): string[] {
-    const literals: string[] = [];
+  /** Those that a policy can hold, known values first. */
+  private literalsIn(set: Region, most: number): string[] {
+    const [known, others]: [string[], string[]] = [[], []];
+    const enough = (): boolean => (this.known.size > 0 ? known : others).length >= most;
     for (const [from, to, kid] of this.diagrams.runs(set, this.level)) {
-      if (kid !== ALL) continue;
-      this.diagrams.budget.spend(4 * (to - from));
-      for (let cell = from; cell < to; cell++) {
-        if (cell > 0 && this.strings.isLiteral[cell - 1]) literals.push(this.strings.text(cell - 1));
+      for (let cell = Math.max(from, 1); kid === ALL && cell < to && !enough(); cell++) {
+        this.diagrams.budget.spend(2);
+        const text = this.strings.text(cell - 1);
+        if (this.strings.isLiteral[cell - 1] && isPolicyLiteral(text))
+          (this.known.has(text) ? known : others).push(text);
       }
     }
-    return literals;
+    return [...known, ...others].slice(0, most);
   }
 }
 

@@ -1,5 +1,6 @@
 // One key of a filter policy: the nearest that SNS can say to a set of a header's values, from inside or outside.
 
+import { isObject } from '../routes/json';
 import { LIMITS } from '../sns/limits';
 import { entrySize, policyUsage } from '../sns/usage';
 import type { Axis, Piece } from './axis';
@@ -29,10 +30,12 @@ export class Terms {
       const absent = this.absence(axis, set);
       const unwanted = diagrams.minus(axis.present, set);
       if (unwanted === NONE) return this.termOf([{ entry: { exists: true }, region: axis.present }]);
-      const positives = axis.piecesIn(set);
-      const options = [[], ...axis.negations(unwanted, true, most).map((piece) => [piece])].map((base) =>
-        this.pick([...base, ...heaviestFirst([...absent, ...positives])], most),
-      );
+      const options: Term[] = [];
+      for (const base of [...axis.negations(unwanted, true, most), undefined]) {
+        const positives = axis.piecesIn(base ? diagrams.minus(set, base.region) : set, most);
+        options.push(this.pick([...(base ? [base] : []), ...heaviestFirst([...absent, ...positives])], most));
+        if (options.at(-1)?.region === set) break;
+      }
       return options.reduce((best, term) => (better(term, best, 1) ? term : best));
     });
   }
@@ -43,9 +46,9 @@ export class Terms {
     return this.remember(`around ${set.id} ${most}`, () => {
       const { diagrams } = this;
       const absent = this.absence(axis, set);
-      const positives = heaviestFirst(axis.piecesIn(set));
       const negations = axis.negations(diagrams.minus(axis.present, set), false, most - absent.length);
       const options = [[], ...negations.map((piece) => [piece])].map((base) => {
+        const positives = heaviestFirst(axis.piecesIn(diagrams.minus(set, base[0]?.region ?? NONE), most));
         const inner = this.pick([...absent, ...base, ...positives], most);
         let left = diagrams.minus(set, inner.region);
         const wider = left === NONE ? [] : heaviestFirst(axis.piecesTouching(left)).reverse();
@@ -77,8 +80,9 @@ export class Terms {
       if (size + entrySize(piece.entry) > most || this.diagrams.covers(patterns, piece.region)) continue;
       if (typeof piece.entry === 'object') {
         const entries = [...taken, piece].map(({ entry }) => entry);
-        this.diagrams.budget.spend(4 * entries.length);
-        if (policyUsage({ key: entries }).wildcardPoints > LIMITS.wildcardPoints) continue;
+        this.diagrams.budget.spend(entries.length);
+        const wild = entries.some((entry) => isObject(entry) && 'wildcard' in entry);
+        if (wild && policyUsage({ key: entries }).wildcardPoints > LIMITS.wildcardPoints) continue;
         patterns = this.diagrams.or(patterns, piece.region);
       }
       taken.push(piece);

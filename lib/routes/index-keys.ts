@@ -31,9 +31,11 @@ export function indexKeys(condition: Condition): IndexKey[] | undefined {
       return range && [interval('address', Number(range.first), Number(range.last))];
     }
     case 'gt':
+      return [interval('range', neighbour(condition.bound, 1), Number.POSITIVE_INFINITY)];
     case 'gte':
       return [interval('range', condition.bound, Number.POSITIVE_INFINITY)];
     case 'lt':
+      return [interval('range', Number.NEGATIVE_INFINITY, neighbour(condition.bound, -1))];
     case 'lte':
       return [interval('range', Number.NEGATIVE_INFINITY, condition.bound)];
     case 'any': {
@@ -45,6 +47,20 @@ export function indexKeys(condition: Condition): IndexKey[] | undefined {
     default:
       return undefined;
   }
+}
+
+/** Whether every value that finds one of a condition's keys satisfies it. */
+export function keysProve(condition: Condition): boolean {
+  const isBound = (part: Condition): boolean => 'bound' in part;
+  if (condition.op === 'any') return condition.of.every(keysProve);
+  return condition.op === 'all' ? condition.of.every(isBound) : condition.op === 'in' || isBound(condition);
+}
+
+/** The next double above or below, which makes an open bound a closed one. */
+function neighbour(bound: number, direction: 1 | -1): number {
+  if (bound === 0) return direction * Number.MIN_VALUE;
+  const [bits = 0n] = new BigInt64Array(Float64Array.of(bound).buffer);
+  return new Float64Array(BigInt64Array.of(bits + BigInt(direction * Math.sign(bound))).buffer)[0] as number;
 }
 
 function narrowest(parts: readonly IndexKey[][]): IndexKey[] | undefined {

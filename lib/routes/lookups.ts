@@ -43,12 +43,18 @@ interface Interval<E> {
 
 /** A segment tree over closed intervals. Each is filed at a logarithmic number of nodes, which `pack` turns into items. */
 export function intervalLookup<E, T>(intervals: readonly Interval<E>[], pack: (entries: E[]) => T): Lookup<number, T> {
-  const bounds = Float64Array.from(new Set(intervals.flatMap(({ from, to }) => [from, to]))).sort();
+  const bounds = [...new Set(intervals.flatMap(({ from, to }) => [from, to]))].sort((a, b) => (a < b ? -1 : 1));
   const leaves = 2 * bounds.length + 1;
   // Odd leaves are the bounds themselves, and even ones the gaps between them.
   const leafOf = (value: number): number => {
-    const at = lowerBound(bounds, value);
-    return leaves + 2 * at + (bounds[at] === value ? 1 : 0);
+    // Not `lowerBound`, which sees lists of several kinds and so runs at half the speed.
+    let at = 0;
+    for (let end = bounds.length; at < end; ) {
+      const middle = (at + end) >>> 1;
+      if ((bounds[middle] as number) < value) at = middle + 1;
+      else end = middle;
+    }
+    return leaves + 2 * at + (at < bounds.length && bounds[at] === value ? 1 : 0);
   };
   const filed = new Map<number, E[]>();
   for (const { from, to, entry } of intervals) {

@@ -24,24 +24,28 @@ const NO_ROUTE = unmatched(reason('no-route', 'no route matches these headers'))
 export function tableMatcher(table: Table): (headers: Headers) => Match {
   const index = new RuleIndex(table);
   const { rules, headers: declared } = table;
-  const alone = rules.map((rule) => (rule.test ? undefined : matchOf([rule])));
-  // A header named "constructor" is absent from {}, not a function.
-  const inherited = declared.map(({ name }) => name in Object.prototype);
+  const alone = rules.map((rule) => matchOf([rule]));
+  const readers = declared.map(({ name, type }) => ({
+    name,
+    isString: type === 'string',
+    // A header named "constructor" is absent from {}, not a function.
+    inherited: name in Object.prototype,
+  }));
+  const values: (Value | undefined)[] = declared.map(() => undefined);
 
   return (headers) => {
-    const values: (Value | undefined)[] = new Array(declared.length);
-    for (let at = 0; at < declared.length; at++) {
-      const header = declared[at] as Header;
-      const value = inherited[at] && !Object.hasOwn(headers, header.name) ? undefined : headers[header.name];
-      if (value === undefined || value === null) continue;
-      if (header.type === 'string' ? typeof value !== 'string' : !Number.isFinite(value)) {
-        return unmatched(wrongType(header, quote(value)));
+    for (let at = 0; at < readers.length; at++) {
+      const { name, isString, inherited } = readers[at] as (typeof readers)[number];
+      const value = inherited && !Object.hasOwn(headers, name) ? undefined : (headers[name] ?? undefined);
+      if (value !== undefined && (isString ? typeof value !== 'string' : !Number.isFinite(value))) {
+        return unmatched(wrongType(declared[at] as Header, quote(value)));
       }
-      values[at] = value as Value;
+      values[at] = value as Value | undefined;
     }
     const found = index.find(values);
-    if (found.length === 0) return NO_ROUTE;
-    return (found.length === 1 && alone[found[0] as number]) || settle(table, found, values);
+    if (typeof found === 'number') return alone[found] as Match;
+    // A copy, as a test function may call `match` itself.
+    return found.length === 0 ? NO_ROUTE : settle(table, found, [...values]);
   };
 }
 

@@ -1,10 +1,10 @@
 // Finds the rules that hold for a message without reading the others. Clauses are filed in a tree, one header a
-// level, under keys that their conditions imply; a leaf checks the conditions themselves. Only conditions that
+// level, under keys that their conditions imply; a leaf checks what the keys did not prove. Only conditions that
 // imply no key (`not`, `exists`, an unanchored regex) leave a list to scan.
 
 import { parseAddress } from './address';
 import { conditionTest, type ValueTest } from './condition';
-import { type IndexKey, indexKeys } from './index-keys';
+import { type IndexKey, indexKeys, keysProve } from './index-keys';
 import { affixLookup, append, intervalLookup, type Lookup } from './lookups';
 import type { Table, Value } from './table';
 import { foldCase } from './text';
@@ -16,6 +16,8 @@ interface Check {
   readonly header: number;
   readonly test: ValueTest;
   readonly keys: readonly IndexKey[] | undefined;
+  /** Finding one of the keys proves the condition. */
+  readonly proven: boolean;
 }
 
 interface Entry {
@@ -27,10 +29,17 @@ interface Entry {
   readonly copies: number;
 }
 
+interface Filed {
+  readonly key: IndexKey;
+  readonly entry: Entry;
+}
+
 interface Node {
   /** The earliest rule in or below this node. */
   readonly first: number;
   readonly header: number;
+  /** Literals are the commonest keys, and are looked up with no call in between. */
+  readonly literals: ReadonlyMap<Value, Node> | undefined;
   readonly lookups: readonly Lookup<Value, Node>[];
   readonly rest: Node | undefined;
   readonly entries: readonly Entry[];
@@ -38,6 +47,9 @@ interface Node {
 
 const LEAF_SIZE = 2;
 const MOST_COPIES = 32;
+const NO_LOOKUPS: Node['lookups'] = [];
+const NO_ENTRIES: Node['entries'] = [];
+const NO_CHECKS: Entry['checks'] = [];
 
 export class RuleIndex {
   private readonly root: Node;
@@ -56,62 +68,78 @@ export class RuleIndex {
           header: positions.get(name) ?? -1,
           test: conditionTest(condition),
           keys: indexKeys(condition),
+          proven: keysProve(condition),
         })),
       })),
     );
     this.root = build(entries);
   }
 
-  /** In order, the rules whose `when` holds, up to the first that ends the matching for certain. */
-  find(values: Values): number[] {
+  /**
+   * In order, the rules whose `when` holds, up to the first that ends the matching for certain. Where that is the only
+   * one, as it mostly is, it comes without an array.
+   */
+  find(values: Values): number | number[] {
+    const none = this.table.rules.length;
     this.values = values;
-    this.final = this.table.rules.length;
+    this.final = none;
     this.passing = undefined;
     this.visit(this.root);
     const { final } = this;
-    const last = final < this.table.rules.length ? [final] : [];
     const passing = this.passing as number[] | undefined;
-    if (!passing) return last;
-    return [...new Set(passing.filter((rule) => rule < final))].sort((a, b) => a - b).concat(last);
+    if (!passing) return final < none ? final : [];
+    const earlier = [...new Set(passing.filter((rule) => rule < final))].sort((a, b) => a - b);
+    return final < none ? [...earlier, final] : earlier;
   }
 
-  private readonly visit = (node: Node): void => {
-    if (node.first >= this.final) return;
+  private readonly visit = (start: Node): void => {
     const { values } = this;
-    for (const entry of node.entries) {
-      if (entry.rule >= this.final) break;
-      if (!holds(entry, values)) continue;
-      if (entry.final) this.final = entry.rule;
-      else if (this.passing) this.passing.push(entry.rule);
-      else this.passing = [entry.rule];
+    for (let node: Node | undefined = start; node !== undefined && node.first < this.final; ) {
+      const { entries, lookups, rest }: Node = node;
+      for (let at = 0; at < entries.length; at++) {
+        const entry = entries[at] as Entry;
+        if (entry.rule >= this.final) break;
+        if (!holds(entry, values)) continue;
+        if (entry.final) this.final = entry.rule;
+        else if (this.passing) this.passing.push(entry.rule);
+        else this.passing = [entry.rule];
+      }
+      const value: Value | undefined = values[node.header];
+      const next: Node | undefined = value === undefined ? undefined : node.literals?.get(value);
+      if (value !== undefined) for (let at = 0; at < lookups.length; at++) lookups[at]?.(value, this.visit);
+      if (next && rest) this.visit(next);
+      node = rest ?? next;
     }
-    if (node.lookups.length === 0) return;
-    const value = values[node.header];
-    if (value !== undefined) for (const lookup of node.lookups) lookup(value, this.visit);
-    if (node.rest) this.visit(node.rest);
   };
 }
 
-function holds(entry: Entry, values: Values): boolean {
-  for (const check of entry.checks) if (!check.test(values[check.header])) return false;
+function holds({ checks }: Entry, values: Values): boolean {
+  for (let at = 0; at < checks.length; at++) {
+    const { test, header } = checks[at] as Check;
+    if (!test(values[header])) return false;
+  }
   return true;
 }
 
 function build(entries: readonly Entry[]): Node {
   const first = entries[0]?.rule ?? 0;
   const header = entries.length > LEAF_SIZE ? mostTelling(entries) : undefined;
-  if (header === undefined) return { first, header: 0, lookups: [], rest: undefined, entries };
+  if (header === undefined)
+    return { first, header: 0, literals: undefined, lookups: NO_LOOKUPS, rest: undefined, entries };
 
   const rest: Entry[] = [];
-  const filed = new Map<IndexKey['kind'], { key: IndexKey; entry: Entry }[]>();
+  const filed = new Map<IndexKey['kind'], Filed[]>();
   for (const entry of entries) {
     const check = entry.checks.find((each) => each.header === header);
     const keys = check && usableKeys(entry, check);
     if (!keys) rest.push(entry);
     for (const key of keys ?? []) append(filed, key.kind, { key, entry: below(entry, header) });
   }
-  const lookups = [...filed].map(([kind, items]) => lookupOf(kind, items));
-  return { first, header, lookups, rest: rest.length > 0 ? build(rest) : undefined, entries: [] };
+  const byLiteral = filed.get('value');
+  filed.delete('value');
+  const lookups = filed.size > 0 ? [...filed].map(([kind, items]) => lookupOf(kind, items)) : NO_LOOKUPS;
+  const literals = byLiteral && nodesByKey(byLiteral);
+  return { first, header, literals, lookups, rest: rest.length > 0 ? build(rest) : undefined, entries: NO_ENTRIES };
 }
 
 /** The entry as it is filed one level down: its check on this header is spent as a key. */
@@ -120,9 +148,9 @@ function below(entry: Entry, header: number): Entry {
   const checks = entry.checks.flatMap((check) => {
     if (check.header !== header) return check;
     copies *= check.keys?.length ?? 1;
-    return { ...check, keys: undefined };
+    return check.proven ? [] : { ...check, keys: undefined };
   });
-  return { ...entry, checks, copies };
+  return { ...entry, checks: checks.length > 0 ? checks : NO_CHECKS, copies };
 }
 
 /** Lists on several headers would multiply, so a clause that is already in many places is not split again. */
@@ -142,11 +170,11 @@ function mostTelling(entries: readonly Entry[]): number | undefined {
   return [...distinct].sort(([, a], [, b]) => b.size - a.size)[0]?.[0];
 }
 
-function lookupOf(kind: IndexKey['kind'], items: readonly { key: IndexKey; entry: Entry }[]): Lookup<Value, Node> {
+function lookupOf(kind: IndexKey['kind'], items: readonly Filed[]): Lookup<Value, Node> {
   if (kind === 'range' || kind === 'address') {
     // A segment tree files an interval in many places, so little room is left for copies below it.
     const intervals = items.flatMap(({ key, entry }) =>
-      'from' in key ? { from: key.from, to: key.to, entry: { ...entry, copies: entry.copies * 8 } } : [],
+      'from' in key ? { ...key, entry: { ...entry, copies: entry.copies * 8 } } : [],
     );
     const lookup = intervalLookup(intervals, build);
     if (kind === 'range') return lookup as Lookup<Value, Node>;
@@ -155,14 +183,16 @@ function lookupOf(kind: IndexKey['kind'], items: readonly { key: IndexKey; entry
       if (address !== undefined) lookup(Number(address), visit);
     };
   }
-  const groups = new Map<Value, Entry[]>();
-  for (const { key, entry } of items) append(groups, key.id, entry);
-  const nodes = new Map([...groups].map(([id, group]) => [id, build(group)]));
-  if (kind === 'prefix' || kind === 'suffix') {
-    return affixLookup(nodes as Map<string, Node>, kind === 'suffix') as Lookup<Value, Node>;
-  }
+  const nodes = nodesByKey(items) as Map<string, Node>;
+  if (kind !== 'folded') return affixLookup(nodes, kind === 'suffix') as Lookup<Value, Node>;
   return (value, visit) => {
-    const node = nodes.get(kind === 'folded' ? foldCase(value as string) : value);
+    const node = nodes.get(foldCase(value as string));
     if (node) visit(node);
   };
+}
+
+function nodesByKey(items: readonly Filed[]): Map<Value, Node> {
+  const groups = new Map<Value, Entry[]>();
+  for (const { key, entry } of items) append(groups, key.id, entry);
+  return new Map([...groups].map(([id, group]) => [id, build(group)]));
 }

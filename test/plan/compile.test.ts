@@ -27,9 +27,17 @@ describe.skipIf(!hasShared)('the reference tables', () => {
   });
 });
 
-it.each(Object.keys(REALISTIC))('has SNS deliver all routable traffic of the %s table', (name) => {
+// SNS cannot say "none of these suffixes" (uploads) or "not this, in any case" (sensors), so those complements are wide.
+it.each([
+  ['payments', 1],
+  ['tenants', 1],
+  ['logins', 1],
+  ['tickets', 1],
+  ['sensors', 0.92],
+  ['uploads', 0.47],
+])('has SNS deliver all routable traffic of the %s table, and keeps %d of it from the fallback', (name, spared) => {
   const { traffic, ...definition } = REALISTIC[name];
-  expect(nativeShares(definition, traffic).native).toBe(1);
+  expect(nativeShares(definition, traffic)).toEqual({ native: 1, spared: expect.closeTo(spared, 2) });
 });
 
 it('lifts a key that all branches share out of the $or', () => {

@@ -1,0 +1,62 @@
+import { execFileSync } from 'node:child_process';
+import { compile } from '../lib/plan/compile';
+import { readTable } from '../lib/routes/read-table';
+import { type Result, seeded, times } from './measure';
+
+interface Cost {
+  readonly millis: number;
+  readonly bytes: number;
+  /** The share of destinations that got a policy, so that giving up early does not pass for speed. */
+  readonly withPolicy: number;
+}
+
+/** Each route names a type, or one time in ten a family of them, and each other header half the time. */
+function tableOf(size: number): unknown {
+  const random = seeded(size);
+  const routes = times(size, (at) => {
+    const family = `family-${random(size / 20)}.`;
+    const when = {
+      type: random(10) ? `${family}${random(10)}` : { prefix: family },
+      ...(random(2) && { region: `region-${random(8)}` }),
+      ...(random(2) && { tenant: `tenant-${random(size / 10)}` }),
+      ...(random(2) && { amount: { gte: random(1000) } }),
+    };
+    return { name: `r${at}`, when, to: `q${at % 50}` };
+  });
+  return { headers: { type: 'string', region: 'string', tenant: 'string', amount: 'number' }, routes };
+}
+
+function costHere(size: number): Cost {
+  const heap = (): number => {
+    globalThis.gc?.();
+    return process.memoryUsage().heapUsed;
+  };
+  const table = tableOf(size);
+  const before = heap();
+  const start = performance.now();
+  const plan = compile(readTable(table));
+  const millis = performance.now() - start;
+  const bytes = heap() - before;
+  const destinations = [...plan.destinations.values()];
+  return { millis, bytes, withPolicy: destinations.filter(({ policy }) => policy).length / destinations.length };
+}
+
+export function compileBenchmark(): Result[] {
+  // Each in a fresh process, as a synth is.
+  const [small, medium, large] = [100, 1000, 10_000].map((size): Cost => {
+    const args = ['--expose-gc', '--import', 'tsx', __filename, String(size)];
+    return JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8' }));
+  }) as [Cost, Cost, Cost];
+  const growth = (what: string, from: Cost, to: Cost): Result[] => [
+    { what: `  ${what}: time`, value: to.millis / from.millis, unit: 'x', atMost: 20 },
+    { what: `  ${what}: memory held`, value: to.bytes / from.bytes, unit: 'x', atMost: 20 },
+  ];
+  return [
+    { what: 'compiling 1,000 routes', value: medium.millis / 1000, unit: 's', atMost: 1.5 },
+    ...growth('1,000 beside 100', small, medium),
+    ...growth('10,000 beside 1,000', medium, large),
+    { what: '  destinations with a policy at 10,000', value: 100 * large.withPolicy, unit: '%' },
+  ];
+}
+
+if (require.main === module) console.log(JSON.stringify(costHere(Number(process.argv[2]))));

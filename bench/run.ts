@@ -1,0 +1,37 @@
+// `npm run bench [NAME...]`. Each figure is a ratio within this run, or says its unit. A missed target exits 1.
+
+import { columns, print } from '../lib/cli/output';
+import { loopbackEnvironment } from '../lib/local/environment';
+import { compileBenchmark } from './compile';
+import { functionBenchmark } from './function';
+import { matchBenchmark } from './match';
+import type { Result } from './measure';
+
+const BENCHMARKS: Record<string, () => Result[] | Promise<Result[]>> = {
+  match: matchBenchmark,
+  compile: compileBenchmark,
+  function: functionBenchmark,
+};
+
+function row({ what, value, unit, atLeast, atMost }: Result): string[] {
+  const met = value >= (atLeast ?? value) && value <= (atMost ?? value);
+  if (!met) process.exitCode = 1;
+  const target = atLeast !== undefined ? `>= ${atLeast}` : atMost !== undefined ? `<= ${atMost}` : '';
+  return [
+    what.padEnd(56),
+    `${Number(value.toPrecision(3))} ${unit}`.padEnd(16),
+    target.padEnd(8),
+    target && (met ? 'met' : 'MISSED'),
+  ];
+}
+
+async function main(asked: readonly string[]): Promise<void> {
+  Object.assign(process.env, loopbackEnvironment(), { CDK_VALIDATION: 'false' });
+  for (const name of asked.length > 0 ? asked : Object.keys(BENCHMARKS)) {
+    const benchmark = BENCHMARKS[name];
+    if (!benchmark) throw new Error(`There is no benchmark "${name}". Use ${Object.keys(BENCHMARKS).join(', ')}.`);
+    print(...columns((await benchmark()).map(row)), '');
+  }
+}
+
+void main(process.argv.slice(2));
