@@ -1,0 +1,51 @@
+// A message's headers as the command line gives them: `type=order.placed amount=12000`.
+
+import { attributeNameProblem } from '../routes/names';
+import type { Header, Value } from '../routes/table';
+import { quote } from '../routes/text';
+import { type MessageAttribute, type MessageAttributes, parseStringArray } from '../sns/attributes';
+
+export const HEADER_ARGUMENTS_HELP =
+  'name=value, with the type that the table declares (else String); name:String=value or name:Number=value forces one';
+
+const DATA_TYPES = ['String', 'Number', 'String.Array'];
+const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+
+/** `declared` is a table's headers, or none where no table is at hand. */
+export function parseHeaderArguments(args: readonly string[], declared: readonly Header[] = []): MessageAttributes {
+  const attributes = new Map<string, MessageAttribute>();
+  for (const argument of args) {
+    const [, name, forced, value] = /^([^=:]*)(?::([^=]*))?=(.*)$/s.exec(argument) ?? [];
+    if (name === undefined || value === undefined) {
+      throw new Error(`${quote(argument)} is not a header. Write name=value, as in type=order.placed.`);
+    }
+    const problem = attributeNameProblem(name);
+    if (problem) throw new Error(`SNS refuses ${quote(name)} as the name of a header. ${problem}`);
+    if (attributes.has(name)) throw new Error(`The header ${quote(name)} is given twice. Give it once.`);
+    if (value === '') throw new Error(`SNS refuses an empty header. Give ${quote(name)} a value, or leave it out.`);
+    const isNumber = declared.some((header) => header.name === name && header.type === 'number');
+    attributes.set(name, attribute(name, forced ?? (isNumber ? 'Number' : 'String'), value));
+  }
+  return Object.fromEntries(attributes);
+}
+
+function attribute(name: string, type: string, value: string): MessageAttribute {
+  const DataType = DATA_TYPES.find((each) => each.toLowerCase() === type.toLowerCase());
+  if (!DataType) throw new Error(`${quote(type)} is not a data type. After ${name}: use ${DATA_TYPES.join(', ')}.`);
+  if (DataType === 'Number' && !DECIMAL.test(value)) {
+    throw new Error(
+      `The header ${quote(name)} is a number, and ${quote(value)} is not. Write it like 12000.5, or send text with ${name}:String=...`,
+    );
+  }
+  if (DataType === 'String.Array' && !parseStringArray(value)) {
+    throw new Error(`${quote(value)} is not a String.Array. Write it as JSON, like '${name}:String.Array=["a","b"]'.`);
+  }
+  return { DataType, StringValue: value };
+}
+
+/** Headers as arguments that a POSIX shell hands back as they are. */
+export function formatHeaderArguments(headers: Readonly<Record<string, Value>>): string {
+  const words = Object.entries(headers).map(([name, value]) => `${name}=${value}`);
+  const quoted = words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`));
+  return quoted.join(' ') || '(no headers)';
+}
