@@ -58,12 +58,13 @@ export class ContentRouter extends Construct {
     this.unmatchedQueue = new Queue(this, 'Unmatched', queueProps(defaults));
     endOfTheLine(this.unmatchedQueue);
 
+    const settleTime = props.settleTime ?? Duration.minutes(30);
     const handler = new RouterFunction(this, 'Handler', {
       routes,
       routesFile,
       routerName,
       removalPolicy,
-      settleTime: props.settleTime ?? Duration.minutes(30),
+      settleTime,
       destinations,
       fallbackQueue: fallback.queue,
       unmatchedQueue: this.unmatchedQueue,
@@ -96,6 +97,8 @@ export class ContentRouter extends Construct {
       fallbackDlq: (fallback.deadLetterQueue as IQueue).queueUrl,
       fallbackSubscriptionDlq: fallback.subscriptionDeadLetterQueue.queueUrl,
       directory: handler.directory,
+      plan: handler.plan,
+      settleMillis: settleTime.toMilliseconds(),
     });
     this.node.addValidation({ validate: () => capacityProblems(this, topic) });
   }

@@ -39,6 +39,7 @@ const QUEUES_PER_STATEMENT = 20;
 export class RouterFunction extends Construct {
   readonly lambda: LambdaFunction;
   readonly directory: readonly string[];
+  readonly plan: string;
 
   constructor(scope: Construct, id: string, props: RouterFunctionProps) {
     super(scope, id);
@@ -64,6 +65,7 @@ export class RouterFunction extends Construct {
       const entries = Object.fromEntries(some.map(([name, destination]) => [name, directoryEntry(destination)]));
       return this.parameter(`Directory${at}`, Stack.of(this).toJsonString(entries), 'The queues of the destinations.');
     });
+    this.plan = plan.parameterName;
     this.directory = directory.map(({ parameterName }) => parameterName);
 
     const module = this.routesModule(props);

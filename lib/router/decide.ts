@@ -16,6 +16,8 @@ export interface Decision {
   readonly send: readonly string[];
   /** Why the message goes to the unmatched queue, if it does. Destinations that can take it still get it. */
   readonly park?: string;
+  /** The destinations that have the message once the sends are done. */
+  readonly reaches?: readonly string[];
   readonly dropped?: boolean;
   /** It is sent, and SNS's filters could not see it. */
   readonly rescued?: boolean;
@@ -40,16 +42,16 @@ export function decider(routes: RouteTable, deliveries: ReadonlyMap<string, Deli
 
     const anyRaw = match.to.some((name) => deliveries.get(name)?.raw);
     const park = anyRaw ? rawRefusal(envelope, message.count) : undefined;
+    const reaches = park ? match.to.filter((name) => !deliveries.get(name)?.raw) : match.to;
     const send: string[] = [];
     let repeats = 0;
-    for (const name of match.to) {
-      if (park && deliveries.get(name)?.raw) continue;
+    for (const name of reaches) {
       const delivered = history.delivered(name, message, envelope.Timestamp);
       if (delivered !== 'yes') send.push(name);
       if (delivered === 'maybe') repeats++;
     }
     if (send.length === 0 && !park) return NOTHING_TO_DO;
-    return { send, park, repeats, rescued: send.length > 0 && !message.visible };
+    return { send, park, reaches, repeats, rescued: send.length > 0 && !message.visible };
   };
 }
 

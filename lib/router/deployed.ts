@@ -29,7 +29,7 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
   });
 }
 
-async function readPlanVersions(ssm: SSMClient, Name: string): Promise<PlanVersion[]> {
+export async function readPlanVersions(ssm: SSMClient, Name: string): Promise<PlanVersion[]> {
   const versions: PlanVersion[] = [];
   let NextToken: string | undefined;
   do {

@@ -20,6 +20,9 @@ export interface Manifest {
   readonly fallbackDlq: string;
   readonly fallbackSubscriptionDlq: string;
   readonly directory: readonly string[];
+  /** The plan parameter. With the settle time, it tells a redrive what SNS has already delivered. */
+  readonly plan: string;
+  readonly settleMillis: number;
 }
 
 /** Each parameter holds a JSON object of these by destination name. */

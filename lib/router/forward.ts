@@ -1,4 +1,5 @@
 import type { SQSClient } from '@aws-sdk/client-sqs';
+import { append } from '../routes/lookups';
 import { reason } from '../routes/match';
 import { quote } from '../routes/text';
 import type { Decision } from './decide';
@@ -32,16 +33,19 @@ export async function forward(sqs: SQSClient, queues: Queues, jobs: readonly Job
       return [];
     }),
   );
-  const refusals = new Map<Job, string>();
+  const refusals = new Map<Job, { readonly name: string; readonly why: string }[]>();
   for (const [{ job, name }, { code, detail, refused }] of await sendAll(sqs, sends)) {
     const what = `the queue of ${quote(name)} answered ${code}: ${quote(detail)}`;
-    if (refused) refusals.set(job, reason('refused', what));
+    if (refused) append(refusals, job, { name, why: reason('refused', what) });
     else job.failure = what;
   }
 
   let parking = jobs.flatMap((job) => {
-    const why = job.decision.park ?? refusals.get(job);
-    return why === undefined || job.failure ? [] : { job, why, forms: parkedForms(job.message, why) };
+    const refused = refusals.get(job) ?? [];
+    const why = job.decision.park ?? refused[0]?.why;
+    if (why === undefined || job.failure) return [];
+    const delivered = job.decision.reaches?.filter((name) => !refused.some((refusal) => refusal.name === name));
+    return { job, why, forms: parkedForms(job.message, why, delivered) };
   });
   // Should SQS refuse a form for a reason that we did not foresee, the next may still keep the message.
   while (parking.length > 0) {

@@ -18,20 +18,24 @@ interface Note {
   readonly topicArn: string;
   readonly timestamp: string;
   readonly subject?: string;
+  readonly delivered?: readonly string[];
 }
 
 export interface Parked {
   readonly message: Message;
   /** Unknown for a message so large that its note did not fit. */
   readonly reason: string | undefined;
+  /** The destinations that got it before it was parked for the sake of another. */
+  readonly delivered?: readonly string[];
 }
 
 /** The forms in which the message fits the unmatched queue, the plainest first. */
-export function parkedForms(message: Message, reason: string): Outgoing[] {
+export function parkedForms(message: Message, reason: string, reached: readonly string[] = []): Outgoing[] {
   const { envelope } = message;
+  const delivered = reached.length > 0 ? reached : undefined;
   const noted = (form: Note['form']): Outgoing => {
     const { MessageId: messageId, TopicArn: topicArn, Timestamp: timestamp, Subject: subject } = envelope;
-    const note: Note = { v: 1, form, reason, messageId, topicArn, timestamp, subject };
+    const note: Note = { v: 1, form, reason, messageId, topicArn, timestamp, subject, delivered };
     const entry = outgoing(message, { raw: form === 'raw', fifo: false });
     const attribute = { DataType: 'String', StringValue: asciiJson(note) };
     return { ...entry, MessageAttributes: { ...entry.MessageAttributes, [NOTE_ATTRIBUTE]: attribute } };
@@ -49,7 +53,11 @@ export function readParked(received: Received): Parked {
   const { [NOTE_ATTRIBUTE]: attribute, ...attributes } = received.attributes;
   const note = attribute && readNote(attribute.StringValue ?? '');
   if (note?.form !== 'raw') {
-    return { message: fromEnveloped(received.body, received.system) ?? fromRaw(received), reason: note?.reason };
+    return {
+      message: fromEnveloped(received.body, received.system) ?? fromRaw(received),
+      reason: note?.reason,
+      delivered: note?.delivered,
+    };
   }
   const known = {
     MessageId: note.messageId,
@@ -57,7 +65,7 @@ export function readParked(received: Received): Parked {
     Timestamp: note.timestamp,
     Subject: note.subject,
   };
-  return { message: fromRaw({ ...received, attributes }, known), reason: note.reason };
+  return { message: fromRaw({ ...received, attributes }, known), reason: note.reason, delivered: note.delivered };
 }
 
 function readNote(text: string): Note {
