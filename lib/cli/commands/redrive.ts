@@ -1,0 +1,102 @@
+import type { Command } from 'commander';
+import { tableDigest } from '../../router/digest';
+import type { Manifest } from '../../router/directory';
+import { loadRoutes } from '../../router/routes-file';
+import type { RouteTable } from '../../routes/types';
+import { columns, EXIT, print, printError, printJson } from '../output';
+import { connect } from '../stack/aws';
+import { directoryOf, findRouter, type StackOptions, withStackOptions } from '../stack/find-router';
+import { unreachedLines } from '../stack/groups';
+import { counted, rate, withProgress } from '../stack/progress';
+import { destinationSources, tableSources } from '../stack/redrive-sources';
+import { type RedriveOptions, Redriver } from '../stack/redriver';
+
+interface Options extends StackOptions, RedriveOptions {
+  readonly destination?: string;
+  readonly force?: boolean;
+}
+
+const HELP = `
+Each message is sent before it is deleted, so it is safe to stop this and run it again.
+Exit status 1: some messages stay.
+
+Examples:
+  sns-router redrive routes.ts --stack Shop --type order.refunded --dry-run
+  sns-router redrive --destination ledger --stack Shop --rate 50`;
+
+export function register(program: Command): void {
+  const more = (type: string, types: readonly string[] = []): string[] => [...types, type];
+  withStackOptions(program.command('redrive'))
+    .description('send unmatched or dead-lettered messages to their destinations')
+    .argument('[file]', "the deployed table: redrives the unmatched queue and the fallback's dead-letter queues")
+    .option('--destination <name>', "redrive this destination's dead-letter queues instead, to it alone")
+    .option('--type <value>', 'only messages of this type, or (none); may be repeated', more)
+    .option('--dry-run', 'say what would happen, and send and delete nothing')
+    .option('--rate <number>', 'at most this many messages a second', rate)
+    .option('--force', 'use the table although it is not the deployed one')
+    .addHelpText('after', HELP)
+    .action(redrive);
+}
+
+async function redrive(file: string | undefined, options: Options): Promise<void> {
+  const { destination, dryRun = false } = options;
+  if ((file === undefined) === (destination === undefined)) {
+    throw new Error("Give either the table's file, for unmatched messages, or --destination, for its dead letters.");
+  }
+  const routes = file === undefined ? undefined : loadRoutes(file);
+  const aws = connect(options);
+  const manifest = await findRouter(aws, options);
+  const tableDiffers = routes !== undefined && checkTable(routes, manifest, file as string, options);
+  const directory = await directoryOf(aws, manifest);
+  const sources = routes
+    ? tableSources(aws, manifest, directory, routes)
+    : destinationSources(manifest, directory, destination as string);
+
+  const redriver = new Redriver(aws.sqs, options);
+  const { counts, staying, blocked } = redriver;
+  const failure = await withProgress(
+    () => `${counts.redriven} ${dryRun ? 'to redrive' : 'redriven'}, ${staying.total + counts.skipped} staying`,
+    (stop) => redriver.run(sources, stop),
+  );
+
+  const to = [...redriver.to].sort(([a], [b]) => (a < b ? -1 : 1));
+  if (options.json) {
+    const result = { ...counts, stayed: staying.total, to: Object.fromEntries(to), groups: staying.list() };
+    printJson({ router: manifest.routerName, dryRun, tableDiffers, ...result });
+  } else print(...linesOf(redriver, to, dryRun));
+
+  const [error] = failure ? [failure] : blocked.values();
+  if (error) printError(error);
+  const left = staying.total + counts.parked + counts.unreached + counts.undeleted;
+  process.exitCode = error ? EXIT.badCall : left > 0 ? EXIT.findings : EXIT.fine;
+}
+
+/** Whether the table differs from the deployed one, where it may. */
+function checkTable(routes: RouteTable, manifest: Manifest, file: string, { dryRun, force }: Options): boolean {
+  if (tableDigest(routes) === manifest.table) return false;
+  const what = `${file} is not the table that is deployed.`;
+  if (!dryRun && !force) throw new Error(`${what} Deploy it first, or add --force to route these messages by it.`);
+  printError(`warning: ${what}`);
+  return true;
+}
+
+function linesOf({ counts, staying }: Redriver, to: readonly [string, number][], dryRun: boolean): string[] {
+  const line = (count: number, text: string): string[] => (count > 0 ? [`${counted(count)} ${text}`] : []);
+  const [done, left] = dryRun ? ['would be ', 'would stay'] : ['', 'stayed'];
+  return [
+    ...(dryRun ? ['A dry run: nothing was sent or deleted.'] : []),
+    `${counted(counts.redriven)} ${done}redriven${to.length > 0 ? ':' : '.'}`,
+    ...columns(
+      to.map(([name, count]) => [String(count), `to ${name}`]),
+      '  ',
+    ),
+    ...line(counts.dropped, `${done}deleted by a drop route.`),
+    ...line(counts.alreadyDelivered, `${done}deleted as already delivered.`),
+    ...line(counts.parked, `${done}moved from the fallback's dead-letter queues to the unmatched queue.`),
+    ...line(counts.skipped, `of other types ${left}.`),
+    ...line(staying.total, `${left}:`),
+    ...staying.lines(),
+    ...line(counts.undeleted, 'could not be deleted afterwards. Another run would send them again.'),
+    ...unreachedLines(counts.unreached),
+  ];
+}

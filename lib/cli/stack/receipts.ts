@@ -1,0 +1,53 @@
+// Deleting, hiding and showing messages that were received.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  type BatchResultErrorEntry,
+  ChangeMessageVisibilityBatchCommand,
+  DeleteMessageBatchCommand,
+  type SQSClient,
+} from '@aws-sdk/client-sqs';
+import { splitBatches } from '../../sns/batches';
+
+const ATTEMPTS = 4;
+const PARALLEL_CALLS = 8;
+
+type Call = (entries: { Id: string; ReceiptHandle: string }[]) => Promise<{ Failed?: BatchResultErrorEntry[] }>;
+
+/** Gives the handles that SQS would not take. */
+export function deleteAll(sqs: SQSClient, QueueUrl: string, handles: readonly string[]): Promise<string[]> {
+  return inBatches(handles, (Entries) => sqs.send(new DeleteMessageBatchCommand({ QueueUrl, Entries })));
+}
+
+/** Zero seconds shows them at once. One that this fails for shows when its time is up. */
+export async function hideAll(
+  sqs: SQSClient,
+  QueueUrl: string,
+  handles: readonly string[],
+  seconds: number,
+): Promise<void> {
+  await inBatches(handles, (entries) => {
+    const Entries = entries.map((entry) => ({ ...entry, VisibilityTimeout: seconds }));
+    return sqs.send(new ChangeMessageVisibilityBatchCommand({ QueueUrl, Entries }));
+  });
+}
+
+async function inBatches(handles: readonly string[], call: Call): Promise<string[]> {
+  const batches = splitBatches(handles, () => 0, 0).values();
+  const failed: string[] = [];
+  const work = async (): Promise<void> => {
+    for (let batch of batches) {
+      for (let attempt = 1; batch.length > 0; attempt++) {
+        if (attempt > 1) await sleep(10 * 2 ** attempt);
+        const { Failed = [] } = await call(batch.map((ReceiptHandle, at) => ({ Id: String(at), ReceiptHandle })));
+        const again: string[] = [];
+        for (const { Id, SenderFault } of Failed) {
+          (SenderFault || attempt === ATTEMPTS ? failed : again).push(batch[Number(Id)] as string);
+        }
+        batch = again;
+      }
+    }
+  };
+  await Promise.all(Array.from({ length: PARALLEL_CALLS }, work));
+  return failed;
+}
