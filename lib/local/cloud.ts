@@ -1,3 +1,5 @@
+import { withLocalApiUrls } from './apigateway/api';
+import type { Connection } from './apigateway/connection';
 import { Stacks } from './cloudformation/stacks';
 import { Alarms } from './cloudwatch/alarms';
 import { Metrics } from './cloudwatch/metrics';
@@ -16,10 +18,12 @@ export class Cloud {
   readonly topics = new Map<string, Topic>();
   readonly functions = new Map<string, LocalFunction>();
   readonly mappings = new Set<Mapping>();
+  /** By connection id. */
+  readonly sockets = new Map<string, Connection>();
   readonly access: Access = new Access(this);
   readonly metrics = new Metrics();
   readonly alarms: Alarms = new Alarms(this);
-  readonly stacks = new Stacks();
+  readonly stacks = new Stacks((text) => withLocalApiUrls(text, this.endpoint));
 
   constructor(
     readonly emit: (event: RuntimeEvent) => void,

@@ -19,13 +19,19 @@ export interface Published {
 }
 
 export interface ApiCall {
-  /** As in an IAM action: `sqs`, `sns`, `ssm`, `dynamodb`, `cloudformation`. */
+  /** As in an IAM action: `sqs`, `sns`, `ssm`, `dynamodb`, `cloudformation`, `execute-api`. */
   readonly service: string;
   readonly action: string;
   /** The name of the caller's role, or `root` for the default credentials. */
   readonly principal: string;
   /** Set where a function made the call. */
   readonly functionName?: string | undefined;
+}
+
+export interface OpenSocket {
+  readonly connectionId: string;
+  /** Set where an authorizer let the client in. */
+  readonly principalId: string | undefined;
 }
 
 export type RuntimeEvent =
@@ -48,6 +54,8 @@ export type RuntimeEvent =
   | { type: 'metric-rejected'; functionName: string; reason: string; line: string }
   | ({ type: 'alarm' } & AlarmStatus)
   | { type: 'denied'; principal: string; action: string; resource: string }
+  | ({ type: 'connected' } & OpenSocket)
+  | ({ type: 'disconnected'; code: number } & OpenSocket)
   | ({ type: 'call' } & ApiCall);
 
 /** Hooks that make the runtime misbehave as AWS can. Set and delete them at any time. */
@@ -63,4 +71,6 @@ export interface Faults {
   denyQueue?: (queueName: string) => boolean;
   /** Kills the function's process once the handler has finished, before its result is used. */
   killFunction?: (functionName: string) => boolean;
+  /** `lose` skips the `$disconnect` of a socket that has closed. A promise holds it back until it resolves. */
+  disconnect?: (socket: OpenSocket) => 'lose' | Promise<unknown> | undefined;
 }

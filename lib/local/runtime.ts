@@ -2,15 +2,17 @@
 
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { quote } from '../routes/text';
 import { REGION } from './account';
+import { apigateway } from './apigateway';
 import { Cloud } from './cloud';
 import { cloudformation } from './cloudformation';
-import { readStacks } from './cloudformation/assembly';
+import { type Parameters, readStacks } from './cloudformation/assembly';
 import type { DeployedStack } from './cloudformation/stacks';
 import { cloudwatch } from './cloudwatch';
 import type { Metrics } from './cloudwatch/metrics';
 import { dynamodb } from './dynamodb';
-import type { AlarmStatus, Faults, RuntimeEvent } from './events';
+import type { AlarmStatus, Faults, OpenSocket, RuntimeEvent } from './events';
 import { listen } from './http/server';
 import { iam } from './iam';
 import type { Credentials } from './iam/access';
@@ -26,6 +28,7 @@ export type { AlarmStatus, DeployedStack, Faults, RuntimeEvent };
 
 /** They close in this order: what starts work comes before what it uses. */
 const SERVICES: readonly ((cloud: Cloud) => Service)[] = [
+  apigateway,
   schedules,
   cloudwatch,
   lambda,
@@ -49,8 +52,8 @@ export interface Runtime {
   readonly clientConfig: { readonly endpoint: string; readonly region: string; readonly credentials: Credentials };
   readonly metrics: Pick<Metrics, 'sum'>;
   readonly faults: Faults;
-  /** Creates or updates the stack, after the stacks it depends on. */
-  deploy(cdkOutDirectory: string, stackName: string): Promise<DeployedStack>;
+  /** Creates or updates the stack, after the stacks it depends on. A parameter goes to each that declares it. */
+  deploy(cdkOutDirectory: string, stackName: string, parameters?: Parameters): Promise<DeployedStack>;
   on(name: 'event', listener: (event: RuntimeEvent) => void): void;
   off(name: 'event', listener: (event: RuntimeEvent) => void): void;
   /** Evaluates every alarm now. */
@@ -59,6 +62,10 @@ export interface Runtime {
   invoke(functionName: string, event?: unknown): Promise<unknown>;
   /** Credentials whose calls are checked against the policies of a template's role. */
   credentialsFor(roleNameOrArn: string): Credentials;
+  /** The WebSocket connections that API Gateway holds open, oldest first. */
+  sockets(): OpenSocket[];
+  /** Drops a socket with no close frame. If `halfOpen`, only the client notices: posts to it succeed, and vanish. */
+  cutSocket(connectionId: string, options?: { readonly halfOpen?: boolean }): void;
   /** Resolves once every queue that feeds a function is empty and no invocation runs. */
   idle(): Promise<void>;
   close(): Promise<void>;
@@ -87,10 +94,17 @@ export async function startRuntime({ port = 0, maxVisibilitySeconds }: RuntimeOp
     off: (name, listener) => events.off(name, listener),
     alarms: () => cloud.alarms.evaluate(),
     credentialsFor: (role) => cloud.access.credentialsFor(cloud.access.role(role)),
+    sockets: () => [...cloud.sockets.values()].map(({ described }) => described),
 
-    async deploy(directory, stackName) {
+    cutSocket(connectionId, { halfOpen = false } = {}) {
+      const connection = cloud.sockets.get(connectionId);
+      if (!connection) throw new Error(`No open socket has the id ${quote(connectionId)}.`);
+      connection.cut(halfOpen);
+    },
+
+    async deploy(directory, stackName, parameters = {}) {
       if (closing) throw new Error('The local runtime is closed.');
-      const artifacts = readStacks(directory, stackName);
+      const artifacts = readStacks(directory, stackName, parameters);
       const deployment = deployments.then(async () => {
         let last: DeployedStack | undefined;
         for (const artifact of artifacts) last = await cloud.stacks.deploy(artifact, providers);

@@ -5,7 +5,7 @@ import { SQS } from '@aws-sdk/client-sqs';
 import { paginateGetParameterHistory, SSM } from '@aws-sdk/client-ssm';
 import * as cdk from 'aws-cdk-lib';
 import { expect, test, vi } from 'vitest';
-import { deployStack, receiveAll, testRuntime } from '../support/runtime';
+import { deployStack, deploySynthesized, receiveAll, testRuntime } from '../support/runtime';
 import { inlineFunction } from './stacks';
 
 const { Queue } = cdk.aws_sqs;
@@ -72,6 +72,19 @@ test('pages the history of a parameter, and refuses a value over its tier', asyn
     Parameters: [{ Version: 3 }],
     InvalidParameters: ['/q'],
   });
+});
+
+test('takes values for parameters, and names one that is missing or unknown', async () => {
+  const { runtime } = await testRuntime();
+  const stack = new cdk.Stack(new cdk.App(), 'Test');
+  const name = new cdk.CfnParameter(stack, 'Name').valueAsString;
+  const list = new cdk.CfnParameter(stack, 'List', { type: 'CommaDelimitedList', default: 'a, b' }).valueAsList;
+  const queue = new Queue(stack, 'Queue', { queueName: `${name}-${cdk.Fn.select(1, list)}` });
+  const deploy = async (values) => (await deploySynthesized(runtime, stack, values)).valueOf(queue.queueName);
+  expect(await deploy({ Name: 'x' })).toBe('x-b');
+  expect(await deploy({ Name: 'x', List: 'c,d' })).toBe('x-d');
+  await expect(deploy({})).rejects.toThrow('needs a value for its parameter Name');
+  await expect(deploy({ Name: 'x', Nmae: 'y' })).rejects.toThrow('no parameter "Nmae"');
 });
 
 test('names a resource type that it cannot run', async () => {

@@ -36,9 +36,9 @@ export async function deployStack<Built>(runtime: Runtime, build: (stack: Stack,
 }
 
 /** Synthesizes the app of a stack that the test built itself, and deploys that stack. */
-export async function deploySynthesized(runtime: Runtime, stack: Stack) {
+export async function deploySynthesized(runtime: Runtime, stack: Stack, parameters = {}) {
   const { directory } = (stack.node.root as App).synth();
-  const deployed = await runtime.deploy(directory, stack.stackName);
+  const deployed = await runtime.deploy(directory, stack.stackName, parameters);
   return { outputs: deployed.outputs, valueOf: (token: string): string => deployed.resolve(stack.resolve(token)) };
 }
 

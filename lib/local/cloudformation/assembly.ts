@@ -15,7 +15,7 @@ export interface ResourceDefinition {
 }
 
 export interface Template {
-  readonly Parameters?: Readonly<Record<string, { Default?: unknown }>>;
+  readonly Parameters?: Readonly<Record<string, { Type: string; Default?: unknown }>>;
   readonly Conditions?: Readonly<Record<string, unknown>>;
   readonly Mappings?: Readonly<Record<string, Record<string, Record<string, unknown>>>>;
   readonly Resources?: Readonly<Record<string, ResourceDefinition>>;
@@ -24,9 +24,13 @@ export interface Template {
   >;
 }
 
+/** Values for a template's parameters, as `cdk deploy --parameters` takes them. */
+export type Parameters = Readonly<Record<string, string>>;
+
 export interface StackArtifact {
   readonly name: string;
   readonly template: Template;
+  readonly parameters: ReadonlyMap<string, string | string[]>;
   /** Paths of file assets, by S3 key. */
   readonly assets: ReadonlyMap<string, string>;
 }
@@ -46,7 +50,7 @@ const STACK = 'aws:cloudformation:stack';
 const LOCAL_ENVIRONMENT = new RegExp(`^aws://(unknown-account|${ACCOUNT})/(unknown-region|${REGION})$`);
 
 /** The stacks that the named one depends on, in order, and then that one. */
-export function readStacks(directory: string, stackName: string): StackArtifact[] {
+export function readStacks(directory: string, stackName: string, given: Parameters): StackArtifact[] {
   const read = <T>(file = ''): T => {
     try {
       return JSON.parse(readFileSync(join(directory, file), 'utf8'));
@@ -80,8 +84,23 @@ export function readStacks(directory: string, stackName: string): StackArtifact[
         for (const { objectKey } of Object.values(destinations)) assets.set(objectKey, resolve(directory, source.path));
       }
     }
-    stacks.set(id, { name: nameOf(id), template: read(properties?.templateFile), assets });
+    const template = read<Template>(properties?.templateFile);
+    stacks.set(id, { name: nameOf(id), template, parameters: parametersOf(nameOf(id), template, given), assets });
   }
   visit(wanted);
-  return [...stacks.values()];
+  const all = [...stacks.values()];
+  const unknown = Object.keys(given).find((name) => !all.some(({ parameters }) => parameters.has(name)));
+  if (unknown) throw new Error(`The stack ${stackName} has no parameter ${quote(unknown)}.`);
+  return all;
+}
+
+function parametersOf(stackName: string, { Parameters = {} }: Template, given: Parameters) {
+  return new Map(
+    Object.entries(Parameters).map(([name, { Type, Default }]) => {
+      const value = given[name] ?? Default;
+      if (value === undefined) throw new Error(`The stack ${stackName} needs a value for its parameter ${name}.`);
+      const isList = Type === 'CommaDelimitedList' || Type.startsWith('List<');
+      return [name, isList ? String(value).split(/\s*,\s*/) : String(value)];
+    }),
+  );
 }

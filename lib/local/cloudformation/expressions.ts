@@ -9,6 +9,9 @@ import type { ResourceDefinition, Template } from './assembly';
 export interface Scope {
   readonly stackName: string;
   readonly template: Template;
+  readonly parameters: ReadonlyMap<string, unknown>;
+  /** Points the AWS URLs in text that the template has put together at this machine. */
+  localize(text: string): string;
   resource(logicalId: string): Resource<unknown> | undefined;
   importValue(name: string): string | undefined;
   stackOutput(stackName: string, output: string): string | undefined;
@@ -48,16 +51,18 @@ function intrinsic(name: string, operand: unknown, scope: Scope): unknown {
     case 'Fn::GetAtt':
       return reference(list.join('.'), scope);
     case 'Fn::Join':
-      return [second].flat().join(String(first));
+      return scope.localize([second].flat().join(String(first)));
     case 'Fn::Split':
       return String(second).split(String(first));
     case 'Fn::Select':
       return found([second].flat()[Number(first)], `item ${first} of ${quote(second)}`);
     case 'Fn::Sub':
-      return String(first).replace(VARIABLE, (_match, variable: string) => {
-        if (variable.startsWith('!')) return `\${${variable.slice(1)}}`;
-        return String((isObject(second) ? second[variable] : undefined) ?? reference(variable, scope));
-      });
+      return scope.localize(
+        String(first).replace(VARIABLE, (_match, variable: string) => {
+          if (variable.startsWith('!')) return `\${${variable.slice(1)}}`;
+          return String((isObject(second) ? second[variable] : undefined) ?? reference(variable, scope));
+        }),
+      );
     case 'Fn::FindInMap':
       return found(
         scope.template.Mappings?.[String(first)]?.[String(second)]?.[String(third)],
@@ -97,7 +102,7 @@ function reference(path: string, scope: Scope): unknown {
   const [id = '', ...attribute] = path.split('.');
   const resource = scope.resource(id);
   if (attribute.length > 0) return found(resource?.attributes?.[attribute.join('.')], `attribute ${path}`);
-  return found(pseudo[id] ?? resource?.ref ?? scope.template.Parameters?.[id]?.Default, `reference ${path}`);
+  return found(pseudo[id] ?? resource?.ref ?? scope.parameters.get(id), `reference ${path}`);
 }
 
 export function stackId(stackName: string): string {

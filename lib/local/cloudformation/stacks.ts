@@ -43,6 +43,8 @@ export interface StackState {
 export class Stacks {
   readonly deployed = new Map<string, StackState>();
 
+  constructor(private readonly localize: Scope['localize']) {}
+
   async deploy(artifact: StackArtifact, providers: ReadonlyMap<string, Provider>): Promise<DeployedStack> {
     const { name } = artifact;
     const before = this.deployed.get(name);
@@ -95,10 +97,16 @@ export class Stacks {
     };
   }
 
-  private scope({ name, template }: StackArtifact, resources: ReadonlyMap<string, Live>, imports: Set<string>): Scope {
+  private scope(
+    { name, template, parameters }: StackArtifact,
+    resources: ReadonlyMap<string, Live>,
+    imports: Set<string>,
+  ): Scope {
     return {
       stackName: name,
       template,
+      parameters,
+      localize: this.localize,
       resource: (id) => resources.get(id)?.resource,
       importValue: (exportName) => {
         imports.add(exportName);
