@@ -20,7 +20,12 @@ it.each([
     ['RouteTableError', 'defineRoutes', 'filterPolicyProblems', 'matchesFilterPolicy', 'parseRoutes'],
     /aws-cdk|@aws-sdk/,
   ],
-  ['sns-router/cdk', ['ContentRouter'], /dynalite/],
+  ['sns-router/cdk', ['ContentRouter', 'FilteredSubscription', 'IdempotencyTable'], /dynalite/],
+  [
+    'sns-router/client',
+    ['ConsumeError', 'PublishError', 'consume', 'createPublisher', 'dynamoDbStore', 'memoryStore', 'sqsHandler'],
+    /aws-cdk|constructs|esbuild/,
+  ],
 ])('%s has its exports by import and by require, and loads no more than it needs', (entry, names, unwanted) => {
   const { required, imported, files } = load(entry);
   expect(entries).toHaveProperty([entry.replace('sns-router', '.')]);

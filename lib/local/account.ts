@@ -20,9 +20,7 @@ export function unsupported(what: string): AwsError {
   return new AwsError('UnsupportedOperation', `The local runtime does not support ${what}.`);
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
+export { messageOf } from '../routes/text';
 
 /** Templates and the query protocol give booleans as text too. */
 export function isTrue(value: unknown): boolean {

@@ -19,6 +19,7 @@ export interface Received {
   readonly attributes: MessageAttributes;
   readonly system: {
     readonly SentTimestamp?: string;
+    readonly ApproximateReceiveCount?: string;
     readonly MessageGroupId?: string;
     readonly MessageDeduplicationId?: string;
     readonly AWSTraceHeader?: string;

@@ -8,3 +8,8 @@ export function isObject(value: unknown): value is Readonly<Record<string, unkno
 export function asciiJson(value: unknown): string {
   return JSON.stringify(value).replace(/[^ -~]/g, escapeUnit);
 }
+
+/** JSON escapes all that SQS forbids but for two characters, which this escapes too. */
+export function sqsJson(value: unknown): string | undefined {
+  return JSON.stringify(value)?.replace(/[\ufffe\uffff]/g, escapeUnit);
+}

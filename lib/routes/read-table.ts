@@ -19,10 +19,31 @@ export function readTable(definition: unknown): Table {
   const rules = readRules(definition.routes, declared, place.at('routes'));
   const examples = readExamples(definition.examples ?? [], declared, place.at('examples'));
   place.throwIfProblems();
-  return { headers: [...declared.values()].filter((header) => header !== undefined), typeHeader, rules, examples };
+  return { headers: listOf(declared), typeHeader, rules, examples };
 }
 
-export function readHeaders(headers: unknown, place: Place): Declared {
+/** A table's `headers` alone, as a producer has them. */
+export function readHeaderList(headers: unknown): Header[] {
+  const place = new Place();
+  const declared = readHeaders(headers, place.at('headers'));
+  place.throwIfProblems();
+  return listOf(declared);
+}
+
+/** One condition as a table, whose one route goes to `to`. It labels no metric, and so needs no type header. */
+export function readSelection(headers: unknown, when: unknown, to: string): Table {
+  const place = new Place();
+  const declared = readHeaders(headers, place.at('headers'));
+  const rule = readRule({ name: to, when, to }, declared, place);
+  place.throwIfProblems();
+  return { headers: listOf(declared), typeHeader: 'type', rules: [rule], examples: [] };
+}
+
+function listOf(declared: Declared): Header[] {
+  return [...declared.values()].filter((header) => header !== undefined);
+}
+
+function readHeaders(headers: unknown, place: Place): Declared {
   if (!isObject(headers)) place.refuse(`Expected declarations such as { type: "string" }, not ${quote(headers)}.`);
   const entries = Object.entries(headers);
   if (entries.length > TABLE_LIMITS.headers) {

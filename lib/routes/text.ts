@@ -44,3 +44,7 @@ export function quote(value: unknown): string {
   }
   return printable(text.length > 120 ? `${text.slice(0, 117)}...` : text);
 }
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,68 @@
+import type { RemovalPolicy } from 'aws-cdk-lib';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { compile } from '../plan/compile';
+import { type RoutePath, routePaths } from '../plan/paths';
+import { readSelection } from '../routes/read-table';
+import type { HeaderDeclarations, When } from '../routes/types';
+import { fail } from './access';
+import { Alarms } from './alarms';
+import { capacityProblems } from './capacity';
+import { Destination } from './destination';
+
+export interface FilteredSubscriptionProps<H extends HeaderDeclarations = HeaderDeclarations> {
+  readonly topic: ITopic;
+  /** The declarations of the headers that `when` tests. */
+  readonly headers: H;
+  readonly when: When<NoInfer<H>>;
+  readonly queue: IQueue;
+
+  /**
+   * `false` delivers the SNS envelope as the body.
+   * @default true
+   */
+  readonly rawMessageDelivery?: boolean;
+
+  /**
+   * Told when the subscription's dead-letter queue holds messages.
+   * @default - the alarm notifies nobody
+   */
+  readonly alarmTopic?: ITopic;
+
+  /**
+   * For the dead-letter queue.
+   * @default RemovalPolicy.RETAIN
+   */
+  readonly removalPolicy?: RemovalPolicy;
+}
+
+/** A copy of the messages that meet a condition. It is SNS alone: no router's safety net covers it. */
+export class FilteredSubscription<const H extends HeaderDeclarations = HeaderDeclarations> extends Construct {
+  /** What SNS could not deliver. */
+  readonly deadLetterQueue: IQueue;
+
+  constructor(scope: Construct, id: string, props: FilteredSubscriptionProps<H>) {
+    super(scope, id);
+    const { topic, queue, rawMessageDelivery, removalPolicy } = props;
+    const plan = compile(readSelection(props.headers, props.when, 'queue'));
+    const [{ path, why }] = routePaths(plan) as [RoutePath];
+    if (path === 'dead') fail(this, 'when can never match, as its conditions contradict each other. Correct them.');
+    if (path !== 'native') {
+      fail(
+        this,
+        `when does not fit a filter policy. ${why} List the values that you want, or select more and skip the rest in the consumer.`,
+      );
+    }
+    const destination = new Destination(this, 'To', {
+      topic,
+      queue,
+      rawMessageDelivery,
+      policy: plan.destinations.get('queue')?.policy,
+      defaults: { encryptionKey: queue.encryptionMasterKey, removalPolicy },
+    });
+    this.deadLetterQueue = destination.subscriptionDeadLetterQueue;
+    new Alarms(this, this.node.path, props.alarmTopic).deadLetters(this, [this.deadLetterQueue], 'the subscription');
+    this.node.addValidation({ validate: () => capacityProblems(this, topic) });
+  }
+}

@@ -1,0 +1,22 @@
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
+import { Construct } from 'constructs';
+import { expiringTable, grantItems, type TableOptions } from './table';
+
+export interface IdempotencyTableProps extends TableOptions {}
+
+/** The table of a `dynamoDbStore`. Consumers of any number of queues can share one. */
+export class IdempotencyTable extends Construct {
+  readonly table: ITable;
+  readonly tableName: string;
+
+  constructor(scope: Construct, id: string, props: IdempotencyTableProps = {}) {
+    super(scope, id);
+    this.table = expiringTable(this, props);
+    this.tableName = this.table.tableName;
+  }
+
+  grantReadWrite(grantee: IGrantable): Grant {
+    return grantItems(this.table, grantee, ['GetItem', 'PutItem', 'DeleteItem']);
+  }
+}

@@ -1,0 +1,145 @@
+// Moves messages from a queue through a fixed number of slots. A lane is what must run in order: a FIFO group, or a
+// single message. Each lane is running, ready for a slot, or waiting for a duplicate to finish elsewhere.
+
+import type { SQSClient, Message as SqsMessage } from '@aws-sdk/client-sqs';
+import { LIMITS } from '../../sns/limits';
+import { backoffMillis } from '../backoff';
+import { type Held, Leases } from './leases';
+import { open } from './message';
+import { Poller } from './poller';
+import type { Process } from './processor';
+import type { Reporter } from './reporter';
+
+export interface PumpOptions {
+  readonly sqs: SQSClient;
+  readonly queueUrl: string;
+  readonly concurrency: number;
+  readonly prefetch: number;
+  readonly leaseSeconds: number;
+  readonly reporter: Reporter;
+  readonly process: Process;
+  retrySeconds(receiveCount: number): number;
+}
+
+interface Lane {
+  readonly messages: Held[];
+  /** How often its first message has found a duplicate in progress. */
+  waits: number;
+}
+
+const MOST_WAITING = 1000;
+const LONGEST_RETRY_SECONDS = 6 * 3600;
+
+export class Pump {
+  private readonly leases: Leases;
+  private readonly poller: Poller;
+  private readonly ready: Lane[] = [];
+  private readonly running = new Set<Promise<void>>();
+  private readonly waiting = new Map<Lane, NodeJS.Timeout>();
+  private stopping: Promise<void> | undefined;
+
+  constructor(private readonly options: PumpOptions) {
+    const { sqs, queueUrl, leaseSeconds, reporter } = options;
+    this.leases = new Leases(sqs, queueUrl, leaseSeconds, reporter);
+    this.poller = new Poller({ ...options, wanted: (asked) => this.wanted(asked), take: (some) => this.take(some) });
+    this.poller.poll();
+  }
+
+  stop(): Promise<void> {
+    this.stopping ??= (async () => {
+      for (const timer of this.waiting.values()) clearTimeout(timer);
+      for (const lane of [...this.ready.splice(0), ...this.waiting.keys()]) this.giveBack(lane, 0);
+      await Promise.all([this.poller.stop(), ...this.running]);
+      await this.leases.close();
+    })();
+    return this.stopping;
+  }
+
+  /** A whole batch where there is room for one, and less only to keep a slot from standing idle. */
+  private wanted(asked: number): number {
+    const { concurrency, prefetch } = this.options;
+    const free = concurrency - this.running.size - this.ready.length - asked;
+    const room = Math.min(LIMITS.batchEntries, free + prefetch);
+    return free > 0 || room === LIMITS.batchEntries ? room : 0;
+  }
+
+  /** SQS gives out no more of a group while some of it is in flight, so a group's lane comes from one call. */
+  private take(messages: readonly SqsMessage[]): void {
+    const fifo = this.options.queueUrl.endsWith('.fifo');
+    const lanes = new Map<unknown, Lane>();
+    for (const { MessageId = '', Body = '', MessageAttributes = {}, Attributes = {}, ReceiptHandle = '' } of messages) {
+      const opened = open({ id: MessageId, body: Body, attributes: MessageAttributes, system: Attributes });
+      const key = fifo ? opened.groupId : opened;
+      const lane = lanes.get(key) ?? { messages: [], waits: 0 };
+      lanes.set(key, lane);
+      lane.messages.push(this.leases.hold(opened, ReceiptHandle));
+    }
+    for (const lane of lanes.values()) this.offer(lane);
+  }
+
+  private offer(lane: Lane): void {
+    if (this.stopping) this.giveBack(lane, 0);
+    else if (lane.messages.length > 0) this.ready.push(lane);
+    this.fill();
+  }
+
+  private fill(): void {
+    while (this.running.size < this.options.concurrency && this.ready.length > 0) {
+      const lane = this.ready.shift() as Lane;
+      // Not in this turn: a handler may call `stop`, which must find it running.
+      const run = Promise.resolve(lane)
+        .then(() => this.step(lane))
+        .then((goesOn) => {
+          this.running.delete(run);
+          if (goesOn) this.offer(lane);
+          else this.fill();
+          this.poller.poll();
+        });
+      this.running.add(run);
+    }
+  }
+
+  /** Runs the lane's first message, and says whether the lane is ready again. */
+  private async step(lane: Lane): Promise<boolean> {
+    const held = lane.messages[0] as Held;
+    if (held.lost.signal.aborted || held.visibleAt <= Date.now()) return this.giveBack(lane, 0);
+    try {
+      if ((await this.options.process(held.opened, held.lost)) === 'busy') return this.wait(lane);
+    } catch (error) {
+      this.options.reporter.reportFailure(error, held.opened.message.id);
+      return this.giveBack(lane, this.retrySeconds(held));
+    }
+    this.leases.delete(held);
+    lane.messages.shift();
+    lane.waits = 0;
+    return true;
+  }
+
+  /** It stays held, without a slot. Giving it back would use up its receives, and dead-letter it. */
+  private wait(lane: Lane): false {
+    if (this.stopping) return this.giveBack(lane, 0);
+    if (this.waiting.size >= MOST_WAITING) return this.giveBack(lane, this.options.leaseSeconds);
+    const again = (): void => {
+      this.waiting.delete(lane);
+      this.offer(lane);
+    };
+    this.waiting.set(lane, setTimeout(again, backoffMillis(++lane.waits, 100, 2_000)));
+    return false;
+  }
+
+  /** What follows the first message stays blocked by it in the queue. */
+  private giveBack({ messages }: Lane, seconds: number): false {
+    for (const [at, held] of messages.splice(0).entries()) this.leases.release(held, at === 0 ? seconds : 0);
+    return false;
+  }
+
+  private retrySeconds({ opened }: Held): number {
+    const { retrySeconds, reporter, leaseSeconds } = this.options;
+    try {
+      return Math.min(LONGEST_RETRY_SECONDS, Math.max(0, Math.round(retrySeconds(opened.receiveCount)) || 0));
+    } catch (cause) {
+      reporter.report(reporter.error('handler', 'retrySeconds threw', opened.message.id, cause));
+      return leaseSeconds;
+    }
+  }
+}

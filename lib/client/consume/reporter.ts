@@ -1,0 +1,34 @@
+import { messageOf, printable, quote } from '../../routes/text';
+import { ConsumeError, type ConsumeErrorCode } from '../errors';
+
+export type ErrorListener = (error: ConsumeError) => void;
+
+/** Makes the errors of one queue, and tells the user of them. */
+export class Reporter {
+  /** The account and the name, which a queue's URL and its ARN both end in. */
+  readonly queue: string;
+
+  constructor(
+    urlOrArn: string,
+    private readonly onError: ErrorListener = console.error,
+  ) {
+    this.queue = urlOrArn.split(/[/:]/).slice(-2).join('/');
+  }
+
+  error(code: ConsumeErrorCode, what: string, id?: string, cause?: unknown): ConsumeError {
+    const where = `Queue ${this.queue}${id === undefined ? '' : `, message ${quote(id)}`}`;
+    if (cause === undefined) return new ConsumeError(code, this.queue, `${where}: ${what}.`, { id });
+    return new ConsumeError(code, this.queue, printable(`${where}: ${what}: ${messageOf(cause)}`), { id, cause });
+  }
+
+  /** A listener that fails must not stop the consumer. */
+  report(error: ConsumeError): undefined {
+    (async () => this.onError(error))().catch((failure: unknown) => console.error(error, failure));
+  }
+
+  /** For whatever the processing of a message threw. */
+  reportFailure(error: unknown, id: string): void {
+    const ours = error instanceof ConsumeError && error.queue === this.queue;
+    this.report(ours ? error : this.error('handler', 'The handler failed', id, error));
+  }
+}

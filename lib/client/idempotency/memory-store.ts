@@ -1,0 +1,54 @@
+import { checkWhole } from '../options';
+import { type IdempotencyStore, keepMillis, type StoreOptions } from './store';
+
+export interface MemoryStoreOptions extends StoreOptions {
+  /**
+   * Past this many completed ids, the oldest is forgotten.
+   * @default 100000
+   */
+  readonly maxEntries?: number;
+}
+
+interface Entry {
+  readonly owner: string;
+  readonly until: number;
+  readonly result?: string | undefined;
+}
+
+/** For one process: it forgets everything when that ends. */
+export function memoryStore(options: MemoryStoreOptions = {}): IdempotencyStore {
+  const keep = keepMillis(options);
+  const maxEntries = checkWhole('maxEntries', options.maxEntries ?? 100_000, 1, 10_000_000);
+  // Kept apart, so that a flood of completions never evicts a claim.
+  const running = new Map<string, Entry>();
+  const done = new Map<string, Entry>();
+  // One iterator for good: a new one would step over every deleted entry each time.
+  const oldest = done.keys();
+  const live = (entry: Entry | undefined): entry is Entry => entry !== undefined && entry.until > Date.now();
+
+  return {
+    async claim(key, owner, until) {
+      const [finished, holder] = [done.get(key), running.get(key)];
+      if (live(finished)) return { state: 'done', result: finished.result };
+      if (live(holder) && holder.owner !== owner) return { state: 'busy' };
+      done.delete(key);
+      running.set(key, { owner, until });
+      return { state: 'claimed' };
+    },
+    async renew(key, owner, until) {
+      if (running.get(key)?.owner !== owner) return false;
+      running.set(key, { owner, until });
+      return true;
+    },
+    async complete(key, owner, result) {
+      if (((running.get(key) ?? done.get(key))?.owner ?? owner) !== owner) return false;
+      running.delete(key);
+      done.set(key, { owner, until: Date.now() + keep, result });
+      if (done.size > maxEntries) done.delete(oldest.next().value as string);
+      return true;
+    },
+    async release(key, owner) {
+      if (running.get(key)?.owner === owner) running.delete(key);
+    },
+  };
+}

@@ -1,0 +1,10 @@
+export type { AttributeValue } from './attributes';
+export { consume } from './consume/consume';
+export { sqsHandler } from './consume/lambda';
+export type { ConsumeOptions, Consumer, HandlerContext, HandlerOptions, Message } from './consume/types';
+export { ConsumeError, PublishError } from './errors';
+export { dynamoDbStore } from './idempotency/dynamodb-store';
+export { memoryStore } from './idempotency/memory-store';
+export type { IdempotencyStore } from './idempotency/store';
+export { createPublisher } from './publish/publisher';
+export type { CloudEvent, Publication, Published, Publisher, PublisherOptions } from './publish/types';

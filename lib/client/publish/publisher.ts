@@ -1,0 +1,119 @@
+import { SNSClient } from '@aws-sdk/client-sns';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { tableOf } from '../../routes/define';
+import { isObject } from '../../routes/json';
+import { suggestion } from '../../routes/problems';
+import { readHeaderList } from '../../routes/read-table';
+import type { Header } from '../../routes/table';
+import { messageOf, printable, quote } from '../../routes/text';
+import type { HeaderDeclarations } from '../../routes/types';
+import { LIMITS } from '../../sns/limits';
+import { timeLimit } from '../clients';
+import { PublishError } from '../errors';
+import { checkWhole } from '../options';
+import { eventDraft } from './cloud-event';
+import { type Draft, entryMaker, invalid, present } from './entry';
+import { Outbox } from './outbox';
+import type { Published, Publisher, PublisherOptions } from './types';
+
+const BYTES_PER_CALLER = 1024;
+
+export function createPublisher<const H extends HeaderDeclarations, Body = unknown>(
+  options: PublisherOptions<H, Body>,
+): Publisher<H, Body> {
+  const { topicArn, headersOf, maxPendingBytes = 128 * 2 ** 20, maxAttempts = 8 } = options;
+  const region = /^arn:[\w-]+:sns:([\w-]+):\d+:[\w.-]+$/.exec(topicArn)?.[1];
+  if (!region) throw new TypeError(`topicArn is ${quote(topicArn)}. Give the TopicArn output of the router's stack.`);
+  const { headers, typeHeader } = options.routes
+    ? tableOf(options.routes)
+    : { headers: readHeaderList(options.headers), typeHeader: options.typeHeader ?? 'type' };
+  const schemas = schemasByType(options.schemas ?? {}, headers, typeHeader);
+  const fifo = topicArn.endsWith('.fifo');
+  const maxBytes = checkWhole('maxMessageBytes', options.maxMessageBytes ?? LIMITS.topicBytes, 1024, LIMITS.queueBytes);
+  checkWhole('maxPendingBytes', maxPendingBytes, 1024, Number.MAX_SAFE_INTEGER);
+  checkWhole('maxAttempts', maxAttempts, 1, 100);
+
+  // The outbox retries, so the client need not.
+  const sns = options.sns ?? new SNSClient({ region, maxAttempts: 1, requestHandler: timeLimit(15_000) });
+  const outbox = new Outbox({ sns, topicArn, fifo, maxBytes, maxAttempts });
+  const entryOf = entryMaker({ headers, fifo, maxBytes });
+  const unfinished = new Set<Promise<unknown>>();
+  let pendingBytes = 0;
+  let lastTurn: Promise<unknown> = Promise.resolve();
+
+  const lifted = (data: unknown): object => {
+    try {
+      return headersOf?.(data as Body) ?? {};
+    } catch (cause) {
+      return invalid(`headersOf threw on this body: ${messageOf(cause)}`, cause);
+    }
+  };
+
+  const send = async (draft: Draft, data: unknown): Promise<Published> => {
+    const values = Object.fromEntries([...present(lifted(data)), ...present(draft.headers)]);
+    const entry = entryOf({ ...draft, headers: values });
+    const cost = entry.bytes + BYTES_PER_CALLER;
+    if (pendingBytes > 0 && pendingBytes + cost > maxPendingBytes) {
+      const why = `${unfinished.size} messages are waiting for SNS. Await them or flush(), or raise maxPendingBytes.`;
+      throw new PublishError('overloaded', why, { id: entry.id });
+    }
+    const type = entry.request.MessageAttributes?.[typeHeader]?.StringValue;
+    const checked = checkBody(schemas.get(type), data, type);
+    // A schema may take its time, and a later call must not overtake this one.
+    const turn = fifo ? Promise.allSettled([lastTurn, checked]).then(() => checked) : checked;
+    const sent = turn.then(() => outbox.send(entry));
+    if (fifo) lastTurn = turn.catch(() => {});
+    pendingBytes += cost;
+    unfinished.add(sent);
+    try {
+      return await sent;
+    } finally {
+      pendingBytes -= cost;
+      unfinished.delete(sent);
+    }
+  };
+
+  return {
+    async publish(message) {
+      if (!isObject(message) || !isObject(message.headers ?? {})) {
+        invalid(`Expected { headers, body }, not ${quote(message)}.`);
+      }
+      if ('specversion' in message) invalid('This is a CloudEvents event. Give it to publishEvent.');
+      return send({ ...message, headers: message.headers ?? {} }, message.body);
+    },
+    publishEvent: async (event, eventOptions = {}) => send(eventDraft(event, eventOptions, headers), event.data),
+    flush: async () => void (await Promise.allSettled(unfinished)),
+  };
+}
+
+/** A schema under a misspelt type would check nothing, and nobody would notice. */
+function schemasByType(
+  schemas: Readonly<Record<string, StandardSchemaV1>>,
+  headers: readonly Header[],
+  typeHeader: string,
+): ReadonlyMap<string | undefined, StandardSchemaV1> {
+  const known = headers.find(({ name }) => name === typeHeader)?.known.map(String);
+  for (const [type, schema] of Object.entries(schemas)) {
+    if (!known) throw new TypeError(`schemas go by header ${quote(typeHeader)}. Declare it, or set typeHeader.`);
+    if (known.length > 0 && !known.includes(type)) {
+      throw new TypeError(`schemas has ${quote(type)}, which is not a known type. ${suggestion(type, known)}`);
+    }
+    if (!schema?.['~standard']) throw new TypeError(`The schema of ${quote(type)} is not a Standard Schema.`);
+  }
+  return new Map(Object.entries(schemas));
+}
+
+async function checkBody(schema: StandardSchemaV1 | undefined, body: unknown, type: unknown): Promise<void> {
+  let issues: readonly StandardSchemaV1.Issue[] | undefined;
+  try {
+    issues = (await schema?.['~standard'].validate(body))?.issues;
+  } catch (cause) {
+    invalid(`The schema of ${quote(type)} threw: ${messageOf(cause)}`, cause);
+  }
+  if (!issues) return;
+  const lines = issues.slice(0, 10).map(({ path = [], message }) => {
+    const keys = path.map((step) => String(typeof step === 'object' ? step.key : step));
+    return printable(`${['body', ...keys].join('.')}: ${message}`);
+  });
+  invalid(`The body does not fit the schema of ${quote(type)}. ${lines.join('; ')}`, issues);
+}

@@ -1,0 +1,73 @@
+import type { SNSClient } from '@aws-sdk/client-sns';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { HeaderDeclarations, KnownValue, RouteTable } from '../../routes/types';
+import type { AttributeValue } from '../attributes';
+
+/** Where a header lists its values, only those. */
+export type PublishHeaders<H extends HeaderDeclarations> = { readonly [K in keyof H]?: KnownValue<H[K]> | undefined };
+
+export type PublisherOptions<H extends HeaderDeclarations, Body = unknown> = (
+  | { readonly routes: RouteTable<H>; readonly headers?: never; readonly typeHeader?: never }
+  /** For a producer that does not have the routes. `typeHeader` picks the schema, and is `type` by default. */
+  | { readonly headers: H; readonly typeHeader?: NoInfer<keyof H> & string; readonly routes?: never }
+) & {
+  readonly topicArn: string;
+  /** Lifts routing fields from the body. Headers that are given to `publish` win. */
+  readonly headersOf?: (body: Body) => PublishHeaders<NoInfer<H>>;
+  /** By type, what a body must satisfy. It is sent as it was given, not as the schema transforms it. */
+  readonly schemas?: Readonly<Record<string, StandardSchemaV1>>;
+  /** @default - a client for the topic's region */
+  readonly sns?: SNSClient;
+  /**
+   * The topic's `MaximumMessageSize`.
+   * @default 262144
+   */
+  readonly maxMessageBytes?: number;
+  /**
+   * How much may wait to be sent. Each message counts for its size and 1 KiB more.
+   * @default 134217728
+   */
+  readonly maxPendingBytes?: number;
+  /** @default 8 */
+  readonly maxAttempts?: number;
+};
+
+export interface PublishOptions {
+  /** Required on a FIFO topic. */
+  readonly groupId?: string;
+  /** Attributes that the table does not declare. */
+  readonly attributes?: Readonly<Record<string, AttributeValue | undefined>>;
+}
+
+export interface Publication<H extends HeaderDeclarations, Body = unknown> extends PublishOptions {
+  readonly headers?: PublishHeaders<H>;
+  /** Anything but a string is sent as JSON. */
+  readonly body: Body;
+  /** @default - a random UUID */
+  readonly id?: string;
+}
+
+export interface CloudEvent<Data = unknown> {
+  readonly specversion: string;
+  readonly id: string;
+  readonly source: string;
+  readonly type: string;
+  readonly data?: Data;
+  readonly [attribute: string]: unknown;
+}
+
+export interface Published {
+  /** Ours, which consumers get as `id`. */
+  readonly id: string;
+  /** SNS's. */
+  readonly messageId: string;
+}
+
+export interface Publisher<H extends HeaderDeclarations = HeaderDeclarations, Body = unknown> {
+  /** Resolves once SNS has the message. Rejects with a `PublishError`. */
+  publish(message: Publication<H, Body>): Promise<Published>;
+  /** Sends a CloudEvents 1.0 event in structured form. `headersOf` and `schemas` see its `data`. */
+  publishEvent(event: CloudEvent<Body>, options?: PublishOptions): Promise<Published>;
+  /** Resolves once every call made so far has ended, well or badly. */
+  flush(): Promise<void>;
+}
