@@ -64,6 +64,10 @@ export abstract class Axis {
     return [value === undefined ? 0 : this.cellOf(value)];
   }
 
+  cellCount(level: number): number {
+    return this.diagrams.cellCount(level);
+  }
+
   /** The positive entries, in shapes that SNS is known to handle, that match only values of the set. */
   abstract piecesIn(set: Region, mostLiterals: number): Piece[];
 

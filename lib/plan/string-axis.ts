@@ -18,8 +18,8 @@ export class StringAxis extends Axis {
   readonly end: number;
   /** Cell `n` of the first level is cell `n - 1` of these. */
   readonly strings: AffixCells;
-  private readonly known: ReadonlySet<string>;
-  private readonly open: OpenLevels;
+  readonly known: ReadonlySet<string>;
+  readonly open: OpenLevels;
   private readonly regions = new Map<string, Region>();
   /** The patterns met so far that SNS takes. */
   private readonly native: PatternPiece[] = [];
