@@ -3,14 +3,18 @@
 import { columns, print } from '../lib/cli/output';
 import { loopbackEnvironment } from '../lib/local/environment';
 import { compileBenchmark } from './compile';
+import { consumerBenchmark } from './consumer';
 import { functionBenchmark } from './function';
 import { matchBenchmark } from './match';
 import type { Result } from './measure';
+import { publisherBenchmark } from './publisher';
 
 const BENCHMARKS: Record<string, () => Result[] | Promise<Result[]>> = {
   match: matchBenchmark,
   compile: compileBenchmark,
   function: functionBenchmark,
+  publisher: publisherBenchmark,
+  consumer: consumerBenchmark,
 };
 
 function row({ what, value, unit, atLeast, atMost }: Result): string[] {

@@ -35,6 +35,6 @@ it.each([
 
 it('runs the demo, which checks its own results', () => {
   const { status, stdout } = node('--import', 'tsx', 'examples/orders/demo.ts');
-  expect(stdout).toMatch(/3 in sandbox \(function\).*Unroutable, type invoice.issued +4.*#unroutable/s);
+  expect(stdout).toMatch(/3 in sandbox \(function\).*Unroutable, type invoice.issued +4.*#unroutable.*shipped 20/s);
   expect(status).toBe(0);
 });

@@ -7,6 +7,7 @@ import { columns, print } from '../../lib/cli/output';
 import type { Runtime } from '../../lib/local/runtime';
 import { runLocally } from '../local';
 import routes from './routes';
+import { shopTwice } from './shop-demo';
 import { OrdersStack } from './stack';
 import trackingRoutes from './tracking-routes';
 import { type Kind, TRAFFIC } from './traffic';
@@ -20,7 +21,8 @@ interface Arrival {
 
 async function main(): Promise<void> {
   print('Running the example stack on a local stand-in for AWS.', '');
-  const { runtime, stack, resolve } = await runLocally((app) => new OrdersStack(app, 'SnsRouterOrders'));
+  const local = await runLocally((app) => new OrdersStack(app, 'SnsRouterOrders'));
+  const { runtime, stack, resolve } = local;
   try {
     const senders = new Map<string | undefined, string>();
     const types = new Map<string, Record<string, string>>();
@@ -54,7 +56,7 @@ async function main(): Promise<void> {
     const alarmed = firing.some(({ logicalId }) => logicalId.includes('Unroutable'));
     if (wrong > 0 || !alarmed)
       throw new Error(`${wrong} kinds of message went astray, and the alarm fired: ${alarmed}.`);
-    print('', 'Every message is where the tables say, and none vanished.');
+    print('', 'Every message is where the tables say, and none vanished.', await shopTwice(local));
   } finally {
     await runtime.close();
   }

@@ -1,13 +1,14 @@
 import { CfnOutput, Stack, type StackProps } from 'aws-cdk-lib';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import { ContentRouter } from 'sns-router/cdk';
+import { ContentRouter, IdempotencyTable } from 'sns-router/cdk';
 import routes from './routes';
 import trackingRoutes from './tracking-routes';
 
 export class OrdersStack extends Stack {
   readonly orders: ContentRouter;
   readonly tracking: ContentRouter;
+  readonly shipped: IdempotencyTable;
 
   constructor(scope: Construct, id: string, props?: StackProps) {
     super(scope, id, props);
@@ -15,6 +16,8 @@ export class OrdersStack extends Stack {
     new CfnOutput(this, 'AlarmTopicArn', { value: alarmTopic.topicArn, description: 'Subscribe your pager to this' });
 
     this.orders = new ContentRouter(this, 'Orders', { routes, routerName: 'orders', alarmTopic });
+    this.shipped = new IdempotencyTable(this, 'Shipped');
+    new CfnOutput(this, 'ShippedTableName', { value: this.shipped.tableName });
 
     // At this volume a copy of each message for the function costs more than a malformed scan is worth.
     this.tracking = new ContentRouter(this, 'Tracking', {

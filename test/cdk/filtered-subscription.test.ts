@@ -1,0 +1,70 @@
+import { PublishCommand } from '@aws-sdk/client-sns';
+import { App, Stack } from 'aws-cdk-lib';
+import { Annotations, Match, Template } from 'aws-cdk-lib/assertions';
+import { Key } from 'aws-cdk-lib/aws-kms';
+import { Topic } from 'aws-cdk-lib/aws-sns';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { expect, it } from 'vitest';
+import { FilteredSubscription } from '../../lib/cdk';
+import { attributesOf } from '../support/messages';
+import { testRouter } from '../support/router';
+import { deployStack, receiveAll } from '../support/runtime';
+
+const headers = { kind: 'string', amount: 'number', tier: { type: 'string', values: ['gold', 'basic'] } };
+
+function synth(when) {
+  const stack = new Stack(new App(), 'Team', { env: { account: '222222222222', region: 'eu-west-1' } });
+  const topic = Topic.fromTopicArn(stack, 'Topic', 'arn:aws:sns:us-east-1:111111111111:orders');
+  new FilteredSubscription(stack, 'Copy', { topic, headers, when, queue: new Queue(stack, 'Queue') });
+  return stack;
+}
+
+it("takes a copy from another stack's topic, and leaves its router as it was", async () => {
+  const table = { headers: { type: 'string' }, routes: [{ name: 'a', when: { type: 'a' }, to: 'a' }] };
+  const { runtime, sns, sqs, topicArn, received } = await testRouter(table);
+  const team = await deployStack(
+    runtime,
+    (stack) => {
+      const queue = new Queue(stack, 'Queue', { encryptionMasterKey: new Key(stack, 'Key') });
+      const when = [{ kind: { prefix: 'x' }, amount: { gt: 1, lte: 5 } }, { tier: 'gold' }];
+      new FilteredSubscription(stack, 'Copy', {
+        topic: Topic.fromTopicArn(stack, 'T', topicArn),
+        headers,
+        when,
+        queue,
+      });
+      return { queue };
+    },
+    'Team',
+  );
+  const sent = [{ kind: 'xy', amount: 5 }, { kind: 'xy', amount: 6 }, { tier: 'gold' }, { kind: 'y', amount: 2 }];
+  for (const [at, each] of sent.entries()) {
+    const MessageAttributes = attributesOf({ type: 'a', ...each });
+    await sns.send(new PublishCommand({ TopicArn: topicArn, Message: String(at), MessageAttributes }));
+  }
+  expect((await receiveAll(sqs, team.valueOf(team.queue.queueUrl))).map(({ Body }) => Body)).toEqual(['0', '2']);
+  expect(await received('a')).toHaveLength(4);
+});
+
+it('subscribes across accounts and regions with a dead-letter queue, and writes no topic policy', () => {
+  const stack = synth({ amount: { gte: 10 } });
+  const template = Template.fromStack(stack);
+  template.hasResourceProperties('AWS::SNS::Subscription', {
+    Region: 'us-east-1',
+    FilterPolicy: { amount: [{ numeric: ['>=', 10] }] },
+    RedrivePolicy: Match.anyValue(),
+  });
+  template.resourceCountIs('AWS::SNS::TopicPolicy', 0);
+  template.resourceCountIs('AWS::Lambda::Function', 0);
+  Annotations.fromStack(stack).hasNoWarning('*', Match.anyValue());
+});
+
+it.each([
+  [{ kind: { regex: 'a+b' } }, 'SNS cannot express its condition on "kind"'],
+  [{ tier: { regex: '^g.*d$' } }, 'except by listing known values'],
+  [{ kind: Array.from({ length: 151 }, (_, at) => `k${at}`) }, '150 combinations'],
+  [{ amount: { gt: 5, lt: 2 } }, 'can never match'],
+  [{ amonut: 1 }, 'Did you mean "amount"?'],
+])('refuses at synth what SNS cannot express: %#', (when, reason) => {
+  expect(() => synth(when)).toThrow(reason);
+});

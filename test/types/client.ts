@@ -1,0 +1,34 @@
+import { defineRoutes } from '../../lib';
+import { FilteredSubscription, type FilteredSubscriptionProps } from '../../lib/cdk';
+import { consume, createPublisher } from '../../lib/client';
+
+const headers = { type: { type: 'string', values: ['a', 'b'] }, amount: 'number' } as const;
+const routes = defineRoutes({ headers, routes: [{ name: 'all', when: {}, to: 'q' }] });
+
+for (const { publish } of [createPublisher({ routes, topicArn: '' }), createPublisher({ headers, topicArn: '' })]) {
+  void publish({ headers: { type: 'a', amount: 1 }, attributes: { trace: 'x' }, body: {} });
+  // @ts-expect-error a misspelt header
+  void publish({ headers: { type: 'a', amonut: 1 }, body: {} });
+  // @ts-expect-error an unknown value
+  void publish({ headers: { type: 'c' }, body: {} });
+  // @ts-expect-error a string for a number
+  void publish({ headers: { amount: '1' }, body: {} });
+}
+
+const lifting = createPublisher({
+  routes,
+  topicArn: '',
+  headersOf: (order: { total: number }) => ({ type: 'a', amount: order.total }),
+});
+// @ts-expect-error a body that headersOf cannot take
+void lifting.publish({ body: { sum: 1 } });
+
+consume({ queueUrl: '', handler: ({ body }) => body.toUpperCase() });
+consume({ queueUrl: '', parse: (text) => ({ n: Number(text) }), handler: ({ body }) => body.n.toFixed() });
+// @ts-expect-error the body is a string unless it is parsed
+consume({ queueUrl: '', handler: ({ body }) => body.n });
+
+declare const given: Pick<FilteredSubscriptionProps, 'topic' | 'queue'>;
+new FilteredSubscription(given.queue, 'Good', { ...given, headers, when: { amount: { gte: 1 } } });
+// @ts-expect-error gte on a string header
+new FilteredSubscription(given.queue, 'Bad', { ...given, headers, when: { type: { gte: 1 } } });
