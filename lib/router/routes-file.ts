@@ -15,13 +15,16 @@ export const DIST = join(__dirname, '..', '..', 'dist');
 const MOST_BYTES = 32 * 1024 * 1024;
 
 export function loadRoutes(file: string): RouteTable {
-  if (extname(file).toLowerCase() !== '.json') return runRoutesModule(bundleRoutes(file), file);
+  if (extname(file).toLowerCase() !== '.json') return runRoutesModule(bundleRoutes(file, { keepNames: true }), file);
   checkFile(file);
   return parseRoutes(readFileSync(file));
 }
 
-/** The module and all that it imports, as CommonJS that exports `definition`. */
-export function bundleRoutes(file: string): string {
+/**
+ * The module and all that it imports, as CommonJS that exports `definition`. With `keepNames`, the text of a `test`
+ * function does not depend on the rest of the file, so two versions of it can be compared.
+ */
+export function bundleRoutes(file: string, { keepNames = false } = {}): string {
   checkFile(file);
   if (!/\.[cm]?[jt]s$/.test(file)) throw new Error(`${file} is no route table. Give a .ts, .js or .json file.`);
   let output: ReturnType<typeof buildSync<{ write: false; metafile: true }>>;
@@ -36,7 +39,9 @@ export function bundleRoutes(file: string): string {
       alias: { 'sns-router': join(DIST, 'index.js') },
       external: ['aws-cdk-lib'],
       bundle: true,
-      minify: true,
+      minifyWhitespace: true,
+      minifySyntax: true,
+      minifyIdentifiers: !keepNames,
       platform: 'node',
       target: 'node20',
       write: false,
