@@ -23,8 +23,7 @@ export function parseHeaderArguments(args: readonly string[], declared: readonly
     if (problem) throw new Error(`SNS refuses ${quote(name)} as the name of a header. ${problem}`);
     if (attributes.has(name)) throw new Error(`The header ${quote(name)} is given twice. Give it once.`);
     if (value === '') throw new Error(`SNS refuses an empty header. Give ${quote(name)} a value, or leave it out.`);
-    const isNumber = declared.some((header) => header.name === name && header.type === 'number');
-    attributes.set(name, attribute(name, forced ?? (isNumber ? 'Number' : 'String'), value));
+    attributes.set(name, attribute(name, forced ?? defaultType(name, declared), value));
   }
   return Object.fromEntries(attributes);
 }
@@ -43,9 +42,19 @@ function attribute(name: string, type: string, value: string): MessageAttribute 
   return { DataType, StringValue: value };
 }
 
-/** Headers as arguments that a POSIX shell hands back as they are. */
-export function formatHeaderArguments(headers: Readonly<Record<string, Value>>): string {
-  const words = Object.entries(headers).map(([name, value]) => `${name}=${value}`);
+/** Headers as arguments that a POSIX shell, and then `parseHeaderArguments`, hand back as they are. */
+export function formatHeaderArguments(
+  headers: Readonly<Record<string, Value>>,
+  declared: readonly Header[] = [],
+): string {
+  const words = Object.entries(headers).map(([name, value]) => {
+    const type = typeof value === 'number' ? 'Number' : 'String';
+    return `${name}${type === defaultType(name, declared) ? '' : `:${type}`}=${value}`;
+  });
   const quoted = words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`));
   return quoted.join(' ') || '(no headers)';
+}
+
+function defaultType(name: string, declared: readonly Header[]): string {
+  return declared.some((header) => header.name === name && header.type === 'number') ? 'Number' : 'String';
 }

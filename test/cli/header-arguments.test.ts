@@ -35,7 +35,9 @@ it.each([
 });
 
 it('writes headers so that a shell hands them back unchanged', () => {
-  const headers = { type: `it's $HOME; "a" *`, amount: -1.5e-7 };
-  const words = execFileSync('sh', ['-c', `printf '%s\\n' ${formatHeaderArguments(headers)}`], { encoding: 'utf8' });
+  const headers = { type: `it's $HOME; "a" *`, amount: -1.5e-7, undeclared: 5 };
+  const words = execFileSync('sh', ['-c', `printf '%s\\n' ${formatHeaderArguments(headers, DECLARED)}`], {
+    encoding: 'utf8',
+  });
   expect(parseHeaderArguments(words.trimEnd().split('\n'), DECLARED)).toEqual(attributesOf(headers));
 });

@@ -1,0 +1,55 @@
+import type { Command } from 'commander';
+import { diffPlans } from '../../plan/analysis/diff';
+import type { Plan } from '../../plan/compile';
+import { digest } from '../../router/digest';
+import { readSnapshot, writeSnapshot } from '../../router/snapshot';
+import { diffReport } from '../diff-report';
+import { FIFO_HELP, inLine, JSON_HELP, limitOption, loadPlan, type OfflineOptions, TABLE_HELP } from '../offline';
+import { EXIT, print, printJson } from '../output';
+
+export function register(program: Command): void {
+  program
+    .command('diff')
+    .description('show which messages a change of table moves, as Markdown; exit 1 if any does, or may')
+    .argument('<old>', TABLE_HELP)
+    .argument('<new>', 'the table that is to replace it')
+    .option('--fifo', FIFO_HELP)
+    .addOption(limitOption())
+    .option('--json', JSON_HELP)
+    .addHelpText(
+      'after',
+      '\nExample:\n  git show main:routes.ts > old-routes.ts\n  sns-router diff old-routes.ts routes.ts',
+    )
+    .action(diff);
+}
+
+function diff(oldFile: string, newFile: string, options: OfflineOptions): void {
+  const [before, after] = [loadPlan(oldFile, options), loadPlan(newFile, options)];
+  const found = diffPlans(before, after, options.limit);
+  const difference = { ...found, notes: [...found.notes, ...digestNotes(before, after)] };
+  if (options.json) printJson(difference);
+  else print(...diffReport(difference, after.table.headers));
+  process.exitCode = difference.moved ? EXIT.findings : EXIT.fine;
+}
+
+/** No stack holds more, and writing a snapshot takes time by the square of their number. */
+const MOST_SUBSCRIPTIONS = 200;
+
+/** The function distrusts the whole of a changed policy that the plan parameter holds only as a digest. */
+function digestNotes(before: Plan, after: Plan): string[] {
+  const digested = [before, after].flatMap(({ destinations }) => {
+    const settings = [...destinations].flatMap(([name, { policy }]) =>
+      policy
+        ? { name, raw: true, fifo: false, subscription: { policy, target: digest(name), digest: digest(policy) } }
+        : [],
+    );
+    const snapshot = readSnapshot(writeSnapshot(settings.slice(0, MOST_SUBSCRIPTIONS)));
+    return [...snapshot].flatMap(([name, entry]) => ('digest' in entry ? name : []));
+  });
+  const policy = (plan: Plan, name: string): string => JSON.stringify(plan.destinations.get(name)?.policy);
+  const names = [...new Set(digested)].filter((name) => policy(before, name) !== policy(after, name));
+  if (names.length === 0) return [];
+  return [
+    `Any message for ${inLine(names.map((name) => `\`${name}\``))} may be repeated while the change settles: the plan parameter has room only for a digest of the policy.`,
+  ];
+}

@@ -1,0 +1,80 @@
+// A difference as Markdown that also reads well in a terminal. Users' text appears only in code spans.
+
+import type { Difference } from '../plan/analysis/diff';
+import type { Move } from '../plan/analysis/moves';
+import type { Sample } from '../plan/analysis/sample';
+import type { Risk } from '../plan/analysis/settling';
+import type { Header } from '../routes/table';
+import { printable } from '../routes/text';
+import { formatHeaderArguments } from './header-arguments';
+import { cutShort, fateOf, inLine } from './offline';
+
+const SETTLING = 'Until the change has settled, such a message may reach its old queue as well.';
+
+export function diffReport(difference: Difference, declared: readonly Header[]): string[] {
+  const { moves, omitted } = difference;
+  const shown = (sample: Sample): string => code(formatHeaderArguments(sample, declared));
+  const places = (names: readonly string[]): string => inLine(names.map(code));
+
+  const moveLines = ({ leaves, reaches, sample, before, after }: Move): string[] => {
+    const title =
+      leaves.length > 0 && reaches.length > 0
+        ? `From ${places(leaves)} to ${places(reaches)}`
+        : leaves.length > 0
+          ? `No longer to ${places(leaves)}`
+          : `Also to ${places(reaches)}`;
+    if (!sample || !before || !after)
+      return [`- ${title}, possibly: patterns or tests differ, but no sample was found.`];
+    return [
+      `- ${title}, such as ${shown(sample)}`,
+      `  - Before: it ${fateOf(before, code)}.`,
+      `  - After: it ${fateOf(after, code)}.`,
+    ];
+  };
+  const names = (label: string, list: keyof Difference & `${'queues' | 'routes'}${string}`, advice = ''): string[] => {
+    const more = omitted[list] ? ` and ${omitted[list]} more` : '';
+    return difference[list].length > 0 ? [`- ${label}: ${difference[list].map(code).join(', ')}${more}${advice}`] : [];
+  };
+  const risks = (list: 'repeated' | 'lostWithoutNet'): string[] => [
+    ...difference[list].map(
+      ({ destination, sample }: Risk) =>
+        `- ${code(destination)}, ${sample ? `such as ${shown(sample)}` : 'possibly: no sample was found'}`,
+    ),
+    ...cutShort(omitted[list], '- '),
+  ];
+
+  const verdict = moves.some(({ sample }) => sample)
+    ? 'Messages change'
+    : difference.moved
+      ? 'Messages may change'
+      : 'No message changes';
+  return [
+    `### ${verdict} destination`,
+    ...(moves.length > 0 ? ['', ...moves.flatMap(moveLines), '', SETTLING] : []),
+    ...section('Routes and queues', [
+      ...names('Routes added', 'routesAdded'),
+      ...names('Routes changed', 'routesChanged'),
+      ...names('Routes removed', 'routesRemoved'),
+      ...names('Queues added', 'queuesAdded'),
+      ...names('Queues removed', 'queuesRemoved', '. Drain them first: they lose their policies, alarms and grants.'),
+    ]),
+    ...section('While it settles, these queues may get a message twice', risks('repeated')),
+    ...section('With `safetyNet: false`, these queues may miss a message while it settles', risks('lostWithoutNet')),
+    ...section(
+      'Notes',
+      difference.notes.map((note) => `- ${note}`),
+    ),
+  ];
+}
+
+function section(title: string, lines: readonly string[]): string[] {
+  return lines.length > 0 ? ['', `#### ${title}`, '', ...lines] : [];
+}
+
+/** A span ends only at a run of backticks as long as the one that opened it, and nothing inside it is markup. */
+function code(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  const fence = '`'.repeat(longest + 1);
+  const padding = /^[` ]|[` ]$/.test(text) ? ' ' : '';
+  return fence + padding + printable(text) + padding + fence;
+}

@@ -1,0 +1,54 @@
+// What the commands that only read files have in common.
+
+import { InvalidArgumentError, Option } from 'commander';
+import { compile, type Plan } from '../plan/compile';
+import { loadRoutes } from '../router/routes-file';
+import { tableOf } from '../routes/define';
+import type { Match } from '../routes/types';
+
+export interface OfflineOptions {
+  readonly fifo?: boolean;
+  readonly json?: boolean;
+  readonly limit: number;
+}
+
+export const TABLE_HELP = 'a .ts, .js or .json table';
+export const FIFO_HELP = 'compile as for a FIFO router';
+export const JSON_HELP = 'print one JSON object';
+
+export function limitOption(what = 'entries in each list'): Option {
+  return new Option('--limit <number>', `the most ${what}`).default(50).argParser((text) => {
+    if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError('Give a number from 1 to 99999.');
+    return Number(text);
+  });
+}
+
+export function loadPlan(file: string, { fifo }: Pick<OfflineOptions, 'fifo'>): Plan {
+  try {
+    return compile(tableOf(loadRoutes(file)), { fifo });
+  } catch (cause) {
+    const message = cause instanceof Error ? cause.message : String(cause);
+    throw new Error(message.includes(file) ? message : `${file}: ${message}`, { cause });
+  }
+}
+
+export function count(number: number, noun: string, plural = `${noun}s`): string {
+  return `${number.toLocaleString('en-US')} ${number === 1 ? noun : plural}`;
+}
+
+/** A list within one line. */
+export function inLine(names: readonly string[], most = 10): string {
+  const more = names.length > most ? ` and ${(names.length - most).toLocaleString('en-US')} more` : '';
+  return names.slice(0, most).join(', ') + more;
+}
+
+export function cutShort(omitted: number | undefined, indent = '  '): string[] {
+  return omitted ? [`${indent}...and ${omitted.toLocaleString('en-US')} more. Raise --limit to see them.`] : [];
+}
+
+/** "goes to ledger (route billing)". `show` writes a name. */
+export function fateOf({ outcome, to, routes }: Match, show: (name: string) => string = String): string {
+  if (outcome === 'unmatched') return 'is unmatched';
+  const fate = { routed: `goes to ${inLine(to.map(show))}`, dropped: 'is dropped', external: 'is external' }[outcome];
+  return `${fate} (${routes.length > 1 ? 'routes' : 'route'} ${inLine(routes.map(show))})`;
+}
