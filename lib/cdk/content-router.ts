@@ -91,6 +91,7 @@ export class ContentRouter extends Construct {
       topicArn: topic.topicArn,
       fifo: topic.fifo,
       typeHeader: table.typeHeader,
+      headers: Object.fromEntries(table.headers.map(({ name, type }) => [name, type])),
       table: tableDigest(routes),
       unmatched: unmatchedQueue.queueUrl,
       fallback: fallback.queue.queueUrl,

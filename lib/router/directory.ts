@@ -2,6 +2,7 @@
 // are kept in parameters, which the manifest output lists.
 
 import { GetParametersCommand, type SSMClient } from '@aws-sdk/client-ssm';
+import type { ValueType } from '../routes/table';
 import type { Delivery } from './settings';
 
 /** The name of a stack output ends in this, or has only a hash after it. */
@@ -13,6 +14,7 @@ export interface Manifest {
   readonly topicArn: string;
   readonly fifo: boolean;
   readonly typeHeader: string;
+  readonly headers: Readonly<Record<string, ValueType>>;
   /** `tableDigest` of the deployed table. */
   readonly table: string;
   readonly unmatched: string;
