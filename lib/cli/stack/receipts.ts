@@ -8,6 +8,7 @@ import {
   type SQSClient,
 } from '@aws-sdk/client-sqs';
 import { splitBatches } from '../../sns/batches';
+import { inParallel } from './in-parallel';
 
 const ATTEMPTS = 4;
 const PARALLEL_CALLS = 8;
@@ -33,21 +34,21 @@ export async function hideAll(
 }
 
 async function inBatches(handles: readonly string[], call: Call): Promise<string[]> {
-  const batches = splitBatches(handles, () => 0, 0).values();
   const failed: string[] = [];
-  const work = async (): Promise<void> => {
-    for (let batch of batches) {
-      for (let attempt = 1; batch.length > 0; attempt++) {
-        if (attempt > 1) await sleep(10 * 2 ** attempt);
-        const { Failed = [] } = await call(batch.map((ReceiptHandle, at) => ({ Id: String(at), ReceiptHandle })));
-        const again: string[] = [];
-        for (const { Id, SenderFault } of Failed) {
-          (SenderFault || attempt === ATTEMPTS ? failed : again).push(batch[Number(Id)] as string);
-        }
-        batch = again;
-      }
+  async function attempt(batch: readonly string[], count: number): Promise<void> {
+    const { Failed = [] } = await call(batch.map((ReceiptHandle, at) => ({ Id: String(at), ReceiptHandle })));
+    const again: string[] = [];
+    for (const { Id, SenderFault } of Failed) {
+      (SenderFault || count === ATTEMPTS ? failed : again).push(batch[Number(Id)] as string);
     }
-  };
-  await Promise.all(Array.from({ length: PARALLEL_CALLS }, work));
+    if (again.length === 0) return;
+    await sleep(20 * 2 ** count);
+    await attempt(again, count + 1);
+  }
+  await inParallel(
+    splitBatches(handles, () => 0, 0),
+    PARALLEL_CALLS,
+    (batch) => attempt(batch, 1),
+  );
   return failed;
 }

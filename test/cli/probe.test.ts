@@ -1,0 +1,91 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { ListTopicsCommand } from '@aws-sdk/client-sns';
+import { ListQueuesCommand } from '@aws-sdk/client-sqs';
+import { expect, it, onTestFinished } from 'vitest';
+import { runCommand, startCommand } from '../support/command';
+import { testRuntime } from '../support/runtime';
+
+const probe = (endpoint, ...more) => [
+  'probe',
+  'examples/orders/routes.ts',
+  '--endpoint',
+  endpoint,
+  '--wait',
+  '1',
+  ...more,
+];
+
+async function leftOver({ sns, sqs }) {
+  const { Topics = [] } = await sns.send(new ListTopicsCommand({}));
+  const { QueueUrls = [] } = await sqs.send(new ListQueuesCommand({}));
+  return [...Topics, ...QueueUrls];
+}
+
+/** An SNS that reads filter policies otherwise than we do: the runtime, with each policy rewritten on its way. */
+async function otherSns(runtime, rewrite) {
+  const server = createServer(async (request, response) => {
+    const { authorization, 'content-type': type, 'x-amz-target': target = '' } = request.headers;
+    const sent = await text(request);
+    const form = [...new URLSearchParams(sent)].map(([key, value]) => [key, value[0] === '{' ? rewrite(value) : value]);
+    const body = sent.includes('Action=Subscribe') ? String(new URLSearchParams(form)) : sent;
+    const headers = { authorization, 'content-type': type, ...(target && { 'x-amz-target': target }) };
+    const reply = await fetch(runtime.endpoint, { method: 'POST', headers, body });
+    response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text());
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+it('tries each policy and each unrecorded shape on messages that match and that do not, and leaves nothing', async () => {
+  const local = await testRuntime();
+  const { status, stdout } = await runCommand(probe(local.runtime.endpoint, '--json'));
+  const { agrees, samples, uncovered, policies } = JSON.parse(stdout);
+  expect({ status, agrees, uncovered }).toEqual({ status: 0, agrees: true, uncovered: [] });
+  const count = (wanted) => policies.filter(({ kind }) => kind === wanted).length;
+  expect(['fallback', 'shape', 'control'].map(count)).toEqual([1, 4, 1]);
+  expect(policies.map(({ name }) => name)).toEqual(expect.arrayContaining(['audit', 'ledger', 'refunds', 'review']));
+  for (const { kind, predicted } of policies) {
+    expect(predicted).toBeGreaterThan(0);
+    expect(predicted === samples).toBe(kind === 'control');
+  }
+  expect(local.events('enqueued')).toHaveLength(policies.reduce((sum, { predicted }) => sum + predicted, 0));
+  expect(await leftOver(local)).toEqual([]);
+});
+
+it('reports a policy that is refused, a message that is missing and one that is unexpected', async () => {
+  const local = await testRuntime();
+  const endpoint = await otherSns(local.runtime, (policy) =>
+    policy
+      .replace('{"prefix":["x","z"]}', '{"cidr":"10.0.0.0/8"}')
+      .replace('{"probe_a":[{"exists":false},{', '{"probe_a":[{')
+      .replace('{"prefix":"order."}', '{"exists":true}'),
+  );
+  const { status, stdout } = await runCommand(probe(endpoint));
+  expect(status).toBe(1);
+  expect(stdout).toMatch(/list of prefixes +REFUSED: .*FilterPolicy/);
+  expect(stdout).toMatch(/beside anything-but +WRONG: \d+ of \d+ missing, 0 unexpected\n.*policy.*\n +missing: type=/);
+  expect(stdout).toMatch(/audit +WRONG: 0 of \d+ missing, \d+ unexpected\n.*policy.*\n +unexpected: type=/);
+  expect(stdout).toMatch(/review +got its \d+, and no other/);
+  expect(await leftOver(local)).toEqual([]);
+});
+
+it('removes what it made when it is stopped, and names what it cannot remove', async () => {
+  const local = await testRuntime();
+  const stopped = async () => {
+    const { child, ended } = startCommand(probe(local.runtime.endpoint, '--wait', '900'));
+    await expect.poll(async () => (await leftOver(local)).length).toBeGreaterThan(3);
+    child.kill('SIGINT');
+    return ended;
+  };
+  expect(await stopped()).toMatchObject({ status: 2, stdout: '', stderr: expect.stringContaining('Stopped') });
+  expect(await leftOver(local)).toEqual([]);
+
+  local.runtime.faults.call = ({ action }) => (action === 'DeleteTopic' ? 'throttle' : undefined);
+  const { stderr } = await stopped();
+  const [{ TopicArn }, ...others] = await leftOver(local);
+  expect(others).toEqual([]);
+  expect(stderr).toContain(`named ${TopicArn.split(':').at(-1)}* yourself. sns:DeleteTopic`);
+});
