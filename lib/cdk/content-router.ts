@@ -4,8 +4,8 @@ import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { compile, complementOf, type Plan } from '../plan/compile';
-import { routePaths } from '../plan/paths';
+import { compile, complementOf } from '../plan/compile';
+import { hasOwnRoutes } from '../plan/paths';
 import { tableDigest } from '../router/digest';
 import { MANIFEST_OUTPUT, type Manifest } from '../router/directory';
 import { tableOf } from '../routes/define';
@@ -155,12 +155,6 @@ export class ContentRouter extends Construct {
       description: 'Read by the sns-router command',
     });
   }
-}
-
-function hasOwnRoutes(plan: Plan): boolean {
-  return routePaths(plan).some(
-    ({ path }, at) => path !== 'native' && path !== 'dead' && plan.table.rules[at]?.outcome === 'routed',
-  );
 }
 
 /**

@@ -4,7 +4,8 @@ import { InvalidArgumentError, Option } from 'commander';
 import { compile, type Plan } from '../plan/compile';
 import { loadRoutes } from '../router/routes-file';
 import { tableOf } from '../routes/define';
-import type { Match } from '../routes/types';
+import type { Match, RouteTable } from '../routes/types';
+import { print } from './output';
 
 export interface OfflineOptions {
   readonly fifo?: boolean;
@@ -24,12 +25,22 @@ export function limitOption(what = 'entries in each list'): Option {
 }
 
 export function loadPlan(file: string, { fifo }: Pick<OfflineOptions, 'fifo'>): Plan {
+  return compile(tableOf(loadTable(file)), { fifo });
+}
+
+/** An error names the file, as `diff` has two. */
+export function loadTable(file: string): RouteTable {
   try {
-    return compile(tableOf(loadRoutes(file)), { fifo });
+    return loadRoutes(file);
   } catch (cause) {
     const message = cause instanceof Error ? cause.message : String(cause);
     throw new Error(message.includes(file) ? message : `${file}: ${message}`, { cause });
   }
+}
+
+/** A parser's complaint, which may quote lines of its input. */
+export function oneLine(error: unknown): string {
+  return (error instanceof Error ? error.message : String(error)).replace(/\s+/g, ' ').slice(0, 200);
 }
 
 export function count(number: number, noun: string, plural = `${noun}s`): string {
@@ -51,4 +62,14 @@ export function fateOf({ outcome, to, routes }: Match, show: (name: string) => s
   if (outcome === 'unmatched') return 'is unmatched';
   const fate = { routed: `goes to ${inLine(to.map(show))}`, dropped: 'is dropped', external: 'is external' }[outcome];
   return `${fate} (${routes.length > 1 ? 'routes' : 'route'} ${inLine(routes.map(show))})`;
+}
+
+/** Nothing where there are no lines. */
+export function section(title: string, lines: readonly string[]): string[] {
+  return lines.length > 0 ? ['', title, ...lines] : [];
+}
+
+/** `print` for more lines than a call can take as arguments. */
+export function printLines(lines: readonly string[]): void {
+  for (let at = 0; at < lines.length; at += 10_000) print(...lines.slice(at, at + 10_000));
 }

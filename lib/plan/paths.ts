@@ -36,6 +36,13 @@ export function routePaths(plan: Plan): RoutePath[] {
   );
 }
 
+/** Whether some well-formed message waits for the function to be delivered. */
+export function hasOwnRoutes(plan: Plan, paths = routePaths(plan)): boolean {
+  return paths.some(
+    ({ path }, at) => path !== 'native' && path !== 'dead' && plan.table.rules[at]?.outcome === 'routed',
+  );
+}
+
 /** Why a route can never match, if it cannot. */
 export function whyDead({ when, possible, shadowedBy }: Reach): string | undefined {
   if (possible !== NONE) return undefined;

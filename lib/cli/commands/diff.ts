@@ -4,8 +4,17 @@ import type { Plan } from '../../plan/compile';
 import { digest } from '../../router/digest';
 import { readSnapshot, writeSnapshot } from '../../router/snapshot';
 import { diffReport } from '../diff-report';
-import { FIFO_HELP, inLine, JSON_HELP, limitOption, loadPlan, type OfflineOptions, TABLE_HELP } from '../offline';
-import { EXIT, print, printJson } from '../output';
+import {
+  FIFO_HELP,
+  inLine,
+  JSON_HELP,
+  limitOption,
+  loadPlan,
+  type OfflineOptions,
+  printLines,
+  TABLE_HELP,
+} from '../offline';
+import { EXIT, printJson } from '../output';
 
 export function register(program: Command): void {
   program
@@ -28,7 +37,7 @@ function diff(oldFile: string, newFile: string, options: OfflineOptions): void {
   const found = diffPlans(before, after, options.limit);
   const difference = { ...found, notes: [...found.notes, ...digestNotes(before, after)] };
   if (options.json) printJson(difference);
-  else print(...diffReport(difference, after.table.headers));
+  else printLines(diffReport(difference, after.table.headers));
   process.exitCode = difference.moved ? EXIT.findings : EXIT.fine;
 }
 

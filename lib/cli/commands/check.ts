@@ -1,0 +1,25 @@
+import type { Command } from 'commander';
+import { checkPlan } from '../../plan/analysis/check';
+import { checkReport } from '../check-report';
+import { FIFO_HELP, JSON_HELP, limitOption, loadPlan, type OfflineOptions, printLines, TABLE_HELP } from '../offline';
+import { EXIT, printJson } from '../output';
+
+export function register(program: Command): void {
+  program
+    .command('check')
+    .description("run a table's examples and show how it compiles; exit 1 for a dead route or a failed example")
+    .argument('<file>', TABLE_HELP)
+    .option('--fifo', FIFO_HELP)
+    .addOption(limitOption())
+    .option('--json', JSON_HELP)
+    .addHelpText('after', '\nExample:\n  sns-router check routes.ts')
+    .action(check);
+}
+
+function check(file: string, options: OfflineOptions): void {
+  const plan = loadPlan(file, options);
+  const findings = checkPlan(plan, { most: options.limit, fifo: options.fifo });
+  if (options.json) printJson(findings);
+  else printLines(checkReport(findings, plan.table));
+  process.exitCode = findings.ok ? EXIT.fine : EXIT.findings;
+}

@@ -1,0 +1,66 @@
+import type { Command } from 'commander';
+import { compile } from '../../plan/compile';
+import { tableOf } from '../../routes/define';
+import { explainReport } from '../explain-report';
+import { explainer } from '../explanation';
+import { HEADER_ARGUMENTS_HELP, parseHeaderArguments } from '../header-arguments';
+import { envelopeWith, readMessages } from '../message-json';
+import { FIFO_HELP, limitOption, loadTable, type OfflineOptions, oneLine, printLines, TABLE_HELP } from '../offline';
+import { EXIT, printJson } from '../output';
+
+/** What one ReceiveMessage call can give, with room for JSON's escapes. */
+const MOST = { messages: 10, bytes: 32 * 1024 * 1024 };
+const NO_MESSAGE = 'Give headers, as in type=order.placed, or a message as JSON on standard input.';
+
+export function register(program: Command): void {
+  program
+    .command('explain')
+    .description('show where a message goes, and why; exit 1 if it ends in the unmatched queue')
+    .argument('<file>', TABLE_HELP)
+    .argument(
+      '[headers...]',
+      `${HEADER_ARGUMENTS_HELP}. With none, an SNS or SQS message is read as JSON from standard input`,
+    )
+    .option('--fifo', FIFO_HELP)
+    .addOption(limitOption('routes to list'))
+    .option('--json', 'print one JSON object a message')
+    .addHelpText(
+      'after',
+      `
+Examples:
+  sns-router explain routes.ts type=order.placed amount=12000
+  aws sqs receive-message --queue-url "$URL" --message-attribute-names All | sns-router explain routes.ts`,
+    )
+    .action(explain);
+}
+
+async function explain(file: string, headers: readonly string[], options: OfflineOptions): Promise<void> {
+  const routes = loadTable(file);
+  const table = tableOf(routes);
+  const messages =
+    headers.length > 0 ? [envelopeWith(parseHeaderArguments(headers, table.headers))] : readMessages(await readInput());
+  if (messages.length > MOST.messages) {
+    throw new Error(`The input holds ${messages.length} messages. Give ${MOST.messages} at most.`);
+  }
+  const explanations = messages.map(explainer(routes, compile(table, options), options.limit));
+  if (options.json) for (const explanation of explanations) printJson(explanation);
+  else printLines(explanations.flatMap((each, at) => [...(at > 0 ? ['', '---', ''] : []), ...explainReport(each)]));
+  process.exitCode = explanations.some(({ path }) => path.parked !== null) ? EXIT.findings : EXIT.fine;
+}
+
+async function readInput(): Promise<unknown> {
+  if (process.stdin.isTTY) throw new Error(`There is no message to explain. ${NO_MESSAGE}`);
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    bytes += chunk.length;
+    if (bytes > MOST.bytes) throw new Error(`Standard input is over 32 MiB. Give ${MOST.messages} messages at most.`);
+    chunks.push(chunk);
+  }
+  if (bytes === 0) throw new Error(`Standard input is empty. ${NO_MESSAGE}`);
+  try {
+    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks)));
+  } catch (cause) {
+    throw new Error(`Standard input is not JSON (${oneLine(cause)}). Give one JSON value, in UTF-8.`, { cause });
+  }
+}

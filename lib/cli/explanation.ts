@@ -1,0 +1,102 @@
+// What a router does with one message, and why. The decision is the function's own, made with the compiled policies.
+
+import { Listing } from '../plan/analysis/listing';
+import { type Failure, failuresOf, type Given, type NearRoute, nearestRoutes } from '../plan/analysis/near-routes';
+import { complementOf, type Plan } from '../plan/compile';
+import { decider, rawRefusal } from '../router/decide';
+import { inspect } from '../router/inspect';
+import type { Rule } from '../routes/table';
+import type { Headers, Match, RouteTable } from '../routes/types';
+import { type Envelope, fromEnvelopeAttributes } from '../sns/envelope';
+import { type FilterPolicy, matchesFilterPolicy } from '../sns/match';
+
+export interface Step {
+  readonly route: string;
+  readonly result: 'matched' | 'continued' | 'failed' | 'test-failed';
+  /** The conditions that did not hold. Of several alternatives, those of the closest. */
+  readonly failed: readonly Failure[];
+}
+
+export interface Explanation {
+  readonly headers: Given;
+  readonly match: Match;
+  /** The routes up to the one that ended the search. */
+  readonly steps: readonly Step[];
+  readonly path: {
+    /** The destinations whose policy matches. For a malformed message, the table may not name them. */
+    readonly sns: readonly string[];
+    readonly function: readonly string[];
+    /** Why the function puts it in the unmatched queue, or `null`. */
+    readonly parked: string | null;
+    /** Whether SNS's filters are certain to see the message. */
+    readonly visible: boolean;
+    /** Whether, with `safetyNet: false`, the function may never see a message that it has to send or park. */
+    readonly lostWithoutNet: boolean;
+  };
+  readonly nearest: readonly NearRoute[];
+  readonly omitted: Readonly<Record<string, number>>;
+}
+
+export function explainer(routes: RouteTable, plan: Plan, most: number): (envelope: Envelope) => Explanation {
+  const { table } = plan;
+  const declared = new Map(table.headers.map((header) => [header.name, header]));
+  const decide = decider(
+    routes,
+    new Map([...plan.destinations.keys()].map((name) => [name, { raw: true, fifo: false }])),
+  );
+  let fallback: { readonly policy: FilterPolicy | undefined } | undefined;
+
+  return (envelope) => {
+    const { headers, malformed, visible, count } = inspect(envelope.MessageAttributes, declared);
+    const attributes = fromEnvelopeAttributes(envelope.MessageAttributes);
+    const matches = (policy: FilterPolicy | undefined): boolean =>
+      visible && !!policy && matchesFilterPolicy(policy, attributes);
+    const match: Match = malformed
+      ? { outcome: 'unmatched', routes: [], to: [], reason: malformed }
+      : routes.match(headers);
+    const selected = [...plan.destinations].flatMap(([name, { policy }]) => (matches(policy) ? name : []));
+    const { send, park } = decide(envelope, { delivered: (name) => (selected.includes(name) ? 'yes' : 'no') });
+    const needed = send.length > 0 || park !== undefined;
+    if (needed) fallback ??= complementOf(plan);
+
+    const listing = new Listing(most);
+    const steps = malformed ? [] : stepsOf(table.rules, headers, match, listing);
+    return {
+      headers,
+      match,
+      steps,
+      path: {
+        sns: rawRefusal(envelope, count) ? [] : selected,
+        function: send,
+        parked: park ?? null,
+        visible,
+        lostWithoutNet: needed && !matches(fallback?.policy),
+      },
+      nearest:
+        match.outcome === 'unmatched' ? nearestRoutes(table, headers, (each) => routes.match(each as Headers)) : [],
+      omitted: listing.omitted,
+    };
+  };
+}
+
+function stepsOf(rules: readonly Rule[], headers: Given, match: Match, listing: Listing): Step[] {
+  // The reason names the test that threw, and nothing is known of the routes around it.
+  if (match.reason?.startsWith('test-threw')) return [];
+  const matched = new Set(match.routes);
+  const last = rules.findIndex(({ name, continues }) => matched.has(name) && !continues);
+  const tried = last < 0 ? rules : rules.slice(0, last + 1);
+  const listed = new Set(
+    listing.take(
+      'steps',
+      tried.toSorted((a, b) => Number(matched.has(b.name)) - Number(matched.has(a.name))),
+    ),
+  );
+  return tried
+    .filter((rule) => listed.has(rule))
+    .map((rule): Step => {
+      if (matched.has(rule.name))
+        return { route: rule.name, result: rule.continues ? 'continued' : 'matched', failed: [] };
+      const failed = failuresOf(rule, headers);
+      return { route: rule.name, result: failed.length > 0 ? 'failed' : 'test-failed', failed };
+    });
+}

@@ -1,0 +1,46 @@
+// A topology as a Mermaid flowchart. Solid arrows are SNS's subscriptions, and dotted ones the function's sends.
+
+import type { Topology } from '../plan/analysis/topology';
+import { printable } from '../routes/text';
+import { count } from './offline';
+
+const ROUTES_PER_LABEL = 3;
+const LONGEST_NAME = 40;
+
+export function mermaid({ destinations, dropped, external, omitted }: Topology): string[] {
+  // Ids are made up, as a destination may be called "end" or "topic".
+  const queues = destinations.map((destination, at) => ({ ...destination, id: `q${at + 1}` }));
+  const edge = (from: string, arrow: string, routes: readonly string[], to: string): string[] =>
+    routes.length > 0 ? [`${from} ${arrow}|"${label(routes)}"| ${to}`] : [];
+  const lines = [
+    'topic(["SNS topic"])',
+    ...queues.map(({ id, name }) => `${id}["${text(name)}"]`),
+    ...(omitted.destinations ? [`more["and ${count(omitted.destinations, 'more destination')}: raise --limit"]`] : []),
+    ...queues.flatMap(({ id, sns }) => edge('topic', '-->', sns, id)),
+    ...edge('topic', '-->', external, 'external(["other subscriptions"])'),
+    'topic --> fallback["fallback queue"] --> router{{"function"}}',
+    ...queues.flatMap((queue) => edge('router', '-.->', queue.function, queue.id)),
+    ...edge('router', '-.->', dropped, 'dropped(["dropped, counted"])'),
+    'router -.->|"no route"| unmatched["unmatched queue"]',
+  ];
+  return ['flowchart LR', ...lines.map((line) => `  ${line}`)];
+}
+
+function label(routes: readonly string[]): string {
+  const short = (name: string): string => {
+    const characters = [...name];
+    return characters.length > LONGEST_NAME ? `${characters.slice(0, LONGEST_NAME).join('')}...` : name;
+  };
+  const names = routes.slice(0, ROUTES_PER_LABEL).map((name) => text(short(name)));
+  return names.join(', ') + (routes.length > names.length ? ' and others' : '');
+}
+
+/**
+ * Mermaid reads HTML, Markdown, icons and its own syntax in a label, so all but plain characters become entities. So
+ * does the start of a list, and the space in "direction TB", which it finds anywhere in a line.
+ */
+const NOT_PLAIN = /^[-\d ]+(?=[. ]|$)|(?<=direction) |(?<![a-z\d])_|_(?![a-z\d])|[^\p{L}\p{N} ._-]/giu;
+
+function text(name: string): string {
+  return printable(name).replace(NOT_PLAIN, (found) => [...found].map((each) => `#${each.codePointAt(0)};`).join(''));
+}

@@ -1,0 +1,68 @@
+// Messages in the JSON forms that AWS's tools print, and in the one that `publish` reads.
+
+import { NOTE_ATTRIBUTE, readParked } from '../router/parked';
+import { isObject } from '../routes/json';
+import { quote } from '../routes/text';
+import type { MessageAttribute, MessageAttributes } from '../sns/attributes';
+import { type Envelope, toEnvelopeAttributes } from '../sns/envelope';
+
+const FORMS =
+  'Give an SNS envelope, an SQS message, the output of "aws sqs receive-message", a Lambda event, or {"headers": {...}}.';
+
+export function readMessages(json: unknown): Envelope[] {
+  const list = isObject(json) ? (json.Messages ?? json.Records ?? [json]) : json;
+  if (!Array.isArray(list)) throw new Error(`${quote(json)} is not a message. ${FORMS}`);
+  if (list.length === 0) throw new Error(`The input holds no message. ${FORMS}`);
+  return list.map(readMessage);
+}
+
+export function envelopeWith(attributes: MessageAttributes, body = ''): Envelope {
+  const MessageAttributes = toEnvelopeAttributes(attributes);
+  return { Type: 'Notification', MessageId: '', TopicArn: '', Timestamp: '', Message: body, MessageAttributes };
+}
+
+function readMessage(given: unknown): Envelope {
+  const message = isObject(given) && isObject(given.Sns) ? given.Sns : given;
+  if (!isObject(message)) throw new Error(`${quote(message)} is not a message. ${FORMS}`);
+  if (isObject(message.headers)) return envelopeWith(attributesOf(message.headers, fromHeader), textOf(message.body));
+
+  const listed = message.MessageAttributes ?? message.messageAttributes;
+  const body = message.Body ?? message.body;
+  if (listed === undefined ? typeof (body ?? message.Message) !== 'string' : !isObject(listed)) {
+    throw new Error(`${quote(message)} is not a message. ${FORMS}`);
+  }
+  const attributes = attributesOf(isObject(listed) ? listed : {}, fromAttribute);
+  // A message with attributes of its own was delivered raw, even if its body looks like an envelope.
+  const raw = Object.keys(attributes).length > 0 && !Object.hasOwn(attributes, NOTE_ATTRIBUTE);
+  if (raw || typeof body !== 'string') return envelopeWith(attributes, textOf(body ?? message.Message));
+  return readParked({ id: '', body, attributes, system: {} }).message.envelope;
+}
+
+function attributesOf(given: object, read: (value: unknown, name: string) => MessageAttribute): MessageAttributes {
+  return Object.fromEntries(
+    Object.entries(given).flatMap(([name, value]) => (value === null ? [] : [[name, read(value, name)]])),
+  );
+}
+
+function fromHeader(value: unknown, name: string): MessageAttribute {
+  if (Array.isArray(value)) return { DataType: 'String.Array', StringValue: JSON.stringify(value) };
+  if (typeof value === 'string') return { DataType: 'String', StringValue: value };
+  if (typeof value === 'number') return { DataType: 'Number', StringValue: String(value) };
+  throw new Error(`The header ${quote(name)} is ${quote(value)}. Give a string or a number.`);
+}
+
+/** An envelope, the SDKs and Lambda's events each spell an attribute in their own way. */
+function fromAttribute(given: unknown, name: string): MessageAttribute {
+  const fields = isObject(given) ? given : {};
+  const DataType = fields.DataType ?? fields.dataType ?? fields.Type;
+  const value = fields.StringValue ?? fields.stringValue ?? fields.Value ?? fields.BinaryValue ?? fields.binaryValue;
+  if (typeof DataType === 'string' && DataType.startsWith('Binary')) return { DataType, BinaryValue: textOf(value) };
+  if (typeof DataType === 'string' && typeof value === 'string') return { DataType, StringValue: value };
+  throw new Error(
+    `The attribute ${quote(name)} is ${quote(given)}. Write it as {"DataType": "String", "StringValue": "..."}.`,
+  );
+}
+
+function textOf(body: unknown): string {
+  return typeof body === 'string' ? body : (JSON.stringify(body) ?? '');
+}
