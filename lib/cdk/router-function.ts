@@ -1,8 +1,8 @@
-import { Duration, type RemovalPolicy, Stack } from 'aws-cdk-lib';
+import { Aws, Duration, Lazy, type RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { ArnPrincipal, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { type Function as LambdaFunction, RecursiveLoop } from 'aws-cdk-lib/aws-lambda';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import { ParameterTier, StringParameter } from 'aws-cdk-lib/aws-ssm';
+import { type CfnParameter, ParameterTier, StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
 import { tableDigest } from '../router/digest';
 import type { DirectoryEntry } from '../router/directory';
@@ -123,8 +123,17 @@ export class RouterFunction extends Construct {
     return new PolicyStatement({ principals, actions: ['sqs:SendMessage'], resources: [queue.queueArn] });
   }
 
+  /** A new name would start a new history, so the name changes only where the logical id does. */
   private parameter(id: string, stringValue: string, description: string): StringParameter {
-    return new StringParameter(this, id, { stringValue, description, tier: ParameterTier.INTELLIGENT_TIERING });
+    const logicalId = Lazy.string({ produce: () => (parameter.node.defaultChild as CfnParameter).logicalId });
+    const parameter: StringParameter = new StringParameter(this, id, {
+      parameterName: `/sns-router/${Aws.STACK_NAME}/${logicalId}`,
+      simpleName: false,
+      stringValue,
+      description,
+      tier: ParameterTier.INTELLIGENT_TIERING,
+    });
+    return parameter;
   }
 
   private allow(actions: string[], resources: string[]): void {

@@ -30,6 +30,14 @@ const warnings = (stack) =>
 describe('defaults', () => {
   const template = synth();
 
+  it('name each parameter after its stack and logical id, so that nothing else restarts its history', () => {
+    const parameters = ofType(template, 'SSM::Parameter');
+    expect(parameters).toHaveLength(2);
+    for (const [id, { Properties }] of parameters) {
+      expect(Properties.Name).toEqual({ 'Fn::Join': ['', ['/sns-router/', { Ref: 'AWS::StackName' }, `/${id}`]] });
+    }
+  });
+
   it('encrypt and retain every queue for 14 days, behind exactly one policy that enforces TLS', () => {
     const queues = ofType(template, 'SQS::Queue');
     expect(queues).toHaveLength(10);
