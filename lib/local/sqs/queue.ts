@@ -130,6 +130,7 @@ export class Queue {
     }
     const limit = this.number('MaximumMessageSize');
     if (messageBytes(body, attributes) > limit) throw new AwsError(INVALID, `A message holds at most ${limit} bytes.`);
+    if (this.fifo && message.groupId === undefined) throw new AwsError('MissingParameter', 'Give a MessageGroupId.');
     return { ...message, deduplicationId: deduplicationIdOf(message, this, INVALID) };
   }
 
