@@ -1,4 +1,10 @@
-import { App } from 'aws-cdk-lib';
+import { App, Stage } from 'aws-cdk-lib';
 import { OrdersStack } from '../examples/orders/stack';
+import { WorkersStack } from '../examples/workers/stack';
 
-new OrdersStack(new App(), 'SnsRouterOrders');
+const app = new App();
+new OrdersStack(app, 'SnsRouterOrders');
+
+// In a stage, so that a plain `cdk deploy` takes the stack above. Name one of these: `cdk deploy Examples/Workers`.
+const examples = new Stage(app, 'Examples');
+new WorkersStack(examples, 'Workers', { stackName: 'SnsRouterWorkers' });

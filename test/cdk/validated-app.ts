@@ -4,9 +4,10 @@ import { App, Stack, Validations } from 'aws-cdk-lib';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { AwsSolutionsChecks } from 'cdk-nag';
-import { ContentRouter } from 'sns-router/cdk';
+import { ContentRouter, FilteredSubscription } from 'sns-router/cdk';
 import routes from '../../examples/orders/routes';
 import { OrdersStack } from '../../examples/orders/stack';
+import { WorkersStack } from '../../examples/workers/stack';
 
 const app = new App({ context: { '@aws-cdk/core:validateAgainstDefaultRules': true } });
 Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
@@ -14,11 +15,20 @@ Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
 if (process.argv.includes('--careless')) new Queue(new Stack(app, 'Careless'), 'Queue');
 else {
   new OrdersStack(app, 'Orders');
+  new WorkersStack(app, 'Workers');
   const stack = new Stack(app, 'Strict');
-  new ContentRouter(stack, 'Router', {
+  const router = new ContentRouter(stack, 'Router', {
     routes,
     fifo: true,
     encryptionKey: new Key(stack, 'Key', { enableKeyRotation: true }),
+  });
+  const other = new ContentRouter(stack, 'Other', { routes, fifo: true });
+  const when = { amount: { gt: 5 } };
+  new FilteredSubscription(stack, 'Copy', {
+    topic: router.topic,
+    headers: routes.headers,
+    when,
+    queue: other.queue('audit'),
   });
 }
 app.synth();
