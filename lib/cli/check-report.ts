@@ -3,7 +3,7 @@
 import type { Findings, PolicyUse } from '../plan/analysis/check';
 import type { Cost, CostRange } from '../plan/analysis/cost';
 import type { Evidence } from '../plan/analysis/survey';
-import type { Table } from '../routes/table';
+import type { Plan } from '../plan/compile';
 import { quote } from '../routes/text';
 import { LIMITS } from '../sns/limits';
 import { formatHeaderArguments } from './header-arguments';
@@ -12,7 +12,7 @@ import { columns } from './output';
 
 const HANDLERS = { native: 'SNS', 'partly-native': 'SNS and function', function: 'function', dead: 'never matches' };
 
-export function checkReport(findings: Findings, table: Table): string[] {
+export function checkReport(findings: Findings, { table, reaches }: Plan): string[] {
   const { counts, omitted } = findings;
   const example = ({ sample, match }: Evidence): string =>
     sample && match
@@ -21,9 +21,10 @@ export function checkReport(findings: Findings, table: Table): string[] {
   const list = (title: string, name: keyof Findings, lines: readonly string[]): string[] =>
     section(title, [...lines, ...cutShort(omitted[name])]);
 
-  const tested = new Set(table.rules.flatMap(({ name, test }) => (test ? name : [])));
+  // Behind a test, or where the sets are only bounds, samples are found by luck, and having none says nothing.
+  const excused = new Set(reaches.flatMap(({ rule, exact }) => (rule.test || !exact ? rule.name : [])));
   const unreached = findings.routes.filter(
-    ({ route, path, sample }) => !sample && path !== 'dead' && !tested.has(route),
+    ({ route, path, sample }) => !sample && path !== 'dead' && !excused.has(route),
   );
   return [
     `${count(counts.routes, 'route')} to ${count(counts.destinations, 'destination')}: ${counts.native} by SNS, ${counts['partly-native']} by both, ${counts.function} by the function, ${counts.dead} dead.`,

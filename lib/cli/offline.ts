@@ -33,9 +33,16 @@ export function loadTable(file: string): RouteTable {
   try {
     return loadRoutes(file);
   } catch (cause) {
+    throwIfDenied(cause);
     const message = cause instanceof Error ? cause.message : String(cause);
     throw new Error(message.includes(file) ? message : `${file}: ${message}`, { cause });
   }
+}
+
+export function throwIfDenied(cause: unknown): void {
+  const { code, path } = (cause ?? {}) as NodeJS.ErrnoException;
+  if (code !== 'EACCES' && code !== 'EPERM') return;
+  throw new Error(`You may not read ${path}. Change its permissions, or give a copy that you may read.`, { cause });
 }
 
 /** A parser's complaint, which may quote lines of its input. */

@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { isMap, isScalar, isSeq, Pair, parseDocument, visit, YAMLMap } from 'yaml';
 import { object, type TemplateStack } from '../plan/analysis/template-subscriptions';
 import { quote } from '../routes/text';
-import { oneLine } from './offline';
+import { oneLine, throwIfDenied } from './offline';
 
 /** CloudFormation takes 1 MB. */
 const MOST_BYTES = 8 * 1024 * 1024;
@@ -13,6 +13,15 @@ const MOST_STACKS = 2000;
 const WHAT = 'Give a CloudFormation template, or the cdk.out folder that cdk synth writes.';
 
 export function readTemplates(path: string): TemplateStack[] {
+  try {
+    return readStacks(path);
+  } catch (error) {
+    throwIfDenied(error);
+    throw error;
+  }
+}
+
+function readStacks(path: string): TemplateStack[] {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) throw new Error(`There is no file or folder ${quote(path)}. ${WHAT}`);
   const stacks: TemplateStack[] = [];

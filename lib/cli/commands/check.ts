@@ -20,6 +20,6 @@ function check(file: string, options: OfflineOptions): void {
   const plan = loadPlan(file, options);
   const findings = checkPlan(plan, { most: options.limit, fifo: options.fifo });
   if (options.json) printJson(findings);
-  else printLines(checkReport(findings, plan.table));
+  else printLines(checkReport(findings, plan));
   process.exitCode = findings.ok ? EXIT.fine : EXIT.findings;
 }

@@ -50,7 +50,7 @@ export function diffPlans(oldPlan: Plan, newPlan: Plan, most: number): Differenc
 
 const CUT_NOTES = {
   limit: 'More messages move than are listed. Raise `--limit` to see them.',
-  work: 'The tables are too complex to compare in full, so messages that are not listed may move too.',
+  work: 'The tables are too complex to compare in full, so messages that are not listed may move, or be at risk, too.',
 };
 
 function signaturesByName({ rules, signatures }: Side): Map<string, string | undefined> {
