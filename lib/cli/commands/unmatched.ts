@@ -9,7 +9,7 @@ import { findRouter, type StackOptions, withStackOptions } from '../stack/find-r
 import { type Group, Groups, typeOf, unreachedLines } from '../stack/groups';
 import { counted, withProgress } from '../stack/progress';
 import { tryParked } from '../stack/read-parked';
-import { type Scanned, scanQueue } from '../stack/scan';
+import { type Scanned, scanQueue, surveyQueue } from '../stack/scan';
 
 interface Options extends StackOptions {
   readonly samples: number;
@@ -56,9 +56,10 @@ async function unmatched(options: Options): Promise<void> {
     }
     return [];
   }
+  const survey = await surveyQueue(aws.sqs, manifest.unmatched, true);
   const { unreached } = await withProgress(
     () => `${counted(groups.total)} read`,
-    (stop) => scanQueue(aws.sqs, { queueUrl: manifest.unmatched, browsing: true, stop, visit }),
+    (stop) => scanQueue(aws.sqs, { ...survey, stop, visit }),
   );
 
   const { total } = groups;

@@ -6,7 +6,7 @@ import { isLasting } from './failures';
 import { Groups } from './groups';
 import { Pace } from './progress';
 import type { Source, Verdict } from './redrive-sources';
-import { type Scanned, scanQueue } from './scan';
+import { type Scanned, type Survey, scanQueue, surveyQueue } from './scan';
 
 export interface RedriveOptions {
   readonly type?: readonly string[];
@@ -31,18 +31,22 @@ export class Redriver {
     this.pace = new Pace(options.rate);
   }
 
-  /** Gives the error that ended it early, if one did. The counts hold either way. */
+  /** Once messages are moving, it gives the error that ended it early, if one did. The counts hold either way. */
   async run(sources: readonly Source[], interrupted: AbortSignal): Promise<unknown> {
     const failed = new AbortController();
     const stop = AbortSignal.any([interrupted, failed.signal]);
     const browsing = Boolean(this.options.dryRun || this.options.type);
-    const scan = async (source: Source): Promise<void> => {
+    // All before any message moves: one that this run parks must not pass for one that was there.
+    const surveys = await Promise.all(sources.map(({ queueUrl }) => surveyQueue(this.sqs, queueUrl, browsing)));
+    const scan = async (source: Source, survey: Survey): Promise<void> => {
       const visit = (batch: readonly Scanned[]): Promise<Scanned[]> => this.visit(source, batch);
-      const result = await scanQueue(this.sqs, { queueUrl: source.queueUrl, browsing, stop, pace: this.pace, visit });
+      const result = await scanQueue(this.sqs, { ...survey, stop, pace: this.pace, visit });
       this.counts.unreached += result.unreached;
       this.counts.undeleted += result.undeleted;
     };
-    await Promise.all(sources.map((source) => scan(source).catch((error) => failed.abort(error))));
+    await Promise.all(
+      sources.map((source, at) => scan(source, surveys[at] as Survey).catch((error) => failed.abort(error))),
+    );
     return failed.signal.reason;
   }
 

@@ -12,10 +12,14 @@ export interface Scanned extends Received {
   readonly system: Received['system'] & { readonly DeadLetterQueueSourceArn?: string };
 }
 
-export interface Scan {
+/** How many messages a queue held, and when. */
+export interface Survey {
   readonly queueUrl: string;
-  /** Whether it leaves messages on purpose, which must then come no nearer to a dead-letter queue. */
-  readonly browsing: boolean;
+  readonly expected: number;
+  readonly startedAt: number;
+}
+
+export interface Scan extends Survey {
   readonly stop: AbortSignal;
   readonly pace?: Pace;
   /** Sees each message once, and gives those to delete. */
@@ -36,16 +40,19 @@ const LONGEST_HOLD_SECONDS = 6 * 3600;
 const MOST_HELD = 100_000;
 const MOST_WORKERS = 8;
 
-export async function scanQueue(sqs: SQSClient, scan: Scan): Promise<ScanResult> {
-  const { queueUrl, stop, pace = new Pace() } = scan;
+/** `browsing` is whether the scan will leave messages on purpose, which must then come no nearer to a DLQ. */
+export async function surveyQueue(sqs: SQSClient, queueUrl: string, browsing: boolean): Promise<Survey> {
   const state = await queueState(sqs, queueUrl);
-  if (scan.browsing && state.hasDeadLetterQueue) {
+  if (browsing && state.hasDeadLetterQueue) {
     throw new Error(
       `${queueUrl} has a dead-letter queue of its own, and each look would move its messages nearer to that. Remove its redrive policy, or redrive all of it.`,
     );
   }
-  const expected = state.waiting + state.inFlight + state.delayed;
-  const startedAt = Date.now();
+  return { queueUrl, expected: state.waiting + state.inFlight + state.delayed, startedAt: Date.now() };
+}
+
+export async function scanQueue(sqs: SQSClient, scan: Scan): Promise<ScanResult> {
+  const { queueUrl, expected, startedAt, stop, pace = new Pace() } = scan;
   const visited = new Set<string>();
   const done = new Set<string>();
   /** The latest handle of each message that is ours and not deleted. */
