@@ -128,3 +128,14 @@ it('ends although each message that it sends comes straight back', async () => {
   expect(await router.json('redrive', '--destination', 'orders')).toMatchObject({ status: 0, redriven: 1 });
   expect(await router.depth(dlq)).toEqual([1, 0]);
 });
+
+it('counts once, and shows again, what it has held for longer than one lease', async () => {
+  const router = await operatedRouter(tableWith(REFUNDS));
+  await router.park('unknown', 4);
+  await router.park('refunded', 26);
+  const result = await router.json('redrive', router.file, '--rate', '2');
+  expect(result).toMatchObject({ redriven: 26, stayed: 4, unreached: 0, stderr: expect.stringContaining('4 staying') });
+  const receives = (await router.received('unmatched')).map(({ Attributes }) => Attributes.ApproximateReceiveCount);
+  // The first lease, one longer hold, and this receive.
+  expect(receives).toEqual(['3', '3', '3', '3']);
+});
