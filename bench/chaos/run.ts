@@ -1,0 +1,63 @@
+// npm run chaos: see docs/chaos.md.
+
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { columns, EXIT, print, printError, printJson } from '../../lib/cli/output';
+import { loopbackEnvironment } from '../../lib/local/environment';
+import { startRuntime } from '../../lib/local/runtime';
+import { runScenario } from './scenario';
+
+async function main(): Promise<void> {
+  const { values } = parseArgs({
+    options: {
+      messages: { type: 'string', default: '100000' },
+      seed: { type: 'string', default: '1' },
+      'acknowledge-first': { type: 'boolean', default: false },
+      json: { type: 'boolean', default: false },
+    },
+  });
+  const scenario = {
+    messages: whole('--messages', values.messages, 100, 500_000),
+    seed: whole('--seed', values.seed, 0, 2 ** 31),
+    acknowledgeFirst: values['acknowledge-first'],
+  };
+  Object.assign(process.env, loopbackEnvironment(), { CDK_VALIDATION: 'false' });
+  for (const name of ['AWS_PROFILE', 'AWS_SESSION_TOKEN']) delete process.env[name];
+
+  const runtime = await startRuntime({ maxVisibilitySeconds: 0 });
+  const folder = mkdtempSync(join(tmpdir(), 'sns-router-chaos-'));
+  try {
+    const { audit, ...details } = await runScenario(runtime, folder, scenario, values.json ? () => {} : print);
+    if (values.json) for (const line of [{ ...scenario, ...details }, audit]) printJson(line);
+    else {
+      const { faults, recovery, wrong } = details;
+      for (const line of wrong) print(line);
+      for (const [title, counts] of Object.entries({ Faults: faults, Recovery: recovery, Result: audit })) {
+        print(
+          '',
+          title,
+          ...columns(
+            Object.entries(counts).map(([name, count]) => [name, String(count)]),
+            '  ',
+          ),
+        );
+      }
+    }
+    process.exitCode = audit.lost + audit.misrouted > 0 ? EXIT.findings : EXIT.fine;
+  } finally {
+    await runtime.close();
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function whole(flag: string, text: string, least: number, most: number): number {
+  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+  throw new Error(`${flag} is ${text}. Give a whole number from ${least} to ${most}.`);
+}
+
+main().catch((error) => {
+  printError(error);
+  process.exitCode = EXIT.badCall;
+});
