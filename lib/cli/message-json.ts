@@ -57,7 +57,8 @@ function fromAttribute(given: unknown, name: string): MessageAttribute {
   const DataType = fields.DataType ?? fields.dataType ?? fields.Type;
   const value = fields.StringValue ?? fields.stringValue ?? fields.Value ?? fields.BinaryValue ?? fields.binaryValue;
   if (typeof DataType === 'string' && DataType.startsWith('Binary')) return { DataType, BinaryValue: textOf(value) };
-  if (typeof DataType === 'string' && typeof value === 'string') return { DataType, StringValue: value };
+  const known = typeof DataType === 'string' && /^(String|Number)(\..+)?$/.test(DataType);
+  if (known && typeof value === 'string') return { DataType, StringValue: value };
   throw new Error(
     `The attribute ${quote(name)} is ${quote(given)}. Write it as {"DataType": "String", "StringValue": "..."}.`,
   );

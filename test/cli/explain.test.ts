@@ -114,6 +114,7 @@ it.each([
   ['type=x\nmore', /is not JSON/],
   ['{"type":"x"}', /is not a message. Give an SNS envelope/],
   ['{"MessageAttributes":{"type":"x"}}', /The attribute "type" is "x". Write it as/],
+  ['{"MessageAttributes":{"type":{"Type":"string","Value":"x"}}}', /Write it as {"DataType": "String"/],
   [JSON.stringify(Array(11).fill({ headers })), /11 messages. Give 10 at most/],
 ])('refuses bad input (%#) in one line', async (input, message) => {
   const { status, stderr } = await runCommand(['explain', ORDERS], { input });

@@ -18,7 +18,7 @@ export interface ForeignSubscription {
   readonly unjudged?: string;
 }
 
-export interface Gap {
+interface Gap {
   readonly topic: string;
   readonly samples: readonly Sample[];
   /** The subscriptions of the topic that were not judged, and so may get them. */

@@ -20,7 +20,7 @@ import {
 } from './surprises';
 import { clausesTest, type Evidence, Survey } from './survey';
 
-export interface DeadRoute extends Evidence {
+interface DeadRoute extends Evidence {
   readonly route: string;
   readonly why: string;
   /** The earlier routes that take its messages. None where its conditions contradict each other. */

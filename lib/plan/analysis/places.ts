@@ -8,7 +8,7 @@ import type { Reach } from '../reach';
 import { axisName, type MixedSpace } from './mixed-space';
 
 /** No destination's name has brackets. */
-export const UNMATCHED = '(unmatched)';
+const UNMATCHED = '(unmatched)';
 
 export function placesOf({ outcome, to }: Match): readonly string[] {
   return outcome === 'routed' ? to : [`(${outcome})`];

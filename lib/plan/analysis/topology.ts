@@ -5,7 +5,7 @@ import type { Plan } from '../compile';
 import { NONE } from '../diagram';
 import { Listing } from './listing';
 
-export interface Feed {
+interface Feed {
   /** The routes of which SNS delivers some messages, and those of which the function does. A route can be in both. */
   readonly sns: readonly string[];
   readonly function: readonly string[];
