@@ -1,7 +1,7 @@
 // Limits of a stack and of a topic. CloudFormation and SNS report them late, and without the way out.
 
 import { CfnOutput, CfnResource, Stack } from 'aws-cdk-lib';
-import { CfnSubscription, type ITopic } from 'aws-cdk-lib/aws-sns';
+import { CfnSubscription, CfnTopic, type ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import { LIMITS } from '../sns/limits';
 
@@ -18,6 +18,8 @@ export function capacityProblems(scope: Construct, topic: ITopic): string[] {
   const subscriptions = scope.node.root.node
     .findAll()
     .filter((child): child is CfnSubscription => child instanceof CfnSubscription && child.topicArn === topic.topicArn);
+  const resource = topic.node.defaultChild;
+  const large = resource instanceof CfnTopic && (resource.maximumMessageSize ?? 0) > LIMITS.topicBytes;
   const anotherTopic = 'Move some destinations to a router on another topic.';
 
   const counts: [count: number, most: number, what: string, fix: string][] = [
@@ -30,9 +32,9 @@ export function capacityProblems(scope: Construct, topic: ITopic): string[] {
       anotherTopic,
     ],
     [
-      topic.fifo ? subscriptions.length : 0,
+      topic.fifo || large ? subscriptions.length : 0,
       LIMITS.subscriptionsPerFifoTopic,
-      'subscriptions to the FIFO topic',
+      `subscriptions to the ${topic.fifo ? 'FIFO topic' : 'topic, which takes messages over 256 KiB'}`,
       anotherTopic,
     ],
   ];

@@ -9,6 +9,7 @@ import { quote } from '../routes/text';
 import { fail, isAwsManaged } from './access';
 import { MOST_DESTINATIONS, SPLIT_ADVICE } from './capacity';
 import type { ContentRouterProps } from './props';
+import { checkTopic } from './topic-checks';
 
 const MOST_WARNINGS = 50;
 
@@ -19,6 +20,7 @@ export function checkProps(scope: Construct, props: ContentRouterProps, table: T
   const failed = failedExamples(table);
   if (failed.length > 0) fail(scope, `The table fails its own examples:\n  ${failed.join('\n  ')}`);
 
+  if (topic) checkTopic(scope, topic);
   if (topic && fifo !== undefined && fifo !== topic.fifo) {
     fail(
       scope,

@@ -1,4 +1,4 @@
-import { CfnOutput, Duration, Names, Stack, Token } from 'aws-cdk-lib';
+import { Annotations, CfnOutput, Duration, Names, Stack, Token } from 'aws-cdk-lib';
 import type { Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
@@ -141,7 +141,12 @@ export class ContentRouter extends Construct {
         `The queue of ${quote(name)} is in ${queue.env.region}. Use a queue in ${region}, or a FilteredSubscription there.`,
       );
     }
-    if (!isAtHome(this, queue)) addOrWarn(this, queue, handler.sendStatement(queue));
+    if (isAtHome(this, queue)) return;
+    addOrWarn(this, queue, handler.sendStatement(queue));
+    Annotations.of(this).addWarningV2(
+      `sns-router:unconfirmed:${name}`,
+      `The queue of ${quote(name)} is in another account. Its owner must confirm the subscription within two days, and what SNS would deliver until then is lost. Publish for it only once they have.`,
+    );
   }
 
   private addOutputs(manifest: Manifest): void {

@@ -39,7 +39,7 @@ export interface FilteredSubscriptionProps<H extends HeaderDeclarations = Header
 
 /** A copy of the messages that meet a condition. It is SNS alone: no router's safety net covers it. */
 export class FilteredSubscription<const H extends HeaderDeclarations = HeaderDeclarations> extends Construct {
-  /** What SNS could not deliver. */
+  /** What SNS could not deliver. It stays empty where the topic is in another region. */
   readonly deadLetterQueue: IQueue;
 
   constructor(scope: Construct, id: string, props: FilteredSubscriptionProps<H>) {

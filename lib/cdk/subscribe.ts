@@ -1,9 +1,10 @@
-import { Stack, Token } from 'aws-cdk-lib';
+import { Annotations, Stack, Token } from 'aws-cdk-lib';
 import { CfnSubscription, type ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import type { FilterPolicy } from '../sns/match';
 import { allowDelivery } from './access';
+import { otherRegion } from './topic-checks';
 
 export interface SubscribeProps {
   readonly topic: ITopic;
@@ -19,6 +20,13 @@ export function subscribe(
   { topic, queue, deadLetterQueue, policy, raw }: SubscribeProps,
 ): CfnSubscription {
   const { region } = topic.env;
+  const abroad = otherRegion(scope, topic);
+  if (abroad) {
+    Annotations.of(scope).addWarningV2(
+      'sns-router:noDeadLetters',
+      `The topic is in ${abroad}, and SNS refuses a dead-letter queue in another region, so what it cannot deliver is lost. To keep it, subscribe from a stack in ${abroad}.`,
+    );
+  }
   const subscription = new CfnSubscription(scope, 'Subscription', {
     protocol: 'sqs',
     topicArn: topic.topicArn,
@@ -26,7 +34,7 @@ export function subscribe(
     region: Token.isUnresolved(region) || region === Stack.of(scope).region ? undefined : region,
     rawMessageDelivery: raw,
     filterPolicy: Object.keys(policy).length > 0 ? policy : undefined,
-    redrivePolicy: { deadLetterTargetArn: deadLetterQueue.queueArn },
+    redrivePolicy: abroad ? undefined : { deadLetterTargetArn: deadLetterQueue.queueArn },
   });
   subscription.node.addDependency(...[queue, deadLetterQueue].flatMap((each) => allowDelivery(scope, topic, each)));
   return subscription;

@@ -196,6 +196,19 @@ describe('at synth', () => {
     const theirs = (stack) => ({ destinations: { alpha: { queue: Queue.fromQueueArn(stack, 'Theirs', ARN) } } });
     const { stack } = build(theirs, [A], { env: { account: '222222222222', region: 'us-east-1' } });
     expect(warnings(stack)).toContainEqual(expect.stringMatching(/Theirs is imported.*HandlerRole/));
+    expect(warnings(stack)).toContainEqual(expect.stringMatching(/"alpha" .* must confirm the subscription/));
+  });
+
+  it('refuses a topic in another region', () => {
+    const theirs = (stack) => ({ topic: Topic.fromTopicArn(stack, 'Topic', ARN.replace('sqs', 'sns')) });
+    expect(() => build(theirs, [A], { env: { region: 'eu-west-1' } })).toThrow('a stack in us-east-1');
+  });
+
+  it('warns of a topic that deduplicates by body', () => {
+    const { stack } = build((stack) => ({
+      topic: new Topic(stack, 'T', { fifo: true, contentBasedDeduplication: true }),
+    }));
+    expect(warnings(stack)).toEqual([expect.stringMatching(/body alone/)]);
   });
 
   it('warns of a dead route, and still makes its queue', () => {

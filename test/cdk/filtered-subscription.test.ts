@@ -2,7 +2,7 @@ import { PublishCommand } from '@aws-sdk/client-sns';
 import { App, Stack } from 'aws-cdk-lib';
 import { Annotations, Match, Template } from 'aws-cdk-lib/assertions';
 import { Key } from 'aws-cdk-lib/aws-kms';
-import { Topic } from 'aws-cdk-lib/aws-sns';
+import { CfnSubscription, Topic } from 'aws-cdk-lib/aws-sns';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { expect, it } from 'vitest';
 import { FilteredSubscription } from '../../lib/cdk';
@@ -12,8 +12,8 @@ import { deployStack, receiveAll } from '../support/runtime';
 
 const headers = { kind: 'string', amount: 'number', tier: { type: 'string', values: ['gold', 'basic'] } };
 
-function synth(when) {
-  const stack = new Stack(new App(), 'Team', { env: { account: '222222222222', region: 'eu-west-1' } });
+function synth(when, region = 'us-east-1') {
+  const stack = new Stack(new App(), 'Team', { env: { account: '222222222222', region } });
   const topic = Topic.fromTopicArn(stack, 'Topic', 'arn:aws:sns:us-east-1:111111111111:orders');
   new FilteredSubscription(stack, 'Copy', { topic, headers, when, queue: new Queue(stack, 'Queue') });
   return stack;
@@ -46,17 +46,40 @@ it("takes a copy from another stack's topic, and leaves its router as it was", a
   expect(await received('a')).toHaveLength(4);
 });
 
-it('subscribes across accounts and regions with a dead-letter queue, and writes no topic policy', () => {
+it('subscribes across accounts with a dead-letter queue, and writes no topic policy', () => {
   const stack = synth({ amount: { gte: 10 } });
   const template = Template.fromStack(stack);
   template.hasResourceProperties('AWS::SNS::Subscription', {
-    Region: 'us-east-1',
     FilterPolicy: { amount: [{ numeric: ['>=', 10] }] },
     RedrivePolicy: Match.anyValue(),
   });
   template.resourceCountIs('AWS::SNS::TopicPolicy', 0);
   template.resourceCountIs('AWS::Lambda::Function', 0);
   Annotations.fromStack(stack).hasNoWarning('*', Match.anyValue());
+});
+
+it('subscribes across regions without the dead-letter queue that SNS would refuse, and warns', () => {
+  const stack = synth({ kind: 'a' }, 'eu-west-1');
+  Template.fromStack(stack).hasResourceProperties('AWS::SNS::Subscription', {
+    Region: 'us-east-1',
+    RedrivePolicy: Match.absent(),
+  });
+  Annotations.fromStack(stack).hasWarning('*', Match.stringLikeRegexp('subscribe from a stack in us-east-1'));
+});
+
+it('refuses the 101st subscription to a topic that takes large messages', () => {
+  const stack = new Stack(new App(), 'Team');
+  const topic = new Topic(stack, 'Topic');
+  for (let at = 0; at < 100; at++) new CfnSubscription(stack, `S${at}`, { topicArn: topic.topicArn, protocol: 'sqs' });
+  const { node } = new FilteredSubscription(stack, 'Copy', {
+    topic,
+    headers,
+    when: { kind: 'a' },
+    queue: new Queue(stack, 'Q'),
+  });
+  expect(node.validate()).toEqual([]);
+  topic.node.defaultChild.maximumMessageSize = 262_145;
+  expect(node.validate()).toEqual([expect.stringMatching(/101 subscriptions .* over 256 KiB/)]);
 });
 
 it.each([
