@@ -2,6 +2,9 @@ import type { Table } from '../routes/table';
 import type { Job } from './forward';
 import { dimensionValue, metricLine, type RouterMetric, TypeLabels } from './metrics';
 
+/** CloudWatch finds no metric in a line that is too long, and an attribute can fill a whole message. */
+const LOGGED_TYPE_LENGTH = 16_384;
+
 /** Turns finished jobs into log lines. A job that failed comes back, and is counted when it succeeds. */
 export function reporter(routerName: string, { headers, typeHeader }: Table): (jobs: readonly Job[]) => string[] {
   const Router = dimensionValue(routerName);
@@ -15,7 +18,7 @@ export function reporter(routerName: string, { headers, typeHeader }: Table): (j
     };
     for (const { message, decision, parked, failure } of jobs) {
       const { MessageId: messageId, MessageAttributes: attributes } = message.envelope;
-      const type = attributes?.[typeHeader]?.Value;
+      const type = attributes?.[typeHeader]?.Value.slice(0, LOGGED_TYPE_LENGTH);
       if (failure) {
         lines.push(JSON.stringify({ level: 'ERROR', message: `Will try again: ${failure}.`, messageId }));
         continue;

@@ -252,6 +252,17 @@ describe('the metric and the alarms', () => {
     expect(logged).toEqual(expect.arrayContaining([...odd, 'flood-399']));
   });
 
+  it('count a message whose type would fill a log line', async () => {
+    const router = await testRouter(TABLE, (stack) => {
+      const topic = new Topic(stack, 'Large');
+      topic.node.defaultChild.maximumMessageSize = 1_048_576;
+      return { topic };
+    });
+    await router.publish({ type: 'x'.repeat(1_047_400) });
+    expect(await router.received('unmatched')).toHaveLength(1);
+    expect(router.count('Unroutable')).toBe(1);
+  });
+
   it('reach an encrypted alarm topic that enforces TLS', async () => {
     const router = await testRouter(TABLE, (stack) => {
       const alarmTopic = new Topic(stack, 'Pager', { enforceSSL: true, masterKey: new Key(stack, 'Key') });
