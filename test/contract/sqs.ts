@@ -56,6 +56,22 @@ export const SQS_CLAUSES = [
   clause('SQS names a queue that does not exist', 'QueueDoesNotExist', async ({ sqs, queue }) =>
     outcome(sqs.receiveMessage({ QueueUrl: `${(await queue()).QueueUrl}-not` })),
   ),
+  clause('SQS names a deleted queue as one that does not exist', 'QueueDoesNotExist', async ({ sqs, queue }) => {
+    const q = await queue();
+    await sqs.deleteQueue({ QueueUrl: q.QueueUrl });
+    return outcome(q.send('x'));
+  }),
+  clause(
+    'SQS lists a queue by prefix, and changes only the tags given',
+    [{ a: '2', b: '1' }],
+    async ({ sqs, queue }) => {
+      const QueueNamePrefix = `${(await queue()).QueueUrl.split('/').at(-1)}-`;
+      const { QueueUrl } = await sqs.createQueue({ QueueName: `${QueueNamePrefix}x`, tags: { a: '1', b: '1' } });
+      await sqs.tagQueue({ QueueUrl, Tags: { a: '2' } });
+      const { QueueUrls } = await sqs.listQueues({ QueueNamePrefix, MaxResults: 1000 });
+      return Promise.all(QueueUrls.map(async (url) => (await sqs.listQueueTags({ QueueUrl: url })).Tags));
+    },
+  ),
 
   sending('SQS takes a message of 1 MiB', 'accepted', 'x'.repeat(MIB)),
   sending('SQS refuses a body over 1 MiB', 'InvalidParameterValue', 'x'.repeat(MIB + 1)),

@@ -33,6 +33,50 @@ test('keeps messages through an update, replaces a renamed queue, and honours Re
   expect(Stacks).toMatchObject([{ StackStatus: 'UPDATE_COMPLETE', Outputs: [{ OutputValue: outputs.Url }] }]);
 });
 
+test('rolls a failed update back, with its messages, code and outputs, and takes the next deploy', async () => {
+  const { runtime, sqs } = await testRuntime();
+  const api = new SQS(runtime.clientConfig);
+  const version = (n, broken) => (stack) => {
+    new Queue(stack, 'Updated', { queueName: 'updated', visibilityTimeout: cdk.Duration.seconds(n) });
+    new Queue(stack, 'Replaced', { queueName: `replaced${n}` });
+    new Queue(stack, `Only${n}`, { queueName: `only${n}` });
+    inlineFunction(stack, `exports.handler = async () => ${n};`, { functionName: 'f' });
+    const earlier = [...stack.node.children];
+    const last = new cdk.aws_ssm.StringParameter(stack, 'Last', { stringValue: 'x'.repeat(broken ? 5000 : 1) });
+    last.node.addDependency(...earlier);
+    new cdk.CfnOutput(stack, 'Version', { value: String(n) });
+  };
+  const url = (name) => `${runtime.endpoint}/000000000000/${name}`;
+  const state = async () => [
+    (await api.listQueues({})).QueueUrls,
+    (await api.getQueueAttributes({ QueueUrl: url('updated'), AttributeNames: ['VisibilityTimeout'] })).Attributes,
+    await runtime.invoke('f'),
+    (await new CloudFormation(runtime.clientConfig).describeStacks({})).Stacks[0].Outputs[0].OutputValue,
+  ];
+  const stateOf = (n) => [[`only${n}`, `replaced${n}`, 'updated'].map(url), { VisibilityTimeout: `${n}` }, n, `${n}`];
+
+  await deployStack(runtime, version(1));
+  await api.sendMessage({ QueueUrl: url('replaced1'), MessageBody: 'x' });
+  await expect(deployStack(runtime, version(2, true))).rejects.toThrow(/failed at Last.* rolled back/);
+  expect(await state()).toEqual(stateOf(1));
+  expect(await receiveAll(sqs, url('replaced1'))).toHaveLength(1);
+  await deployStack(runtime, version(2));
+  expect(await state()).toEqual(stateOf(2));
+});
+
+test('leaves only what is retained after a first deploy fails', async () => {
+  const { runtime } = await testRuntime();
+  const build = (stack) => {
+    const queues = ['RETAIN', 'RETAIN_ON_UPDATE_OR_DELETE', 'DESTROY'].map(
+      (queueName) => new Queue(stack, queueName, { queueName, removalPolicy: cdk.RemovalPolicy[queueName] }),
+    );
+    new cdk.aws_ssm.StringParameter(stack, 'Last', { stringValue: 'x'.repeat(5000) }).node.addDependency(...queues);
+  };
+  await expect(deployStack(runtime, build)).rejects.toThrow('rolled back');
+  expect((await new SQS(runtime.clientConfig).listQueues({})).QueueUrls).toEqual([expect.stringMatching(/\/RETAIN$/)]);
+  expect((await new CloudFormation(runtime.clientConfig).describeStacks({})).Stacks).toEqual([]);
+});
+
 test('deploys the stack it imports from first, and lets a changed filter lag', async () => {
   const { runtime, sns, sqs } = await testRuntime();
   const version = (type) => (stack, app) => {

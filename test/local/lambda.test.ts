@@ -135,6 +135,18 @@ test('runs concurrent calls in a few processes, and leaves none after close', as
   for (const pid of pids) expect(() => process.kill(pid, 0)).toThrow('ESRCH');
 });
 
+test('refuses a maximum concurrency of 1', async () => {
+  const { runtime } = await testRuntime();
+  const build = (scope) => {
+    const queue = new sqsCdk.Queue(scope, 'In');
+    const fn = inlineFunction(scope, '//');
+    queue.grantConsumeMessages(fn);
+    const { node } = fn.addEventSourceMapping('Source', { eventSourceArn: queue.queueArn });
+    node.defaultChild.addPropertyOverride('ScalingConfig.MaximumConcurrency', 1);
+  };
+  await expect(deployStack(runtime, build)).rejects.toThrow('from 2 to 1000');
+});
+
 test('refuses an environment over 4 KB', async () => {
   const { runtime } = await testRuntime();
   const build = (scope) => void inlineFunction(scope, '//', { environment: { BIG: 'x'.repeat(4100) } });

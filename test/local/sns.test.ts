@@ -26,7 +26,13 @@ async function topic(fifo = false) {
     const subscribe = (Attributes = {}) => api.subscribe({ TopicArn, Protocol: 'sqs', Endpoint: arn, Attributes });
     return { arn, subscribe, messages: () => receiveAll(sqs, QueueUrl) };
   }
-  return { api, TopicArn, queue, publish: (Message, more = {}) => api.publish({ TopicArn, Message, ...more }) };
+  return {
+    runtime,
+    api,
+    TopicArn,
+    queue,
+    publish: (Message, more = {}) => api.publish({ TopicArn, Message, ...more }),
+  };
 }
 
 test('filters, and delivers raw or in an envelope that SQS can hold', async () => {
@@ -76,6 +82,27 @@ test('refuses what SNS refuses, and fails a batch only where SNS does', async ()
     Successful: [{ Id: 'a' }],
     Failed: [{ Id: 'b', SenderFault: true }],
   });
+});
+
+test('refuses a dead-letter queue in another account or region', async () => {
+  const { subscribe, arn } = await (await topic()).queue('q');
+  for (const deadLetterTargetArn of [arn.replace('us-east-1', 'eu-west-1'), arn.replace(':0', ':1')])
+    await expect(subscribe({ RedrivePolicy: JSON.stringify({ deadLetterTargetArn }) })).rejects.toThrow(
+      'account and region',
+    );
+});
+
+test('delivers twice on demand, as two queue messages with one SNS id', async () => {
+  const { runtime, queue, publish } = await topic();
+  const [twice, once] = [await queue('twice'), await queue('once')];
+  for (const each of [twice, once]) await each.subscribe();
+  runtime.faults.deliverTwice = (name, { body }) => name === 'twice' && body === 'x';
+  const [x, y] = [await publish('x'), await publish('y')].map(({ MessageId }) => MessageId);
+  const snsIds = (messages) => messages.map(({ Body }) => JSON.parse(Body).MessageId);
+  const doubled = await twice.messages();
+  expect(snsIds(doubled)).toEqual([x, x, y]);
+  expect(doubled[0].MessageId).not.toBe(doubled[1].MessageId);
+  expect(snsIds(await once.messages())).toEqual([x, y]);
 });
 
 test('deduplicates on a FIFO topic and passes the ids on', async () => {

@@ -1,7 +1,9 @@
 import * as Sqs from '@aws-sdk/client-sqs';
-import { expect, test } from 'vitest';
+import { Duration } from 'aws-cdk-lib';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Heap } from '../../lib/local/sqs/heap';
-import { receiveAll, testRuntime } from '../support/runtime';
+import { deployStack, receiveAll, testRuntime } from '../support/runtime';
 
 async function queue(QueueName = 'q', Attributes = {}) {
   const local = await testRuntime();
@@ -64,6 +66,58 @@ test('drops FIFO duplicates, and blocks only the group that is in flight', async
   expect(await receive({ MaxNumberOfMessages: 10 })).toMatchObject([{ Body: 'b1' }]);
   await api.deleteMessage({ QueueUrl, ReceiptHandle: first.ReceiptHandle });
   expect(await receive({ MaxNumberOfMessages: 10 })).toMatchObject([{ Body: 'a2' }, { Body: 'a3' }]);
+});
+
+/** Stops the clock. Gives a function that moves it on. */
+function clock() {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  return (seconds) => vi.setSystemTime(Date.now() + seconds * 1000);
+}
+
+test('drops a message when its retention ends, even in flight', async () => {
+  const pass = clock();
+  const { api, QueueUrl, send, receive } = await queue('q', { MessageRetentionPeriod: '60' });
+  const counts = async () => {
+    const { Attributes } = await api.getQueueAttributes({ QueueUrl, AttributeNames: ['All'] });
+    return [Attributes.ApproximateNumberOfMessages, Attributes.ApproximateNumberOfMessagesNotVisible];
+  };
+  for (const body of ['held', 'waiting']) await send(body);
+  await receive({ VisibilityTimeout: 600 });
+  pass(59);
+  await send('young');
+  expect(await counts()).toEqual(['2', '1']);
+  pass(1);
+  expect(await counts()).toEqual(['1', '0']);
+  expect(await receive({ MaxNumberOfMessages: 10 })).toMatchObject([{ Body: 'young' }]);
+});
+
+test.each([
+  ['standard', false, 0],
+  ['FIFO', true, 1],
+])("counts a %s dead letter's retention as SQS does, and its age from the move", async (_name, fifo, left) => {
+  const pass = clock();
+  const { runtime, sqs } = await testRuntime();
+  const api = new Sqs.SQS(runtime.clientConfig);
+  const stack = await deployStack(runtime, (scope) => {
+    const type = fifo && { fifo, contentBasedDeduplication: true };
+    const dead = new Queue(scope, 'Dead', { ...type, retentionPeriod: Duration.seconds(60) });
+    dead.metricApproximateAgeOfOldestMessage().createAlarm(scope, 'Old', { threshold: 10, evaluationPeriods: 1 });
+    return {
+      dead,
+      source: new Queue(scope, 'Source', { ...type, deadLetterQueue: { queue: dead, maxReceiveCount: 1 } }),
+    };
+  });
+  const QueueUrl = stack.valueOf(stack.source.queueUrl);
+  await api.sendMessage({ QueueUrl, MessageBody: 'x', MessageGroupId: 'g' });
+  await api.receiveMessage({ QueueUrl });
+  pass(40);
+  await api.receiveMessage({ QueueUrl });
+  expect(runtime.alarms()).toMatchObject([{ state: 'OK' }]);
+  pass(10);
+  expect(runtime.alarms()).toMatchObject([{ state: 'ALARM' }]);
+  pass(10);
+  expect(await receiveAll(sqs, stack.valueOf(stack.dead.queueUrl))).toHaveLength(left);
 });
 
 test('lists queues by prefix in pages, and keeps tags', async () => {

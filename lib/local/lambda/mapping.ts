@@ -56,6 +56,7 @@ export class Mapping {
       seconds > 0 ? 10_000 : 10,
       INVALID,
     );
+    integerIn('MaximumConcurrency', properties.ScalingConfig?.MaximumConcurrency ?? 2, 2, 1000, INVALID);
     this.windowMs = Math.min(seconds * 1000, MAX_WINDOW_MS);
     const { caller, timeoutSeconds } = this.target.version;
     if (queue.number('VisibilityTimeout') < timeoutSeconds) {

@@ -3,7 +3,7 @@ import { quote } from '../../routes/text';
 import { LIMITS } from '../../sns/limits';
 import { type FilterPolicy, type PolicyTest, policyTest } from '../../sns/match';
 import { filterPolicyProblems } from '../../sns/problems';
-import { AwsError, isTrue, parsedJson, unsupported } from '../account';
+import { AwsError, arnOf, isTrue, parsedJson, unsupported } from '../account';
 import type { Cloud } from '../cloud';
 import type { Topic } from './topic';
 
@@ -57,6 +57,12 @@ export class Subscription {
       INVALID,
     );
     const deadLetterArn = redrive?.deadLetterTargetArn;
+    if (deadLetterArn && !deadLetterArn.startsWith(arnOf('sqs', ''))) {
+      throw new AwsError(
+        INVALID,
+        "RedrivePolicy: the dead-letter queue must be in the subscription's account and region.",
+      );
+    }
     if (deadLetterArn && this.queueArn.endsWith('.fifo') !== deadLetterArn.endsWith('.fifo')) {
       const allowed = this.topic.fifo && deadLetterArn.endsWith('.fifo');
       if (!allowed)

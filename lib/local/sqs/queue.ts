@@ -97,8 +97,8 @@ export class Queue {
 
   depth() {
     const now = this.advance();
-    const { byId, hidden, inFlight, byAge } = this.store;
-    const oldestSeconds = Math.floor((now - (byAge.first?.sentAt ?? now)) / 1000);
+    const { byId, hidden, inFlight } = this.store;
+    const oldestSeconds = Math.floor((now - (byId.values().next().value?.arrivedAt ?? now)) / 1000);
     return {
       all: byId.size,
       visible: byId.size - hidden.size,
@@ -198,7 +198,11 @@ export class Queue {
     for (const attempt of this.waiters) attempt(true);
   }
 
-  private add(message: Omit<Stored, 'order' | 'receivedAt' | 'visibleAt' | 'inFlight'>, origin: Origin, delay: number) {
+  private add(
+    message: Omit<Stored, 'order' | 'arrivedAt' | 'receivedAt' | 'visibleAt' | 'inFlight'>,
+    origin: Origin,
+    delay: number,
+  ) {
     const { messageId, body, attributes } = message;
     const order = ++this.count;
     const receipt = { messageId, sequenceNumber: this.fifo ? sequenceNumber(order) : undefined };
@@ -206,6 +210,7 @@ export class Queue {
       ...message,
       ...receipt,
       order,
+      arrivedAt: Date.now(),
       receivedAt: 0,
       visibleAt: Date.now() + delay * 1000,
       inFlight: false,

@@ -7,6 +7,8 @@ import { Heap } from './heap';
 export interface Stored extends Message, Receipt {
   readonly order: number;
   readonly sentAt: number;
+  /** Later than `sentAt` in a standard dead-letter queue. */
+  readonly arrivedAt: number;
   readonly senderId: string;
   readonly deadLetterSourceArn?: string;
   receives: number;
