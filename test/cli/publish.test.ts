@@ -67,6 +67,7 @@ it('names each bad line by its number before anything is sent', async () => {
   );
   const utf16 = tempFile('m.jsonl', Buffer.from(`\ufeff${linesOf(placed(1))}`, 'utf16le'));
   expect((await router.run('publish', '--file', utf16)).stderr).toContain('is not UTF-8');
+  expect((await router.run('publish', '--file', tempFile('m.jsonl', '\n'))).stderr).toContain('holds no message');
   expect(router.events('published')).toEqual([]);
 });
 

@@ -71,6 +71,7 @@ export function entriesOf(text: string, file: string, entryOf: (draft: Draft) =>
     const which = problems.length === MOST_PROBLEMS ? `bad lines, the first ${MOST_PROBLEMS} of them` : 'bad lines';
     throw new Error(`Nothing was sent. ${nameOf(file)} has ${which}:\n${problems.join('\n')}`);
   }
+  if (entries.length === 0) throw new Error(`${nameOf(file)} holds no message. Check what wrote it.`);
   return entries;
 }
 
