@@ -19,6 +19,7 @@ beforeAll(async () => {
 
 test('cfn-lint finds nothing in any example template', async () => {
   expect(templates.map((file) => basename(file))).toContain('SnsRouterOrders.template.json');
+  expect(templates).toContainEqual(expect.stringContaining('assembly-Examples'));
   await lint(templates);
 });
 
