@@ -2,4 +2,6 @@ export { ContentRouter } from './content-router';
 export { FilteredSubscription, type FilteredSubscriptionProps } from './filtered-subscription';
 export { IdempotencyTable, type IdempotencyTableProps } from './idempotency-table';
 export type { AlarmOptions, ContentRouterProps, DestinationOptions } from './props';
+export { Signalling } from './signalling';
+export type { JwtOptions, SignallingProps } from './signalling-props';
 export { WorkerPool, type WorkerPoolProps } from './worker-pool';

@@ -1,0 +1,98 @@
+// Passes frames on by position, each once. It acknowledges how far it has come, and asks for what is missing.
+
+import type { Delivered, Resumed, Stored } from '../protocol';
+import type { Timer } from './types';
+
+export interface InboxListener {
+  resume(position: number | undefined): void;
+  acknowledge(position: number): void;
+  deliver(frame: Stored): void;
+  /** The server no longer has frames that this client never got. */
+  missed(): void;
+}
+
+/** Concurrent posts may swap, and most holes close by themselves. */
+const HOLE_MILLIS = 300;
+const ACKNOWLEDGE_MILLIS = 1000;
+
+export class Inbox {
+  /** Unknown until the server has said where this user's frames start. */
+  private position: number | undefined;
+  private head = 0;
+  /** Frames ahead of their turn. `undefined` is a position that will not come. */
+  private readonly early = new Map<number, Stored | undefined>();
+  private resumed = false;
+  private asking: Timer;
+  private acknowledging: Timer;
+
+  constructor(
+    private readonly listener: InboxListener,
+    private readonly retryMillis: number,
+  ) {}
+
+  /** On a new socket. */
+  start(): void {
+    this.resumed = false;
+    this.ask();
+  }
+
+  stop(): void {
+    clearTimeout(this.asking);
+    clearTimeout(this.acknowledging);
+    [this.asking, this.acknowledging] = [undefined, undefined];
+  }
+
+  take({ position, ...frame }: Delivered): void {
+    if (position > (this.position ?? 0)) this.early.set(position, frame);
+    this.reaches(position);
+  }
+
+  replayed({ after, head, skipped }: Resumed): void {
+    const before = this.position;
+    for (const [first, last] of skipped) {
+      for (let at = first; at <= last; at++) if (!this.early.has(at)) this.early.set(at, undefined);
+    }
+    this.position = Math.max(before ?? 0, after);
+    this.resumed = true;
+    if (before !== undefined && (after > before || skipped.length > 0)) this.listener.missed();
+    // Some of what the server has given up may be here all the same.
+    for (const at of [...this.early.keys()].filter((at) => at <= (this.position ?? 0)).sort((a, b) => a - b))
+      this.pass(at);
+    clearTimeout(this.asking);
+    this.asking = undefined;
+    this.reaches(head);
+  }
+
+  /** The server has given out this position. */
+  reaches(head: number): void {
+    this.head = Math.max(this.head, head);
+    if (this.position === undefined) return;
+    const before = this.position;
+    while (this.early.has(this.position + 1)) this.pass(++this.position);
+    const moved = this.position > before;
+    if (moved) {
+      this.acknowledging ??= setTimeout(() => {
+        this.acknowledging = undefined;
+        this.listener.acknowledge(this.position as number);
+      }, ACKNOWLEDGE_MILLIS);
+    }
+    if (!this.resumed) return;
+    if (moved || this.position >= this.head) {
+      clearTimeout(this.asking);
+      this.asking = undefined;
+    }
+    if (this.position < this.head) this.asking ??= setTimeout(() => this.ask(), HOLE_MILLIS);
+  }
+
+  private pass(position: number): void {
+    const frame = this.early.get(position);
+    this.early.delete(position);
+    if (frame) this.listener.deliver(frame);
+  }
+
+  private ask(): void {
+    clearTimeout(this.asking);
+    this.asking = setTimeout(() => this.ask(), this.retryMillis);
+    this.listener.resume(this.position);
+  }
+}

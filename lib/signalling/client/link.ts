@@ -1,0 +1,104 @@
+// A socket that is replaced whenever it closes or falls silent.
+
+import { backoffMillis } from '../../client/backoff';
+import type { ServerFrame } from '../protocol';
+import { type ConnectOptions, SignallingError, type Socket, type Timer } from './types';
+
+export interface LinkListener {
+  opened(): void;
+  heard(frame: ServerFrame): void;
+  /** With an error if the socket never opened. */
+  dropped(error?: SignallingError): void;
+}
+
+export class Link {
+  private socket: Socket | undefined;
+  /** Counts the sockets, so that the events of an old one are ignored. */
+  private attempt = 0;
+  private failures = 0;
+  private open = false;
+  /** For the next ping, or the next connect. */
+  private next: Timer;
+  private deadline: Timer;
+
+  constructor(
+    private readonly options: Required<ConnectOptions>,
+    private readonly listener: LinkListener,
+  ) {
+    void this.connect();
+  }
+
+  /** Does nothing while there is no socket: whoever needs an answer sends again. */
+  send(text: string, { answered = true } = {}): void {
+    if (!this.open) return;
+    this.socket?.send(text);
+    if (answered) this.expectAnswer();
+  }
+
+  close(): void {
+    this.attempt++;
+    clearTimeout(this.next);
+    clearTimeout(this.deadline);
+    this.socket?.close();
+    [this.socket, this.deadline, this.open] = [undefined, undefined, false];
+  }
+
+  private async connect(): Promise<void> {
+    const attempt = ++this.attempt;
+    const current =
+      <T>(listener: (event: T) => void) =>
+      (event?: T): void => {
+        if (attempt === this.attempt) listener(event as T);
+      };
+    const drop = current((cause) => this.drop(cause));
+    this.expectAnswer();
+    try {
+      const url = new URL(this.options.url);
+      url.searchParams.set('token', await this.options.token());
+      if (attempt !== this.attempt) return;
+      const socket = new this.options.WebSocket(url.href);
+      this.socket = socket;
+      // An event holds the socket, whose URL holds the token, so none is passed on as a cause.
+      for (const type of ['close', 'error'] as const) socket.addEventListener(type, () => drop());
+      socket.addEventListener(
+        'message',
+        current(({ data }: { readonly data: unknown }) => this.hear(String(data))),
+      );
+      socket.addEventListener(
+        'open',
+        current(() => {
+          this.open = true;
+          this.alive();
+          this.listener.opened();
+        }),
+      );
+    } catch (cause) {
+      drop(cause);
+    }
+  }
+
+  private hear(text: string): void {
+    this.failures = 0;
+    this.alive();
+    this.listener.heard(JSON.parse(text));
+  }
+
+  private alive(): void {
+    clearTimeout(this.deadline);
+    clearTimeout(this.next);
+    this.deadline = undefined;
+    this.next = setTimeout(() => this.send('{"type":"ping"}'), this.options.keepAliveMs);
+  }
+
+  private expectAnswer(): void {
+    this.deadline ??= setTimeout(() => this.drop(undefined), this.options.answerMs);
+  }
+
+  private drop(cause: unknown): void {
+    const { open } = this;
+    this.close();
+    this.next = setTimeout(() => this.connect(), backoffMillis(++this.failures, 250, 15_000));
+    const why = 'Could not connect, and will try again. Check the URL, the network and the token.';
+    this.listener.dropped(open ? undefined : new SignallingError('connect-failed', why, { cause }));
+  }
+}

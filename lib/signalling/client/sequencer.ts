@@ -1,0 +1,77 @@
+// Drops repeats, and puts the messages of one sender to one address in the order in which they were sent.
+
+import type { Frame } from '../protocol';
+import type { Received, Timer } from './types';
+
+interface Stream {
+  /** The sender and the address. */
+  readonly route: string;
+  next: number;
+  held: Frame[];
+  timer: Timer;
+}
+
+const MOST_IDS = 20_000;
+const MOST_STREAMS = 2000;
+
+export class Sequencer {
+  private readonly seen = new Set<string>();
+  private readonly streams = new Map<string, Stream>();
+  private readonly waiting = new Set<Stream>();
+
+  constructor(
+    private readonly deliver: (frame: Received) => void,
+    private readonly gapMillis: number,
+  ) {}
+
+  take(frame: Frame): void {
+    const { from, id, to, seq } = frame;
+    if (this.seen.has(`${from} ${id}`)) return;
+    forgetOldest(this.seen.add(`${from} ${id}`), MOST_IDS);
+
+    const route = `${from} ${to}`;
+    const key = `${route} ${frame.stream}`;
+    let stream = this.streams.get(key);
+    // A sender starts a new stream, or leaves, only once its earlier frames are answered: their gaps will stay.
+    if (!stream)
+      for (const other of this.waiting) if (other.route === route) this.release(other, Number.POSITIVE_INFINITY);
+    if (seq === undefined) {
+      this.deliver({ ...frame, late: false });
+      return;
+    }
+
+    stream ??= { route, next: 1, held: [], timer: undefined };
+    this.streams.delete(key);
+    forgetOldest(this.streams.set(key, stream), MOST_STREAMS);
+    if (seq < stream.next) this.deliver({ ...frame, late: stream.next > 1 });
+    else stream.held.push(frame);
+    stream.held.sort((a, b) => Number(a.seq) - Number(b.seq));
+    this.release(stream, 0);
+  }
+
+  close(): void {
+    for (const { timer } of this.waiting) clearTimeout(timer);
+  }
+
+  /** Delivers what is next in turn, skipping this many gaps. */
+  private release(stream: Stream, gaps: number): void {
+    const before = stream.next;
+    for (let first = stream.held[0]; first; first = stream.held[0]) {
+      if (Number(first.seq) > stream.next && gaps-- <= 0) break;
+      stream.held.shift();
+      stream.next = Number(first.seq) + 1;
+      this.deliver({ ...first, late: false });
+    }
+    if (stream.next > before) {
+      clearTimeout(stream.timer);
+      this.waiting.delete(stream);
+    }
+    if (stream.held.length === 0 || this.waiting.has(stream)) return;
+    this.waiting.add(stream);
+    stream.timer = setTimeout(() => this.release(stream, 1), this.gapMillis);
+  }
+}
+
+function forgetOldest(kept: Set<string> | Map<string, unknown>, most: number): void {
+  if (kept.size > most) kept.delete(kept.keys().next().value as string);
+}

@@ -1,0 +1,3 @@
+export { connect } from './client/connect';
+export { type ConnectOptions, type Received, type SignallingClient, SignallingError } from './client/types';
+export type { Address } from './protocol';

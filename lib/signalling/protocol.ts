@@ -1,0 +1,82 @@
+// The frames on a socket (docs/signalling-protocol.md). Browsers load this file.
+
+/** Leaves room, within API Gateway's 32 KB, for what the server adds. */
+export const FRAME_BYTES = 30_000;
+
+export const PRESENCE_TYPES: readonly string[] = ['join', 'leave'];
+export const MESSAGE_TYPES: readonly string[] = ['offer', 'answer', 'ice-candidate'];
+/** The protocol's own frames, and the client's own events. */
+export const RESERVED_TYPES: readonly string[] = [
+  ...['ack', 'error', 'ping', 'pong', 'resume', 'resumed', 'received'],
+  ...['state', 'rejoined'],
+];
+
+export type Address = `user:${string}` | `room:${string}` | 'broadcast';
+
+export type ErrorCode =
+  | 'invalid-frame'
+  | 'too-large'
+  | 'unroutable'
+  | 'forbidden'
+  | 'not-a-member'
+  | 'no-shared-room'
+  | 'unknown-user'
+  | 'room-full'
+  | 'too-many-rooms'
+  | 'buffer-full'
+  | 'rate-limited'
+  | 'replaced'
+  | 'try-again';
+
+export interface Frame<Payload = unknown> {
+  readonly id: string;
+  readonly type: string;
+  /** Set by the server. */
+  readonly from: `user:${string}`;
+  readonly to: Address;
+  readonly payload: Payload;
+  readonly stream?: string | undefined;
+  readonly seq?: number | undefined;
+}
+
+export interface Ack {
+  readonly type: 'ack';
+  readonly id: string;
+  /** For a join: the others in the room. */
+  readonly members?: readonly `user:${string}`[];
+}
+
+export interface ErrorFrame {
+  readonly type: 'error';
+  readonly id?: string | undefined;
+  readonly code: ErrorCode;
+  readonly message: string;
+  /** Present where the same frame may succeed later. */
+  readonly retryAfterMs?: number;
+  /** For `buffer-full`: who did not get it. */
+  readonly users?: readonly `user:${string}`[];
+}
+
+/** Inclusive. */
+export type Range = readonly [first: number, last: number];
+
+export interface Resumed {
+  readonly type: 'resumed';
+  /** Nothing up to this position will come. */
+  readonly after: number;
+  /** The newest position. */
+  readonly head: number;
+  /** Later positions that will not come either. */
+  readonly skipped: readonly Range[];
+  readonly rooms: readonly `room:${string}`[];
+}
+
+export interface Pong {
+  readonly type: 'pong';
+  readonly head: number;
+}
+
+/** What a user's buffer holds. */
+export type Stored = Frame | ErrorFrame;
+export type Delivered = Stored & { readonly position: number };
+export type ServerFrame = Ack | ErrorFrame | Resumed | Pong | Delivered;

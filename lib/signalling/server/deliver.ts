@@ -1,0 +1,33 @@
+import type { ServerFrame, Stored } from '../protocol';
+import { scheduleDeparture } from './presence';
+import type { Server } from './server';
+import type { Session } from './sessions';
+
+export type Delivery = 'stored' | 'full' | 'unknown';
+
+/** Stores first, then posts: a post to a half-open socket succeeds, and is lost. */
+export async function deliver(server: Server, user: string, frames: readonly Stored[]): Promise<Delivery> {
+  const session = await server.buffers.store(user, frames);
+  if (typeof session === 'string') return session;
+  const first = session.head - frames.length + 1;
+  await reach(
+    server,
+    user,
+    session,
+    frames.map((frame, at) => ({ ...frame, position: first + at })),
+  );
+  return 'stored';
+}
+
+/** Tells a user how far their buffer goes, and so finds out whether they are there. */
+export async function nudge(server: Server, user: string): Promise<Delivery> {
+  const session = await server.sessions.get(user);
+  if (session) await reach(server, user, session, [{ type: 'pong', head: session.head }]);
+  return session ? 'stored' : 'unknown';
+}
+
+async function reach(server: Server, user: string, session: Session, frames: readonly ServerFrame[]): Promise<void> {
+  const { connectionId, gone } = session;
+  const posted = await server.sockets.postAll(connectionId, frames);
+  if (posted === 'gone' && !gone) await scheduleDeparture(server, { user, connectionId });
+}

@@ -1,0 +1,93 @@
+import { isObject, sqsJson } from '../../routes/json';
+import { quote } from '../../routes/text';
+import { type Address, FRAME_BYTES, type Frame } from '../protocol';
+import { Refusal } from './refusal';
+
+export type Incoming = { readonly id: string | undefined } & (
+  | { readonly kind: 'message'; readonly frame: Frame }
+  | { readonly kind: 'ping' }
+  | { readonly kind: 'resume' | 'received'; readonly position: number }
+  | { readonly kind: 'invalid'; readonly refusal: Refusal }
+);
+
+/** With no character that JSON escapes, so that the members of the largest room fit one frame. */
+const NAME = /^[^\s\p{C}"\\]+$/u;
+const NAME_BYTES = 128;
+const NAME_RULE = `1 to ${NAME_BYTES} bytes, with no spaces, quotes, backslashes or control characters`;
+
+/** What a user, a room, a frame, a type or a stream may be called. */
+export function isName(value: unknown): value is string {
+  return typeof value === 'string' && Buffer.byteLength(value) <= NAME_BYTES && NAME.test(value);
+}
+
+export function readFrame(text: string, user: string): Incoming {
+  let id: string | undefined;
+  try {
+    const given = parse(text);
+    if (isName(given.id)) id = given.id;
+    checkSize(text);
+    const { type, position = type === 'resume' ? 0 : undefined } = given;
+    if (type === 'ping') return { id, kind: type };
+    if (type === 'resume' || type === 'received') return { id, kind: type, position: whole('position', position) };
+    return { id, kind: 'message', frame: messageFrame(given, user) };
+  } catch (error) {
+    if (error instanceof Refusal) return { id, kind: 'invalid', refusal: error };
+    throw error;
+  }
+}
+
+function parse(text: string): Readonly<Record<string, unknown>> {
+  let given: unknown;
+  try {
+    given = JSON.parse(text);
+  } catch {
+    invalid('The frame is not JSON.');
+  }
+  return isObject(given) ? given : invalid('The frame must be a JSON object.');
+}
+
+/** Only the fields of the protocol go on, and `from` is never the client's. */
+function messageFrame(given: Readonly<Record<string, unknown>>, user: string): Frame {
+  const { to, stream, seq, payload } = given;
+  const [id, type] = [name('id', given.id), name('type', given.type)];
+  if (typeof to !== 'string') invalid(`"to" is ${describe(to)}. Give user:ID, room:ID or broadcast.`);
+  name(/^(user|room):/.test(to) ? 'the id in "to"' : 'to', to.replace(/^(user|room):/, ''));
+  const order = (stream !== undefined || seq !== undefined) && {
+    stream: name('stream', stream),
+    seq: whole('seq', seq),
+  };
+  const frame = { id, type, to: to as Address, payload, ...order };
+  let text: string;
+  try {
+    text = sqsJson(frame) as string;
+  } catch {
+    invalid('The payload is nested too deeply.');
+  }
+  // It can grow when it is written again: 1e20 has 21 digits.
+  checkSize(text);
+  return { ...frame, from: `user:${user}` };
+}
+
+function checkSize(text: string): void {
+  const bytes = Buffer.byteLength(text);
+  if (bytes > FRAME_BYTES)
+    throw new Refusal('too-large', `The frame is ${bytes} bytes, and the limit is ${FRAME_BYTES}.`);
+}
+
+function name(field: string, value: unknown): string {
+  const label = field.includes('"') ? field : `"${field}"`;
+  return isName(value) ? value : invalid(`${label} is ${describe(value)}. Give a string of ${NAME_RULE}.`);
+}
+
+function whole(field: string, value: unknown): number {
+  if (typeof value === 'number' && Number.isSafeInteger(value) && value >= 0) return value;
+  return invalid(`"${field}" is ${describe(value)}. Give a whole number that is not negative.`);
+}
+
+function describe(value: unknown): string {
+  return value === undefined ? 'missing' : quote(value);
+}
+
+function invalid(message: string): never {
+  throw new Refusal('invalid-frame', message);
+}

@@ -1,0 +1,19 @@
+import type { ErrorCode, ErrorFrame } from '../protocol';
+
+/** A frame that goes no further. Its sender is told why. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+
+  frame(id?: string): ErrorFrame {
+    const { code, message, retryAfterMs } = this;
+    return { type: 'error', id, code, message, ...(retryAfterMs !== undefined && { retryAfterMs }) };
+  }
+}
+
+export const REPLACED = new Refusal('replaced', 'A newer connection of this user has replaced this one.');

@@ -1,0 +1,96 @@
+import type { APIGatewayEventWebsocketRequestContextV2 } from 'aws-lambda';
+import type { ServerFrame } from '../protocol';
+import { accept, routeOf } from './accept';
+import { type Authorized, type Caller, callerOf, roomsOf } from './caller';
+import { leave, scheduleDeparture } from './presence';
+import type { Cost } from './rate';
+import { type Incoming, readFrame } from './read-frame';
+import { REPLACED, Refusal } from './refusal';
+import { logError, type Server } from './server';
+import type { Session } from './sessions';
+
+interface SocketEvent {
+  readonly requestContext: APIGatewayEventWebsocketRequestContextV2 & { readonly authorizer?: Authorized };
+  readonly body?: string;
+}
+
+export type SocketHandler = (event: SocketEvent) => Promise<{ statusCode: number }>;
+
+/** A replay is up to 200 posts. */
+const RESUME_COST = 10;
+const TRY_AGAIN = new Refusal('try-again', 'The server failed. Send the frame again.', 1000);
+
+export function socketHandler(server: Server): SocketHandler {
+  return async ({ requestContext: { eventType, connectionId, connectedAt, authorizer }, body = '' }) => {
+    const caller = callerOf(connectionId, authorizer);
+    if (eventType === 'CONNECT') return { statusCode: (await connect(server, caller, connectedAt)) ? 200 : 409 };
+    if (eventType === 'MESSAGE') await receive(server, caller, readFrame(body, caller.user));
+    else if ((await server.sessions.get(caller.user))?.connectionId === connectionId) {
+      await scheduleDeparture(server, { user: caller.user, connectionId });
+    }
+    return { statusCode: 200 };
+  };
+}
+
+/** The new socket cannot be posted to before this returns. */
+async function connect(server: Server, caller: Caller, connectedAt: number): Promise<boolean> {
+  const { sessions, rooms, sockets } = server;
+  const before = await sessions.connect(caller, connectedAt);
+  if (!before) return false;
+  const carryOver = async (room: string): Promise<void> => {
+    if (!(await rooms.renew(room, caller)) || !caller.mayJoin(room)) await leave(server, caller, room);
+  };
+  try {
+    await Promise.all([...(before.rooms ?? [])].map(carryOver));
+  } catch (error) {
+    // The session is this connection's now, and no `$disconnect` will come for it.
+    await scheduleDeparture(server, { user: caller.user, connectionId: caller.connectionId });
+    throw error;
+  }
+  const older = before.connectionId;
+  if (older && older !== caller.connectionId && (await sockets.post(older, REPLACED.frame())) !== 'gone') {
+    await sockets.close(older);
+  }
+  return true;
+}
+
+async function receive(server: Server, caller: Caller, incoming: Incoming): Promise<void> {
+  const post = (frame: ServerFrame): Promise<unknown> => server.sockets.post(caller.connectionId, frame);
+  try {
+    await server.rate.charge(caller.user, costOf(server, incoming));
+    const answer = await answerTo(server, caller, incoming);
+    if (answer) await post(answer);
+  } catch (error) {
+    const refusal = error instanceof Refusal ? error : TRY_AGAIN;
+    if (refusal === TRY_AGAIN) logError('A frame failed', error);
+    server.countRefused(refusal.code);
+    await post(refusal.frame(incoming.id));
+  }
+}
+
+function costOf(server: Server, incoming: Incoming): Cost {
+  const throughRouter = incoming.kind === 'message' && routeOf(server, incoming.frame) !== 'user';
+  return { frames: incoming.kind === 'resume' ? RESUME_COST : 1, fanOuts: Number(throughRouter) };
+}
+
+async function answerTo(server: Server, caller: Caller, incoming: Incoming): Promise<ServerFrame | undefined> {
+  if (incoming.kind === 'invalid') throw incoming.refusal;
+  if (incoming.kind === 'received') return void (await server.sessions.acknowledge(caller.user, incoming.position));
+  const session = await server.sessions.get(caller.user);
+  if (session?.connectionId !== caller.connectionId) throw REPLACED;
+  if (incoming.kind === 'message') return accept(server, caller, session, incoming.frame);
+  if (incoming.kind === 'ping') return { type: 'pong', head: session.head };
+  return resume(server, caller, session, incoming.position);
+}
+
+async function resume(server: Server, caller: Caller, session: Session, position: number): Promise<ServerFrame> {
+  const { head, acked } = session;
+  const after = position > head ? acked : Math.max(position, acked);
+  const [{ frames, skipped }, rooms] = await Promise.all([
+    server.buffers.replay(caller.user, after, head),
+    roomsOf(server, caller, session),
+    after > acked && server.sessions.acknowledge(caller.user, after),
+  ]);
+  await server.sockets.postAll(caller.connectionId, frames);
+  return { type: 'resumed', after, head, skipped, rooms: [...rooms.keys()].map((room) => `room:${room}` as const) };
+}

@@ -1,0 +1,45 @@
+import {
+  type ApiGatewayManagementApiClient,
+  DeleteConnectionCommand,
+  PostToConnectionCommand,
+} from '@aws-sdk/client-apigatewaymanagementapi';
+import type { ServerFrame } from '../protocol';
+
+/** `sent` proves nothing: a post to a half-open socket succeeds. */
+export type Posted = 'sent' | 'gone' | 'failed';
+
+/** Nothing here throws. Whatever must arrive is in a buffer, or is sent again by its client. */
+export class Sockets {
+  constructor(
+    private readonly api: ApiGatewayManagementApiClient,
+    private readonly logError: (what: string, error: unknown) => void,
+  ) {}
+
+  post(ConnectionId: string, frame: ServerFrame): Promise<Posted> {
+    return this.outcome(this.api.send(new PostToConnectionCommand({ ConnectionId, Data: JSON.stringify(frame) })));
+  }
+
+  /** One after the other, as far as they go. */
+  async postAll(connectionId: string, frames: readonly ServerFrame[]): Promise<Posted> {
+    for (const frame of frames) {
+      const posted = await this.post(connectionId, frame);
+      if (posted !== 'sent') return posted;
+    }
+    return 'sent';
+  }
+
+  close(ConnectionId: string): Promise<Posted> {
+    return this.outcome(this.api.send(new DeleteConnectionCommand({ ConnectionId })));
+  }
+
+  private async outcome(call: Promise<unknown>): Promise<Posted> {
+    try {
+      await call;
+      return 'sent';
+    } catch (error) {
+      if ((error as Error).name === 'GoneException') return 'gone';
+      this.logError('A socket could not be reached', error);
+      return 'failed';
+    }
+  }
+}
