@@ -1,5 +1,6 @@
 import { App, Stage } from 'aws-cdk-lib';
 import { OrdersStack } from '../examples/orders/stack';
+import { SignallingStack } from '../examples/signalling/stack';
 import { WorkersStack } from '../examples/workers/stack';
 
 const app = new App();
@@ -8,3 +9,4 @@ new OrdersStack(app, 'SnsRouterOrders');
 // In a stage, so that a plain `cdk deploy` takes the stack above. Name one of these: `cdk deploy Examples/Workers`.
 const examples = new Stage(app, 'Examples');
 new WorkersStack(examples, 'Workers', { stackName: 'SnsRouterWorkers' });
+new SignallingStack(examples, 'Signalling', { stackName: 'SnsRouterSignalling' });

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { App, type Stack } from 'aws-cdk-lib';
 import { loopbackEnvironment } from '../lib/local/environment';
-import { type Runtime, type RuntimeOptions, startRuntime } from '../lib/local/runtime';
+import { type Runtime, startRuntime } from '../lib/local/runtime';
 
 export interface LocalStack<S> {
   readonly runtime: Runtime;
@@ -15,16 +15,16 @@ export interface LocalStack<S> {
 /** Synthesizes a stack and runs its template on this machine. SDK clients made afterwards reach it by default. */
 export async function runLocally<S extends Stack>(
   build: (app: App) => S,
-  options?: RuntimeOptions,
+  parameters: Readonly<Record<string, string>> = {},
 ): Promise<LocalStack<S>> {
-  const runtime = await startRuntime(options);
+  const runtime = await startRuntime();
   Object.assign(process.env, loopbackEnvironment(runtime.endpoint), { CDK_VALIDATION: 'false' });
   for (const name of ['AWS_PROFILE', 'AWS_SESSION_TOKEN']) delete process.env[name];
   const outdir = mkdtempSync(join(tmpdir(), 'sns-router-'));
   try {
     const app = new App({ outdir });
     const stack = build(app);
-    const deployed = await runtime.deploy(app.synth().directory, stack.stackName);
+    const deployed = await runtime.deploy(app.synth().directory, stack.stackName, parameters);
     return { runtime, stack, resolve: (token) => deployed.resolve(stack.resolve(token)) };
   } catch (error) {
     await runtime.close();

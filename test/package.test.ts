@@ -20,13 +20,18 @@ it.each([
     ['RouteTableError', 'defineRoutes', 'filterPolicyProblems', 'matchesFilterPolicy', 'parseRoutes'],
     /aws-cdk|@aws-sdk/,
   ],
-  ['sns-router/cdk', ['ContentRouter', 'FilteredSubscription', 'IdempotencyTable', 'WorkerPool'], /dynalite/],
+  [
+    'sns-router/cdk',
+    ['ContentRouter', 'FilteredSubscription', 'IdempotencyTable', 'Signalling', 'WorkerPool'],
+    /dynalite/,
+  ],
   [
     'sns-router/client',
     ['ConsumeError', 'PublishError', 'consume', 'createPublisher', 'dynamoDbStore', 'memoryStore', 'sqsHandler'],
     /aws-cdk|constructs|esbuild/,
   ],
   ['sns-router/workers', ['RequestError', 'createRequester', 'createWorker'], /aws-cdk|constructs|esbuild/],
+  ['sns-router/signalling', ['SignallingError', 'connect'], /node_modules/],
 ])('%s has its exports by import and by require, and loads no more than it needs', (entry, names, unwanted) => {
   const { required, imported, files } = load(entry);
   expect(entries).toHaveProperty([entry.replace('sns-router', '.')]);
