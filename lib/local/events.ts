@@ -60,8 +60,11 @@ export type RuntimeEvent =
 
 /** Hooks that make the runtime misbehave as AWS can. Set and delete them at any time. */
 export interface Faults {
-  /** `throttle` refuses the call. `lose-reply` runs it and then drops the connection. */
-  call?: (call: ApiCall) => 'throttle' | 'lose-reply' | undefined;
+  /**
+   * `throttle` refuses the call. `lose-reply` runs it and then drops the connection. `kill` ends the processes of the
+   * function that makes it, and does not run it.
+   */
+  call?: (call: ApiCall) => 'throttle' | 'lose-reply' | 'kill' | undefined;
   /** Fails one entry of a batch with a server error, inside a 200. */
   failEntry?: (call: ApiCall, entry: { readonly Id?: string | undefined }) => boolean;
   deliverTwice?: (queueName: string, message: Published) => boolean;

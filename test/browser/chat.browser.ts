@@ -17,7 +17,8 @@ beforeAll(async () => {
 afterAll(() => Promise.all([browser?.close(), chat?.close()]));
 
 async function openTab() {
-  const page = await browser.newPage();
+  // Without a media permission Chromium offers only the address of the default route, and here there is none.
+  const page = await browser.newPage({ permissions: ['microphone'] });
   const tab = { page, sent: [], sockets: 0 };
   const problems = [];
   page.on('pageerror', (error) => problems.push(error));

@@ -112,7 +112,7 @@ describe('defaults', () => {
   it('keep the logical ids of the first release', async () => {
     const { Resources, Outputs } = synth(undefined, [A]).toJSON();
     await expect(`${[...Object.keys(Resources), ...Object.keys(Outputs)].sort().join('\n')}\n`).toMatchFileSnapshot(
-      'logical-ids.txt',
+      'logical-ids/content-router.txt',
     );
   });
 });

@@ -4,7 +4,7 @@ import { App, Stack } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
 import { describe, expect, it } from 'vitest';
 import { defineRoutes } from '../../lib';
-import { ContentRouter } from '../../lib/cdk';
+import { ContentRouter, Signalling } from '../../lib/cdk';
 
 const routes = defineRoutes({
   headers: { type: 'string' },
@@ -14,8 +14,7 @@ const routes = defineRoutes({
   ],
 });
 
-function synthesize(props = {}) {
-  const stack = new Stack(new App(), 'Test');
+function synthesize(props = {}, stack = new Stack(new App(), 'Test')) {
   new ContentRouter(stack, 'Router', { routes, routerName: 'shop', ...props });
   const template = Template.fromStack(stack);
   return (type) => Object.entries(template.findResources(type));
@@ -24,10 +23,15 @@ function synthesize(props = {}) {
 it('points each alarm at a section of the runbook, and each link in the runbook too', () => {
   const runbook = readFileSync(join(__dirname, '../../docs/runbook.md'), 'utf8');
   const sections = [...runbook.matchAll(/^##+ (.+)$/gm)].map(([, title]) => title.toLowerCase().replaceAll(' ', '-'));
-  const named = synthesize({ safetyNet: false })('AWS::CloudWatch::Alarm').map(
+  const stack = new Stack(new App(), 'Test');
+  new Signalling(stack, 'Signalling', { jwt: { issuer: 'https://issuer.test', audience: 'app' } });
+  const named = synthesize(
+    { safetyNet: false },
+    stack,
+  )('AWS::CloudWatch::Alarm').map(
     ([, { Properties }]) => /See docs\/runbook\.md#([a-z-]+) /.exec(Properties.AlarmDescription)?.[1],
   );
-  expect(new Set(named).size).toBe(9);
+  expect(new Set(named).size).toBe(11);
   const linked = [...runbook.matchAll(/\]\(#(.+?)\)/g)].map(([, anchor]) => anchor);
   for (const section of [...named, ...linked]) expect(sections).toContain(section);
 });

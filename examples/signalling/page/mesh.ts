@@ -23,6 +23,8 @@ interface Peer {
   readonly channel: RTCDataChannel;
 }
 
+const NO_ADDRESS = 'The browser found no address to offer. Connect this machine to a network, and reload.';
+
 export class Mesh {
   private readonly peers = new Map<User, Peer>();
 
@@ -76,8 +78,9 @@ export class Mesh {
     const connection = new RTCPeerConnection();
     const channel = connection.createDataChannel('chat', { negotiated: true, id: 0 });
     connection.onicecandidate = ({ candidate }) => {
-      if (!candidate) return;
-      this.client.send('ice-candidate', user, { call, candidate: candidate.toJSON() }).catch(this.listener.failed);
+      const { failed } = this.listener;
+      if (candidate) this.client.send('ice-candidate', user, { call, candidate: candidate.toJSON() }).catch(failed);
+      else if (!connection.localDescription?.sdp.includes('a=candidate')) failed(new Error(NO_ADDRESS));
     };
     channel.onopen = () => this.report();
     channel.onclose = () => this.connectionOf(user, call) && this.hangUp(user);

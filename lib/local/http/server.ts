@@ -7,6 +7,7 @@ import type { AddressInfo, Socket } from 'node:net';
 import { quote } from '../../routes/text';
 import { AwsError, messageOf, unsupported } from '../account';
 import type { Cloud } from '../cloud';
+import { findFunction } from '../lambda/function';
 import type { Reply, Service } from '../service';
 import { jsonProtocol, queryProtocol } from './protocols';
 
@@ -73,6 +74,7 @@ async function answer(
     const call = { service, action, principal: caller.name, functionName: caller.functionName };
     cloud.emit({ type: 'call', ...call });
     fault = cloud.faults.call?.(call);
+    if (fault === 'kill') return void (await findFunction(cloud, call.functionName ?? '').kill());
     if (fault === 'throttle') throw new AwsError('ThrottlingException', 'Rate exceeded');
     reply = protocol.success(action, await run(input as never, { ...call, caller, request, signal: hangUp.signal }));
   } catch (error) {

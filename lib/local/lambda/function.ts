@@ -90,8 +90,12 @@ export class LocalFunction {
     }
   }
 
-  async close(): Promise<void> {
+  close(): Promise<void> {
     this.closed = true;
+    return this.kill();
+  }
+
+  async kill(): Promise<void> {
     await Promise.all([...this.instances].map((instance) => instance.kill()));
   }
 

@@ -13,6 +13,7 @@ export type Incoming = { readonly id: string | undefined } & (
 /** With no character that JSON escapes, so that the members of the largest room fit one frame. */
 const NAME = /^[^\s\p{C}"\\]+$/u;
 const NAME_BYTES = 128;
+const PAYLOAD_DEPTH = 64;
 const NAME_RULE = `1 to ${NAME_BYTES} bytes, with no spaces, quotes, backslashes or control characters`;
 
 /** What a user, a room, a frame, a type or a stream may be called. */
@@ -26,7 +27,8 @@ export function readFrame(text: string, user: string): Incoming {
     const given = parse(text);
     if (isName(given.id)) id = given.id;
     checkSize(text);
-    const { type, position = type === 'resume' ? 0 : undefined } = given;
+    const type = given.to === undefined && given.type;
+    const { position = type === 'resume' ? 0 : undefined } = given;
     if (type === 'ping') return { id, kind: type };
     if (type === 'resume' || type === 'received') return { id, kind: type, position: whole('position', position) };
     return { id, kind: 'message', frame: messageFrame(given, user) };
@@ -57,15 +59,16 @@ function messageFrame(given: Readonly<Record<string, unknown>>, user: string): F
     seq: whole('seq', seq),
   };
   const frame = { id, type, to: to as Address, payload, ...order };
-  let text: string;
-  try {
-    text = sqsJson(frame) as string;
-  } catch {
-    invalid('The payload is nested too deeply.');
-  }
+  if (nestsDeeper(payload, PAYLOAD_DEPTH))
+    invalid(`The payload is nested over ${PAYLOAD_DEPTH} deep. Send it as a string.`);
   // It can grow when it is written again: 1e20 has 21 digits.
-  checkSize(text);
+  checkSize(sqsJson(frame) as string);
   return { ...frame, from: `user:${user}` };
+}
+
+function nestsDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((part) => nestsDeeper(part, levels - 1));
 }
 
 function checkSize(text: string): void {

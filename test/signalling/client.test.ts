@@ -1,0 +1,156 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Duration } from 'aws-cdk-lib';
+import { buildSync } from 'esbuild';
+import { describe, expect, it } from 'vitest';
+import { WebSocket } from 'ws';
+import { connect } from '../../lib/signalling';
+import { gate } from '../support/queues';
+import { testSignalling, tokenFor } from '../support/signalling';
+
+const upTo = (count) => Array.from({ length: count }, (_, at) => at);
+
+async function pair(props, options) {
+  const server = await testSignalling(props);
+  const [a, b] = [server.app('a'), server.app('b', options)];
+  for (const app of [a, b]) await app.join('room:r');
+  return { ...server, a, b };
+}
+
+/** Options under which a client cannot come back until the test lets it. */
+function heldBack(user) {
+  const held = { until: undefined, token: () => Promise.resolve(held.until).then(() => tokenFor(user)) };
+  return held;
+}
+
+describe('order', () => {
+  it.each(['user:b', 'room:r'])('is that of the sender, to %s, although the frames arrive backwards', async (to) => {
+    const server = await testSignalling();
+    class Backwards extends WebSocket {
+      held = [];
+      async send(text) {
+        if (!text.includes('"chat"')) return super.send(text);
+        if (this.held.push(text) !== 5) return;
+        for (const frame of this.held.toReversed()) await sleep(50).then(() => super.send(frame));
+      }
+    }
+    const [a, b] = [server.app('a', { WebSocket: Backwards }), server.app('b', { gapMs: 30_000 })];
+    for (const app of [a, b]) await app.join('room:r');
+    await Promise.all(upTo(5).map((payload) => a.send('chat', to, payload)));
+    await expect.poll(() => b.seen.chat).toMatchObject(upTo(5).map((payload) => ({ payload, late: false })));
+  });
+
+  it('skips a gap after a wait, and marks as late what then fills it', async () => {
+    const { b, plain } = await pair({}, { gapMs: 300 });
+    const c = await plain('c');
+    await c.ask({ type: 'join', to: 'room:r' });
+    const send = (seq) => c.ask({ to: 'user:b', stream: 's', seq, payload: seq });
+    for (const seq of [1, 3, 4]) await send(seq);
+    await expect.poll(b.payloads).toEqual([1, 3, 4]);
+    for (const seq of [2, 5]) await send(seq);
+    await expect.poll(b.payloads).toEqual([1, 3, 4, 2, 5]);
+    expect(b.seen.chat.map(({ late }) => late)).toEqual([false, false, false, true, false]);
+  });
+
+  it('holds between a join, a message and a leave that are not awaited', async () => {
+    const { b, app } = await pair();
+    const c = app('c');
+    await Promise.all([c.join('room:r'), c.send('chat', 'room:r', 1), c.leave('room:r')]);
+    await expect.poll(() => b.seen.leave).toMatchObject([{ from: 'user:c' }]);
+    expect(b.payloads()).toEqual([1]);
+  });
+});
+
+describe('a client that is cut off', () => {
+  it('comes back with a fresh token, sends what waited, and gets what it missed over several replays', async () => {
+    const held = heldBack('b');
+    const { a, b, cut } = await pair({ rateLimit: { frames: 5000 } }, held);
+    held.until = gate();
+    cut('b', { halfOpen: true });
+    await expect.poll(() => b.state).toBe('connecting');
+    const waiting = b.send('chat', 'user:a', 'waited');
+    for (const ten of upTo(21)) await Promise.all(upTo(10).map((at) => a.send('chat', 'user:b', ten * 10 + at)));
+    held.until.open();
+    await waiting;
+    await expect.poll(() => [a.payloads(), b.payloads()]).toEqual([['waited'], upTo(210)]);
+    expect([b.seen.state, b.seen.error]).toEqual([['open', 'connecting', 'open'], []]);
+  });
+
+  it('notices a socket that has gone silent', async () => {
+    const sockets = [];
+    class Watched extends WebSocket {
+      constructor(url) {
+        super(url);
+        sockets.push(this);
+      }
+    }
+    const { a, b } = await pair({}, { WebSocket: Watched, keepAliveMs: 200, answerMs: 3000 });
+    sockets.at(-1).pause();
+    await a.send('chat', 'user:b', 1);
+    await expect.poll(b.payloads).toEqual([1]);
+    expect(b.seen.state.slice(-2)).toEqual(['connecting', 'open']);
+  });
+
+  it('joins again after the grace period, and is told that messages expired', async () => {
+    const held = heldBack('b');
+    const props = { gracePeriod: Duration.seconds(3), buffer: { time: Duration.seconds(2) } };
+    const { a, b, cut } = await pair(props, held);
+    held.until = gate();
+    cut('b');
+    await a.send('chat', 'user:b', 'expires');
+    await expect.poll(() => a.seen.leave).toHaveLength(1);
+    await sleep(1000);
+    held.until.open();
+    await expect.poll(() => b.seen.rejoined).toEqual([{ room: 'room:r', members: ['user:a'] }]);
+    await a.send('chat', 'room:r', 'arrives');
+    await expect.poll(b.payloads).toEqual(['arrives']);
+    expect(b.seen.error).toMatchObject([{ code: 'missed' }]);
+  });
+
+  it('keeps trying while its token is refused, and shows the token in no error', async () => {
+    const { app } = await testSignalling();
+    const tokens = [() => Promise.reject(new Error('offline')), () => 'secret-but-wrong', () => tokenFor('a')];
+    const a = app('a', { token: () => tokens.shift()() });
+    await a.join('room:r');
+    expect(a.seen.error.map(({ code, cause }) => [code, cause?.message])).toEqual([
+      ['connect-failed', 'offline'],
+      ['connect-failed', undefined],
+    ]);
+    expect(a.seen.error[1].stack).not.toContain('secret');
+  });
+
+  it('stays away once its user has connected elsewhere', async () => {
+    const { b, app, events } = await pair();
+    await app('b').send('chat', 'room:r', 1);
+    await expect.poll(() => b.state).toBe('closed');
+    expect([b.seen.error.map(({ code }) => code), events('connected').length]).toEqual([['replaced'], 3]);
+  });
+});
+
+it('waits out a rate limit', async () => {
+  const { a, b, refused } = await pair({ rateLimit: { fanOuts: 3 } }, { gapMs: 60_000 });
+  await Promise.all(upTo(7).map((payload) => a.send('chat', 'room:r', payload)));
+  await expect.poll(b.payloads).toEqual(upTo(7));
+  expect(refused('rate-limited')).toBeGreaterThan(0);
+});
+
+it('rejects with the cause', async () => {
+  const { a } = await pair();
+  const codeOf = (promise) => promise.catch(({ code }) => code);
+  expect(await codeOf(a.send('chat', 'room:other', 1))).toBe('not-a-member');
+  expect(await codeOf(a.send('wave', 'user:b', 1))).toBe('unroutable');
+  expect(await codeOf(a.send('ping', 'user:b', 1))).toBe('unroutable');
+  expect(await codeOf(a.send('chat', 'user:b', 'x'.repeat(30_000)))).toBe('too-large');
+  const many = [a.leave('room:r'), ...upTo(1000).map(() => a.send('chat', 'user:b', 1))].map(codeOf);
+  a.close();
+  expect(await Promise.all(many)).toEqual([...Array(1000).fill('closed'), 'overloaded']);
+  expect(await codeOf(a.join('room:r'))).toBe('closed');
+  expect(() => connect({ url: 'https://x.test', token: () => '' })).toThrow('wss://');
+  expect(() => connect({ url: 'wss://x.test', token: 'fixed' })).toThrow('must be a function');
+});
+
+it('bundles for a browser from our own files alone, in the 11 KB that the docs say', () => {
+  const build = { entryPoints: ['sns-router/signalling'], bundle: true, minify: true, write: false, metafile: true };
+  const { metafile, outputFiles } = buildSync({ ...build, platform: 'browser' });
+  expect(Object.keys(metafile.inputs).filter((file) => !file.startsWith('dist/'))).toEqual([]);
+  expect(outputFiles[0].contents.length).toBeLessThan(11_500);
+});

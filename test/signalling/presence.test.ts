@@ -1,0 +1,113 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Duration } from 'aws-cdk-lib';
+import { expect, it } from 'vitest';
+import { gate } from '../support/queues';
+import { testSignalling } from '../support/signalling';
+
+const grace = (seconds) => ({ gracePeriod: Duration.seconds(seconds) });
+const told = (socket) => socket.delivered().map(({ type, from }) => `${type} ${from}`);
+
+it('answers a join and a leave with the members, and tells them', async () => {
+  const server = await testSignalling();
+  const [a] = await server.room('room:r', 'a');
+  const b = await server.plain('b');
+  expect(await b.ask({ type: 'join', to: 'room:r', payload: { name: 'B' } })).toMatchObject({ members: ['user:a'] });
+  expect(await b.ask({ type: 'leave', to: 'room:r' })).toMatchObject({ members: ['user:a'] });
+  expect(await b.ask({ to: 'room:r' })).toMatchObject({ code: 'not-a-member' });
+  await a.ask({ to: 'room:r' });
+  await server.runtime.idle();
+  expect(await a.settled()).toMatchObject([
+    { type: 'join', from: 'user:b', to: 'room:r', payload: { name: 'B' } },
+    { type: 'leave', from: 'user:b', to: 'room:r' },
+  ]);
+  expect(await b.settled()).toEqual([]);
+});
+
+it('tells of a disconnect that outlasts the grace period, and of no other', async () => {
+  const server = await testSignalling(grace(4));
+  const [a] = await server.room('room:r', 'a', 'back', 'gone');
+  for (const user of ['back', 'gone']) server.cut(user);
+  const back = await server.plain('back');
+  await expect.poll(() => told(a)).toEqual(['leave user:gone']);
+  await server.runtime.idle();
+  expect([(await back.resume()).rooms, (await a.settled()).length]).toEqual([['room:r'], 1]);
+});
+
+it('finds out at the next frame that a $disconnect was lost', async () => {
+  const server = await testSignalling(grace(0));
+  const [a] = await server.room('room:r', 'a', 'gone');
+  server.runtime.faults.disconnect = () => 'lose';
+  server.cut('gone');
+  await a.ask({ to: 'room:r' });
+  await expect.poll(() => told(a)).toEqual(['leave user:gone']);
+});
+
+it("replaces a user's older connection, whose late $disconnect removes nothing", async () => {
+  const server = await testSignalling(grace(0));
+  const [a, older] = await server.room('room:r', 'a', 'b');
+  const late = gate();
+  server.runtime.faults.disconnect = () => late;
+  const closed = once(older.socket, 'close');
+  const newer = await server.plain('b');
+  await closed;
+  expect(older.frames).toMatchObject([{ type: 'error', code: 'replaced' }]);
+
+  const invoked = server.events('invoked').length;
+  late.open();
+  await expect.poll(() => server.events('invoked').length).toBeGreaterThan(invoked);
+  await server.runtime.idle();
+  await a.ask({ to: 'room:r', payload: 1 });
+  await expect.poll(newer.payloads).toEqual([1]);
+  expect(await a.settled()).toEqual([]);
+});
+
+it('lets no more into a room than it holds, however many come at once', async () => {
+  const server = await testSignalling({ maxRoomSize: 3 });
+  const sockets = await Promise.all([...'abcdefgh'].map((user) => server.plain(user)));
+  const answers = await Promise.all(sockets.map((socket) => socket.ask({ type: 'join', to: 'room:r' })));
+  expect(answers.map(({ code = 'in' }) => code).sort()).toEqual([
+    ...Array(3).fill('in'),
+    ...Array(5).fill('room-full'),
+  ]);
+  const member = sockets[answers.findIndex(({ members }) => members)];
+  expect((await member.ask({ type: 'join', to: 'room:r' })).members).toHaveLength(2);
+});
+
+it('frees the places of those who vanished from a full and quiet room', async () => {
+  const server = await testSignalling({ maxRoomSize: 2, ...grace(0) });
+  await server.room('room:r', 'a', 'gone');
+  server.runtime.faults.disconnect = () => 'lose';
+  server.cut('gone');
+  const c = await server.plain('c');
+  expect(await c.ask({ type: 'join', to: 'room:r' })).toMatchObject({ code: 'room-full' });
+  await server.runtime.idle();
+  expect(await c.ask({ type: 'join', to: 'room:r' })).toMatchObject({ members: ['user:a'] });
+});
+
+it('keeps a user to 20 rooms', async () => {
+  const a = await (await testSignalling()).plain('a');
+  for (let room = 0; room < 20; room++) await a.ask({ type: 'join', to: `room:${room}` });
+  expect(await a.ask({ type: 'join', to: 'room:more' })).toMatchObject({ code: 'too-many-rooms' });
+  await a.ask({ type: 'leave', to: 'room:0' });
+  expect(await a.ask({ type: 'join', to: 'room:more' })).toMatchObject({ type: 'ack' });
+});
+
+it('limits the rate of each sender, more tightly for rooms, counts bad frames, and says when to retry', async () => {
+  const server = await testSignalling({ rateLimit: { frames: 20, fanOuts: 2 } });
+  const [a, b] = [await server.plain('a'), await server.plain('b')];
+  for (const socket of [a, b]) await socket.ask({ type: 'join', to: 'room:r' });
+  // The windows are ten seconds of the clock, so this starts with a fresh one.
+  await sleep(10_020 - (Date.now() % 10_000));
+  const codeOf = async (socket, to) => (await socket.ask({ to })).code ?? 'ok';
+  const codes = [];
+  for (const to of ['room:r', 'broadcast', 'room:r', 'user:b']) codes.push(await codeOf(a, to));
+  expect(codes).toEqual(['ok', 'ok', 'rate-limited', 'ok']);
+  for (let count = 0; count < 16; count++) await a.exchange('nonsense', ({ code }) => code === 'invalid-frame');
+  const refusal = await a.ask({ id: 'again', to: 'user:b' });
+  expect(refusal).toMatchObject({ code: 'rate-limited', message: 'A user may send 20 frames in 10 seconds.' });
+  expect(await codeOf(b, 'room:r')).toBe('ok');
+  await sleep(refusal.retryAfterMs);
+  expect(await a.ask({ id: 'again', to: 'user:b' })).toEqual({ type: 'ack', id: 'again' });
+  await expect.poll(() => server.refused('rate-limited')).toBe(2);
+});

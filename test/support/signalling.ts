@@ -1,0 +1,106 @@
+import { once } from 'node:events';
+import { exportJWK, generateKeyPair, SignJWT } from 'jose';
+import { expect, onTestFinished } from 'vitest';
+import { WebSocket } from 'ws';
+import { Signalling } from '../../lib/cdk';
+import { connect } from '../../lib/signalling';
+import { deployStack, testRuntime } from './runtime';
+
+const { publicKey, privateKey } = await generateKeyPair('ES256');
+export const JWT = {
+  issuer: 'https://issuer.test',
+  audience: 'tests',
+  jwks: JSON.stringify({ keys: [await exportJWK(publicKey)] }),
+};
+
+export function tokenFor(sub, claims = {}, key = privateKey) {
+  const exp = Math.floor(Date.now() / 1000) + 600;
+  return new SignJWT({ iss: JWT.issuer, aud: JWT.audience, sub, exp, rooms: ['*'], ...claims })
+    .setProtectedHeader({ alg: 'ES256' })
+    .sign(key);
+}
+
+/** A deployed server that knows the type `chat`. The test fails if IAM denies one of its calls. */
+export async function testSignalling(props = {}) {
+  const local = await testRuntime();
+  const { runtime, events } = local;
+  const { signalling, valueOf: resolve } = await deployStack(runtime, (stack) => {
+    const own = typeof props === 'function' ? props(stack) : props;
+    return { signalling: new Signalling(stack, 'S', { jwt: JWT, types: ['chat'], signallingName: 'test', ...own }) };
+  });
+  const url = resolve(signalling.url);
+  onTestFinished(() => void expect([...events('denied'), ...events('metric-rejected')]).toEqual([]));
+  const socketOf = (user) => runtime.sockets().findLast(({ principalId }) => principalId === user)?.connectionId;
+
+  return {
+    ...local,
+    signalling,
+    resolve,
+    url,
+    socketOf,
+    cut: (user, options) => runtime.cutSocket(socketOf(user), options),
+    refused: (Code) => runtime.metrics.sum('SnsRouter', 'Refused', { Signalling: 'test', Code }),
+    app: (user, options) => app({ url, token: () => tokenFor(user), ...options }),
+    plain: async (user, claims) => plain(url, await tokenFor(user, claims)),
+    /** Plain sockets, all in one room, with the frames that told of the joins forgotten. */
+    async room(room, ...users) {
+      const sockets = [];
+      for (const user of users) {
+        sockets.push(await plain(url, await tokenFor(user)));
+        expect(await sockets.at(-1).ask({ type: 'join', to: room })).toMatchObject({ type: 'ack' });
+      }
+      await runtime.idle();
+      for (const socket of sockets) await socket.acknowledgeAll();
+      return sockets;
+    },
+  };
+}
+
+/** The client, with a record of what its app saw. */
+function app(options) {
+  const client = connect({ WebSocket, ...options });
+  const seen = { chat: [], join: [], leave: [], error: [], state: [], rejoined: [] };
+  for (const [name, list] of Object.entries(seen)) client.on(name, (event) => list.push(event));
+  onTestFinished(() => client.close());
+  return Object.assign(client, { seen, payloads: () => seen.chat.map(({ payload }) => payload) });
+}
+
+let lastId = 0;
+
+/** A socket that speaks the protocol by hand. It rejects with the handshake's status. */
+export async function plain(url, token) {
+  const socket = new WebSocket(token === undefined ? url : `${url}?token=${token}`);
+  const frames = [];
+  socket.on('message', (data) => frames.push(JSON.parse(String(data))));
+  await once(socket, 'open');
+  onTestFinished(() => socket.terminate());
+  const send = (frame) => socket.send(typeof frame === 'string' ? frame : JSON.stringify(frame));
+  const exchange = async (frame, isAnswer) => {
+    const from = frames.length;
+    send(frame);
+    await expect.poll(() => frames.slice(from).some(isAnswer), { interval: 5 }).toBe(true);
+    return frames.slice(from).find(isAnswer);
+  };
+  const ping = () => exchange({ type: 'ping' }, ({ type }) => type === 'pong');
+  const resume = (position) => exchange({ type: 'resume', position }, ({ type }) => type === 'resumed');
+  const delivered = () => frames.filter((frame) => 'position' in frame);
+
+  return {
+    socket,
+    frames,
+    send,
+    exchange,
+    resume,
+    delivered,
+    payloads: () => delivered().flatMap(({ type, payload }) => (type === 'chat' ? [payload] : [])),
+    /** What has been delivered, once all that the server posted before now has arrived. */
+    settled: () => ping().then(delivered),
+    ask({ id = `frame-${++lastId}`, ...rest }) {
+      return exchange({ id, type: 'chat', ...rest }, (frame) => frame.id === id && !('position' in frame));
+    },
+    async acknowledgeAll() {
+      await resume((await ping()).head);
+      frames.length = 0;
+    },
+  };
+}
