@@ -12,6 +12,7 @@ const JWKS_LENGTH = 3000;
 
 export function jwtAuthorizer(
   scope: Construct,
+  name: string,
   jwt: JwtOptions,
   removalPolicy?: RemovalPolicy,
 ): IWebSocketRouteAuthorizer {
@@ -21,7 +22,7 @@ export function jwtAuthorizer(
   if (jwks) checkKeys(scope, jwks);
   else checkUrl(scope, jwksUrl ?? issuer);
 
-  const settings: TokenSettings = { issuer, audience, jwks, jwksUrl, roomsClaim };
+  const settings: TokenSettings = { name, issuer, audience, jwks, jwksUrl, roomsClaim };
   const lambda = bundledFunction(new Construct(scope, 'Tokens'), {
     bundle: 'signalling-authorizer',
     description: 'sns-router: checks the token of a new socket',

@@ -37,8 +37,8 @@ export class Signalling extends Construct {
     const { encryptionKey, removalPolicy, alarmTopic } = props;
     const storage = { encryptionKey, removalPolicy };
     const behaviour = behaviourOf(this, props);
-    const authorizer = this.authorizerOf(props);
     this.signallingName = behaviour.name;
+    const authorizer = this.authorizerOf(props);
 
     this.router = new ContentRouter(this, 'Router', {
       ...storage,
@@ -110,7 +110,7 @@ export class Signalling extends Construct {
   }
 
   private authorizerOf({ jwt, authorizer, removalPolicy }: SignallingProps): IWebSocketRouteAuthorizer {
-    if (jwt && !authorizer) return jwtAuthorizer(this, jwt, removalPolicy);
+    if (jwt && !authorizer) return jwtAuthorizer(this, this.signallingName, jwt, removalPolicy);
     if (authorizer && !jwt) return authorizer;
     return fail(this, 'Give one of jwt: { issuer, audience } and authorizer. There is no open default.');
   }

@@ -20,8 +20,6 @@ export function unsupported(what: string): AwsError {
   return new AwsError('UnsupportedOperation', `The local runtime does not support ${what}.`);
 }
 
-export { messageOf } from '../routes/text';
-
 /** Templates and the query protocol give booleans as text too. */
 export function isTrue(value: unknown): boolean {
   return String(value).toLowerCase() === 'true';

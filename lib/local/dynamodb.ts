@@ -64,7 +64,15 @@ export function dynamodb({ access }: Cloud): Service {
   const agent = new Agent({ keepAlive: true });
   let started: Promise<Server> | undefined;
 
-  async function send<Output>(action: string, input: object): Promise<Output> {
+  const running = new Set<Promise<unknown>>();
+
+  function send<Output>(action: string, input: object): Promise<Output> {
+    const call = post<Output>(action, input).finally(() => running.delete(call));
+    running.add(call);
+    return call;
+  }
+
+  async function post<Output>(action: string, input: object): Promise<Output> {
     if (!started) throw new AwsError('ResourceNotFoundException', 'No deployed template holds a table.');
     const { port } = (await started).address() as AddressInfo;
     const headers = { ...SIGNED, 'x-amz-target': `DynamoDB_20120810.${action}` };
@@ -125,8 +133,11 @@ export function dynamodb({ access }: Cloud): Service {
     },
     resources: { 'AWS::DynamoDB::Table': table },
     async close() {
-      agent.destroy();
       const server = await started?.catch(() => undefined);
+      started = undefined;
+      // dynalite throws, outside any promise, where its database closes under a call.
+      await Promise.allSettled(running);
+      agent.destroy();
       server?.closeAllConnections();
       if (server) await new Promise((resolve) => server.close(resolve));
     },

@@ -29,6 +29,7 @@ export interface Settings {
 }
 
 export interface TokenSettings {
+  readonly name: string;
   readonly issuer: string;
   readonly audience: string;
   readonly jwksUrl?: string | undefined;

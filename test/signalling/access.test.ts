@@ -96,6 +96,7 @@ it("fetches the issuer's keys, and does not blame the token when they cannot be 
   const jwksUrl = `http://127.0.0.1:${issuer.address().port}/keys`;
   const server = await testSignalling({ jwt: { ...JWT, jwks: undefined, jwksUrl, roomsClaim: 'custom:rooms' } });
   await expect(server.plain('a')).rejects.toThrow('500');
+  expect(server.refused('try-again')).toBe(1);
   status = 200;
   const a = await server.plain('a', { 'custom:rooms': ['r'] });
   expect(await a.ask({ type: 'join', to: 'room:r' })).toMatchObject({ type: 'ack' });

@@ -1,6 +1,6 @@
 // The items and messages of version 1, as docs/formats.md gives them. They may be added to, and never changed.
 
-import { DynamoDBClient, ListTablesCommand, PutItemCommand, ScanCommand } from '@aws-sdk/client-dynamodb';
+import { DynamoDBClient, PutItemCommand, ScanCommand } from '@aws-sdk/client-dynamodb';
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
 import { expect, it } from 'vitest';
@@ -9,8 +9,8 @@ import { testSignalling } from '../support/signalling';
 async function withTables() {
   const server = await testSignalling();
   const dynamodb = new DynamoDBClient(server.runtime.clientConfig);
-  const { TableNames } = await dynamodb.send(new ListTablesCommand());
-  const [seen, state] = [true, false].map((is) => TableNames.find((name) => name.includes('Seen') === is));
+  const { node } = server.signalling;
+  const [seen, state] = ['Seen', 'Table'].map((id) => server.resolve(node.findChild(id).tableName));
   const scan = async (TableName) =>
     (await dynamodb.send(new ScanCommand({ TableName }))).Items.map((i) => unmarshall(i));
   const put = (item) => dynamodb.send(new PutItemCommand({ TableName: state, Item: marshall(item) }));

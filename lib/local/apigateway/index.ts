@@ -1,7 +1,8 @@
 // API Gateway's WebSocket APIs. The sockets are `ws`, loaded with the first API.
 
 import type { WebSocketServer } from 'ws';
-import { AwsError, messageOf } from '../account';
+import { messageOf } from '../../routes/text';
+import { AwsError } from '../account';
 import type { Cloud } from '../cloud';
 import type { Service } from '../service';
 import { type Api, apiResources } from './api';

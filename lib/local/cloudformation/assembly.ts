@@ -2,8 +2,8 @@
 
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { quote } from '../../routes/text';
-import { ACCOUNT, messageOf, REGION } from '../account';
+import { messageOf, quote } from '../../routes/text';
+import { ACCOUNT, REGION } from '../account';
 
 export interface ResourceDefinition {
   readonly Type: string;

@@ -4,7 +4,8 @@
 import { randomBytes } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { messageOf, unsupported } from '../account';
+import { messageOf } from '../../routes/text';
+import { unsupported } from '../account';
 import type { Provider, Resource, ResourceContext } from '../service';
 import type { ResourceDefinition, StackArtifact } from './assembly';
 import { conditionHolds, evaluate, inDependencyOrder, type Scope } from './expressions';

@@ -1,8 +1,7 @@
 // CloudWatch's embedded metric format. One fault in a log line costs all of its metrics.
 
 import { isObject } from '../../routes/json';
-import { quote } from '../../routes/text';
-import { messageOf } from '../account';
+import { messageOf, quote } from '../../routes/text';
 import type { Cloud } from '../cloud';
 
 type Json = Readonly<Record<string, unknown>>;

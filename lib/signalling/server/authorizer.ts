@@ -3,13 +3,14 @@ import { createLocalJWKSet, createRemoteJWKSet, errors, jwtVerify } from 'jose';
 import { writeLine } from '../../router/metrics';
 import type { TokenSettings } from '../settings';
 import { isName } from './read-frame';
+import { countRefused } from './refusal';
 
 export type Authorizer = (event: APIGatewayRequestAuthorizerEvent) => Promise<APIGatewayAuthorizerResult>;
 
 /** These say nothing about the token: the issuer's keys could not be had. */
 const OUR_SIDE = ['ERR_JOSE_GENERIC', 'ERR_JWKS_TIMEOUT', 'ERR_JWKS_INVALID'];
 
-export function authorizer({ issuer, audience, jwks, jwksUrl, roomsClaim }: TokenSettings): Authorizer {
+export function authorizer({ name, issuer, audience, jwks, jwksUrl, roomsClaim }: TokenSettings): Authorizer {
   // A key set holds public keys only, so neither "none" nor a shared secret can pass.
   const keys = jwks ? createLocalJWKSet(JSON.parse(jwks)) : createRemoteJWKSet(keysUrl(issuer, jwksUrl));
 
@@ -19,6 +20,8 @@ export function authorizer({ issuer, audience, jwks, jwksUrl, roomsClaim }: Toke
       if (error instanceof errors.JOSEError && !OUR_SIDE.includes(error.code)) {
         refuse(`${error.code} ${'claim' in error ? error.claim : ''}`.trim());
       }
+      // The function's own Errors metric cannot raise the alarm: each bad token counts there too.
+      countRefused(name, 'try-again');
       throw new Error(`The issuer's keys could not be read (${(error as Error).name}). Check jwksUrl.`);
     });
     const { sub, [roomsClaim]: claim = [] } = payload;

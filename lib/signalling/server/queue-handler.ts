@@ -8,6 +8,7 @@ import { FRAMES_PER_SLOT } from './buffers';
 import { deliver, nudge } from './deliver';
 import type { Job } from './jobs';
 import { depart, evict } from './presence';
+import { countRefused } from './refusal';
 import { logError, type Server } from './server';
 import type { Connection } from './sessions';
 
@@ -74,7 +75,7 @@ async function fanOut(server: Server, jobs: readonly Job[]): Promise<void> {
   }
 
   for (const [{ id, type, from }, users] of missed) {
-    server.countRefused('buffer-full', users.length);
+    countRefused(server.settings.name, 'buffer-full', users.length);
     if (!PRESENCE_TYPES.includes(type)) await deliver(server, from.slice('user:'.length), [bufferFull(id, users)]);
   }
 }

@@ -1,3 +1,4 @@
+import { dimensionValue, metricLine, writeLine } from '../../router/metrics';
 import type { ErrorCode, ErrorFrame } from '../protocol';
 
 /** A frame that goes no further. Its sender is told why. */
@@ -17,3 +18,8 @@ export class Refusal extends Error {
 }
 
 export const REPLACED = new Refusal('replaced', 'A newer connection of this user has replaced this one.');
+
+export function countRefused(name: string, Code: ErrorCode, Refused = 1): void {
+  const fields = { Signalling: dimensionValue(name), Code };
+  writeLine(metricLine({ Refused }, [['Signalling'], ['Signalling', 'Code']], fields));
+}

@@ -6,10 +6,9 @@ import { dynamoDbStore } from '../../client/idempotency/dynamodb-store';
 import type { IdempotencyStore } from '../../client/idempotency/store';
 import { createPublisher } from '../../client/publish/publisher';
 import type { Publisher } from '../../client/publish/types';
-import { dimensionValue, metricLine, writeLine } from '../../router/metrics';
+import { writeLine } from '../../router/metrics';
 import { messageOf } from '../../routes/text';
 import type { RouteTable } from '../../routes/types';
-import type { ErrorCode } from '../protocol';
 import { SETTINGS_VARIABLE, type Settings, signallingRoutes } from '../settings';
 import { Buffers } from './buffers';
 import { Items } from './items';
@@ -30,7 +29,6 @@ export interface Server {
   readonly seen: IdempotencyStore;
   readonly publisher: Publisher;
   readonly sqs: SQSClient;
-  countRefused(code: ErrorCode, count?: number): void;
 }
 
 export function deployedServer(): Server {
@@ -51,10 +49,6 @@ export function deployedServer(): Server {
     seen: dynamoDbStore({ tableName: settings.seenTable, dynamodb, keepSeconds: settings.deduplicationSeconds }),
     publisher: createPublisher({ routes, topicArn: settings.topicArn, maxAttempts: 4 }),
     sqs: sqsFor(settings.departuresUrl),
-    countRefused(Code, Refused = 1) {
-      const fields = { Signalling: dimensionValue(settings.name), Code };
-      writeLine(metricLine({ Refused }, [['Signalling'], ['Signalling', 'Code']], fields));
-    },
   };
 }
 

@@ -5,7 +5,7 @@ import { type Authorized, type Caller, callerOf, roomsOf } from './caller';
 import { leave, scheduleDeparture } from './presence';
 import type { Cost } from './rate';
 import { type Incoming, readFrame } from './read-frame';
-import { REPLACED, Refusal } from './refusal';
+import { countRefused, REPLACED, Refusal } from './refusal';
 import { logError, type Server } from './server';
 import type { Session } from './sessions';
 
@@ -63,7 +63,7 @@ async function receive(server: Server, caller: Caller, incoming: Incoming): Prom
   } catch (error) {
     const refusal = error instanceof Refusal ? error : TRY_AGAIN;
     if (refusal === TRY_AGAIN) logError('A frame failed', error);
-    server.countRefused(refusal.code);
+    countRefused(server.settings.name, refusal.code);
     await post(refusal.frame(incoming.id));
   }
 }
