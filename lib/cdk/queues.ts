@@ -11,7 +11,7 @@ export interface QueueDefaults {
 }
 
 /** SQS's longest. */
-export const RETENTION = Duration.days(14);
+const RETENTION = Duration.days(14);
 
 export function queueProps({ encryptionKey, removalPolicy, fifo }: QueueDefaults): QueueProps {
   return {

@@ -26,7 +26,7 @@ export function parseEnvelope(body: string): Envelope | undefined {
   return isEnvelope(parsed) ? parsed : undefined;
 }
 
-export function isEnvelope(value: unknown): value is Envelope {
+function isEnvelope(value: unknown): value is Envelope {
   if (!isObject(value) || value.Type !== 'Notification' || typeof value.Message !== 'string') return false;
   if (typeof value.MessageId !== 'string' || typeof value.TopicArn !== 'string') return false;
   const { MessageAttributes: attributes, Timestamp } = value;

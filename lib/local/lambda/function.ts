@@ -36,7 +36,7 @@ interface Version {
   readonly warm: Instance[];
 }
 
-export const MAX_INSTANCES = 4;
+const MAX_INSTANCES = 4;
 export const MAX_PAYLOAD_BYTES = 6 * 1024 * 1024;
 const MAX_ENVIRONMENT_BYTES = 4096;
 const INVALID = 'InvalidParameterValueException';

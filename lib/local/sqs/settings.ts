@@ -22,7 +22,7 @@ const FIFO_ONLY = ['FifoQueue', 'ContentBasedDeduplication', 'DeduplicationScope
 const OTHERS = ['Policy', 'RedrivePolicy', 'RedriveAllowPolicy', 'KmsMasterKeyId', 'SqsManagedSseEnabled'];
 export const ATTRIBUTE_NAMES = [...RANGES.keys(), ...FIFO_ONLY, ...OTHERS];
 
-export const DEFAULTS: Readonly<Record<string, string>> = {
+const DEFAULTS: Readonly<Record<string, string>> = {
   DelaySeconds: '0',
   MaximumMessageSize: String(LIMITS.queueBytes),
   MessageRetentionPeriod: '345600',
