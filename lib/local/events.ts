@@ -62,9 +62,9 @@ export type RuntimeEvent =
 export interface Faults {
   /**
    * `throttle` refuses the call. `lose-reply` runs it and then drops the connection. `kill` ends the processes of the
-   * function that makes it, and does not run it.
+   * function that makes it, and does not run it. A promise holds it back until it resolves.
    */
-  call?: (call: ApiCall) => 'throttle' | 'lose-reply' | 'kill' | undefined;
+  call?: (call: ApiCall) => 'throttle' | 'lose-reply' | 'kill' | Promise<undefined> | undefined;
   /** Fails one entry of a batch with a server error, inside a 200. */
   failEntry?: (call: ApiCall, entry: { readonly Id?: string | undefined }) => boolean;
   deliverTwice?: (queueName: string, message: Published) => boolean;

@@ -60,20 +60,27 @@ export interface ErrorFrame {
 /** Inclusive. */
 export type Range = readonly [first: number, last: number];
 
-export interface Resumed {
-  readonly type: 'resumed';
+/** Where a user's buffer stands. */
+export interface Standing {
   /** Nothing up to this position will come. */
   readonly after: number;
   /** The newest position. */
   readonly head: number;
+  /** How many frames to rooms and broadcasts have found the buffer full. They have no position. */
+  readonly dropped: number;
+}
+
+export interface Resumed extends Standing {
+  readonly type: 'resumed';
   /** Later positions that will not come either. */
   readonly skipped: readonly Range[];
+  /** Some of those held a frame. Others never did, or did until over a minute ago. */
+  readonly expired: boolean;
   readonly rooms: readonly `room:${string}`[];
 }
 
-export interface Pong {
+export interface Pong extends Standing {
   readonly type: 'pong';
-  readonly head: number;
 }
 
 /** What a user's buffer holds. */

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Duration } from 'aws-cdk-lib';
 import { buildSync } from 'esbuild';
@@ -5,25 +6,10 @@ import { describe, expect, it } from 'vitest';
 import { WebSocket } from 'ws';
 import { connect } from '../../lib/signalling';
 import { gate } from '../support/queues';
-import { testSignalling, tokenFor } from '../support/signalling';
-
-const upTo = (count) => Array.from({ length: count }, (_, at) => at);
-
-async function pair(props, options) {
-  const server = await testSignalling(props);
-  const [a, b] = [server.app('a'), server.app('b', options)];
-  for (const app of [a, b]) await app.join('room:r');
-  return { ...server, a, b };
-}
-
-/** Options under which a client cannot come back until the test lets it. */
-function heldBack(user) {
-  const held = { until: undefined, token: () => Promise.resolve(held.until).then(() => tokenFor(user)) };
-  return held;
-}
+import { heldBack, pair, testSignalling, tokenFor, upTo } from '../support/signalling';
 
 describe('order', () => {
-  it.each(['user:b', 'room:r'])('is that of the sender, to %s, although the frames arrive backwards', async (to) => {
+  it('is that of the sender, although the frames arrive backwards', async () => {
     const server = await testSignalling();
     class Backwards extends WebSocket {
       held = [];
@@ -35,8 +21,39 @@ describe('order', () => {
     }
     const [a, b] = [server.app('a', { WebSocket: Backwards }), server.app('b', { gapMs: 30_000 })];
     for (const app of [a, b]) await app.join('room:r');
-    await Promise.all(upTo(5).map((payload) => a.send('chat', to, payload)));
+    await Promise.all(upTo(5).map((payload) => a.send('chat', 'user:b', payload)));
     await expect.poll(() => b.seen.chat).toMatchObject(upTo(5).map((payload) => ({ payload, late: false })));
+  });
+
+  it.each(['user:b', 'room:r'])('holds to %s, on the defaults, although the first frame is lost once', async (to) => {
+    class Lossy extends WebSocket {
+      lost = false;
+      send(text) {
+        if (this.lost || !text.includes('"chat"')) super.send(text);
+        else this.lost = true;
+      }
+    }
+    const { b, app } = await pair();
+    const c = app('c', { WebSocket: Lossy });
+    await c.join('room:r');
+    await Promise.all(upTo(3).map((payload) => c.send('chat', to, payload)));
+    await expect.poll(() => b.seen.chat).toMatchObject(upTo(3).map((payload) => ({ payload, late: false })));
+  });
+
+  it("keeps a sender's next stream behind a gap in the last, and holds only so many frames", async () => {
+    const { b, plain } = await pair({ rateLimit: { frames: 5000 } }, { gapMs: 600_000 });
+    const c = await plain('c');
+    await c.ask({ type: 'join', to: 'room:r' });
+    const send = (stream, seq) => c.ask({ to: 'user:b', stream, seq, payload: stream + seq });
+    for (const [stream, seq] of [
+      ['x', 2],
+      ['y', 1],
+      ['x', 1],
+    ])
+      await send(stream, seq);
+    await expect.poll(b.payloads).toEqual(['x1', 'x2', 'y1']);
+    for (const at of upTo(201)) await send('z', 2 + at);
+    await expect.poll(() => b.payloads().slice(3)).toEqual(upTo(201).map((at) => `z${2 + at}`));
   });
 
   it('skips a gap after a wait, and marks as late what then fills it', async () => {
@@ -120,14 +137,14 @@ describe('a client that is cut off', () => {
 
   it('stays away once its user has connected elsewhere', async () => {
     const { b, app, events } = await pair();
-    await app('b').send('chat', 'room:r', 1);
+    await app('b').join('room:r');
     await expect.poll(() => b.state).toBe('closed');
     expect([b.seen.error.map(({ code }) => code), events('connected').length]).toEqual([['replaced'], 3]);
   });
 });
 
-it('waits out a rate limit', async () => {
-  const { a, b, refused } = await pair({ rateLimit: { fanOuts: 3 } }, { gapMs: 60_000 });
+it('waits out a rate limit, in order', async () => {
+  const { a, b, refused } = await pair({ rateLimit: { fanOuts: 3 } });
   await Promise.all(upTo(7).map((payload) => a.send('chat', 'room:r', payload)));
   await expect.poll(b.payloads).toEqual(upTo(7));
   expect(refused('rate-limited')).toBeGreaterThan(0);
@@ -148,9 +165,11 @@ it('rejects with the cause', async () => {
   expect(() => connect({ url: 'wss://x.test', token: 'fixed' })).toThrow('must be a function');
 });
 
-it('bundles for a browser from our own files alone, in the 11 KB that the docs say', () => {
+it('bundles for a browser from our own files alone, in the size that the docs say', () => {
   const build = { entryPoints: ['sns-router/signalling'], bundle: true, minify: true, write: false, metafile: true };
   const { metafile, outputFiles } = buildSync({ ...build, platform: 'browser' });
   expect(Object.keys(metafile.inputs).filter((file) => !file.startsWith('dist/'))).toEqual([]);
-  expect(outputFiles[0].contents.length).toBeLessThan(11_500);
+  expect(readFileSync('docs/signalling.md', 'utf8')).toContain(
+    ` ${Math.round(outputFiles[0].contents.length / 1000)} KB `,
+  );
 });

@@ -4,9 +4,7 @@ import { Duration } from 'aws-cdk-lib';
 import { describe, expect, it } from 'vitest';
 import { WebSocket } from 'ws';
 import { depthOf } from '../support/queues';
-import { testSignalling } from '../support/signalling';
-
-const upTo = (count) => Array.from({ length: count }, (_, at) => at);
+import { testSignalling, upTo } from '../support/signalling';
 
 describe('deduplication', () => {
   it.each(['user:b', 'room:r'])(

@@ -29,7 +29,15 @@ it('opens what version 1 stored', async () => {
   await put({ v: 1, pk: 'user#b', sk: 'frames#0000000000000041', first: 41, frames, until, expires });
 
   const b = await plain('b');
-  expect(await b.resume()).toEqual({ type: 'resumed', after: 41, head: 43, skipped: [], rooms: ['room:r'] });
+  expect(await b.resume()).toEqual({
+    type: 'resumed',
+    after: 41,
+    head: 43,
+    dropped: 0,
+    skipped: [],
+    expired: false,
+    rooms: ['room:r'],
+  });
   const send = (queue, body, fifo) =>
     sqs.send(new SendMessageCommand({ QueueUrl: resolve(queue.queueUrl), MessageBody: JSON.stringify(body), ...fifo }));
   const job = { v: 1, to: 'room:r', recipients: ['b'], frame: frame('third') };
@@ -43,6 +51,27 @@ it('opens what version 1 stored', async () => {
     { type: 'leave', from: 'user:gone' },
     { type: 'join', from: 'user:c' },
   ]);
+});
+
+it('takes an expired session for none, although DynamoDB still has it', async () => {
+  const { put, plain, runtime } = await withTables();
+  const expires = Math.floor(Date.now() / 1000) - 1;
+  await put({
+    v: 1,
+    pk: 'user#old',
+    sk: 'session',
+    connectionId: 'c',
+    gone: true,
+    acked: 1,
+    head: 1,
+    ceiling: 9,
+    expires,
+  });
+  await put({ v: 1, pk: 'room#r', sk: 'members', size: 1, 'user:old': 'c', expires });
+  const a = await plain('a');
+  await a.ask({ type: 'join', to: 'room:r' });
+  await runtime.idle();
+  expect(await a.settled()).toMatchObject([{ type: 'leave', from: 'user:old' }]);
 });
 
 it('stores version 1, and every item expires', async () => {

@@ -104,3 +104,19 @@ export async function plain(url, token) {
     },
   };
 }
+
+export const upTo = (count) => Array.from({ length: count }, (_, at) => at);
+
+/** A server with the clients `a` and `b` in `room:r`. The options are those of `b`. */
+export async function pair(props, options) {
+  const server = await testSignalling(props);
+  const [a, b] = [server.app('a'), server.app('b', options)];
+  for (const app of [a, b]) await app.join('room:r');
+  return { ...server, a, b };
+}
+
+/** Options under which a client cannot come back until the test lets it. */
+export function heldBack(user) {
+  const held = { until: undefined, token: () => Promise.resolve(held.until).then(() => tokenFor(user)) };
+  return held;
+}

@@ -39,7 +39,7 @@ export class Mesh {
     client.on('answer', ({ from, payload: { call, description } }) =>
       this.connectionOf(from, call)?.setRemoteDescription(description).catch(listener.failed),
     );
-    // The client delivers a sender's offer or answer before its candidates, so none needs to be held back here.
+    // The client delivers a sender's offer or answer before its candidates, unless it is over five seconds late.
     client.on('ice-candidate', ({ from, payload: { call, candidate } }) =>
       this.connectionOf(from, call)?.addIceCandidate(candidate).catch(listener.failed),
     );

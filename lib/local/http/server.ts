@@ -73,7 +73,7 @@ async function answer(
     const caller = cloud.access.identify(accessKeyId);
     const call = { service, action, principal: caller.name, functionName: caller.functionName };
     cloud.emit({ type: 'call', ...call });
-    fault = cloud.faults.call?.(call);
+    fault = await cloud.faults.call?.(call);
     if (fault === 'kill') return void (await findFunction(cloud, call.functionName ?? '').kill());
     if (fault === 'throttle') throw new AwsError('ThrottlingException', 'Rate exceeded');
     reply = protocol.success(action, await run(input as never, { ...call, caller, request, signal: hangUp.signal }));

@@ -24,7 +24,7 @@ class Client {
   private readonly sequencer: Sequencer;
 
   constructor(options: ConnectOptions) {
-    const { url, token, keepAliveMs = 30_000, answerMs = 10_000, gapMs = 2000 } = options;
+    const { url, token, keepAliveMs = 30_000, answerMs = 10_000, gapMs = 5000 } = options;
     const { WebSocket = (globalThis as Pick<ConnectOptions, 'WebSocket'>).WebSocket } = options;
     if (!/^wss?:\/\/./.test(url)) throw new TypeError('url must start with wss://. Give the Url output of the stack.');
     if (typeof token !== 'function') throw new TypeError('token must be a function, which gives a fresh token.');
@@ -37,7 +37,7 @@ class Client {
         resume: (position) => this.link.send(JSON.stringify({ type: 'resume', position })),
         acknowledge: (position) => this.link.send(JSON.stringify({ type: 'received', position }), { answered: false }),
         deliver: (frame) => (isError(frame) ? this.emit('error', errorOf(frame)) : this.sequencer.take(frame)),
-        missed: () => this.emit('error', new SignallingError('missed', 'Some messages expired before they arrived.')),
+        missed: () => this.emit('error', new SignallingError('missed', 'Some messages expired, or found no room.')),
       },
       answerMs / 3,
     );
@@ -90,7 +90,7 @@ class Client {
   private hear(frame: ServerFrame): void {
     if ('position' in frame) this.inbox.take(frame);
     else if (frame.type === 'resumed') this.resume(frame);
-    else if (frame.type === 'pong') this.inbox.reaches(frame.head);
+    else if (frame.type === 'pong') this.inbox.ponged(frame);
     else if (frame.type === 'ack') this.outbox.answer(frame);
     else if (frame.type === 'error' && frame.code === 'replaced') {
       // Connecting again would only replace the other in turn.
@@ -105,7 +105,7 @@ class Client {
     this.inbox.replayed(frame);
     if (this.state !== 'connecting') return;
     for (const [room, payload] of this.rooms) {
-      if (frame.rooms.includes(room)) continue;
+      if (frame.rooms.includes(room) || this.outbox.changes(room)) continue;
       this.outbox.add('join', room, payload, { first: true }).then(
         ({ members = [] }) => this.emit('rejoined', { room, members }),
         (error: SignallingError) => {
@@ -114,7 +114,11 @@ class Client {
         },
       );
     }
-    this.outbox.start();
+    // The user's earlier client, such as this page before a reload, was in rooms that this one knows nothing of.
+    for (const room of frame.rooms.filter((room) => !this.rooms.has(room) && !this.outbox.changes(room))) {
+      this.outbox.add('leave', room, undefined, { first: true }).catch((error) => this.emit('error', error));
+    }
+    this.outbox.start(frame.rooms);
     this.enter('open');
   }
 

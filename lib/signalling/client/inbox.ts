@@ -1,6 +1,6 @@
 // Passes frames on by position, each once. It acknowledges how far it has come, and asks for what is missing.
 
-import type { Delivered, Resumed, Stored } from '../protocol';
+import type { Delivered, Pong, Resumed, Stored } from '../protocol';
 import type { Timer } from './types';
 
 export interface InboxListener {
@@ -14,6 +14,8 @@ export interface InboxListener {
 /** Concurrent posts may swap, and most holes close by themselves. */
 const HOLE_MILLIS = 300;
 const ACKNOWLEDGE_MILLIS = 1000;
+/** The server keeps a trace of an expired frame for this long at least. */
+const TRACE_MILLIS = 60_000;
 
 export class Inbox {
   /** Unknown until the server has said where this user's frames start. */
@@ -21,7 +23,10 @@ export class Inbox {
   private head = 0;
   /** Frames ahead of their turn. `undefined` is a position that will not come. */
   private readonly early = new Map<number, Stored | undefined>();
+  private dropped: number | undefined;
   private resumed = false;
+  /** When the server was last heard on a socket that had resumed. */
+  private heardAt = 0;
   private asking: Timer;
   private acknowledging: Timer;
 
@@ -47,14 +52,22 @@ export class Inbox {
     this.reaches(position);
   }
 
-  replayed({ after, head, skipped }: Resumed): void {
+  ponged({ after, head, dropped }: Pong): void {
+    if (this.noteDropped(dropped)) this.listener.missed();
+    // An acknowledgement has no answer, and can be lost or refused.
+    if (after < (this.position ?? 0)) this.acknowledgeSoon();
+    this.reaches(head);
+  }
+
+  replayed({ after, head, skipped, expired, dropped }: Resumed): void {
     const before = this.position;
+    const lost = expired || (skipped.length > 0 && Date.now() - this.heardAt > TRACE_MILLIS);
     for (const [first, last] of skipped) {
       for (let at = first; at <= last; at++) if (!this.early.has(at)) this.early.set(at, undefined);
     }
     this.position = Math.max(before ?? 0, after);
     this.resumed = true;
-    if (before !== undefined && (after > before || skipped.length > 0)) this.listener.missed();
+    if (this.noteDropped(dropped) || (before !== undefined && (after > before || lost))) this.listener.missed();
     // Some of what the server has given up may be here all the same.
     for (const at of [...this.early.keys()].filter((at) => at <= (this.position ?? 0)).sort((a, b) => a - b))
       this.pass(at);
@@ -64,24 +77,34 @@ export class Inbox {
   }
 
   /** The server has given out this position. */
-  reaches(head: number): void {
+  private reaches(head: number): void {
+    if (this.resumed) this.heardAt = Date.now();
     this.head = Math.max(this.head, head);
     if (this.position === undefined) return;
     const before = this.position;
     while (this.early.has(this.position + 1)) this.pass(++this.position);
     const moved = this.position > before;
-    if (moved) {
-      this.acknowledging ??= setTimeout(() => {
-        this.acknowledging = undefined;
-        this.listener.acknowledge(this.position as number);
-      }, ACKNOWLEDGE_MILLIS);
-    }
+    if (moved) this.acknowledgeSoon();
     if (!this.resumed) return;
     if (moved || this.position >= this.head) {
       clearTimeout(this.asking);
       this.asking = undefined;
     }
     if (this.position < this.head) this.asking ??= setTimeout(() => this.ask(), HOLE_MILLIS);
+  }
+
+  /** Whether the count has grown. */
+  private noteDropped(count: number): boolean {
+    const before = this.dropped ?? count;
+    this.dropped = Math.max(before, count);
+    return count > before;
+  }
+
+  private acknowledgeSoon(): void {
+    this.acknowledging ??= setTimeout(() => {
+      this.acknowledging = undefined;
+      this.listener.acknowledge(this.position as number);
+    }, ACKNOWLEDGE_MILLIS);
   }
 
   private pass(position: number): void {

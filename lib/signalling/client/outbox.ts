@@ -1,21 +1,26 @@
 // What the server has not acknowledged. Lambda runs a socket's frames concurrently, so a join or a leave goes alone:
-// it waits for what was sent before it, and what is sent after it waits for it.
+// it waits for what was sent before it, and what is sent after it waits for it. Frames to a room go one at a time, and
+// the router keeps their order. Those to a user are numbered, and several go at once.
 
 import { type Ack, type Address, type ErrorFrame, FRAME_BYTES, PRESENCE_TYPES } from '../protocol';
 import { SignallingError, type Timer } from './types';
 
 interface Pending {
-  readonly id: string;
+  id: string;
+  text: string;
+  readonly type: string;
   readonly to: Address;
-  readonly text: string;
   readonly alone: boolean;
   readonly giveUpAt: number;
   dueAt: number;
+  /** The server said to try later, so later frames to its address wait. */
+  deferred?: boolean;
   resolve(ack: Ack): void;
   reject(error: SignallingError): void;
 }
 
 const MOST_PENDING = 1000;
+const AT_ONCE_TO_A_USER = 8;
 /** Within the server's default memory of ids, so that no resend is taken for a new frame. */
 const GIVE_UP_MILLIS = 60_000;
 
@@ -37,18 +42,18 @@ export class Outbox {
       if (this.pending.length >= MOST_PENDING) {
         throw new SignallingError('overloaded', `${MOST_PENDING} messages are waiting for the server. Await some.`);
       }
-      const id = `${this.prefix}-${++this.count}`;
+      const id = this.newId();
       const alone = PRESENCE_TYPES.includes(type);
-      // What is acknowledged is ahead of this already. A new stream spares a newcomer the wait for earlier numbers.
+      // What is acknowledged is ahead of this already. A new stream spares a new page the wait for earlier numbers.
       const last = this.streams.get(to) ?? { stream: id, seq: 0 };
-      const order = alone ? undefined : { stream: last.stream, seq: last.seq + 1 };
+      const order = isUser(to) ? { stream: last.stream, seq: last.seq + 1 } : undefined;
       const text = JSON.stringify({ id, type, to, payload, ...order });
       const bytes = new TextEncoder().encode(text).length;
       if (bytes > FRAME_BYTES) {
         throw new SignallingError('too-large', `The frame is ${bytes} bytes, and the limit is ${FRAME_BYTES}.`);
       }
       if (order) this.streams.set(to, order);
-      const entry = { id, to, text, alone, giveUpAt: Date.now() + GIVE_UP_MILLIS, dueAt: 0, resolve, reject };
+      const entry = { id, type, to, text, alone, giveUpAt: Date.now() + GIVE_UP_MILLIS, dueAt: 0, resolve, reject };
       this.pending[first ? 'unshift' : 'push'](entry);
       this.flush();
     });
@@ -58,8 +63,10 @@ export class Outbox {
   answer(frame: Ack | ErrorFrame): boolean {
     const entry = this.pending.find(({ id }) => id === frame.id);
     if (!entry) return false;
-    if (frame.type === 'error' && frame.retryAfterMs !== undefined) entry.dueAt = Date.now() + frame.retryAfterMs;
-    else {
+    if (frame.type === 'error' && frame.retryAfterMs !== undefined) {
+      entry.dueAt = Date.now() + frame.retryAfterMs;
+      entry.deferred = true;
+    } else {
       this.remove(entry);
       if (frame.type === 'ack') entry.resolve(frame);
       else entry.reject(new SignallingError(frame.code, frame.message));
@@ -68,9 +75,22 @@ export class Outbox {
     return true;
   }
 
-  start(): void {
+  /** Whether a join or a leave of this room is waiting. */
+  changes(room: Address): boolean {
+    return this.pending.some(({ alone, to }) => alone && to === room);
+  }
+
+  /** On a new socket, whose user is in these rooms. */
+  start(rooms: readonly Address[]): void {
     this.sending = true;
-    for (const entry of this.pending) entry.dueAt = 0;
+    for (const entry of this.pending) {
+      // It may have succeeded and lapsed since, and a repeat would only get the first answer.
+      if (entry.type === 'join' && entry.dueAt > 0 && !rooms.includes(entry.to)) {
+        entry.id = this.newId();
+        entry.text = JSON.stringify({ ...JSON.parse(entry.text), id: entry.id });
+      }
+      entry.dueAt = 0;
+    }
     this.flush();
   }
 
@@ -81,6 +101,21 @@ export class Outbox {
   close(error: SignallingError): void {
     clearTimeout(this.timer);
     for (const { reject } of this.pending.splice(0)) reject(error);
+  }
+
+  private newId(): string {
+    return `${this.prefix}-${++this.count}`;
+  }
+
+  /** What may be on its way now. */
+  private free(): Pending[] {
+    const barrier = this.pending.findIndex(({ alone }) => alone);
+    const places = new Map<Address, number>();
+    return this.pending.slice(0, barrier < 0 ? undefined : Math.max(1, barrier)).filter(({ to, deferred }) => {
+      const left = places.get(to) ?? (isUser(to) ? AT_ONCE_TO_A_USER : 1);
+      places.set(to, deferred ? 0 : left - 1);
+      return left > 0;
+    });
   }
 
   private remove(entry: Pending): void {
@@ -96,8 +131,7 @@ export class Outbox {
         new SignallingError('timeout', 'The server did not acknowledge it in a minute. It may have arrived.'),
       );
     }
-    const barrier = this.pending.findIndex(({ alone }) => alone);
-    const free = this.sending ? this.pending.slice(0, barrier < 0 ? undefined : Math.max(1, barrier)) : [];
+    const free = this.sending ? this.free() : [];
     for (const entry of free.filter(({ dueAt }) => dueAt <= now)) {
       entry.dueAt = now + this.resendMillis;
       this.transmit(entry.text);
@@ -106,4 +140,8 @@ export class Outbox {
     const next = Math.min(...free.map(({ dueAt }) => dueAt), ...this.pending.map(({ giveUpAt }) => giveUpAt));
     if (this.pending.length > 0) this.timer = setTimeout(() => this.flush(), next - now);
   }
+}
+
+function isUser(to: Address): boolean {
+  return String(to).startsWith('user:');
 }

@@ -8,11 +8,15 @@ interface Stream {
   readonly route: string;
   next: number;
   held: Frame[];
+  /** What its sender sent to the address next, outside this stream. */
+  behind: Frame[];
   timer: Timer;
 }
 
 const MOST_IDS = 20_000;
 const MOST_STREAMS = 2000;
+/** Past this many, a stream's gaps are not waited for. */
+const MOST_HELD = 200;
 
 export class Sequencer {
   private readonly seen = new Set<string>();
@@ -25,22 +29,29 @@ export class Sequencer {
   ) {}
 
   take(frame: Frame): void {
-    const { from, id, to, seq } = frame;
-    if (this.seen.has(`${from} ${id}`)) return;
-    forgetOldest(this.seen.add(`${from} ${id}`), MOST_IDS);
+    const id = `${frame.from} ${frame.id}`;
+    if (this.seen.has(id)) return;
+    forgetOldest(this.seen.add(id), MOST_IDS);
+    this.order(frame);
+  }
 
+  close(): void {
+    for (const { timer } of this.waiting) clearTimeout(timer);
+  }
+
+  private order(frame: Frame): void {
+    const { from, to, seq } = frame;
     const route = `${from} ${to}`;
     const key = `${route} ${frame.stream}`;
     let stream = this.streams.get(key);
-    // A sender starts a new stream, or leaves, only once its earlier frames are answered: their gaps will stay.
-    if (!stream)
-      for (const other of this.waiting) if (other.route === route) this.release(other, Number.POSITIVE_INFINITY);
-    if (seq === undefined) {
-      this.deliver({ ...frame, late: false });
-      return;
+    const ahead = stream ? undefined : [...this.waiting].find((other) => other.route === route);
+    if (ahead) {
+      ahead.behind.push(frame);
+      return void this.release(ahead, 0);
     }
+    if (seq === undefined) return void this.deliver({ ...frame, late: false });
 
-    stream ??= { route, next: 1, held: [], timer: undefined };
+    stream ??= { route, next: 1, held: [], behind: [], timer: undefined };
     this.streams.delete(key);
     forgetOldest(this.streams.set(key, stream), MOST_STREAMS);
     if (seq < stream.next) this.deliver({ ...frame, late: stream.next > 1 });
@@ -49,15 +60,12 @@ export class Sequencer {
     this.release(stream, 0);
   }
 
-  close(): void {
-    for (const { timer } of this.waiting) clearTimeout(timer);
-  }
-
   /** Delivers what is next in turn, skipping this many gaps. */
   private release(stream: Stream, gaps: number): void {
     const before = stream.next;
+    const patient = stream.held.length + stream.behind.length <= MOST_HELD;
     for (let first = stream.held[0]; first; first = stream.held[0]) {
-      if (Number(first.seq) > stream.next && gaps-- <= 0) break;
+      if (patient && Number(first.seq) > stream.next && gaps-- <= 0) break;
       stream.held.shift();
       stream.next = Number(first.seq) + 1;
       this.deliver({ ...first, late: false });
@@ -66,6 +74,7 @@ export class Sequencer {
       clearTimeout(stream.timer);
       this.waiting.delete(stream);
     }
+    if (stream.held.length === 0) for (const frame of stream.behind.splice(0)) this.order(frame);
     if (stream.held.length === 0 || this.waiting.has(stream)) return;
     this.waiting.add(stream);
     stream.timer = setTimeout(() => this.release(stream, 1), this.gapMillis);

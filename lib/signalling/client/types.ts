@@ -28,8 +28,8 @@ export interface ConnectOptions {
    */
   readonly answerMs?: number;
   /**
-   * How long a message waits for an earlier one of its sender.
-   * @default 2000
+   * How long a message waits for an earlier one of its sender. Keep it above the time to a resend.
+   * @default 5000
    */
   readonly gapMs?: number;
 }

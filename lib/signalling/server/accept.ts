@@ -48,7 +48,9 @@ async function forward(server: Server, caller: Caller, session: Session, frame: 
         throw new Refusal('forbidden', `Your token does not allow room ${quote(name)}.`);
       }
       if (type === 'leave' && !session.rooms?.has(name)) return { ...ack, members: [] };
-      const members = await (type === 'join' ? join : leave)(server, caller, name, frame);
+      const members = await (type === 'join'
+        ? join(server, caller, name, frame)
+        : leave(server, caller, name, { frame }));
       return { ...ack, members: butSender(members).map((user) => `user:${user}` as const) };
     }
     case 'user':

@@ -17,6 +17,7 @@ interface Slot extends Key {
 export interface Replay {
   readonly frames: readonly Delivered[];
   readonly skipped: readonly Range[];
+  readonly expired: boolean;
 }
 
 /** Ten frames of the largest size fit one item. */
@@ -58,9 +59,11 @@ export class Buffers {
     const frames: Delivered[] = [];
     const skipped: [number, number][] = [];
     let next = after + 1;
+    let expired = false;
     const take = (slot: Slot): void => {
       for (; next < slot.first + Math.max(1, slot.frames.length); next++) {
         const text = slot.until > Date.now() ? slot.frames[next - slot.first] : undefined;
+        expired ||= !text && slot.frames.length > 0;
         const run = skipped.at(-1);
         if (text) frames.push({ ...JSON.parse(text), position: next });
         else if (run?.[1] === next - 1) run[1] = next;
@@ -73,13 +76,13 @@ export class Buffers {
         take((await this.items.create(seal)) ? seal : ((await this.items.get<Slot>(keyOf(user, next))) ?? seal));
       }
     };
-    if (next > last) return { frames, skipped };
+    if (next > last) return { frames, skipped, expired };
     for await (const slot of this.slots(user, after, last, POSITIONS_PER_REPLAY)) {
       await sealBefore(slot.first);
       take(slot);
     }
     await sealBefore(last + 1);
-    return { frames, skipped };
+    return { frames, skipped, expired };
   }
 
   /** Frees the positions whose frames have expired, and says whether there were any. */

@@ -1,7 +1,7 @@
 import type { ServerFrame, Stored } from '../protocol';
 import { scheduleDeparture } from './presence';
 import type { Server } from './server';
-import type { Session } from './sessions';
+import { pongOf, type Session } from './sessions';
 
 export type Delivery = 'stored' | 'full' | 'unknown';
 
@@ -22,7 +22,7 @@ export async function deliver(server: Server, user: string, frames: readonly Sto
 /** Tells a user how far their buffer goes, and so finds out whether they are there. */
 export async function nudge(server: Server, user: string): Promise<Delivery> {
   const session = await server.sessions.get(user);
-  if (session) await reach(server, user, session, [{ type: 'pong', head: session.head }]);
+  if (session) await reach(server, user, session, [pongOf(session)]);
   return session ? 'stored' : 'unknown';
 }
 

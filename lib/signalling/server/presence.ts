@@ -3,12 +3,13 @@
 
 import { randomUUID } from 'node:crypto';
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
+import { digest } from '../../router/digest';
 import { quote } from '../../routes/text';
 import type { Frame } from '../protocol';
 import { publishFanOut, publishRollCall } from './jobs';
-import { Refusal } from './refusal';
+import { REPLACED, Refusal } from './refusal';
 import type { Server } from './server';
-import { type Connection, MOST_ROOMS } from './sessions';
+import { type Connection, MOST_ROOMS, pongOf } from './sessions';
 
 /** Gives the other members. */
 export async function join(server: Server, who: Connection, room: string, frame: Frame): Promise<string[]> {
@@ -22,28 +23,46 @@ export async function join(server: Server, who: Connection, room: string, frame:
     await publishRollCall(server, room, await server.rooms.members(room));
     throw new Refusal('room-full', `Room ${quote(room)} has its ${server.settings.maxRoomSize} members.`);
   }
+  if ((await server.sessions.get(who.user))?.connectionId !== who.connectionId) {
+    // The user connected again meanwhile, and that did not carry this room over. The new socket gets to repeat the join.
+    await evict(server, room, who.user, { connectionId: who.connectionId });
+    throw REPLACED;
+  }
   const others = members.filter((user) => user !== who.user);
   await publishFanOut(server, frame, others);
   return others;
 }
 
+interface Eviction {
+  /** Only if the room has the user under this connection. */
+  readonly connectionId?: string | undefined;
+  /** What the members are told, where it is not a `leave` with a new id. */
+  readonly frame?: Partial<Frame>;
+}
+
 /** Gives the members who stay. */
-export async function leave(server: Server, who: Connection, room: string, frame?: Frame): Promise<string[]> {
-  const members = await evict(server, room, who.user, who.connectionId, frame);
+export async function leave(server: Server, who: Connection, room: string, eviction: Eviction): Promise<string[]> {
+  const members = await evict(server, room, who.user, eviction);
   if (!members.includes(who.user)) await server.sessions.dropRoom(who, room);
   return members;
 }
 
-export async function evict(
-  server: Server,
-  room: string,
-  user: string,
-  connectionId?: string,
-  frame: Frame = { id: randomUUID(), type: 'leave', from: `user:${user}`, to: `room:${room}`, payload: undefined },
-): Promise<string[]> {
-  const members = await server.rooms.remove(room, user, connectionId);
-  if (!members.includes(user)) await publishFanOut(server, frame, members);
+export async function evict(server: Server, room: string, user: string, eviction: Eviction = {}): Promise<string[]> {
+  const members = await server.rooms.remove(room, user, eviction.connectionId);
+  const frame: Frame = {
+    id: randomUUID(),
+    type: 'leave',
+    to: `room:${room}`,
+    payload: undefined,
+    from: `user:${user}`,
+  };
+  if (!members.includes(user)) await publishFanOut(server, { ...frame, ...eviction.frame }, members);
   return members;
+}
+
+/** A connection departs from a room once, so its id can be the same whoever tells of it, and however often. */
+export function departureFrame(connectionId: string | undefined, room: string): Partial<Frame> {
+  return { id: digest([connectionId, room]) };
 }
 
 export async function scheduleDeparture({ sqs, settings, sessions }: Server, who: Connection): Promise<void> {
@@ -54,11 +73,19 @@ export async function scheduleDeparture({ sqs, settings, sessions }: Server, who
 
 /** The grace period of a connection is over. */
 export async function depart(server: Server, who: Connection): Promise<void> {
-  const session = await server.sessions.get(who.user);
+  const { sessions, rooms, sockets } = server;
+  const session = await sessions.get(who.user);
   if (session?.connectionId !== who.connectionId) return;
   // API Gateway also says "gone" of a connection that is not yet established.
-  const posted = await server.sockets.post(who.connectionId, { type: 'pong', head: session.head });
+  const posted = await sockets.post(who.connectionId, pongOf(session));
   if (posted === 'failed') throw new Error('It is unknown whether the connection is open.');
-  if (posted === 'sent') await server.sessions.setGone(who, false);
-  else await Promise.all([...(session.rooms ?? [])].map((room) => leave(server, who, room)));
+  if (posted === 'sent') return sessions.setGone(who, false);
+
+  const departFrom = async (room: string): Promise<void> => {
+    // After a connect that failed half-way, a room can hold an older connection. A newer one changes the session first.
+    const connectionId = (await rooms.connectionOf(room, who.user)) ?? who.connectionId;
+    if ((await sessions.get(who.user))?.connectionId !== who.connectionId) return;
+    await leave(server, who, room, { connectionId, frame: departureFrame(who.connectionId, room) });
+  };
+  await Promise.all([...(session.rooms ?? [])].map(departFrom));
 }

@@ -60,7 +60,10 @@ async function fanOut(server: Server, jobs: readonly Job[]): Promise<void> {
     for (const [user, own] of waiting) {
       const frames = own.flatMap(({ frame }) => frame ?? []);
       let delivery = frames.length > 0 ? await deliver(server, user, frames) : undefined;
-      if (delivery === 'full') for (const frame of frames) append(missed, frame, user);
+      if (delivery === 'full') {
+        for (const frame of frames) append(missed, frame, user);
+        await server.sessions.countDropped(user, frames.length);
+      }
       if (delivery !== 'stored') delivery = await nudge(server, user);
       if (delivery !== 'unknown') continue;
       // The session has expired, and no departure will come for it.

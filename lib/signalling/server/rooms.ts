@@ -18,7 +18,11 @@ export class Rooms {
     return membersOf((await this.items.get<object>(keyOf(room))) ?? {});
   }
 
-  /** Gives the members, or `undefined` if the room is full. */
+  async connectionOf(room: string, user: string): Promise<string | undefined> {
+    return (await this.items.get<Record<string, string>>(keyOf(room)))?.[MEMBER + user];
+  }
+
+  /** Gives the members, or `undefined` if the room is full. One who is a member already keeps their connection. */
   async add(room: string, { user, connectionId }: Connection): Promise<string[] | undefined> {
     const added = await this.items.change<object>(keyOf(room), {
       update: 'SET #v = :one, #member = :connectionId, #expires = :expires ADD #size :one',
@@ -26,18 +30,19 @@ export class Rooms {
       names: { member: MEMBER + user },
       values: { connectionId, one: 1, most: this.maxSize, expires: expiresIn(STATE_SECONDS) },
     });
-    return added ? membersOf(added) : this.renew(room, { user, connectionId });
+    const members = added ? membersOf(added) : await this.members(room);
+    return members.includes(user) ? members : undefined;
   }
 
-  /** Moves a member to this connection. Gives the members, or `undefined` if the user is not one. */
-  async renew(room: string, { user, connectionId }: Connection): Promise<string[] | undefined> {
+  /** Moves a member to this connection. False if the user is not one. */
+  async renew(room: string, { user, connectionId }: Connection): Promise<boolean> {
     const renewed = await this.items.change<object>(keyOf(room), {
       update: 'SET #member = :connectionId, #expires = :expires',
       condition: 'attribute_exists(#member)',
       names: { member: MEMBER + user },
       values: { connectionId, expires: expiresIn(STATE_SECONDS) },
     });
-    return renewed && membersOf(renewed);
+    return renewed !== undefined;
   }
 
   /** Unless the user is there under a connection other than this one. Gives the members afterwards. */

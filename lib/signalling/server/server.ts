@@ -35,6 +35,8 @@ export function deployedServer(): Server {
   const settings: Settings = JSON.parse(process.env[SETTINGS_VARIABLE] ?? '');
   const routes = signallingRoutes(settings.types);
   const patient = { maxAttempts: 4, requestHandler: timeLimit(5_000) };
+  // One slow socket must not use up the time of a batch. A client asks for what a post did not bring.
+  const hasty = { maxAttempts: 2, requestHandler: timeLimit(4_000) };
   const dynamodb = new DynamoDBClient(patient);
   const items = new Items(dynamodb, settings.stateTable);
   const sessions = new Sessions(items, settings.bufferFrames);
@@ -45,7 +47,7 @@ export function deployedServer(): Server {
     buffers: new Buffers(items, sessions, settings.bufferSeconds),
     rooms: new Rooms(items, settings.maxRoomSize),
     rate: new Rate(items, settings),
-    sockets: new Sockets(new ApiGatewayManagementApiClient({ ...patient, endpoint: settings.callbackUrl }), logError),
+    sockets: new Sockets(new ApiGatewayManagementApiClient({ ...hasty, endpoint: settings.callbackUrl }), logError),
     seen: dynamoDbStore({ tableName: settings.seenTable, dynamodb, keepSeconds: settings.deduplicationSeconds }),
     publisher: createPublisher({ routes, topicArn: settings.topicArn, maxAttempts: 4 }),
     sqs: sqsFor(settings.departuresUrl),

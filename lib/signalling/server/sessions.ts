@@ -1,5 +1,6 @@
 // One item for each user: the newest connection, the ends of the buffer, and where to look for the user's rooms.
 
+import type { Pong } from '../protocol';
 import { expiresIn, type Items, type Key } from './items';
 
 export interface Session {
@@ -13,6 +14,8 @@ export interface Session {
   readonly acked: number;
   /** When `head` last moved. */
   readonly writtenAt?: number;
+  readonly dropped?: number;
+  readonly expires: number;
 }
 
 export interface Connection {
@@ -27,14 +30,20 @@ const CURRENT = '#connectionId = :connectionId';
 
 const keyOf = (user: string): Key => ({ pk: `user#${user}`, sk: 'session' });
 
+export function pongOf({ acked, head, dropped = 0 }: Session): Pong {
+  return { type: 'pong', after: acked, head, dropped };
+}
+
 export class Sessions {
   constructor(
     private readonly items: Items,
     private readonly bufferFrames: number,
   ) {}
 
-  get(user: string): Promise<Session | undefined> {
-    return this.items.get(keyOf(user));
+  /** DynamoDB deletes an expired item up to days late. */
+  async get(user: string): Promise<Session | undefined> {
+    const session = await this.items.get<Session>(keyOf(user));
+    return session && session.expires > expiresIn(0) ? session : undefined;
   }
 
   /** Gives the session as it was, or `undefined` if a newer connection has it. */
@@ -81,9 +90,14 @@ export class Sessions {
   allocate(user: string, count: number): Promise<Session | undefined> {
     return this.items.change(keyOf(user), {
       update: 'SET #head = #head + :count, #writtenAt = :now',
-      condition: '#head < #ceiling',
-      values: { count, now: Date.now() },
+      condition: '#head < #ceiling AND #expires > :second',
+      values: { count, now: Date.now(), second: expiresIn(0) },
     });
+  }
+
+  async countDropped(user: string, count: number): Promise<void> {
+    const values = { count };
+    await this.items.change(keyOf(user), { update: 'ADD #dropped :count', condition: 'attribute_exists(pk)', values });
   }
 
   async acknowledge(user: string, position: number): Promise<void> {

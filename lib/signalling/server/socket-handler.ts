@@ -2,12 +2,12 @@ import type { APIGatewayEventWebsocketRequestContextV2 } from 'aws-lambda';
 import type { ServerFrame } from '../protocol';
 import { accept, routeOf } from './accept';
 import { type Authorized, type Caller, callerOf, roomsOf } from './caller';
-import { leave, scheduleDeparture } from './presence';
+import { departureFrame, leave, scheduleDeparture } from './presence';
 import type { Cost } from './rate';
 import { type Incoming, readFrame } from './read-frame';
 import { countRefused, REPLACED, Refusal } from './refusal';
 import { logError, type Server } from './server';
-import type { Session } from './sessions';
+import { pongOf, type Session } from './sessions';
 
 interface SocketEvent {
   readonly requestContext: APIGatewayEventWebsocketRequestContextV2 & { readonly authorizer?: Authorized };
@@ -38,7 +38,11 @@ async function connect(server: Server, caller: Caller, connectedAt: number): Pro
   const before = await sessions.connect(caller, connectedAt);
   if (!before) return false;
   const carryOver = async (room: string): Promise<void> => {
-    if (!(await rooms.renew(room, caller)) || !caller.mayJoin(room)) await leave(server, caller, room);
+    if ((await rooms.renew(room, caller)) && caller.mayJoin(room)) return;
+    await leave(server, caller, room, {
+      connectionId: caller.connectionId,
+      frame: departureFrame(before.connectionId, room),
+    });
   };
   try {
     await Promise.all([...(before.rooms ?? [])].map(carryOver));
@@ -79,18 +83,19 @@ async function answerTo(server: Server, caller: Caller, incoming: Incoming): Pro
   const session = await server.sessions.get(caller.user);
   if (session?.connectionId !== caller.connectionId) throw REPLACED;
   if (incoming.kind === 'message') return accept(server, caller, session, incoming.frame);
-  if (incoming.kind === 'ping') return { type: 'pong', head: session.head };
+  if (incoming.kind === 'ping') return pongOf(session);
   return resume(server, caller, session, incoming.position);
 }
 
 async function resume(server: Server, caller: Caller, session: Session, position: number): Promise<ServerFrame> {
   const { head, acked } = session;
   const after = position > head ? acked : Math.max(position, acked);
-  const [{ frames, skipped }, rooms] = await Promise.all([
+  const [{ frames, ...gaps }, rooms] = await Promise.all([
     server.buffers.replay(caller.user, after, head),
     roomsOf(server, caller, session),
     after > acked && server.sessions.acknowledge(caller.user, after),
   ]);
   await server.sockets.postAll(caller.connectionId, frames);
-  return { type: 'resumed', after, head, skipped, rooms: [...rooms.keys()].map((room) => `room:${room}` as const) };
+  const addresses = [...rooms.keys()].map((room) => `room:${room}` as const);
+  return { ...pongOf(session), type: 'resumed', after, ...gaps, rooms: addresses };
 }
