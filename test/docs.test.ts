@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
 
@@ -9,24 +9,44 @@ const blocksOf = (page, language) =>
   [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, 'gms'))].map(([, code]) => code);
 const node = (...args) => spawnSync(process.execPath, args, { encoding: 'utf8' });
 
-it('has code that compiles against the built package', () => {
-  // Inside the package, which can then be imported by its name.
+// A project that emits declarations must be able to name the type of whatever it exports.
+const EXPORTED = `
+import { defineRoutes, parseRoutes } from 'sns-router';
+import * as client from 'sns-router/client';
+import { connect } from 'sns-router/signalling';
+import { createRequester, createWorker } from 'sns-router/workers';
+import routes from './routes';
+export const tables = [parseRoutes(''), routes.match({}), defineRoutes({ headers: { a: 'number' }, routes: [] })] as const;
+export const publisher = client.createPublisher({ routes, topicArn: '' });
+export const consumer = client.consume({ queueUrl: '', handler() {} });
+export const stores = [client.memoryStore(), client.dynamoDbStore({ tableName: '' })] as const;
+export const pool = [createRequester({ pool: '' }), createWorker({ pool: '' })] as const;
+export const socket = connect({ url: '', token: () => '' });
+`;
+
+it('has code that compiles in a project as cdk init makes one', () => {
+  // Inside the repository, whose node_modules has the rest.
   const folder = '.cache/docs';
   rmSync(folder, { recursive: true, force: true });
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(join(folder, 'wrong.ts'), "import { misspelt } from 'sns-router';\nmisspelt();");
+  const installed = join(folder, 'node_modules/sns-router');
+  cpSync('dist', join(installed, 'dist'), { recursive: true });
+  copyFileSync('package.json', join(installed, 'package.json'));
+  writeFileSync(join(folder, 'package.json'), '{}');
+  writeFileSync(join(folder, 'exported.ts'), EXPORTED);
   copyFileSync('examples/orders/routes.ts', join(folder, 'routes.ts'));
   for (const page of pages) {
     for (const [at, code] of blocksOf(page, 'ts').entries())
       writeFileSync(join(folder, `${basename(page)}-${at}.ts`), code);
   }
-  const compilerOptions = { module: 'preserve', lib: ['es2023', 'dom'] };
+  const compilerOptions = { declaration: true, lib: ['es2023', 'dom'] };
   const config = { extends: '../../tsconfig.json', compilerOptions, include: ['*.ts'], exclude: [] };
   writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify(config));
 
   expect(readdirSync(folder).length).toBeGreaterThan(12);
-  const { stdout } = node('node_modules/typescript/bin/tsc', '-p', folder);
-  expect(stdout.trim().split('\n')).toEqual([expect.stringMatching(/wrong\.ts.*misspelt/)]);
+  const compile = () => node('node_modules/typescript/bin/tsc', '-p', folder);
+  expect(compile()).toMatchObject({ status: 0, stdout: '' });
+  writeFileSync(join(folder, 'wrong.ts'), "import { misspelt } from 'sns-router';");
+  expect(compile().stdout).toMatch(/wrong\.ts.*misspelt/);
 });
 
 it.each(pages)('%s links to what exists', (page) => {

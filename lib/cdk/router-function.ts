@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { Aws, Duration, Lazy, type RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { ArnPrincipal, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { type Function as LambdaFunction, RecursiveLoop } from 'aws-cdk-lib/aws-lambda';
@@ -148,6 +149,9 @@ export class RouterFunction extends Construct {
         this,
         `Route ${quote(tested.name)} has a test function. Set routesFile to the module that exports the table.`,
       );
+    }
+    if (!existsSync(routesFile)) {
+      fail(this, `routesFile ${quote(routesFile)} is not in ${process.cwd()}. Give its path, with the extension.`);
     }
     const module = bundleRoutes(routesFile);
     if (tableDigest(runRoutesModule(module, routesFile)) !== tableDigest(routes)) {

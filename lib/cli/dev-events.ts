@@ -17,8 +17,8 @@ const SENDERS = { sns: 'SNS', function: 'the function', client: 'a client' };
 export function show(event: RuntimeEvent, stack: DevStack): Shown | undefined {
   switch (event.type) {
     case 'published': {
-      const headers = headersOf(toEnvelopeAttributes(event.attributes));
-      return { text: `published  ${listed(headers)}`, json: { event: 'published', headers } };
+      const attributes = toEnvelopeAttributes(event.attributes);
+      return { text: `published  ${listed(attributes)}`, json: { event: 'published', headers: headersOf(attributes) } };
     }
     case 'enqueued':
       return arrival(event, stack);
@@ -74,7 +74,9 @@ function headersOf(attributes: EnvelopeAttributes = {}): Record<string, string> 
   return Object.fromEntries(Object.entries(attributes).map(([name, { Value }]) => [name, Value]));
 }
 
-function listed(headers: Readonly<Record<string, string>>): string {
-  const pairs = Object.entries(headers).map(([name, value]) => `${name}=${quote(value)}`);
+function listed(attributes: EnvelopeAttributes = {}): string {
+  const pairs = Object.entries(attributes).map(
+    ([name, { Type, Value }]) => `${name}=${Type.startsWith('Number') ? Value : quote(Value)}`,
+  );
   return pairs.join(' ') || '(no attributes)';
 }

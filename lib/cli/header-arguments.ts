@@ -1,6 +1,7 @@
 // A message's headers as the command line gives them: `type=order.placed amount=12000`.
 
 import { attributeNameProblem } from '../routes/names';
+import { nearest } from '../routes/problems';
 import type { Header, Value } from '../routes/table';
 import { quote } from '../routes/text';
 import { type MessageAttribute, type MessageAttributes, parseStringArray } from '../sns/attributes';
@@ -26,6 +27,16 @@ export function parseHeaderArguments(args: readonly string[], declared: readonly
     attributes.set(name, attribute(name, forced ?? defaultType(name, declared), value));
   }
   return Object.fromEntries(attributes);
+}
+
+/** An undeclared header is allowed, so one that looks like a declared header that is absent gets only a warning. */
+export function spellingWarnings(attributes: MessageAttributes, declared: readonly Header[]): string[] {
+  const names = declared.map(({ name }) => name);
+  const absent = names.filter((name) => !Object.hasOwn(attributes, name));
+  return Object.keys(attributes).flatMap((name) => {
+    const meant = names.includes(name) ? undefined : nearest(name, absent);
+    return meant ? `warning: The table does not declare ${quote(name)}. Did you mean ${quote(meant)}?` : [];
+  });
 }
 
 function attribute(name: string, type: string, value: string): MessageAttribute {

@@ -1,6 +1,6 @@
 export type { AttributeValue } from './attributes';
 export { consume } from './consume/consume';
-export { sqsHandler } from './consume/lambda';
+export { type SqsHandler, sqsHandler } from './consume/lambda';
 export type { ConsumeOptions, Consumer, HandlerContext, HandlerOptions, Message } from './consume/types';
 export { ConsumeError, PublishError } from './errors';
 export { dynamoDbStore } from './idempotency/dynamodb-store';

@@ -73,7 +73,11 @@ export function dynamodb({ access }: Cloud): Service {
   }
 
   async function post<Output>(action: string, input: object): Promise<Output> {
-    if (!started) throw new AwsError('ResourceNotFoundException', 'No deployed template holds a table.');
+    if (!started)
+      throw new AwsError(
+        'ResourceNotFoundException',
+        'No deployed template holds a table. With sns-router dev, use memoryStore().',
+      );
     const { port } = (await started).address() as AddressInfo;
     const headers = { ...SIGNED, 'x-amz-target': `DynamoDB_20120810.${action}` };
     const response = await new Promise<IncomingMessage>((resolve, reject) => {

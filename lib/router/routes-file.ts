@@ -12,10 +12,12 @@ import type { RouteDefinition, RouteTable } from '../routes/types';
 /** The built package. It is the same path from here and from here in `dist`. */
 export const DIST = join(__dirname, '..', '..', 'dist');
 
+type Bundle = ReturnType<typeof buildSync<{ write: false; metafile: true }>>;
+
 const MOST_BYTES = 32 * 1024 * 1024;
 
 export function loadRoutes(file: string): RouteTable {
-  if (extname(file).toLowerCase() !== '.json') return runRoutesModule(bundleRoutes(file, { keepNames: true }), file);
+  if (!isJson(file)) return runRoutesModule(bundleRoutes(file, { keepNames: true }), file);
   checkFile(file);
   return parseRoutes(readFileSync(file));
 }
@@ -25,9 +27,20 @@ export function loadRoutes(file: string): RouteTable {
  * function does not depend on the rest of the file, so two versions of it can be compared.
  */
 export function bundleRoutes(file: string, { keepNames = false } = {}): string {
+  return build(file, keepNames).outputFiles[0]?.text ?? '';
+}
+
+/** The file, and those of the user's own that it imports. */
+export function sourcesOf(file: string): string[] {
+  const inputs = isJson(file) ? [] : Object.keys(build(file, true).metafile.inputs);
+  const paths = inputs.filter((input) => input !== '<stdin>').map((input) => resolve(input));
+  return [resolve(file), ...paths.filter((path) => !path.startsWith(DIST) && !path.includes('node_modules'))];
+}
+
+function build(file: string, keepNames: boolean): Bundle {
   checkFile(file);
   if (!/\.[cm]?[jt]s$/.test(file)) throw new Error(`${file} is no route table. Give a .ts, .js or .json file.`);
-  let output: ReturnType<typeof buildSync<{ write: false; metafile: true }>>;
+  let output: Bundle;
   try {
     output = buildSync({
       stdin: {
@@ -57,7 +70,7 @@ export function bundleRoutes(file: string, { keepNames = false } = {}): string {
   }
   const imports = Object.values(output.metafile.outputs).flatMap((each) => each.imports);
   if (imports.some(({ path }) => path.startsWith('aws-cdk-lib'))) throw importsTooMuch(file);
-  return output.outputFiles[0]?.text ?? '';
+  return output;
 }
 
 export function runRoutesModule(code: string, file: string): RouteTable {
@@ -68,6 +81,10 @@ export function runRoutesModule(code: string, file: string): RouteTable {
   const { definition } = module.exports;
   if (!definition) throw new Error(`${file} has no default export. Write: export default defineRoutes({ ... }).`);
   return defineRoutes(definition);
+}
+
+function isJson(file: string): boolean {
+  return extname(file).toLowerCase() === '.json';
 }
 
 function importsTooMuch(file: string): Error {

@@ -53,6 +53,24 @@ it('shows the path of each message, and applies a saved change without losing wh
   expect((await dev.ended).status).toBe(0);
 });
 
+it('applies a change to a file that the table imports, and shows which headers are numbers', async () => {
+  const limits = tempFile('limits.ts', 'export const LARGE = 100;');
+  const table = `import { LARGE } from ${JSON.stringify(limits)};
+    export default { headers: { type: 'string', amount: 'number' }, routes: [{ name: 'r', when: { amount: { gte: LARGE } }, to: 'q' }] };`;
+  const dev = startCommand(['dev', tempFile('routes.ts', table), '--port', '0']);
+  await expect.poll(() => dev.output.stdout).toContain('Ctrl-C');
+  writeFileSync(limits, 'export const LARGE = 5;');
+  await expect.poll(() => dev.output.stdout).toContain('The change is applied');
+  const [endpoint] = /http:\S+/.exec(dev.output.stdout);
+  const publish = (...headers) => runCommand(['publish', ...headers, '--endpoint', endpoint]);
+  expect(await publish('amount=7', 'note=7')).toMatchObject({ status: 0, stderr: '' });
+  await expect.poll(() => dev.output.stdout).toMatch(/amount=7 note="7".*-> q, by SNS/s);
+  expect(await publish('amout=7')).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('Did you mean "amount"?'),
+  });
+});
+
 it.each([
   ['missing.json', undefined, /no file/],
   ['routes.yaml', 'routes: []', /\.ts, \.js or \.json/],

@@ -121,3 +121,13 @@ it.each([
   expect(stderr).toMatch(message);
   expect({ status, lines: stderr.trimEnd().split('\n').length }).toEqual({ status: 2, lines: 1 });
 });
+
+it('warns of a header that looks misspelt, although a route matches without it', async () => {
+  const { status, stderr } = await runCommand([
+    'explain',
+    'examples/orders/routes.ts',
+    'type=order.placed',
+    'amout=12000',
+  ]);
+  expect({ status, stderr }).toEqual({ status: 0, stderr: expect.stringContaining('"amout". Did you mean "amount"?') });
+});

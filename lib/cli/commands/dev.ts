@@ -2,6 +2,7 @@ import { unwatchFile, watchFile } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
 import { loopbackEnvironment } from '../../local/environment';
 import { type Runtime, startRuntime } from '../../local/runtime';
+import { sourcesOf } from '../../router/routes-file';
 import { show } from '../dev-events';
 import { type DevOptions, type DevStack, deployDevStack } from '../dev-stack';
 import { columns, print, printError, printJson } from '../output';
@@ -33,6 +34,7 @@ async function dev(file: string, options: Options): Promise<void> {
     if (!error.code) throw error;
     throw new Error(`Cannot listen on port ${options.port} (${error.code}). Choose another with --port.`);
   });
+  const watched = new Set<string>();
   try {
     let stack = await deployDevStack(runtime, file, options);
     runtime.on('event', (event) => {
@@ -42,20 +44,28 @@ async function dev(file: string, options: Options): Promise<void> {
     });
 
     let updates = Promise.resolve();
-    // By polling, as editors that save by renaming a new file over the old one end a file system watch.
-    watchFile(file, { interval: 200 }, () => {
-      updates = updates
-        .then(async () => {
-          stack = await deployDevStack(runtime, file, options);
-          announce(runtime, stack, options, 'updated');
-        })
-        .catch((error: Error) => printError(`${error.message}\nThe routes from before are still in force.`));
-    });
+    const update = async (): Promise<void> => {
+      watch();
+      stack = await deployDevStack(runtime, file, options);
+      announce(runtime, stack, options, 'updated');
+    };
+    const failed = (error: Error): void => printError(`${error.message}\nThe routes from before are still in force.`);
+    const watch = (): void => {
+      for (const source of sourcesOf(file)) {
+        if (watched.has(source)) continue;
+        watched.add(source);
+        // By polling, as editors that save by renaming a new file over the old one end a file system watch.
+        watchFile(source, { interval: 200 }, () => {
+          updates = updates.then(update).catch(failed);
+        });
+      }
+    };
+    watch();
     const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
     announce(runtime, stack, options);
     await stopped;
   } finally {
-    unwatchFile(file);
+    for (const source of watched) unwatchFile(source);
     await runtime.close();
   }
 }

@@ -3,10 +3,10 @@ import { compile } from '../../plan/compile';
 import { tableOf } from '../../routes/define';
 import { explainReport } from '../explain-report';
 import { explainer } from '../explanation';
-import { HEADER_ARGUMENTS_HELP, parseHeaderArguments } from '../header-arguments';
+import { HEADER_ARGUMENTS_HELP, parseHeaderArguments, spellingWarnings } from '../header-arguments';
 import { envelopeWith, readMessages } from '../message-json';
 import { FIFO_HELP, limitOption, loadTable, type OfflineOptions, oneLine, printLines, TABLE_HELP } from '../offline';
-import { EXIT, printJson } from '../output';
+import { EXIT, printError, printJson } from '../output';
 
 /** What one ReceiveMessage call can give, with room for JSON's escapes. */
 const MOST = { messages: 10, bytes: 32 * 1024 * 1024 };
@@ -37,8 +37,9 @@ Examples:
 async function explain(file: string, headers: readonly string[], options: OfflineOptions): Promise<void> {
   const routes = loadTable(file);
   const table = tableOf(routes);
-  const messages =
-    headers.length > 0 ? [envelopeWith(parseHeaderArguments(headers, table.headers))] : readMessages(await readInput());
+  const given = parseHeaderArguments(headers, table.headers);
+  for (const warning of spellingWarnings(given, table.headers)) printError(warning);
+  const messages = headers.length > 0 ? [envelopeWith(given)] : readMessages(await readInput());
   if (messages.length > MOST.messages) {
     throw new Error(`The input holds ${messages.length} messages. Give ${MOST.messages} at most.`);
   }

@@ -5,7 +5,7 @@ import { type Entry, entryMaker, type TopicRules } from '../../client/publish/en
 import { Outbox } from '../../client/publish/outbox';
 import { fromEnvelopeAttributes, toEnvelopeAttributes } from '../../sns/envelope';
 import { LIMITS } from '../../sns/limits';
-import { HEADER_ARGUMENTS_HELP, parseHeaderArguments } from '../header-arguments';
+import { HEADER_ARGUMENTS_HELP, parseHeaderArguments, spellingWarnings } from '../header-arguments';
 import { EXIT, print, printError, printJson } from '../output';
 import { connect } from '../stack/aws';
 import { isLasting } from '../stack/failures';
@@ -73,6 +73,7 @@ async function publish(headers: readonly string[], options: Options): Promise<vo
 /** The headers go as they were typed, malformed or not: this is how to see what the router makes of one. */
 function oneEntry(headers: readonly string[], rules: TopicRules, { body, id, groupId }: Options): Entry {
   const attributes = parseHeaderArguments(headers, rules.headers);
+  for (const warning of spellingWarnings(attributes, rules.headers)) printError(warning);
   if (ID_ATTRIBUTE in attributes) throw new Error(`Give ${ID_ATTRIBUTE} with --id.`);
   if (rules.fifo && groupId === undefined) throw new Error('The topic is FIFO. Give --group-id.');
   const entry = entryMaker(rules)({ headers: {}, body, id, groupId });
