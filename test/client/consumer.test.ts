@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CreateQueueCommand, SQSClient } from '@aws-sdk/client-sqs';
+import { Duration } from 'aws-cdk-lib';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { seeded, times } from '../../bench/measure';
 import { consume, createPublisher, memoryStore } from '../../lib/client';
 import { attributesOf } from '../support/messages';
 import { depthOf, gate, sendAll } from '../support/queues';
 import { testRouter } from '../support/router';
-import { receiveAll, testRuntime } from '../support/runtime';
+import { receiveAll } from '../support/runtime';
 
 function start(options) {
   const errors = [];
@@ -16,29 +16,29 @@ function start(options) {
 }
 
 async function setUp({ fifo = false } = {}) {
-  const local = await testRuntime();
-  const sqs = new SQSClient({ ...local.runtime.clientConfig, maxAttempts: 1 });
-  const create = async (name, more) => {
-    const Attributes = { ...more, ...(fifo && { FifoQueue: 'true', ContentBasedDeduplication: 'true' }) };
-    return (await sqs.send(new CreateQueueCommand({ QueueName: name + (fifo ? '.fifo' : ''), Attributes }))).QueueUrl;
+  const table = { headers: { type: 'string' }, routes: [{ name: 'all', when: {}, to: ['work', 'other'] }] };
+  const queueProps = {
+    queueName: fifo ? 'work.fifo' : 'work',
+    visibilityTimeout: Duration.seconds(30),
+    ...(fifo && { contentBasedDeduplication: true }),
   };
-  const dlq = await create('dead');
-  const deadLetterTargetArn = `arn:aws:sqs:us-east-1:000000000000:${dlq.split('/').pop()}`;
-  const RedrivePolicy = JSON.stringify({ deadLetterTargetArn, maxReceiveCount: fifo ? 100 : 3 });
-  const queueUrl = await create('work', { RedrivePolicy });
+  const destinations = { work: { queueProps, maxReceiveCount: fifo ? 100 : 3 } };
+  const local = await testRouter(table, { fifo, destinations }, { consumed: ['work', 'other'] });
+  const [queueUrl, dlq] = [local.url('work'), local.deadLettersOf('work')];
   return {
     ...local,
     queueUrl,
     dlq,
     send: (...entries) =>
       sendAll(
-        sqs,
+        local.sqs,
         queueUrl,
         entries.map((entry) => (typeof entry === 'object' ? entry : { MessageBody: String(entry) })),
       ),
-    start: (options) => start({ queueUrl, sqs, ...options }),
+    start: (options) => start({ queueUrl, sqs: local.consumerSqs, ...options }),
     emptied: () => expect.poll(() => depthOf(local.sqs, queueUrl)).toBe(0),
-    calls: (pattern) => local.events('call').filter(({ action }) => pattern.test(action)).length,
+    calls: (pattern) =>
+      local.events('call').filter(({ action, functionName }) => !functionName && pattern.test(action)).length,
   };
 }
 
@@ -53,9 +53,15 @@ describe('the message', () => {
     ];
     const enveloped = { rawMessageDelivery: false };
     const destinations = { wrapped: enveloped, wrapped2: enveloped };
-    const { sns, sqs, topicArn, url } = await testRouter({ headers, routes }, { destinations });
+    const consumed = ['raw', 'wrapped', 'raw2', 'wrapped2'];
+    const {
+      producerSns: sns,
+      consumerSqs: sqs,
+      topicArn,
+      url,
+    } = await testRouter({ headers, routes }, { destinations }, { consumed });
     const seen = [];
-    for (const name of ['raw', 'wrapped', 'raw2', 'wrapped2']) {
+    for (const name of consumed) {
       start({ sqs, queueUrl: url(name), handler: (message) => seen.push(message) });
     }
     // A body that is itself an envelope stays a body.
@@ -256,7 +262,8 @@ describe('with idempotency', () => {
   });
 
   it('consumers of different queues do not share keys', async () => {
-    const { send, start, sqs, dlq: other } = await setUp();
+    const { send, start, sqs, url } = await setUp();
+    const other = url('other');
     await send(withId('a'));
     await sendAll(sqs, other, [withId('a')]);
     const [idempotency, seen] = [memoryStore(), []];

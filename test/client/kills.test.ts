@@ -10,6 +10,7 @@ import { defineRoutes } from '../../lib';
 import { ContentRouter, IdempotencyTable } from '../../lib/cdk';
 import { createPublisher } from '../../lib/client';
 import { tempFile } from '../support/command';
+import { grantedClients, grantRoles } from '../support/granted';
 import { depthOf } from '../support/queues';
 import { deployStack, testRuntime } from '../support/runtime';
 
@@ -17,11 +18,12 @@ const COUNT = 5000;
 const routes = defineRoutes({ headers: { type: 'string' }, routes: [{ name: 'all', when: {}, to: 'work' }] });
 
 it('completes every id under SIGKILL, and repeats only what was cut short', { timeout: 400_000 }, async () => {
-  const { runtime, sns, sqs, events } = await testRuntime();
+  const { runtime, sqs, events } = await testRuntime();
   const {
     router,
     table,
     role,
+    roles,
     valueOf: resolve,
   } = await deployStack(runtime, (stack) => {
     const router = new ContentRouter(stack, 'Router', { routes, safetyNet: false });
@@ -29,9 +31,10 @@ it('completes every id under SIGKILL, and repeats only what was cut short', { ti
     const role = new Role(stack, 'Consumer', { assumedBy: new AccountRootPrincipal() });
     router.grantConsume('work', role);
     table.grantReadWrite(role);
-    return { router, table, role };
+    return { router, table, role, roles: grantRoles(stack, router) };
   });
   const [queueUrl, TableName] = [resolve(router.queue('work').queueUrl), resolve(table.tableName)];
+  const { producerSns: sns } = grantedClients(runtime, roles, resolve);
   const { publish } = createPublisher({ routes, topicArn: resolve(router.topic.topicArn), sns });
   await Promise.all(times(3 * COUNT, (at) => publish({ id: `m${Math.floor(at / 3)}`, body: at })));
 

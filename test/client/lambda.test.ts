@@ -7,6 +7,7 @@ import { defineRoutes } from '../../lib';
 import { ContentRouter, IdempotencyTable } from '../../lib/cdk';
 import { createPublisher, sqsHandler } from '../../lib/client';
 import { tempFile } from '../support/command';
+import { grantedClients, grantRoles } from '../support/granted';
 import { deployStack, testRuntime } from '../support/runtime';
 
 const routes = defineRoutes({ headers: { type: 'string' }, routes: [{ name: 'all', when: {}, to: 'work' }] });
@@ -27,8 +28,12 @@ async function deployed(props) {
       },
     });`,
   );
-  const { runtime, sns, events } = await testRuntime();
-  const { router, valueOf: resolve } = await deployStack(runtime, (stack) => {
+  const { runtime, events } = await testRuntime();
+  const {
+    router,
+    roles,
+    valueOf: resolve,
+  } = await deployStack(runtime, (stack) => {
     const router = new ContentRouter(stack, 'Router', { routes, ...props });
     const table = new IdempotencyTable(stack, 'Seen');
     const lambda = new LambdaFunction(stack, 'Consumer', {
@@ -39,8 +44,9 @@ async function deployed(props) {
       events: [new SqsEventSource(router.queue('work'), { reportBatchItemFailures: true })],
     });
     table.grantReadWrite(lambda);
-    return { router };
+    return { router, roles: grantRoles(stack, router) };
   });
+  const { producerSns: sns } = grantedClients(runtime, roles, resolve);
   const { publish } = createPublisher({ routes, topicArn: resolve(router.topic.topicArn), sns });
   const runs = async () => {
     await runtime.idle();

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SNSClient } from '@aws-sdk/client-sns';
 import * as v from 'valibot';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
@@ -18,8 +17,8 @@ const TABLE = {
 const placed = { type: 'placed' };
 
 async function setUp(options = {}, props = {}) {
-  const router = await testRouter(TABLE, props);
-  const sns = new SNSClient({ ...router.runtime.clientConfig, maxAttempts: 1 });
+  const router = await testRouter(TABLE, props, { consumed: [] });
+  const sns = options.topicArn ? router.sns : router.producerSns;
   const table = options.headers ? {} : { routes: defineRoutes(TABLE) };
   const publisher = createPublisher({ ...table, topicArn: router.topicArn, sns, ...options });
   const calls = () => router.events('call').filter(({ service }) => service === 'sns').length;

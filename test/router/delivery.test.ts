@@ -4,27 +4,12 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
-import { Stack } from 'aws-cdk-lib';
-import { Key } from 'aws-cdk-lib/aws-kms';
-import { Topic } from 'aws-cdk-lib/aws-sns';
-import { SqsSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
-import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { loadRoutes } from '../../lib/router/routes-file';
+import { TABLE } from '../support/delivery-table';
 import { attributesOf } from '../support/messages';
 import { testRouter } from '../support/router';
-import { receiveAll } from '../support/runtime';
 
-const TABLE = {
-  headers: { type: 'string', amount: 'number' },
-  routes: [
-    { name: 'native', when: { type: 'native' }, to: 'native' },
-    { name: 'coded', when: { type: { regex: 'code+d' } }, to: 'coded' },
-    { name: 'untyped', when: { type: { exists: false } }, to: 'untyped' },
-    { name: 'ping', when: { type: 'ping' }, drop: true },
-    { name: 'theirs', when: { type: 'theirs' }, external: true },
-  ],
-};
 const text = (StringValue, DataType = 'String') => ({ DataType, StringValue });
 const filler = (count) => Object.fromEntries(Array.from({ length: count }, (_, at) => [`a${at}`, text('x')]));
 const bodies = (messages) => messages.map(({ Body }) => Body);
@@ -227,81 +212,5 @@ describe('when sends fail', () => {
       .toBeGreaterThan(0);
     delete router.runtime.faults.call;
     expect(await router.received('coded')).toHaveLength(1);
-  });
-});
-
-describe('the metric and the alarms', () => {
-  it('count any type, under a bounded number of labels, and log the real one', async () => {
-    const router = await testRouter({
-      headers: { type: { type: 'string', values: ['known'] } },
-      routes: [TABLE.routes[0]],
-    });
-    const odd = ['größe', 'x'.repeat(5000), '  ', 'a\nb'];
-    for (const type of odd) await router.publish({ type });
-    await router.publish({ other: 'x' });
-    await router.runtime.idle();
-    for (let at = 0; at < 400; at++) await router.publish({ type: `flood-${at}` });
-    await router.publish({ type: 'known' });
-    await router.runtime.idle();
-
-    expect(router.count('Unroutable')).toBe(406);
-    expect(['gr\\u00f6\\u00dfe', '(none)', 'known'].map((type) => router.count('Unroutable', type))).toEqual([1, 1, 1]);
-    expect(router.count('Unroutable', '(other)')).toBeGreaterThan(150);
-    expect(router.events('metric-rejected')).toEqual([]);
-    const logged = router.events('log').map(({ line }) => JSON.parse(line).type);
-    expect(logged).toEqual(expect.arrayContaining([...odd, 'flood-399']));
-  });
-
-  it('count a message whose type would fill a log line', async () => {
-    const router = await testRouter(TABLE, (stack) => {
-      const topic = new Topic(stack, 'Large');
-      topic.node.defaultChild.maximumMessageSize = 1_048_576;
-      return { topic };
-    });
-    await router.publish({ type: 'x'.repeat(1_047_400) });
-    expect(await router.received('unmatched')).toHaveLength(1);
-    expect(router.count('Unroutable')).toBe(1);
-  });
-
-  it('reach an encrypted alarm topic that enforces TLS', async () => {
-    const router = await testRouter(TABLE, (stack) => {
-      const alarmTopic = new Topic(stack, 'Pager', { enforceSSL: true, masterKey: new Key(stack, 'Key') });
-      alarmTopic.addSubscription(new SqsSubscription(new Queue(stack, 'Pages', { queueName: 'pages' })));
-      return { alarmTopic };
-    });
-    expect(router.runtime.alarms().filter(({ state }) => state !== 'OK')).toEqual([]);
-    await router.publish({ type: 'novel' });
-    router.runtime.faults.denyQueue = (name) => name.includes('TonativeQueue');
-    await router.publish({ type: 'native' });
-    await router.runtime.idle();
-    const firing = router.runtime.alarms().filter(({ state }) => state === 'ALARM');
-    const sections = firing.map(({ description }) => /#([\w-]+)/.exec(description)[1]);
-    expect(sections.sort()).toEqual(['dead-letters', 'delivery-failures', 'unmatched-not-empty', 'unroutable']);
-    expect(await receiveAll(router.sqs, router.url('native').replace(/[^/]+$/, 'pages'))).toHaveLength(4);
-  });
-});
-
-describe('set-ups that stock CDK gets wrong', () => {
-  it('delivers on both paths, and dead-letters, with one customer key on everything', async () => {
-    const router = await testRouter(TABLE, (stack) => ({ encryptionKey: new Key(stack, 'Key') }));
-    for (const type of ['native', 'coded', 'novel']) await router.publish({ type });
-    for (const name of ['native', 'coded', 'unmatched']) expect(await router.received(name)).toHaveLength(1);
-    router.runtime.faults.denyQueue = (name) => name.includes('TonativeQueue');
-    await router.publish({ type: 'native' });
-    expect(router.events('delivery-failed')).toMatchObject([{ deadLettered: true }]);
-  });
-
-  it('delivers on both paths to encrypted queues in another stack', async () => {
-    const router = await testRouter(TABLE, (_, app) => {
-      const consumers = new Stack(app, 'Consumers');
-      const queue = (id) => ({
-        queue: new Queue(consumers, id, { encryptionMasterKey: new Key(consumers, `${id}Key`) }),
-      });
-      return { destinations: { native: queue('Native'), coded: queue('Coded') } };
-    });
-    for (const type of ['native', 'coded']) await router.publish({ type });
-    await router.runtime.idle();
-    const arrived = router.events('enqueued').filter(({ queueName }) => queueName.startsWith('Consumers'));
-    expect(arrived.map(({ sender }) => sender).sort()).toEqual(['function', 'sns']);
   });
 });

@@ -1,3 +1,5 @@
+import { Duration } from 'aws-cdk-lib';
+import { Key } from 'aws-cdk-lib/aws-kms';
 import { describe, expect, it } from 'vitest';
 import { receiveAll } from '../support/runtime';
 import { testSignalling } from '../support/signalling';
@@ -99,4 +101,16 @@ it('lets strangers write to each other only where that is switched on', async ()
   expect(await a.ask({ to: 'user:b', payload: 1 })).toMatchObject({ type: 'ack' });
   expect(await a.ask({ to: 'user:nobody' })).toMatchObject({ code: 'unknown-user' });
   expect(await b.settled()).toMatchObject([{ payload: 1 }]);
+});
+
+it('works with a customer key on everything', async () => {
+  const server = await testSignalling((stack) => ({
+    encryptionKey: new Key(stack, 'Key'),
+    gracePeriod: Duration.seconds(0),
+  }));
+  const [a, b] = await server.room('room:r', 'a', 'b');
+  for (const to of ['user:a', 'room:r']) await b.ask({ to, payload: to });
+  await server.runtime.idle();
+  server.cut('b');
+  await expect.poll(a.delivered).toMatchObject([{ payload: 'user:a' }, { payload: 'room:r' }, { type: 'leave' }]);
 });

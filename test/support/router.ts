@@ -1,20 +1,26 @@
 import { PublishCommand } from '@aws-sdk/client-sns';
 import { defineRoutes } from '../../lib';
 import { ContentRouter } from '../../lib/cdk';
+import { grantedClients, grantRoles } from './granted';
 import { attributesOf } from './messages';
 import { deployStack, receiveAll, testRuntime } from './runtime';
 
-/** Deploys a router on a fresh local runtime. `props` may be a function of the stack; `redeploy` updates it. */
-export async function testRouter(definition, props = {}, runtimeOptions = {}) {
+/**
+ * Deploys a router on a fresh local runtime. `props` may be a function of the stack; `redeploy` updates it.
+ * With `consumed`, a list of destinations, it also gives clients that have only the router's grants.
+ */
+export async function testRouter(definition, props = {}, { consumed, ...runtimeOptions } = {}) {
   const local = await testRuntime(runtimeOptions);
   const deploy = (definition, props) =>
-    deployStack(local.runtime, (stack, app) => ({
-      router: new ContentRouter(stack, 'Router', {
+    deployStack(local.runtime, (stack, app) => {
+      const own = typeof props === 'function' ? props(stack, app) : props;
+      const router = new ContentRouter(stack, 'Router', {
         routes: defineRoutes(definition),
         routerName: 'test',
-        ...(typeof props === 'function' ? props(stack, app) : props),
-      }),
-    }));
+        ...own,
+      });
+      return { router, roles: consumed && grantRoles(stack, router, consumed) };
+    });
   let deployed = await deploy(definition, props);
   const topicArn = deployed.valueOf(deployed.router.topic.topicArn);
   const url = (name) =>
@@ -24,8 +30,10 @@ export async function testRouter(definition, props = {}, runtimeOptions = {}) {
 
   return {
     ...local,
+    ...(consumed && grantedClients(local.runtime, deployed.roles, deployed.valueOf)),
     topicArn,
     url,
+    deadLettersOf: (name) => deployed.valueOf(deployed.router.queue(name).deadLetterQueue.queue.queueUrl),
     send,
     publish: (headers, body, more) => send(attributesOf(headers), body, more),
     redeploy: async (next, nextProps = props) => {
