@@ -49,8 +49,10 @@ export function allowDelivery(scope: Construct, topic: ITopic, queue: IQueue): I
   const actions = ['sqs:SendMessage'];
   const statement = new PolicyStatement({ principals, actions, resources: [queue.queueArn], conditions: fromTopic });
   const { policyDependable } = addOrWarn(scope, queue, statement);
-  // Another stack's queue and its policy are deployed before this stack is.
-  return policyDependable && queueStack === home ? [policyDependable] : [];
+  // Another stack's queue and its policy are deployed before this stack is, unless this one is nested in it.
+  let outer: Stack | undefined = home;
+  while (outer && outer !== queueStack) outer = outer.nestedStackParent;
+  return policyDependable && outer ? [policyDependable] : [];
 }
 
 /** The stock alarm action grants nothing, and the alarm then fires without telling anybody. */

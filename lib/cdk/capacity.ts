@@ -38,7 +38,16 @@ export function capacityProblems(scope: Construct, topic: ITopic): string[] {
       anotherTopic,
     ],
   ];
-  return counts
-    .filter(([count, most]) => count > most)
-    .map(([count, most, what, fix]) => `There are ${count} ${what}, and AWS allows ${most}. ${fix}`);
+  const over = counts.filter(([count, most]) => count > most);
+  const twice = subscriptions.flatMap((ours) => {
+    if (!ours.node.scopes.includes(scope)) return [];
+    const other = subscriptions.find((each) => each !== ours && each.endpoint === ours.endpoint);
+    return other
+      ? `${other.node.path} subscribes the same queue as ${ours.node.path}, and SNS allows it once. Remove one.`
+      : [];
+  });
+  return [
+    ...over.map(([count, most, what, fix]) => `There are ${count} ${what}, and AWS allows ${most}. ${fix}`),
+    ...twice,
+  ];
 }

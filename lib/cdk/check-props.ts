@@ -20,13 +20,8 @@ export function checkProps(scope: Construct, props: ContentRouterProps, table: T
   const failed = failedExamples(table);
   if (failed.length > 0) fail(scope, `The table fails its own examples:\n  ${failed.join('\n  ')}`);
 
-  if (topic) checkTopic(scope, topic);
-  if (topic && fifo !== undefined && fifo !== topic.fifo) {
-    fail(
-      scope,
-      `fifo is ${fifo}, but the topic is ${topic.fifo ? 'FIFO' : 'standard'}. Leave fifo out, or give another topic.`,
-    );
-  }
+  refuseTokens(scope, [props.routes.definition.headers, props.routes.definition.routes]);
+  if (topic) checkTopic(scope, topic, fifo);
   if (routerName !== undefined && (Token.isUnresolved(routerName) || !/^[!-~][ -~]{0,254}$/.test(routerName))) {
     fail(scope, `routerName is ${quote(routerName)}. Give 1 to 255 printable ASCII characters, known at synth time.`);
   }
@@ -53,6 +48,14 @@ export function checkProps(scope: Construct, props: ContentRouterProps, table: T
     }
     owners.set(arn, name);
   }
+}
+
+/** The compiler and the function would take a token's placeholder for the value. */
+export function refuseTokens(scope: Construct, conditions: unknown): void {
+  JSON.stringify(conditions, (_, value: unknown) => {
+    if (!Token.isUnresolved(value)) return value;
+    fail(scope, 'A condition holds a CDK token, such as a region or a parameter. Give a value that is known at synth.');
+  });
 }
 
 export function unknownDestination(scope: Construct, name: string, names: readonly string[]): never {

@@ -24,6 +24,8 @@ export class Destination extends Construct {
   readonly queue: IQueue;
   /** What consumers failed on. */
   readonly deadLetterQueue: IQueue | undefined;
+  /** The dead-letter queue is the user's, so other queues may use it too. */
+  readonly sharesDeadLetters: boolean;
   /** What SNS could not deliver. It outlives a subscription that a rule change removes. */
   readonly subscriptionDeadLetterQueue: IQueue;
   readonly raw: boolean;
@@ -60,6 +62,7 @@ export class Destination extends Construct {
         ...overrides,
       });
     this.deadLetterQueue = (this.queue as Partial<Queue>).deadLetterQueue?.queue;
+    this.sharesDeadLetters = this.deadLetterQueue !== failed;
     this.subscriptionDeadLetterQueue = undelivered;
     this.raw = props.rawMessageDelivery ?? true;
 

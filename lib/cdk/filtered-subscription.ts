@@ -9,6 +9,7 @@ import type { HeaderDeclarations, When } from '../routes/types';
 import { fail } from './access';
 import { Alarms } from './alarms';
 import { capacityProblems } from './capacity';
+import { refuseTokens } from './check-props';
 import { Destination } from './destination';
 
 export interface FilteredSubscriptionProps<H extends HeaderDeclarations = HeaderDeclarations> {
@@ -46,6 +47,7 @@ export class FilteredSubscription<const H extends HeaderDeclarations = HeaderDec
     super(scope, id);
     const { topic, queue, rawMessageDelivery, removalPolicy } = props;
     const plan = compile(readSelection(props.headers, props.when, 'queue'));
+    refuseTokens(this, [props.headers, props.when]);
     const [{ path, why }] = routePaths(plan) as [RoutePath];
     if (path === 'dead') fail(this, 'when can never match, as its conditions contradict each other. Correct them.');
     if (path !== 'native') {

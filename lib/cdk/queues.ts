@@ -1,7 +1,14 @@
 import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
 import { type AddToResourcePolicyResult, AnyPrincipal, Effect, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
-import { type IQueue, Queue, QueueEncryption, QueuePolicy, type QueueProps } from 'aws-cdk-lib/aws-sqs';
+import {
+  DeduplicationScope,
+  type IQueue,
+  Queue,
+  QueueEncryption,
+  QueuePolicy,
+  type QueueProps,
+} from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 
 export interface QueueDefaults {
@@ -15,8 +22,8 @@ const RETENTION = Duration.days(14);
 
 export function queueProps({ encryptionKey, removalPolicy, fifo }: QueueDefaults): QueueProps {
   return {
-    // CloudFormation rejects `FifoQueue: false`.
-    ...(fifo && { fifo }),
+    // CloudFormation rejects `FifoQueue: false`. A topic that deduplicates by group lets two groups use one id.
+    ...(fifo && { fifo, deduplicationScope: DeduplicationScope.MESSAGE_GROUP }),
     retentionPeriod: RETENTION,
     enforceSSL: true,
     encryption: encryptionKey ? QueueEncryption.KMS : QueueEncryption.SQS_MANAGED,

@@ -76,7 +76,8 @@ export class RouterFunction extends Construct {
       fifo: fallbackQueue.fifo,
       settleMillis: props.settleTime.toMilliseconds(),
       destinations,
-      definition: module ? undefined : definition,
+      definition,
+      tested: definition.routes.flatMap(({ name, test }) => (test ? name : [])),
     };
     this.lambda = bundledFunction(this, {
       bundle: 'router',
@@ -94,7 +95,13 @@ export class RouterFunction extends Construct {
 
     const sendsTo = [unmatchedQueue, ...[...props.destinations.values()].map(({ queue }) => queue)];
     const keys = new Set([fallbackQueue, ...sendsTo].flatMap((queue) => queue.encryptionMasterKey ?? []));
-    for (const key of keys) key.grant(this.lambda, ...SEND_KEY_ACTIONS);
+    for (const key of keys) {
+      if (key.grant(this.lambda, ...SEND_KEY_ACTIONS).success) continue;
+      fail(
+        this,
+        `The use of ${key.node.path} cannot be granted, as with an imported alias. Import the key by its ARN.`,
+      );
+    }
     for (const some of chunks(sendsTo, QUEUES_PER_STATEMENT))
       this.allow(
         ['sqs:SendMessage'],
@@ -161,13 +168,14 @@ export class RouterFunction extends Construct {
   }
 }
 
-function directoryEntry({ queue, deadLetterQueue, subscriptionDeadLetterQueue, raw }: Destination): DirectoryEntry {
+function directoryEntry(destination: Destination): DirectoryEntry {
+  const { queue, deadLetterQueue, subscriptionDeadLetterQueue, raw, sharesDeadLetters } = destination;
   const urls = {
     url: queue.queueUrl,
     dlq: deadLetterQueue?.queueUrl,
     subscriptionDlq: subscriptionDeadLetterQueue.queueUrl,
   };
-  return { ...urls, raw, fifo: queue.fifo };
+  return { ...urls, raw, fifo: queue.fifo, ...(sharesDeadLetters && { sharedDlq: true }) };
 }
 
 function chunks<T>(items: readonly T[], size: number): T[][] {

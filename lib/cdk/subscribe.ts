@@ -3,8 +3,8 @@ import { CfnSubscription, type ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import type { FilterPolicy } from '../sns/match';
-import { allowDelivery } from './access';
-import { otherRegion } from './topic-checks';
+import { allowDelivery, fail } from './access';
+import { checkDeduplication, otherRegion } from './topic-checks';
 
 export interface SubscribeProps {
   readonly topic: ITopic;
@@ -26,6 +26,10 @@ export function subscribe(
       'sns-router:noDeadLetters',
       `The topic is in ${abroad}, and SNS refuses a dead-letter queue in another region, so what it cannot deliver is lost. To keep it, subscribe from a stack in ${abroad}.`,
     );
+  }
+  checkDeduplication(scope, topic, queue);
+  if (/[{,]"Ref":/.test(JSON.stringify(policy))) {
+    fail(scope, 'CloudFormation takes a filter on a header named "Ref" for a reference. Rename the header.');
   }
   const subscription = new CfnSubscription(scope, 'Subscription', {
     protocol: 'sqs',

@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { GetParameterHistoryCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { defineRoutes } from '../routes/define';
+import { quote } from '../routes/text';
+import type { RouteDefinition } from '../routes/types';
 import { readDirectory } from './directory';
 import { type RouterHandler, routerHandler } from './handler';
 import type { PlanVersion } from './history';
@@ -15,7 +17,7 @@ const requestHandler = { connectionTimeout: 2_000, requestTimeout: 8_000, throwO
 /** The handler for the asset in this directory, and the environment that the construct gave it. */
 export function deployedHandler(assetDirectory: string): RouterHandler {
   const settings: Settings = JSON.parse(readFileSync(join(assetDirectory, SETTINGS_FILE), 'utf8'));
-  const routes = defineRoutes(settings.definition ?? require(join(assetDirectory, ROUTES_MODULE)).definition);
+  const routes = defineRoutes(withTests(settings, assetDirectory));
   const variable = (name: string): string => process.env[name] ?? '';
   // History reads are throttled at a few a second, and many instances can start at once.
   const ssm = new SSMClient({ maxAttempts: 7, requestHandler });
@@ -27,6 +29,21 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
     directory: () => readDirectory(ssm, variable(ENVIRONMENT.directoryParameters).split(',')),
     log: writeLine,
   });
+}
+
+/** Only the functions come from the module. Run here, with another environment, it may give other conditions. */
+function withTests({ definition, tested }: Settings, assetDirectory: string): RouteDefinition {
+  if (tested.length === 0) return definition;
+  const module: RouteDefinition = require(join(assetDirectory, ROUTES_MODULE)).definition;
+  const tests = new Map(module.routes.map(({ name, test }) => [name, test]));
+  const missing = tested.find((name) => !tests.get(name));
+  if (missing)
+    throw new Error(`In Lambda the routes file has no test for ${quote(missing)}. Make it the same everywhere.`);
+  const wanted = new Set(tested);
+  const routes = definition.routes.map((route) =>
+    wanted.has(route.name) ? { ...route, test: tests.get(route.name) } : route,
+  );
+  return { ...definition, routes };
 }
 
 export async function readPlanVersions(ssm: SSMClient, Name: string): Promise<PlanVersion[]> {

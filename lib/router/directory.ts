@@ -33,6 +33,8 @@ export interface DirectoryEntry extends Delivery {
   /** Unknown for a user's own queue that has none, or is imported. */
   readonly dlq?: string;
   readonly subscriptionDlq: string;
+  /** The `dlq` is the user's own, so it may hold other queues' messages. */
+  readonly sharedDlq?: boolean;
 }
 
 const NAMES_PER_CALL = 10;

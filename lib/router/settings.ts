@@ -38,6 +38,7 @@ export interface Settings {
   readonly fifo: boolean;
   readonly settleMillis: number;
   readonly destinations: readonly DestinationSettings[];
-  /** Left out where there is a routes module. */
-  readonly definition?: RouteDefinition;
+  readonly definition: RouteDefinition;
+  /** The routes whose `test` is in the routes module. */
+  readonly tested: readonly string[];
 }

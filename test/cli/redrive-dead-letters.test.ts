@@ -34,6 +34,16 @@ it("returns both kinds of a destination's dead letters to it alone, without what
   expect((await router.run('status')).status).toBe(0);
 });
 
+it('returns the dead letters of a queue to the one that has replaced it', async () => {
+  const router = await operatedRouter(tableWith(REFUNDS));
+  await router.publish({ type: 'refunded' });
+  await failAll(router, router.url('refunds'));
+  await router.runtime.idle();
+  await router.redeploy(tableWith(REFUNDS), { destinations: { refunds: { queueProps: { queueName: 'named' } } } });
+  expect(await router.json('redrive', '--destination', 'refunds')).toMatchObject({ status: 0, redriven: 1 });
+  expect(await router.received('refunds')).toHaveLength(1);
+});
+
 it('finds the type inside an envelope, and leaves the dead letters of a queue that shares the DLQ', async () => {
   const router = await operatedRouter(tableWith({ ...REFUNDS, to: ['refunds', 'orders'] }), (stack) => {
     const deadLetterQueue = { queue: new Queue(stack, 'Shared'), maxReceiveCount: 1 };

@@ -99,14 +99,14 @@ export function destinationSources(manifest: Manifest, directory: Directory, nam
   const queue = directory.get(name);
   if (!queue)
     throw new Error(`The router has no destination ${quote(name)}. ${suggestion(name, [...directory.keys()])}`);
-  const { url, dlq, subscriptionDlq, raw, fifo } = queue;
+  const { url, dlq, subscriptionDlq, sharedDlq, raw, fifo } = queue;
 
   function judge(received: Scanned): Verdict {
     const message = fromRaw(received);
     const type = typeOf((!raw && fromEnveloped(received.body, {})) || message, manifest.typeHeader);
     const from = received.system.DeadLetterQueueSourceArn;
-    // Several of a user's own queues may share one dead-letter queue.
-    if (from?.includes(':sqs:') && !url.endsWith(`/${from.split(':').slice(-2).join('/')}`)) {
+    // In the router's own, another source is this destination's queue from before it was replaced.
+    if (sharedDlq && from?.includes(':sqs:') && !url.endsWith(`/${from.split(':').slice(-2).join('/')}`)) {
       return { type, stays: `other-queue: it is a dead letter of ${from}` };
     }
     const entry = outgoing(renewed(message, received), { raw: true, fifo });
