@@ -1,5 +1,5 @@
 import { SQSClient } from '@aws-sdk/client-sqs';
-import { timeLimit } from '../lib/client/clients';
+import { timeLimit } from '../lib/router/time-limit';
 import { PREFIX_VARIABLE } from '../lib/workers/address';
 import { sweep } from '../lib/workers/sweeper';
 

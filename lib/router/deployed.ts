@@ -10,9 +10,10 @@ import { type RouterHandler, routerHandler } from './handler';
 import type { PlanVersion } from './history';
 import { writeLine } from './metrics';
 import { ENVIRONMENT, ROUTES_MODULE, SETTINGS_FILE, type Settings } from './settings';
+import { timeLimit } from './time-limit';
 
 /** Without a limit, one connection that hangs would use up the whole invocation. */
-const requestHandler = { connectionTimeout: 2_000, requestTimeout: 8_000, throwOnRequestTimeout: true };
+const requestHandler = { ...timeLimit(8_000), connectionTimeout: 2_000 };
 
 /** The handler for the asset in this directory, and the environment that the construct gave it. */
 export function deployedHandler(assetDirectory: string): RouterHandler {

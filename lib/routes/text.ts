@@ -45,6 +45,8 @@ export function quote(value: unknown): string {
   return printable(text.length > 120 ? `${text.slice(0, 117)}...` : text);
 }
 
+/** Anything can be thrown, and an error's message can have been overwritten. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  const message: unknown = typeof error === 'string' ? error : Object(error).message;
+  return typeof message === 'string' ? message : quote(error);
 }

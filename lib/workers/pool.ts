@@ -1,9 +1,9 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient, type SQSClientConfig } from '@aws-sdk/client-sqs';
-import { timeLimit } from '../client/clients';
 import type { ErrorListener } from '../client/consume/reporter';
 import { dimensionValue, metricLine } from '../router/metrics';
+import { timeLimit } from '../router/time-limit';
 import { suggestion } from '../routes/problems';
 import { quote } from '../routes/text';
 import { type PoolAddress, type PoolMetric, readAddress } from './address';

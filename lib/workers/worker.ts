@@ -55,6 +55,8 @@ export interface Worker<S extends Services<S> = AnyServices> {
 
 type Handler = (body: unknown, context: RequestContext) => unknown;
 
+const EXPIRED = new Error('The deadline has passed.');
+
 export function createWorker<S extends Services<S> = AnyServices>(options: WorkerOptions): Worker<S> {
   const pool = new Pool(options);
   const { keepSeconds = 86_400 } = options;
@@ -103,12 +105,15 @@ function answerer(pool: Pool, service: string, handler: Handler, once: Once, sen
     }
     if (!stable || Number.isNaN(deadline.getTime())) throw refused(`it lacks an id, or a ${DEADLINE} in ISO 8601`);
     const expired = (): boolean => deadline.getTime() <= Date.now();
-    if (expired()) {
+    const skip = (): 'done' => {
       pool.count('ExpiredRequests', service);
       return 'done';
-    }
+    };
+    if (expired()) return skip();
 
     const outcome = await runOnce(once, id, lost, async () => {
+      // The claim may have taken long. Thrown, so that nothing is stored for a repeat.
+      if (expired()) throw EXPIRED;
       try {
         return succeeded(await handler(JSON.parse(body), { id, deadline, signal: lost.signal }));
       } catch (error) {
@@ -117,7 +122,10 @@ function answerer(pool: Pool, service: string, handler: Handler, once: Once, sen
         reporter.reportFailure(error, id);
         return failed(error);
       }
+    }).catch((error: unknown) => {
+      if (error !== EXPIRED) throw error;
     });
+    if (!outcome) return skip();
     if (outcome.state === 'busy') return 'busy';
     if (expired()) pool.count('LateReplies', service);
     else await sendReply({ replyTo, service, id, outcome: String(outcome.result) }, reporter);

@@ -261,6 +261,29 @@ describe('with idempotency', () => {
     expect(await depthOf(sqs, dlq)).toBe(2);
   });
 
+  it('waits out a store that fails, and takes no more meanwhile', async () => {
+    const { send, start, emptied, sqs, dlq } = await setUp();
+    await send(...times(30, (at) => withId(`m${at}`)));
+    const [store, seen] = [memoryStore(), []];
+    let down = true;
+    const idempotency = {
+      ...store,
+      claim: (...claim) => (down ? Promise.reject(new Error('down')) : store.claim(...claim)),
+    };
+    const { errors } = start({
+      idempotency,
+      concurrency: 2,
+      prefetch: 0,
+      retrySeconds: () => 0,
+      handler: ({ id }) => seen.push(id),
+    });
+    await expect.poll(() => errors.length).toBeGreaterThan(8);
+    expect(new Set(errors.map(({ code, id }) => `${code} ${id}`))).toEqual(new Set(['store m0', 'store m1']));
+    down = false;
+    await emptied();
+    expect([seen.length, await depthOf(sqs, dlq)]).toEqual([30, 0]);
+  });
+
   it('consumers of different queues do not share keys', async () => {
     const { send, start, sqs, url } = await setUp();
     const other = url('other');

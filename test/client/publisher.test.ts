@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { seeded, times } from '../../bench/measure';
 import { defineRoutes } from '../../lib';
 import { createPublisher } from '../../lib/client';
+import { gate } from '../support/queues';
 import { testRouter } from '../support/router';
 
 const TABLE = {
@@ -207,4 +208,30 @@ describe('on a FIFO topic', () => {
     expect(results.map(({ reason }) => reason?.code)).toEqual(['unconfirmed', 'group-failed', undefined]);
     expect(await bodies('orders')).toEqual(['2']);
   });
+});
+
+it('fails a message whose group failed while its schema was still at work', async () => {
+  const validated = gate();
+  const schemas = { canceled: z.string().refine(() => validated) };
+  const { publish, runtime, bodies } = await setUp({ schemas, maxAttempts: 1 }, { fifo: true });
+  runtime.faults.call = ({ service }) => (service === 'sns' ? 'throttle' : undefined);
+  const [first, second] = ['placed', 'canceled'].map((type) =>
+    publish({ headers: { type }, groupId: 'g', body: type }).catch(({ code }) => code),
+  );
+  expect(await first).toBe('unconfirmed');
+  delete runtime.faults.call;
+  validated.open(true);
+  expect([await second, await bodies('orders')]).toEqual(['group-failed', []]);
+});
+
+it('does not call a message refused if an earlier attempt may have arrived', async () => {
+  const { publish, runtime, producerSns, bodies } = await setUp();
+  runtime.faults.call = ({ service }) => {
+    if (service !== 'sns') return;
+    const expired = Object.assign(new Error('expired'), { name: 'CredentialsProviderError' });
+    producerSns.middlewareStack.add(() => () => Promise.reject(expired));
+    return 'lose-reply';
+  };
+  await expect(publish({ headers: placed, body: 'x' })).rejects.toMatchObject({ code: 'unconfirmed' });
+  expect(await bodies('orders')).toEqual(['x']);
 });

@@ -5,6 +5,7 @@ import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { SSMClient } from '@aws-sdk/client-ssm';
 import { type Command, InvalidArgumentError } from 'commander';
+import { timeLimit } from '../../router/time-limit';
 import { explainFailure } from './failures';
 
 export interface AwsOptions {
@@ -45,7 +46,7 @@ export function connect(options: AwsOptions): Aws {
     region: options.region ?? (env.AWS_REGION || env.AWS_DEFAULT_REGION || (anonymous ? 'us-east-1' : undefined)),
     credentials: anonymous && !env.AWS_ACCESS_KEY_ID ? { accessKeyId: 'test', secretAccessKey: 'test' } : undefined,
     maxAttempts: 5,
-    requestHandler: { connectionTimeout: 5_000, requestTimeout: 20_000, throwOnRequestTimeout: true },
+    requestHandler: timeLimit(20_000),
   };
 
   /** Every failure of the client comes with its cause and its fix, under its own name. */

@@ -22,7 +22,7 @@ export function consume<Body = string>(options: ConsumeOptions<Body>): Consumer 
     concurrency: checkWhole('concurrency', options.concurrency ?? 10, 1, 10_000),
     prefetch: checkWhole('prefetch', options.prefetch ?? 10, 0, 1000),
     sqs: options.sqs ?? sqsFor(queueUrl),
-    process: processor(options, reporter, leaseSeconds),
+    process: processor(options, { reporter, leaseSeconds }),
     retrySeconds: options.retrySeconds ?? tripling,
   });
   return { stop: () => pump.stop() };

@@ -24,7 +24,7 @@ export function sqsHandler<Body = string>(options: HandlerOptions<Body>): SqsHan
   return async ({ Records: records }, context) => {
     const source = records[0]?.eventSourceARN ?? '';
     const reporter = new Reporter(source, options.onError);
-    const process = processor(options, reporter, LEASE_SECONDS);
+    const process = processor(options, { reporter, leaseSeconds: LEASE_SECONDS, hurried: true });
     const succeeds = async (record: SQSRecord): Promise<boolean> => {
       if (context && context.getRemainingTimeInMillis() < LAST_MILLIS) return false;
       const opened = open(receivedOf(record));

@@ -33,10 +33,11 @@ export class Leases {
       (Entries) => sqs.send(new DeleteMessageBatchCommand({ QueueUrl, Entries })),
       DELETE_WAIT_MILLIS,
     );
-    this.changes = new Batcher(
-      (Entries) => sqs.send(new ChangeMessageVisibilityBatchCommand({ QueueUrl, Entries })),
-      0,
-    );
+    this.changes = new Batcher((Entries) => {
+      // A heartbeat that hangs must be tried again while there is lease left.
+      const abortSignal = AbortSignal.timeout(Math.max(1500, seconds * 250));
+      return sqs.send(new ChangeMessageVisibilityBatchCommand({ QueueUrl, Entries }), { abortSignal });
+    }, 0);
     this.heartbeat = setInterval(() => this.beat(), (seconds * 1000) / 8);
   }
 

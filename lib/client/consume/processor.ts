@@ -1,8 +1,7 @@
 import { quote } from '../../routes/text';
 import { ID_ATTRIBUTE } from '../attributes';
-import { runOnce } from '../idempotency/once';
+import { type Once, runOnce } from '../idempotency/once';
 import type { Opened } from './message';
-import type { Reporter } from './reporter';
 import type { HandlerOptions, Message } from './types';
 
 /** `busy`: a duplicate is in progress elsewhere. A failure is thrown. */
@@ -13,7 +12,8 @@ export function checkHandler(handler: unknown): void {
 }
 
 /** What `consume` and the Lambda wrapper both do with a message. */
-export function processor<Body>(options: HandlerOptions<Body>, reporter: Reporter, leaseSeconds: number): Process {
+export function processor<Body>(options: HandlerOptions<Body>, timing: Omit<Once, 'store'>): Process {
+  const { reporter } = timing;
   const { handler, parse, idOf, idempotency: store } = options;
 
   return async ({ message: sent, stable, receiveCount, groupId }, lost) => {
@@ -31,6 +31,6 @@ export function processor<Body>(options: HandlerOptions<Body>, reporter: Reporte
       const why = `It has no ${ID_ATTRIBUTE} attribute, so its duplicates cannot be told. Give an idOf that finds its id`;
       throw reporter.error('no-id', why, sent.id);
     }
-    return (await runOnce({ store, reporter, leaseSeconds }, message.id, lost, work)).state;
+    return (await runOnce({ ...timing, store }, message.id, lost, work)).state;
   };
 }

@@ -1,9 +1,11 @@
 // Moves messages from a queue through a fixed number of slots. A lane is what must run in order: a FIFO group, or a
-// single message. Each lane is running, ready for a slot, or waiting for a duplicate to finish elsewhere.
+// single message. Each lane is running, ready for a slot, waiting for a duplicate to finish elsewhere, or stalled
+// until the idempotency store answers.
 
 import type { SQSClient, Message as SqsMessage } from '@aws-sdk/client-sqs';
 import { LIMITS } from '../../sns/limits';
 import { backoffMillis } from '../backoff';
+import { ConsumeError } from '../errors';
 import { type Held, Leases } from './leases';
 import { open } from './message';
 import { Poller } from './poller';
@@ -23,11 +25,14 @@ export interface PumpOptions {
 
 interface Lane {
   readonly messages: Held[];
-  /** How often its first message has found a duplicate in progress. */
+  /** How often its first message has found a duplicate in progress, and how often no store. */
   waits: number;
+  stalls: number;
 }
 
 const MOST_WAITING = 1000;
+/** About ten minutes. Then the fault may be the message's own, and it counts as a failure. */
+const MOST_STALLS = 45;
 const LONGEST_RETRY_SECONDS = 6 * 3600;
 
 export class Pump {
@@ -36,6 +41,9 @@ export class Pump {
   private readonly ready: Lane[] = [];
   private readonly running = new Set<Promise<void>>();
   private readonly waiting = new Map<Lane, NodeJS.Timeout>();
+  private readonly stalled = new Set<Lane>();
+  /** While a stop waits for its polls, which would take again at once whatever was released. */
+  private leaving: Lane[] | undefined;
   private stopping: Promise<void> | undefined;
 
   constructor(private readonly options: PumpOptions) {
@@ -48,8 +56,12 @@ export class Pump {
   stop(): Promise<void> {
     this.stopping ??= (async () => {
       for (const timer of this.waiting.values()) clearTimeout(timer);
-      for (const lane of [...this.ready.splice(0), ...this.waiting.keys()]) this.giveBack(lane, 0);
-      await Promise.all([this.poller.stop(), ...this.running]);
+      const leaving = [...this.ready.splice(0), ...this.waiting.keys()];
+      this.leaving = leaving;
+      await this.poller.stop();
+      this.leaving = undefined;
+      for (const lane of leaving) this.giveBack(lane, 0);
+      await Promise.all(this.running);
       await this.leases.close();
     })();
     return this.stopping;
@@ -58,7 +70,7 @@ export class Pump {
   /** A whole batch where there is room for one, and less only to keep a slot from standing idle. */
   private wanted(asked: number): number {
     const { concurrency, prefetch } = this.options;
-    const free = concurrency - this.running.size - this.ready.length - asked;
+    const free = concurrency - this.running.size - this.ready.length - this.stalled.size - asked;
     const room = Math.min(LIMITS.batchEntries, free + prefetch);
     return free > 0 || room === LIMITS.batchEntries ? room : 0;
   }
@@ -70,11 +82,15 @@ export class Pump {
     for (const { MessageId = '', Body = '', MessageAttributes = {}, Attributes = {}, ReceiptHandle = '' } of messages) {
       const opened = open({ id: MessageId, body: Body, attributes: MessageAttributes, system: Attributes });
       const key = fifo ? opened.groupId : opened;
-      const lane = lanes.get(key) ?? { messages: [], waits: 0 };
+      const lane = lanes.get(key) ?? { messages: [], waits: 0, stalls: 0 };
       lanes.set(key, lane);
       lane.messages.push(this.leases.hold(opened, ReceiptHandle));
     }
-    for (const lane of lanes.values()) this.offer(lane);
+    for (const lane of lanes.values()) {
+      // A lane that was waiting can have taken the slot that the poll was for.
+      if (this.options.prefetch === 0 && this.running.size >= this.options.concurrency) this.giveBack(lane, 0);
+      else this.offer(lane);
+    }
   }
 
   private offer(lane: Lane): void {
@@ -107,29 +123,37 @@ export class Pump {
       if ((await this.options.process(held.opened, held.lost)) === 'busy') return this.wait(lane);
     } catch (error) {
       this.options.reporter.reportFailure(error, held.opened.message.id);
-      return this.giveBack(lane, this.retrySeconds(held));
+      const noStore = error instanceof ConsumeError && error.code === 'store' && lane.stalls < MOST_STALLS;
+      return noStore ? this.wait(lane, { stalled: true }) : this.giveBack(lane, this.retrySeconds(held));
     }
     this.leases.delete(held);
     lane.messages.shift();
-    lane.waits = 0;
+    [lane.waits, lane.stalls] = [0, 0];
     return true;
   }
 
-  /** It stays held, without a slot. Giving it back would use up its receives, and dead-letter it. */
-  private wait(lane: Lane): false {
+  /**
+   * It stays held: giving it back would use up its receives, and dead-letter it. A stalled lane also keeps another
+   * message from being taken in its place, which would fare no better.
+   */
+  private wait(lane: Lane, { stalled = false } = {}): false {
     if (this.stopping) return this.giveBack(lane, 0);
     if (this.waiting.size >= MOST_WAITING) return this.giveBack(lane, this.options.leaseSeconds);
     const again = (): void => {
       this.waiting.delete(lane);
+      this.stalled.delete(lane);
       this.offer(lane);
     };
-    this.waiting.set(lane, setTimeout(again, backoffMillis(++lane.waits, 100, 2_000)));
+    if (stalled) this.stalled.add(lane);
+    const attempt = stalled ? ++lane.stalls : ++lane.waits;
+    this.waiting.set(lane, setTimeout(again, backoffMillis(attempt, 100, stalled ? 20_000 : 2_000)));
     return false;
   }
 
   /** What follows the first message stays blocked by it in the queue. */
-  private giveBack({ messages }: Lane, seconds: number): false {
-    for (const [at, held] of messages.splice(0).entries()) this.leases.release(held, at === 0 ? seconds : 0);
+  private giveBack(lane: Lane, seconds: number): false {
+    if (this.leaving && seconds === 0) this.leaving.push(lane);
+    else for (const [at, held] of lane.messages.splice(0).entries()) this.leases.release(held, at === 0 ? seconds : 0);
     return false;
   }
 

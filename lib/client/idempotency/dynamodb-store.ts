@@ -7,8 +7,8 @@ import {
   GetItemCommand,
   PutItemCommand,
 } from '@aws-sdk/client-dynamodb';
+import { timeLimit } from '../../router/time-limit';
 import { quote } from '../../routes/text';
-import { timeLimit } from '../clients';
 import { conditional } from '../conditional';
 import { type IdempotencyStore, keepMillis, type StoreOptions } from './store';
 

@@ -1,4 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { backoffMillis } from '../backoff';
 import type { Reporter } from '../consume/reporter';
 import type { Claim, IdempotencyStore } from './store';
 
@@ -8,13 +10,16 @@ export interface Once {
   readonly reporter: Reporter;
   /** The message's. The claim's is half of it, as a held message always has that much visibility left. */
   readonly leaseSeconds: number;
+  /** In Lambda, where there is no time to keep trying to record a completion. */
+  readonly hurried?: boolean;
 }
 
 const LONGEST_PLAIN_ID = 512;
+const COMPLETE_MILLIS = 30_000;
 
 /** Does the work under a claim, unless it is done or another holds the claim. A failure frees the claim, and is thrown. */
 export async function runOnce(
-  { store, reporter, leaseSeconds }: Once,
+  { store, reporter, leaseSeconds, hurried }: Once,
   id: string,
   lost: AbortController,
   work: () => Promise<string | undefined>,
@@ -32,7 +37,23 @@ export async function runOnce(
     lost.abort(error);
   };
 
-  const claim = await store.claim(key, owner, Date.now() + lease).catch((cause: unknown) => {
+  const take = async (): Promise<Claim> => {
+    const asked = Date.now();
+    const claim = await store.claim(key, owner, asked + lease);
+    // One that was slow to arrive has little of its time left, or none.
+    if (claim.state !== 'claimed' || Date.now() - asked < lease / 3) return claim;
+    return (await store.renew(key, owner, Date.now() + lease)) ? claim : { state: 'busy' };
+  };
+  const complete = async (result: string | undefined): Promise<boolean | undefined> => {
+    const until = Date.now() + (hurried ? 0 : COMPLETE_MILLIS);
+    for (let attempt = 1; ; attempt++) {
+      const kept = await store.complete(key, owner, result).catch((cause: unknown) => failed('complete', cause));
+      if (kept !== undefined || Date.now() >= until) return kept;
+      await sleep(backoffMillis(attempt, 200, 4_000));
+    }
+  };
+
+  const claim = await take().catch((cause: unknown) => {
     throw reporter.error('store', 'Could not take the idempotency claim', id, cause);
   });
   if (claim.state !== 'claimed') return claim;
@@ -45,12 +66,12 @@ export async function runOnce(
     );
   }, lease / 3);
   try {
+    lost.signal.throwIfAborted();
     const result = await work().finally(() => {
       working = false;
     });
     // The work is done. If that cannot be recorded, failing the message would only repeat it.
-    const kept = await store.complete(key, owner, result).catch((cause: unknown) => failed('complete', cause));
-    if (kept !== false) return { state: 'done', result };
+    if ((await complete(result)) !== false) return { state: 'done', result };
     overran();
     return { state: 'busy' };
   } catch (error) {

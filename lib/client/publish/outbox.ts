@@ -22,7 +22,11 @@ interface Pending {
   readonly entry: Entry;
   readonly resolve: (published: Published) => void;
   readonly reject: (error: PublishError) => void;
+  /** Resolves to whether it may be sent. */
+  readonly checked: Promise<boolean>;
   attempts: number;
+  /** An attempt may have succeeded unheard. */
+  inDoubt: boolean;
 }
 
 const PARALLEL_CALLS = 16;
@@ -39,14 +43,33 @@ export class Outbox {
 
   constructor(private readonly options: OutboxOptions) {}
 
-  send(entry: Entry): Promise<Published> {
+  /** It has its place in its group from now on, however long its check takes. */
+  send(entry: Entry, check: Promise<void> = Promise.resolve()): Promise<Published> {
     return new Promise((resolve, reject) => {
-      const pending = { entry, resolve, reject, attempts: 0 };
+      const checked = check.then(
+        () => true,
+        (error: unknown) => {
+          reject(error);
+          return false;
+        },
+      );
+      const pending = { entry, resolve, reject, checked, attempts: 0, inDoubt: false };
       const behind = this.groups.get(entry.request.MessageGroupId);
       if (behind) return behind.push(pending);
       if (this.options.fifo) this.groups.set(entry.request.MessageGroupId, new Line());
-      this.offer(pending);
+      void this.begin(pending);
     });
+  }
+
+  private async begin(pending: Pending): Promise<void> {
+    if (await pending.checked) this.offer(pending);
+    else this.advance(pending.entry);
+  }
+
+  private advance({ request }: Entry): void {
+    const next = this.groups.get(request.MessageGroupId)?.shift();
+    if (next) void this.begin(next);
+    else this.groups.delete(request.MessageGroupId);
   }
 
   /** Waits only for the end of this turn of the event loop, in which other calls may join. */
@@ -105,21 +128,21 @@ export class Outbox {
 
   private succeed({ entry, resolve }: Pending, messageId: string): void {
     resolve({ id: entry.id, messageId });
-    const next = this.groups.get(entry.request.MessageGroupId)?.shift();
-    if (next) this.offer(next);
-    else this.groups.delete(entry.request.MessageGroupId);
+    this.advance(entry);
   }
 
   private fail(pending: Pending, cause: Error, sendersFault: boolean): void {
     const { entry, reject } = pending;
     const { topicArn, maxAttempts } = this.options;
-    const refused = sendersFault && !THROTTLED.test(cause.name);
-    if (!refused && ++pending.attempts < maxAttempts) {
+    const hopeless = sendersFault && !THROTTLED.test(cause.name);
+    pending.inDoubt ||= !sendersFault;
+    if (++pending.attempts < maxAttempts && !hopeless) {
       setTimeout(() => this.offer(pending), backoffMillis(pending.attempts, 50, 5_000));
       return;
     }
     const { id } = entry;
-    const what = refused ? 'refused' : `did not confirm, in ${maxAttempts} attempts,`;
+    const refused = hopeless && !pending.inDoubt;
+    const what = refused ? 'refused' : `did not confirm, in ${pending.attempts} attempts,`;
     const message = `${topicArn} ${what} message ${quote(id)}: ${cause.name}: ${messageOf(cause)}`;
     const error = new PublishError(refused ? 'refused' : 'unconfirmed', message, { id, cause });
     reject(error);

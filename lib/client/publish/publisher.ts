@@ -1,5 +1,6 @@
 import { SNSClient } from '@aws-sdk/client-sns';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { timeLimit } from '../../router/time-limit';
 import { tableOf } from '../../routes/define';
 import { isObject } from '../../routes/json';
 import { suggestion } from '../../routes/problems';
@@ -8,7 +9,6 @@ import type { Header } from '../../routes/table';
 import { messageOf, printable, quote } from '../../routes/text';
 import type { HeaderDeclarations } from '../../routes/types';
 import { LIMITS } from '../../sns/limits';
-import { timeLimit } from '../clients';
 import { PublishError } from '../errors';
 import { checkWhole } from '../options';
 import { eventDraft } from './cloud-event';
@@ -39,7 +39,6 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
   const entryOf = entryMaker({ headers, fifo, maxBytes });
   const unfinished = new Set<Promise<unknown>>();
   let pendingBytes = 0;
-  let lastTurn: Promise<unknown> = Promise.resolve();
 
   const lifted = (data: unknown): object => {
     try {
@@ -58,11 +57,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
       throw new PublishError('overloaded', why, { id: entry.id });
     }
     const type = entry.request.MessageAttributes?.[typeHeader]?.StringValue;
-    const checked = checkBody(schemas.get(type), data, type);
-    // A schema may take its time, and a later call must not overtake this one.
-    const turn = fifo ? Promise.allSettled([lastTurn, checked]).then(() => checked) : checked;
-    const sent = turn.then(() => outbox.send(entry));
-    if (fifo) lastTurn = turn.catch(() => {});
+    const sent = outbox.send(entry, checkBody(schemas.get(type), data, type));
     pendingBytes += cost;
     unfinished.add(sent);
     try {

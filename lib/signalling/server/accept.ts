@@ -29,7 +29,7 @@ export async function accept(
   session: Session,
   frame: Frame,
 ): Promise<Answer | undefined> {
-  const once = { store: server.seen, reporter, leaseSeconds: LEASE_SECONDS };
+  const once = { store: server.seen, reporter, leaseSeconds: LEASE_SECONDS, hurried: true };
   const outcome = await runOnce(once, `${caller.user} ${frame.id}`, new AbortController(), async () =>
     JSON.stringify(await forward(server, caller, session, frame)),
   );

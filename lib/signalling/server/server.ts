@@ -1,12 +1,13 @@
 import { ApiGatewayManagementApiClient } from '@aws-sdk/client-apigatewaymanagementapi';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { SQSClient } from '@aws-sdk/client-sqs';
-import { sqsFor, timeLimit } from '../../client/clients';
+import { sqsFor } from '../../client/clients';
 import { dynamoDbStore } from '../../client/idempotency/dynamodb-store';
 import type { IdempotencyStore } from '../../client/idempotency/store';
 import { createPublisher } from '../../client/publish/publisher';
 import type { Publisher } from '../../client/publish/types';
 import { writeLine } from '../../router/metrics';
+import { timeLimit } from '../../router/time-limit';
 import { messageOf } from '../../routes/text';
 import type { RouteTable } from '../../routes/types';
 import { SETTINGS_VARIABLE, type Settings, signallingRoutes } from '../settings';
