@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { compile } from '../lib/plan/compile';
+import { compile } from '../lib/compiler/compile';
 import { readTable } from '../lib/routes/read-table';
 import { type Result, seeded, times } from './measure';
 

@@ -8,9 +8,9 @@ import type { SQSEvent, SQSRecord } from 'aws-lambda';
 import { buildSync } from 'esbuild';
 import { ContentRouter } from 'sns-router/cdk';
 import routes from '../examples/orders/tracking-routes';
+import { ENVIRONMENT } from '../lib/formats/settings';
 import { startRuntime } from '../lib/local/runtime';
 import type { RouterHandler } from '../lib/router/handler';
-import { ENVIRONMENT } from '../lib/router/settings';
 import { type Result, rates, seeded, times } from './measure';
 
 /** The asset that the construct ships: how long it takes to load, and what it adds to parsing a batch. */

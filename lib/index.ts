@@ -1,3 +1,6 @@
+export { type FilterPolicy, matchesFilterPolicy } from './filter/match';
+export { filterPolicyProblems } from './filter/problems';
+export type { MessageAttributes } from './routes/attributes';
 export { defineRoutes, parseRoutes } from './routes/define';
 export { type RouteProblem, RouteTableError } from './routes/problems';
 export type {
@@ -9,6 +12,3 @@ export type {
   RouteTable,
   When,
 } from './routes/types';
-export type { MessageAttributes } from './sns/attributes';
-export { type FilterPolicy, matchesFilterPolicy } from './sns/match';
-export { filterPolicyProblems } from './sns/problems';

@@ -3,15 +3,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import { queueState } from '../../lib/cli/stack/queue-state';
-import { fromEnveloped, fromRaw, type Message, type Received } from '../../lib/router/message';
+import { fromEnveloped, fromRaw, type Message, type Received } from '../../lib/aws/message';
+import { queueState } from '../../lib/operations/queue-state';
 import { readParked } from '../../lib/router/parked';
-import { append } from '../../lib/routes/lookups';
-import { toEnvelopeAttributes } from '../../lib/sns/envelope';
+import { toEnvelopeAttributes } from '../../lib/routes/attributes';
+import { append } from '../../lib/util/collections';
 import { times } from '../measure';
 import { ENVELOPED, type Sent, UNMATCHED } from './traffic';
 
-const MOST_HIDDEN_SECONDS = 120;
+const MAX_HIDDEN_SECONDS = 120;
 
 export interface Audit {
   readonly published: number;
@@ -28,7 +28,7 @@ export async function awaitHidden(sqs: SQSClient, urls: readonly string[]): Prom
   const hidden = async (): Promise<number> =>
     (await Promise.all(urls.map((url) => queueState(sqs, url)))).reduce((sum, { inFlight }) => sum + inFlight, 0);
   const count = await hidden();
-  for (let second = 0; second < MOST_HIDDEN_SECONDS && (await hidden()) > 0; second++) await sleep(1_000);
+  for (let second = 0; second < MAX_HIDDEN_SECONDS && (await hidden()) > 0; second++) await sleep(1_000);
   return count;
 }
 

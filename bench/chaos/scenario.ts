@@ -5,13 +5,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient } from '@aws-sdk/client-sqs';
-import { connect } from '../../lib/cli/stack/aws';
-import { directoryOf, findRouter } from '../../lib/cli/stack/find-router';
-import { inParallel } from '../../lib/cli/stack/in-parallel';
+import { LIMITS, messageBytes } from '../../lib/aws/limits';
 import { Outbox } from '../../lib/client/publish/outbox';
 import type { Faults, Runtime } from '../../lib/local/runtime';
-import { messageBytes } from '../../lib/sns/attributes';
-import { LIMITS } from '../../lib/sns/limits';
+import { connect } from '../../lib/operations/aws';
+import { directoryOf, findRouter } from '../../lib/operations/find-router';
+import { mapConcurrently } from '../../lib/util/concurrency';
 import { type Audit, audit, awaitHidden, findCopies } from './audit';
 import { type Injected, inject } from './faults';
 import { STACK, synthesize } from './stack';
@@ -35,10 +34,10 @@ export interface Outcome {
 }
 
 const COMMAND = join(__dirname, '../../bin/sns-router.js');
-const MOST_LAG_MILLIS = 5_000;
+const MAX_LAG_MILLIS = 5_000;
 const SETTLE_SECONDS = 15;
-const MOST_REDRIVES = 5;
-const MOST_NAMED = 10;
+const MAX_REDRIVES = 5;
+const MAX_NAMED = 10;
 
 export async function runScenario(
   runtime: Runtime,
@@ -62,7 +61,7 @@ export async function runScenario(
   const queues = new Map([...(await directoryOf(aws, manifest))].map(([name, { url }]) => [name, url]));
   const messages = traffic(scenario.messages, seed);
   const denied = new Set<string>();
-  const faults = inject(runtime.faults, seed, denied, Math.min(MOST_LAG_MILLIS, messages.length / 4));
+  const faults = inject(runtime.faults, seed, denied, Math.min(MAX_LAG_MILLIS, messages.length / 4));
   const deny = (url: string | undefined) => () => denied.add(String(url));
   const allow = (): void => denied.clear();
 
@@ -89,7 +88,7 @@ export async function runScenario(
   let from = 0;
   for (const [percent, what, happen] of events) {
     const to = Math.round((messages.length * percent) / 100);
-    await inParallel(messages.slice(from, to), 100, ({ id, body, attributes }) =>
+    await mapConcurrently(messages.slice(from, to), 100, ({ id, body, attributes }) =>
       outbox.send({
         id,
         bytes: messageBytes(body, attributes),
@@ -118,7 +117,7 @@ export async function runScenario(
   const hidden = await awaitHidden(sqs, [...queues.values()]);
   const wrong: string[] = [];
   const result = audit(messages, await findCopies(sqs, queues, messages), ({ id, old, new: changed }, found) => {
-    if (wrong.length < MOST_NAMED)
+    if (wrong.length < MAX_NAMED)
       wrong.push(`Message ${id} belongs in [${old}] or [${changed}], and is in [${found}].`);
   });
   return { faults, recovery, hidden, wrong, audit: result };
@@ -146,7 +145,7 @@ async function redrive(
 ): Promise<void> {
   const args = [COMMAND, 'redrive', ...source, '--stack', STACK, '--endpoint', endpoint, '--json'];
   let said = '';
-  for (let round = 0; round < MOST_REDRIVES; round++) {
+  for (let round = 0; round < MAX_REDRIVES; round++) {
     const { status, stdout } = await new Promise<{ status: unknown; stdout: string }>((resolve) =>
       execFile(process.execPath, args, (error, stdout, stderr) => {
         said = stdout + stderr;
@@ -159,5 +158,5 @@ async function redrive(
     const failed = result.groups.some(({ reason }: { reason: string }) => reason === 'failed');
     if (status !== 2 && !failed && result.unreached + result.undeleted === 0) return;
   }
-  throw new Error(`redrive ${source.join(' ')} did not finish in ${MOST_REDRIVES} runs: ${said}`);
+  throw new Error(`redrive ${source.join(' ')} did not finish in ${MAX_REDRIVES} runs: ${said}`);
 }

@@ -2,7 +2,7 @@
 // nothing to the matcher or the compiler.
 
 import type { RouteDefinition } from '../../lib';
-import type { SendableAttribute } from '../../lib/sns/envelope';
+import type { SendableAttribute } from '../../lib/aws/envelope';
 import { seeded, times } from '../measure';
 
 export const UNMATCHED = '(unmatched)';

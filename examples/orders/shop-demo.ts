@@ -5,7 +5,7 @@ import { checkout, fulfilment } from './shop';
 import type { OrdersStack } from './stack';
 
 const ORDERS = 20;
-const MOST_POLLS = 600;
+const MAX_POLLS = 600;
 
 /** Places each order twice, and says how many were shipped. It throws unless each was shipped once. */
 export async function shopTwice({ runtime, stack, resolve }: LocalStack<OrdersStack>): Promise<string> {
@@ -18,7 +18,7 @@ export async function shopTwice({ runtime, stack, resolve }: LocalStack<OrdersSt
   const shipped: number[] = [];
   const consumer = fulfilment(QueueUrl, resolve(stack.shipped.tableName), ({ number }) => shipped.push(number));
   const sqs = new SQSClient();
-  for (let polls = 0; polls < MOST_POLLS; polls++) {
+  for (let polls = 0; polls < MAX_POLLS; polls++) {
     const { Attributes = {} } = await sqs.send(new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['All'] }));
     if (Attributes.ApproximateNumberOfMessages === '0' && Attributes.ApproximateNumberOfMessagesNotVisible === '0')
       break;

@@ -2,7 +2,7 @@
 
 import { parseArgs } from 'node:util';
 import { print } from '../../lib/cli/output';
-import { messageOf } from '../../lib/routes/text';
+import { messageOf } from '../../lib/util/text';
 import { startChat } from './chat';
 
 async function main(): Promise<void> {

@@ -5,8 +5,8 @@ import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Architecture, Code, type FunctionOptions, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { Construct } from 'constructs';
-import { digest } from '../router/digest';
-import { DIST } from '../router/routes-file';
+import { digest } from '../util/digest';
+import { DIST } from '../util/package';
 
 export interface BundledFunctionProps extends FunctionOptions {
   /** The name of a file in `lambda/`. */

@@ -3,12 +3,13 @@
 import { CfnOutput, CfnResource, Stack } from 'aws-cdk-lib';
 import { CfnSubscription, CfnTopic, type ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import { LIMITS } from '../sns/limits';
+import { LIMITS } from '../aws/limits';
+import { FILTER_LIMITS } from '../filter/limits';
 
 const STACK_RESOURCES = 500;
 const STACK_OUTPUTS = 200;
 /** With its own queue and no alarms, a destination still takes three resources. */
-export const MOST_DESTINATIONS = 160;
+export const MAX_DESTINATIONS = 160;
 export const SPLIT_ADVICE =
   'A stack holds a router with 58 destinations at most. Give the router a stack of its own, or split the table across routers in several stacks, each marking the routes of the others external.';
 
@@ -27,7 +28,7 @@ export function capacityProblems(scope: Construct, topic: ITopic): string[] {
     [own.filter((child) => child instanceof CfnOutput).length, STACK_OUTPUTS, 'outputs in the stack', SPLIT_ADVICE],
     [
       subscriptions.filter((each) => each.filterPolicy).length,
-      LIMITS.policiesPerTopic,
+      FILTER_LIMITS.policiesPerTopic,
       'filter policies on the topic',
       anotherTopic,
     ],

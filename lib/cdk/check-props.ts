@@ -1,22 +1,22 @@
 import { Annotations, Stack, Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import type { Plan } from '../plan/compile';
-import { whyDead } from '../plan/paths';
+import type { Plan } from '../compiler/compile';
+import { whyDead } from '../compiler/paths';
 import { failedExamples } from '../routes/examples';
-import { suggestion } from '../routes/problems';
 import { destinationsOf, type Table } from '../routes/table';
-import { quote } from '../routes/text';
+import { suggestion } from '../util/suggestion';
+import { quote } from '../util/text';
 import { fail, isAwsManaged } from './access';
-import { MOST_DESTINATIONS, SPLIT_ADVICE } from './capacity';
+import { MAX_DESTINATIONS, SPLIT_ADVICE } from './capacity';
 import type { ContentRouterProps } from './props';
 import { checkTopic } from './topic-checks';
 
-const MOST_WARNINGS = 50;
+const MAX_WARNINGS = 50;
 
 export function checkProps(scope: Construct, props: ContentRouterProps, table: Table): void {
   const { topic, fifo, routerName } = props;
   const names = destinationsOf(table);
-  if (names.length > MOST_DESTINATIONS) fail(scope, `The table has ${names.length} destinations. ${SPLIT_ADVICE}`);
+  if (names.length > MAX_DESTINATIONS) fail(scope, `The table has ${names.length} destinations. ${SPLIT_ADVICE}`);
   const failed = failedExamples(table);
   if (failed.length > 0) fail(scope, `The table fails its own examples:\n  ${failed.join('\n  ')}`);
 
@@ -63,7 +63,7 @@ export function unknownDestination(scope: Construct, name: string, names: readon
 }
 
 export function warnOfDeadRoutes(scope: Construct, { reaches }: Plan): void {
-  for (const reach of reaches.filter(whyDead).slice(0, MOST_WARNINGS)) {
+  for (const reach of reaches.filter(whyDead).slice(0, MAX_WARNINGS)) {
     const { name } = reach.rule;
     Annotations.of(scope).addWarningV2(
       `sns-router:deadRoute:${name.replace(/[^\w.-]/g, '_')}`,

@@ -1,7 +1,7 @@
 import { Dashboard, GraphWidget, type IMetric, MathExpression } from 'aws-cdk-lib/aws-cloudwatch';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import { dimensionValue, NAMESPACE } from '../router/metrics';
+import { dimensionValue, NAMESPACE } from '../aws/emf';
 import { deadLetterQueuesOf, type RouterParts } from './alarms';
 import { countMetric, EACH_MINUTE, topicMetric } from './metrics';
 

@@ -1,7 +1,7 @@
 import { Duration } from 'aws-cdk-lib';
 import { Metric, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
-import { dimensionValue, NAMESPACE } from '../router/metrics';
+import { dimensionValue, NAMESPACE } from '../aws/emf';
 
 export const EACH_MINUTE = { period: Duration.minutes(1) };
 

@@ -5,13 +5,14 @@ import { type Function as LambdaFunction, RecursiveLoop } from 'aws-cdk-lib/aws-
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { type CfnParameter, ParameterTier, StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
-import { tableDigest } from '../router/digest';
-import type { DirectoryEntry } from '../router/directory';
-import { bundleRoutes, runRoutesModule } from '../router/routes-file';
-import { ENVIRONMENT, ROUTES_MODULE, SETTINGS_FILE, type Settings } from '../router/settings';
-import { PARAMETER_BYTES, writeSnapshot } from '../router/snapshot';
-import { quote } from '../routes/text';
+import type { DirectoryEntry } from '../formats/directory';
+import { PARAMETER_BYTES, writePlan } from '../formats/plan-parameter';
+import { ENVIRONMENT, ROUTES_MODULE, SETTINGS_FILE, type Settings } from '../formats/settings';
+import { tableDigest } from '../formats/table-digest';
+import { bundleRoutes, runRoutesModule } from '../routes/routes-file';
 import type { RouteTable } from '../routes/types';
+import { chunks } from '../util/collections';
+import { quote } from '../util/text';
 import { fail, SEND_KEY_ACTIONS } from './access';
 import { bundledFunction } from './bundled-function';
 import type { Destination } from './destination';
@@ -53,7 +54,7 @@ export class RouterFunction extends Construct {
       target,
       subscription,
     }));
-    const snapshot = writeSnapshot(destinations);
+    const snapshot = writePlan(destinations);
     if (snapshot.length > PARAMETER_BYTES) {
       fail(this, 'The names of the destinations outgrow the plan parameter. Shorten them, or split the table.');
     }
@@ -176,8 +177,4 @@ function directoryEntry(destination: Destination): DirectoryEntry {
     subscriptionDlq: subscriptionDeadLetterQueue.queueUrl,
   };
   return { ...urls, raw, fifo: queue.fifo, ...(sharesDeadLetters && { sharedDlq: true }) };
-}
-
-function chunks<T>(items: readonly T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
 }

@@ -3,9 +3,9 @@ import type { IWebSocketRouteAuthorizer } from 'aws-cdk-lib/aws-apigatewayv2';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import { quote } from '../routes/text';
 import { MESSAGE_TYPES, PRESENCE_TYPES, RESERVED_TYPES } from '../signalling/protocol';
 import type { Settings } from '../signalling/settings';
+import { quote } from '../util/text';
 import { fail } from './access';
 
 export interface JwtOptions {
@@ -96,7 +96,7 @@ export interface SignallingProps {
 export type Behaviour = Omit<Settings, 'stateTable' | 'seenTable' | 'topicArn' | 'departuresUrl' | 'callbackUrl'>;
 
 /** The settings are in a function's environment, which holds 4 KB. */
-const MOST_TYPES = 40;
+const MAX_TYPES = 40;
 
 export function behaviourOf(scope: Construct, props: SignallingProps): Behaviour {
   const { types = [], buffer = {}, rateLimit = {} } = props;
@@ -112,7 +112,7 @@ export function behaviourOf(scope: Construct, props: SignallingProps): Behaviour
   };
   const seconds = (name: string, time: Duration, least: number, most: number): number =>
     within(`${name} in seconds`, time.toSeconds({ integral: false }), least, most);
-  within('The number of types', types.length, 0, MOST_TYPES);
+  within('The number of types', types.length, 0, MAX_TYPES);
   return {
     name: props.signallingName ?? scope.node.path,
     types,

@@ -2,7 +2,7 @@ import { Annotations, Stack, Token } from 'aws-cdk-lib';
 import { CfnSubscription, type ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import type { FilterPolicy } from '../sns/match';
+import type { FilterPolicy } from '../filter/match';
 import { allowDelivery, fail } from './access';
 import { checkDeduplication, otherRegion } from './topic-checks';
 

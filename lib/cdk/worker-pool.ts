@@ -7,7 +7,7 @@ import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
 import { defineRoutes } from '../routes/define';
-import { quote } from '../routes/text';
+import { quote } from '../util/text';
 import { type PoolAddress, type PoolMetric, PREFIX_VARIABLE } from '../workers/address';
 import { SERVICE } from '../workers/protocol';
 import { fail, SEND_KEY_ACTIONS } from './access';

@@ -1,11 +1,11 @@
 // The findings of `check` for a person: how the table compiles, then what to look at, and last the verdict.
 
-import type { Findings, PolicyUse } from '../plan/analysis/check';
-import type { Cost, CostRange } from '../plan/analysis/cost';
-import type { Evidence } from '../plan/analysis/survey';
-import type { Plan } from '../plan/compile';
-import { quote } from '../routes/text';
-import { LIMITS } from '../sns/limits';
+import type { Findings, PolicyUse } from '../analysis/check/check';
+import type { Cost, CostRange } from '../analysis/check/cost';
+import type { Evidence } from '../analysis/check/survey';
+import type { Plan } from '../compiler/compile';
+import { FILTER_LIMITS } from '../filter/limits';
+import { quote } from '../util/text';
 import { formatHeaderArguments } from './header-arguments';
 import { count, cutShort, fateOf, section } from './offline';
 import { columns } from './output';
@@ -91,10 +91,10 @@ function policyLines({ policies, fallback }: Findings): string[] {
     policy
       ? [
           name,
-          `${keys}/${LIMITS.policyKeys}`,
-          `${combinations}/${LIMITS.policyCombinations}`,
-          `${wildcardPoints}/${LIMITS.wildcardPoints}`,
-          `${bytes}/${LIMITS.policyBytes}`,
+          `${keys}/${FILTER_LIMITS.policyKeys}`,
+          `${combinations}/${FILTER_LIMITS.policyCombinations}`,
+          `${wildcardPoints}/${FILTER_LIMITS.wildcardPoints}`,
+          `${bytes}/${FILTER_LIMITS.policyBytes}`,
         ]
       : [name, 'none'];
   const heading = ['', 'keys', 'combinations', 'wildcard points', 'bytes'];

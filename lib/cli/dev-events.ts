@@ -1,10 +1,10 @@
 // What `dev` shows of the runtime's events: each as a line for a person, and as an object for `--json`.
 
+import { fromEnveloped, fromRaw } from '../aws/message';
 import type { RuntimeEvent } from '../local/runtime';
-import { fromEnveloped, fromRaw } from '../router/message';
 import { readParked } from '../router/parked';
-import { quote } from '../routes/text';
-import { type EnvelopeAttributes, toEnvelopeAttributes } from '../sns/envelope';
+import { type EnvelopeAttributes, toEnvelopeAttributes } from '../routes/attributes';
+import { quote } from '../util/text';
 import type { DevStack } from './dev-stack';
 
 export interface Shown {

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { App, Duration, Stack } from 'aws-cdk-lib';
 import { ContentRouter } from '../cdk/content-router';
 import type { Runtime } from '../local/runtime';
-import { loadRoutes } from '../router/routes-file';
 import { tableOf } from '../routes/define';
+import { loadRoutes } from '../routes/routes-file';
 import { destinationsOf } from '../routes/table';
 
 const DEV_STACK = 'Dev';

@@ -1,11 +1,11 @@
 // A difference as Markdown that also reads well in a terminal. Users' text appears only in code spans.
 
-import type { Difference } from '../plan/analysis/diff';
-import type { Move } from '../plan/analysis/moves';
-import type { Sample } from '../plan/analysis/sample';
-import type { Risk } from '../plan/analysis/settling';
+import type { Difference } from '../analysis/diff/diff';
+import type { Move } from '../analysis/diff/moves';
+import type { Risk } from '../analysis/diff/settling';
+import type { Sample } from '../analysis/samples/sample';
 import type { Header } from '../routes/table';
-import { printable } from '../routes/text';
+import { printable } from '../util/text';
 import { formatHeaderArguments } from './header-arguments';
 import { cutShort, fateOf, inLine } from './offline';
 

@@ -1,5 +1,5 @@
-import type { Correction, Failure, NearRoute } from '../plan/analysis/near-routes';
-import { quote } from '../routes/text';
+import type { Correction, Failure, NearRoute } from '../analysis/explain/near-routes';
+import { quote } from '../util/text';
 import type { Explanation, Step } from './explanation';
 import { cutShort, fateOf, inLine, section } from './offline';
 import { columns } from './output';

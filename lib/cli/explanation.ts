@@ -1,14 +1,14 @@
 // What a router does with one message, and why. The decision is the function's own, made with the compiled policies.
 
-import { Listing } from '../plan/analysis/listing';
-import { type Failure, failuresOf, type Given, type NearRoute, nearestRoutes } from '../plan/analysis/near-routes';
-import { complementOf, type Plan } from '../plan/compile';
+import { type Failure, failuresOf, type Given, type NearRoute, nearestRoutes } from '../analysis/explain/near-routes';
+import { Listing } from '../analysis/listing';
+import { type Envelope, fromEnvelopeAttributes } from '../aws/envelope';
+import { complementOf, type Plan } from '../compiler/compile';
+import { type FilterPolicy, matchesFilterPolicy } from '../filter/match';
 import { decider, rawRefusal } from '../router/decide';
 import { inspect } from '../router/inspect';
 import type { Rule } from '../routes/table';
 import type { Headers, Match, RouteTable } from '../routes/types';
-import { type Envelope, fromEnvelopeAttributes } from '../sns/envelope';
-import { type FilterPolicy, matchesFilterPolicy } from '../sns/match';
 
 export interface Step {
   readonly route: string;

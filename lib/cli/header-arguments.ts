@@ -1,10 +1,14 @@
 // A message's headers as the command line gives them: `type=order.placed amount=12000`.
 
-import { attributeNameProblem } from '../routes/names';
-import { nearest } from '../routes/problems';
+import {
+  attributeNameProblem,
+  type MessageAttribute,
+  type MessageAttributes,
+  parseStringArray,
+} from '../routes/attributes';
 import type { Header, Value } from '../routes/table';
-import { quote } from '../routes/text';
-import { type MessageAttribute, type MessageAttributes, parseStringArray } from '../sns/attributes';
+import { nearest } from '../util/suggestion';
+import { quote } from '../util/text';
 
 export const HEADER_ARGUMENTS_HELP =
   'name=value, with the type that the table declares (else String); name:String=value or name:Number=value forces one';

@@ -1,7 +1,7 @@
 // A topology as a Mermaid flowchart. Solid arrows are SNS's subscriptions, and dotted ones the function's sends.
 
-import type { Topology } from '../plan/analysis/topology';
-import { printable } from '../routes/text';
+import type { Topology } from '../analysis/graph/topology';
+import { printable } from '../util/text';
 import { count } from './offline';
 
 const ROUTES_PER_LABEL = 3;

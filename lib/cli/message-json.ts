@@ -1,10 +1,11 @@
 // Messages in the JSON forms that AWS's tools print, and in the one that `publish` reads.
 
+import type { Envelope } from '../aws/envelope';
 import { NOTE_ATTRIBUTE, readParked } from '../router/parked';
-import { isObject } from '../routes/json';
-import { quote } from '../routes/text';
-import type { MessageAttribute, MessageAttributes } from '../sns/attributes';
-import { type Envelope, toEnvelopeAttributes } from '../sns/envelope';
+import type { MessageAttribute, MessageAttributes } from '../routes/attributes';
+import { toEnvelopeAttributes } from '../routes/attributes';
+import { isObject } from '../util/json';
+import { quote } from '../util/text';
 
 const FORMS =
   'Give an SNS envelope, an SQS message, the output of "aws sqs receive-message", a Lambda event, or {"headers": {...}}.';

@@ -1,9 +1,9 @@
 // What the commands that only read files have in common.
 
 import { InvalidArgumentError, Option } from 'commander';
-import { compile, type Plan } from '../plan/compile';
-import { loadRoutes } from '../router/routes-file';
+import { compile, type Plan } from '../compiler/compile';
 import { tableOf } from '../routes/define';
+import { loadRoutes } from '../routes/routes-file';
 import type { Match, RouteTable } from '../routes/types';
 import { print } from './output';
 

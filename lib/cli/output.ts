@@ -1,4 +1,4 @@
-import { printable } from '../routes/text';
+import { printable } from '../util/text';
 
 export const EXIT = { fine: 0, findings: 1, badCall: 2 } as const;
 

@@ -3,13 +3,13 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isMap, isScalar, isSeq, Pair, parseDocument, visit, YAMLMap } from 'yaml';
-import { object, type TemplateStack } from '../plan/analysis/template-subscriptions';
-import { quote } from '../routes/text';
+import { object, type TemplateStack } from '../analysis/audit/template-subscriptions';
+import { quote } from '../util/text';
 import { oneLine, throwIfDenied } from './offline';
 
 /** CloudFormation takes 1 MB. */
-const MOST_BYTES = 8 * 1024 * 1024;
-const MOST_STACKS = 2000;
+const MAX_BYTES = 8 * 1024 * 1024;
+const MAX_STACKS = 2000;
 const WHAT = 'Give a CloudFormation template, or the cdk.out folder that cdk synth writes.';
 
 export function readTemplates(path: string): TemplateStack[] {
@@ -28,7 +28,7 @@ function readStacks(path: string): TemplateStack[] {
   const folders = new Set<string>();
 
   const addStack = (file: string, name: string, parent?: TemplateStack['parent']): void => {
-    if (stacks.length === MOST_STACKS) throw new Error(`${path} has over ${MOST_STACKS} stacks. Audit them in parts.`);
+    if (stacks.length === MAX_STACKS) throw new Error(`${path} has over ${MAX_STACKS} stacks. Audit them in parts.`);
     const template = readDocument(file);
     if (template.Resources === undefined && !stats.isDirectory()) throw new Error(`${file} has no Resources. ${WHAT}`);
     const stack = { name, template, parent };
@@ -78,7 +78,7 @@ function nestedFile(
 function readDocument(file: string): Readonly<Record<string, unknown>> {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats) throw new Error(`There is no file ${quote(file)}. Run cdk synth again.`);
-  if (stats.size > MOST_BYTES) throw new Error(`${file} is over 8 MiB, which no template is. ${WHAT}`);
+  if (stats.size > MAX_BYTES) throw new Error(`${file} is over 8 MiB, which no template is. ${WHAT}`);
   const bytes = readFileSync(file);
   const json = /\.json$/i.test(file);
   try {

@@ -1,9 +1,15 @@
 // Message attributes as plain values, both ways.
 
-import { attributeNameProblem } from '../routes/names';
-import { quote } from '../routes/text';
-import { breaksFilters, exactNumber, parseStringArray, type Scalar, sqsForbids } from '../sns/attributes';
-import type { SendableAttribute } from '../sns/envelope';
+import type { SendableAttribute } from '../aws/envelope';
+import {
+  attributeNameProblem,
+  breaksFilters,
+  exactNumber,
+  parseStringArray,
+  type Scalar,
+  sqsForbids,
+} from '../routes/attributes';
+import { quote } from '../util/text';
 
 export const ID_ATTRIBUTE = 'sns-router.id';
 

@@ -1,4 +1,4 @@
-import type { MessageAttributes } from '../sns/attributes';
+import type { MessageAttributes } from '../routes/attributes';
 
 export type AlarmState = 'OK' | 'ALARM' | 'INSUFFICIENT_DATA';
 export type Dimensions = Readonly<Record<string, string>>;

@@ -1,10 +1,10 @@
 // The rules that SNS and SQS share: attributes, batches, FIFO ids and deduplication.
 
 import { createHash } from 'node:crypto';
-import { attributeNameProblem } from '../routes/names';
-import { quote } from '../routes/text';
-import type { MessageAttribute, MessageAttributes } from '../sns/attributes';
-import { LIMITS } from '../sns/limits';
+import { LIMITS } from '../aws/limits';
+import type { MessageAttribute, MessageAttributes } from '../routes/attributes';
+import { attributeNameProblem } from '../routes/attributes';
+import { quote } from '../util/text';
 import { AwsError } from './account';
 import type { Faults } from './events';
 import type { Call } from './service';

@@ -2,7 +2,7 @@
 
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { quote } from '../routes/text';
+import { quote } from '../util/text';
 import { REGION } from './account';
 import { apigateway } from './apigateway';
 import { Cloud } from './cloud';

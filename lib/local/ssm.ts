@@ -1,5 +1,5 @@
 import type * as Ssm from '@aws-sdk/client-ssm';
-import { quote } from '../routes/text';
+import { quote } from '../util/text';
 import { AwsError, arnOf, integerIn, page } from './account';
 import type { Cloud } from './cloud';
 import { jsonProtocol } from './http/protocols';

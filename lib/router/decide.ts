@@ -1,16 +1,15 @@
 // The function's one rule: send a message to each destination that the table names for it, unless SNS is certain to
 // have delivered it there.
 
+import type { Envelope } from '../aws/envelope';
+import type { Delivery } from '../formats/settings';
+import { MAX_ATTRIBUTES, sqsForbids } from '../routes/attributes';
 import { tableOf } from '../routes/define';
 import { reason } from '../routes/match';
 import type { Header } from '../routes/table';
 import type { RouteTable } from '../routes/types';
-import { sqsForbids } from '../sns/attributes';
-import type { Envelope } from '../sns/envelope';
-import { LIMITS } from '../sns/limits';
 import type { SnsHistory } from './history';
 import { inspect } from './inspect';
-import type { Delivery } from './settings';
 
 export interface Decision {
   readonly send: readonly string[];
@@ -57,8 +56,8 @@ export function decider(routes: RouteTable, deliveries: ReadonlyMap<string, Deli
 
 /** Why SQS would refuse the message outside an envelope, if it would. */
 export function rawRefusal({ Message, MessageAttributes: attributes }: Envelope, count: number): string | undefined {
-  if (count > LIMITS.attributes) {
-    return reason('too-many-attributes', `it has ${count} attributes, and raw delivery carries ${LIMITS.attributes}`);
+  if (count > MAX_ATTRIBUTES) {
+    return reason('too-many-attributes', `it has ${count} attributes, and raw delivery carries ${MAX_ATTRIBUTES}`);
   }
   let forbidden = sqsForbids(Message);
   for (const name in attributes) forbidden ||= sqsForbids(attributes[name]?.Value ?? '');

@@ -1,19 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SQSClient } from '@aws-sdk/client-sqs';
-import { GetParameterHistoryCommand, SSMClient } from '@aws-sdk/client-ssm';
+import { SSMClient } from '@aws-sdk/client-ssm';
+import { createClient } from '../aws/clients';
+import { writeLine } from '../aws/emf';
+import { readDirectory, readPlanVersions } from '../aws/parameters';
+import { ENVIRONMENT, ROUTES_MODULE, SETTINGS_FILE, type Settings } from '../formats/settings';
 import { defineRoutes } from '../routes/define';
-import { quote } from '../routes/text';
 import type { RouteDefinition } from '../routes/types';
-import { readDirectory } from './directory';
+import { quote } from '../util/text';
 import { type RouterHandler, routerHandler } from './handler';
-import type { PlanVersion } from './history';
-import { writeLine } from './metrics';
-import { ENVIRONMENT, ROUTES_MODULE, SETTINGS_FILE, type Settings } from './settings';
-import { timeLimit } from './time-limit';
 
 /** Without a limit, one connection that hangs would use up the whole invocation. */
-const requestHandler = { ...timeLimit(8_000), connectionTimeout: 2_000 };
+const TIMEOUTS = { timeoutMillis: 8_000, connectMillis: 2_000 };
 
 /** The handler for the asset in this directory, and the environment that the construct gave it. */
 export function deployedHandler(assetDirectory: string): RouterHandler {
@@ -21,10 +20,10 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
   const routes = defineRoutes(withTests(settings, assetDirectory));
   const variable = (name: string): string => process.env[name] ?? '';
   // History reads are throttled at a few a second, and many instances can start at once.
-  const ssm = new SSMClient({ maxAttempts: 7, requestHandler });
+  const ssm = createClient(SSMClient, { maxAttempts: 7, ...TIMEOUTS });
 
   return routerHandler(settings, routes, {
-    sqs: new SQSClient({ useQueueUrlAsEndpoint: false, requestHandler }),
+    sqs: createClient(SQSClient, TIMEOUTS),
     unmatchedUrl: variable(ENVIRONMENT.unmatchedQueue),
     planVersions: () => readPlanVersions(ssm, variable(ENVIRONMENT.planParameter)),
     directory: () => readDirectory(ssm, variable(ENVIRONMENT.directoryParameters).split(',')),
@@ -45,17 +44,4 @@ function withTests({ definition, tested }: Settings, assetDirectory: string): Ro
     wanted.has(route.name) ? { ...route, test: tests.get(route.name) } : route,
   );
   return { ...definition, routes };
-}
-
-export async function readPlanVersions(ssm: SSMClient, Name: string): Promise<PlanVersion[]> {
-  const versions: PlanVersion[] = [];
-  let NextToken: string | undefined;
-  do {
-    const page = await ssm.send(new GetParameterHistoryCommand({ Name, NextToken, MaxResults: 50 }));
-    for (const { Version = 0, LastModifiedDate = new Date(), Value = '' } of page.Parameters ?? []) {
-      versions.push({ version: Version, since: LastModifiedDate.getTime(), value: Value });
-    }
-    NextToken = page.NextToken;
-  } while (NextToken);
-  return versions;
 }

@@ -1,13 +1,13 @@
 import type { SQSClient } from '@aws-sdk/client-sqs';
-import { append } from '../routes/lookups';
+import type { Message } from '../aws/message';
+import type { Delivery } from '../formats/settings';
 import { reason } from '../routes/match';
-import { quote } from '../routes/text';
+import { append } from '../util/collections';
+import { quote } from '../util/text';
 import type { Decision } from './decide';
-import type { Message } from './message';
 import { outgoing } from './outgoing';
 import { parkedForms } from './parked';
 import { sendAll } from './send';
-import type { Delivery } from './settings';
 
 export interface Job {
   readonly message: Message;

@@ -2,16 +2,17 @@
 
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
+import { fromEnveloped, fromRaw, receivedOf } from '../aws/message';
+import type { DirectoryEntry } from '../formats/directory';
+import type { PlanVersion } from '../formats/plan-parameter';
+import type { Settings } from '../formats/settings';
 import { tableOf } from '../routes/define';
 import { reason } from '../routes/match';
 import type { RouteTable } from '../routes/types';
 import { type Decide, decider, NOTHING_TO_DO } from './decide';
-import type { DirectoryEntry } from './directory';
 import { forward, type Job, type Queues } from './forward';
-import { PlanHistory, type PlanVersion } from './history';
-import { fromEnveloped, fromRaw, receivedOf } from './message';
+import { PlanHistory } from './history';
 import { reporter } from './report';
-import type { Settings } from './settings';
 
 export interface Surroundings {
   readonly sqs: SQSClient;

@@ -1,16 +1,11 @@
 // What SNS has done with a message. A changed policy takes effect at some unknown moment within the settle time, so
 // SNS is certain to have delivered only if it would under every plan that was live in that time before the publish.
 
-import { type FilterPolicy, type PolicyTest, policyTest } from '../sns/match';
+import { type FilterPolicy, type PolicyTest, policyTest } from '../filter/match';
+import type { PlanVersion } from '../formats/plan-parameter';
+import { type PlanEntry, readPlan, writePlan } from '../formats/plan-parameter';
+import type { DestinationSettings } from '../formats/settings';
 import type { Inspection } from './inspect';
-import type { DestinationSettings } from './settings';
-import { readSnapshot, type SnapshotEntry, writeSnapshot } from './snapshot';
-
-export interface PlanVersion {
-  readonly version: number;
-  readonly since: number;
-  readonly value: string;
-}
 
 export type Delivered = 'yes' | 'no' | 'maybe';
 
@@ -50,7 +45,7 @@ export class PlanHistory implements SnsHistory {
     // Parameter Store keeps 100 versions. Of the time before them, nothing is known.
     if (first.version > 1) eras.unshift({ from: -Infinity, until: first.since, judges: new Map() });
     // Mid-deploy, or after a stale read, the last version is not this function's own, and either may be live.
-    const own = writeSnapshot(destinations);
+    const own = writePlan(destinations);
     const unsettled = last.value !== own;
     if (unsettled) eras.push(era(own, last.since, Infinity));
     this.eras = eras;
@@ -68,13 +63,13 @@ export class PlanHistory implements SnsHistory {
 }
 
 function judgesOf(snapshot: string, destinations: readonly DestinationSettings[]): Map<string, Judge> {
-  const entries = readSnapshot(snapshot);
+  const entries = readPlan(snapshot);
   return new Map(
     destinations.map((destination) => [destination.name, judgeOf(entries.get(destination.name), destination)]),
   );
 }
 
-function judgeOf(entry: SnapshotEntry | undefined, { subscription: own }: DestinationSettings): Judge {
+function judgeOf(entry: PlanEntry | undefined, { subscription: own }: DestinationSettings): Judge {
   if (!entry) return () => 'no';
   if ('digest' in entry) return own?.digest === entry.digest ? policyJudge(own.policy, 'yes') : () => 'maybe';
   // A subscription to another queue, or in another form, may not be a delivery to this destination as it is now.

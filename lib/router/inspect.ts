@@ -1,8 +1,8 @@
+import type { EnvelopeAttributes } from '../routes/attributes';
+import { breaksFilters, exactNumber, type FilterValue, parseStringArray } from '../routes/attributes';
 import { reason, wrongType } from '../routes/match';
 import type { Header } from '../routes/table';
-import { quote } from '../routes/text';
-import { breaksFilters, exactNumber, type FilterValue, parseStringArray } from '../sns/attributes';
-import type { EnvelopeAttributes } from '../sns/envelope';
+import { quote } from '../util/text';
 
 export interface Inspection {
   /** For the table, and for filter policies. */

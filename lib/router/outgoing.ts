@@ -1,8 +1,8 @@
 import type { SendMessageBatchRequestEntry } from '@aws-sdk/client-sqs';
-import { asciiJson } from '../routes/json';
-import { fromEnvelopeAttributes } from '../sns/envelope';
-import type { Message } from './message';
-import type { Delivery } from './settings';
+import { fromEnvelopeAttributes } from '../aws/envelope';
+import type { Message } from '../aws/message';
+import type { Delivery } from '../formats/settings';
+import { asciiJson } from '../util/json';
 
 export type Outgoing = Omit<SendMessageBatchRequestEntry, 'Id'> & { readonly MessageBody: string };
 

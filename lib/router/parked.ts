@@ -1,10 +1,9 @@
 // A message in the unmatched queue. It is a stored format (docs/formats.md): every release reads all earlier ones.
 
-import { asciiJson } from '../routes/json';
-import { messageBytes } from '../sns/attributes';
-import { LIMITS } from '../sns/limits';
+import { LIMITS, messageBytes } from '../aws/limits';
+import { fromEnveloped, fromRaw, type Message, type Received } from '../aws/message';
+import { asciiJson } from '../util/json';
 import { rawRefusal } from './decide';
-import { fromEnveloped, fromRaw, type Message, type Received } from './message';
 import { type Outgoing, outgoing } from './outgoing';
 
 export const NOTE_ATTRIBUTE = 'sns-router.unmatched';

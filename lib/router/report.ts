@@ -1,7 +1,10 @@
+import { dimensionValue, metricLine } from '../aws/emf';
 import type { Table } from '../routes/table';
 import type { Job } from './forward';
-import { dimensionValue, metricLine, type RouterMetric, TypeLabels } from './metrics';
 
+type RouterMetric = 'Unroutable' | 'Rescued' | 'Dropped' | 'Repeated';
+
+const MAX_OTHER_TYPES = 50;
 /** CloudWatch finds no metric in a line that is too long, and an attribute can fill a whole message. */
 const LOGGED_TYPE_LENGTH = 16_384;
 
@@ -34,4 +37,22 @@ export function reporter(routerName: string, { headers, typeHeader }: Table): (j
     if (Object.keys(counts).length > 0) lines.push(metricLine(counts, [['Router']], { Router }));
     return lines;
   };
+}
+
+/** Every distinct label is a billed metric, so only so many unknown types get their own. */
+export class TypeLabels {
+  private readonly known: ReadonlySet<unknown>;
+  private readonly others = new Set<string>();
+
+  constructor(known: readonly unknown[]) {
+    this.known = new Set(known);
+  }
+
+  of(type: string | undefined): string {
+    if (!type) return '(none)';
+    const label = dimensionValue(type);
+    if (this.known.has(type)) return label;
+    if (this.others.size < MAX_OTHER_TYPES) this.others.add(label);
+    return this.others.has(label) ? label : '(other)';
+  }
 }

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SendMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import { append } from '../routes/lookups';
-import { messageBytes } from '../sns/attributes';
-import { splitBatches } from '../sns/batches';
-import { LIMITS } from '../sns/limits';
+import { splitBatches } from '../aws/batch';
+import { LIMITS, messageBytes } from '../aws/limits';
+import { append } from '../util/collections';
 import type { Outgoing } from './outgoing';
 
 export interface Send {

@@ -2,8 +2,8 @@
 
 import { inRange, parseAddress, parseCidr } from './address';
 import { regexMatcher } from './regex';
+import { foldCase, wildcardMatcher } from './strings';
 import type { Condition, Pattern, Value } from './table';
-import { foldCase, wildcardMatcher } from './text';
 
 /** `undefined` is an absent header. */
 export type ValueTest = (value: Value | undefined) => boolean;

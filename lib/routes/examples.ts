@@ -1,6 +1,6 @@
+import { quote } from '../util/text';
 import { tableMatcher } from './match';
 import type { Table } from './table';
-import { quote } from './text';
 
 /** A sentence for each of the table's examples that does not go where it says. */
 export function failedExamples(table: Table): string[] {

@@ -3,8 +3,8 @@
 
 import { parseCidr } from './address';
 import { regexPrefix } from './regex';
+import { foldCase } from './strings';
 import type { Condition, Value } from './table';
-import { foldCase } from './text';
 
 export type IndexKey =
   | { readonly kind: 'value' | 'folded' | 'prefix' | 'suffix'; readonly id: Value }

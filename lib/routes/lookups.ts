@@ -1,5 +1,7 @@
 // Structures that find, for one value, the things filed under keys that it may satisfy.
 
+import { append } from '../util/collections';
+
 export type Visit<T> = (item: T) => void;
 export type Lookup<V, T> = (value: V, visit: Visit<T>) => void;
 
@@ -73,22 +75,4 @@ export function intervalLookup<E, T>(intervals: readonly Interval<E>[], pack: (e
       if (item !== undefined) visit(item);
     }
   };
-}
-
-/** The first position in a sorted list whose item is not below the value. */
-export function lowerBound<V extends string | number | bigint>(sorted: ArrayLike<V>, value: V): number {
-  let low = 0;
-  let high = sorted.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((sorted[middle] as V) < value) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
-export function append<K, V>(groups: Map<K, V[]>, key: K, value: V): void {
-  const group = groups.get(key);
-  if (group) group.push(value);
-  else groups.set(key, [value]);
 }

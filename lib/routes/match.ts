@@ -1,6 +1,6 @@
+import { printable, quote } from '../util/text';
 import { RuleIndex, type Values } from './rule-index';
 import type { Header, Rule, Table, Value } from './table';
-import { printable, quote } from './text';
 import type { Headers, Match } from './types';
 
 /** Why a message is unmatched. The codes are stored with parked messages, and never change. */

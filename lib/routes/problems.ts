@@ -1,6 +1,6 @@
-import { distance } from 'fastest-levenshtein';
+import { suggestion } from '../util/suggestion';
+import { printable, quote } from '../util/text';
 import { TABLE_LIMITS } from './table';
-import { printable, quote } from './text';
 
 export interface RouteProblem {
   /** Where in the table, as in `routes[2].when.amount.gte`. */
@@ -10,7 +10,7 @@ export interface RouteProblem {
   readonly message: string;
 }
 
-const MOST_LISTED = 200;
+const MAX_LISTED = 200;
 
 /** Every problem of one route table. */
 export class RouteTableError extends Error {
@@ -21,11 +21,11 @@ export class RouteTableError extends Error {
     options?: ErrorOptions,
   ) {
     const lines = problems
-      .slice(0, MOST_LISTED)
+      .slice(0, MAX_LISTED)
       .map(({ path, route, message }) =>
         printable(`  ${route === undefined ? path : `Route ${quote(route)}, ${path}`}: ${message}`),
       );
-    if (problems.length > MOST_LISTED) lines.push(`  ...and ${problems.length - MOST_LISTED} more.`);
+    if (problems.length > MAX_LISTED) lines.push(`  ...and ${problems.length - MAX_LISTED} more.`);
     const count = problems.length === 1 ? '1 problem' : `${problems.length} problems`;
     super(`The route table has ${count}:\n${lines.join('\n')}`, options);
   }
@@ -73,22 +73,4 @@ export class Place {
   throwIfProblems(): void {
     if (this.reading.problems.length > 0) throw new RouteTableError(this.reading.problems);
   }
-}
-
-/** The candidate that a word is likely a misspelling of. */
-export function nearest(word: string, candidates: Iterable<string>): string | undefined {
-  let best: string | undefined;
-  let least = Math.min(3, Math.ceil(word.length / 2)) + 1;
-  for (const candidate of candidates) {
-    if (Math.abs(candidate.length - word.length) >= least) continue;
-    const edits = distance(word.toLowerCase(), candidate.toLowerCase());
-    if (edits < least) [best, least] = [candidate, edits];
-  }
-  return best;
-}
-
-export function suggestion(word: string, candidates: readonly string[]): string {
-  const near = nearest(word, candidates);
-  if (near !== undefined) return `Did you mean ${quote(near)}?`;
-  return `Use one of ${candidates.slice(0, 20).map(quote).join(', ')}${candidates.length > 20 ? ', ...' : '.'}`;
 }

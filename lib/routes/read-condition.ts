@@ -1,8 +1,10 @@
 // Validates the `when` of a route. A part with a problem is reported and left out, so that reading can go on.
 
+import { isObject } from '../util/json';
+import { nearest, suggestion } from '../util/suggestion';
+import { quote } from '../util/text';
 import { parseCidr } from './address';
-import { isObject } from './json';
-import { nearest, type Place, suggestion } from './problems';
+import type { Place } from './problems';
 import { regexMatcher } from './regex';
 import {
   type Clause,
@@ -13,7 +15,6 @@ import {
   TABLE_LIMITS,
   type Value,
 } from './table';
-import { quote } from './text';
 
 const PATTERN_OPERATORS = ['prefix', 'suffix', 'equalsIgnoreCase', 'wildcard', 'cidr', 'regex'];
 const RANGE_OPERATORS = ['gt', 'gte', 'lt', 'lte'];

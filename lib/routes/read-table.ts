@@ -1,11 +1,12 @@
 // Validates a whole table, and throws one error that lists every problem.
 
-import { isObject } from './json';
-import { attributeNameProblem } from './names';
-import { Place, suggestion } from './problems';
+import { isObject } from '../util/json';
+import { suggestion } from '../util/suggestion';
+import { quote } from '../util/text';
+import { attributeNameProblem } from './attributes';
+import { Place } from './problems';
 import { type Declared, findHeader, readValue, readWhen } from './read-condition';
 import { type Header, type Rule, TABLE_LIMITS, type Table } from './table';
-import { quote } from './text';
 
 const OUTCOMES = { to: 'routed', drop: 'dropped', external: 'external' } as const;
 

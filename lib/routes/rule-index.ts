@@ -2,12 +2,13 @@
 // level, under keys that their conditions imply; a leaf checks what the keys did not prove. Only conditions that
 // imply no key (`not`, `exists`, an unanchored regex) leave a list to scan.
 
+import { append } from '../util/collections';
 import { parseAddress } from './address';
 import { conditionTest, type ValueTest } from './condition';
 import { type IndexKey, indexKeys, keysProve } from './index-keys';
-import { affixLookup, append, intervalLookup, type Lookup } from './lookups';
+import { affixLookup, intervalLookup, type Lookup } from './lookups';
+import { foldCase } from './strings';
 import type { Table, Value } from './table';
-import { foldCase } from './text';
 
 /** A message's values, in the order of the table's headers. */
 export type Values = readonly (Value | undefined)[];
@@ -46,7 +47,7 @@ interface Node {
 }
 
 const LEAF_SIZE = 2;
-const MOST_COPIES = 32;
+const MAX_COPIES = 32;
 const NO_LOOKUPS: Node['lookups'] = [];
 const NO_ENTRIES: Node['entries'] = [];
 const NO_CHECKS: Entry['checks'] = [];
@@ -155,7 +156,7 @@ function below(entry: Entry, header: number): Entry {
 
 /** Lists on several headers would multiply, so a clause that is already in many places is not split again. */
 function usableKeys(entry: Entry, { keys }: Check): readonly IndexKey[] | undefined {
-  return keys && (entry.copies === 1 || entry.copies * keys.length <= MOST_COPIES) ? keys : undefined;
+  return keys && (entry.copies === 1 || entry.copies * keys.length <= MAX_COPIES) ? keys : undefined;
 }
 
 function mostTelling(entries: readonly Entry[]): number | undefined {

@@ -1,6 +1,6 @@
 // What the construct tells requesters, workers and the sweeper.
 
-import { quote } from '../routes/text';
+import { quote } from '../util/text';
 
 export interface PoolAddress {
   readonly v: 1;

@@ -1,11 +1,11 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient, type SQSClientConfig } from '@aws-sdk/client-sqs';
+import { createClient } from '../aws/clients';
+import { dimensionValue, metricLine } from '../aws/emf';
 import type { ErrorListener } from '../client/consume/reporter';
-import { dimensionValue, metricLine } from '../router/metrics';
-import { timeLimit } from '../router/time-limit';
-import { suggestion } from '../routes/problems';
-import { quote } from '../routes/text';
+import { suggestion } from '../util/suggestion';
+import { quote } from '../util/text';
 import { type PoolAddress, type PoolMetric, readAddress } from './address';
 
 export interface PoolOptions {
@@ -32,15 +32,15 @@ export class Pool {
   }
 
   sqs(): SQSClient {
-    return new SQSClient({ ...this.config, useQueueUrlAsEndpoint: false, requestHandler: timeLimit(30_000) });
+    return createClient(SQSClient, { ...this.config, timeoutMillis: 30_000 });
   }
 
   sns(): SNSClient {
-    return new SNSClient({ ...this.config, maxAttempts: 1, requestHandler: timeLimit(15_000) });
+    return createClient(SNSClient, { ...this.config, maxAttempts: 1, timeoutMillis: 15_000 });
   }
 
   dynamodb(): DynamoDBClient {
-    return new DynamoDBClient({ ...this.config, maxAttempts: 5, requestHandler: timeLimit(5_000) });
+    return createClient(DynamoDBClient, { ...this.config, maxAttempts: 5, timeoutMillis: 5_000 });
   }
 
   /** Why a service is unknown, if it is. */

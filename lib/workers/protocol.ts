@@ -1,7 +1,7 @@
 // What requesters and workers say to each other (docs/workers.md). An outcome is also stored.
 
-import { sqsJson } from '../routes/json';
-import { messageOf } from '../routes/text';
+import { sqsJson } from '../util/json';
+import { messageOf } from '../util/text';
 
 export const SERVICE = 'service';
 /** The name of a queue, never a URL: a worker does not go to a host that a message gives it. */

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Message } from '../client/consume/types';
-import { checkWhole } from '../client/options';
 import { createPublisher } from '../client/publish/publisher';
-import { sqsJson } from '../routes/json';
-import { messageOf, printable, quote } from '../routes/text';
+import { checkInteger } from '../util/check-integer';
+import { sqsJson } from '../util/json';
+import { messageOf, printable, quote } from '../util/text';
 import { Pool, type PoolOptions } from './pool';
 import {
   type AnyServices,
@@ -86,7 +86,7 @@ export function createRequester<S extends Services<S> = AnyServices>(options: Po
       const unknown = pool.unknown(service);
       if (unknown) throw new RequestError('unknown-service', id, unknown);
       if (closing) throw closed();
-      checkWhole('timeout', timeout, 1, LONGEST_TIMEOUT);
+      checkInteger('timeout', timeout, 1, LONGEST_TIMEOUT);
       signal?.throwIfAborted();
 
       const key = `${service} ${id}`;

@@ -6,8 +6,8 @@ import { Reporter } from '../client/consume/reporter';
 import type { Consumer } from '../client/consume/types';
 import { dynamoDbStore } from '../client/idempotency/dynamodb-store';
 import { type Once, runOnce } from '../client/idempotency/once';
-import { checkWhole } from '../client/options';
-import { quote } from '../routes/text';
+import { checkInteger } from '../util/check-integer';
+import { quote } from '../util/text';
 import { isReplyQueue } from './address';
 import { Pool, type PoolOptions } from './pool';
 import { type AnyServices, DEADLINE, failed, REPLY_TO, type Services, succeeded } from './protocol';
@@ -74,8 +74,8 @@ export function createWorker<S extends Services<S> = AnyServices>(options: Worke
       const pump = new Pump({
         queueUrl,
         reporter,
-        concurrency: checkWhole('concurrency', concurrency, 1, 10_000),
-        leaseSeconds: checkWhole('leaseSeconds', leaseSeconds, 2, 3600),
+        concurrency: checkInteger('concurrency', concurrency, 1, 10_000),
+        leaseSeconds: checkInteger('leaseSeconds', leaseSeconds, 2, 3600),
         // Its own, so that the long polls of many services cannot take all of one client's sockets.
         sqs: pool.sqs(),
         prefetch: 0,

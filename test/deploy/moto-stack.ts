@@ -6,9 +6,9 @@ import { basename, join } from 'node:path';
 import { CloudFormation } from '@aws-sdk/client-cloudformation';
 import { SNS } from '@aws-sdk/client-sns';
 import { SQS } from '@aws-sdk/client-sqs';
+import { MANIFEST_OUTPUT } from '../../lib/formats/directory';
 import { loopbackEnvironment } from '../../lib/local/environment';
 import { Instance } from '../../lib/local/lambda/instance';
-import { MANIFEST_OUTPUT } from '../../lib/router/directory';
 import { receiveAll } from '../support/runtime';
 import { cdk, run } from './tools';
 

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import orders from '../../examples/orders/routes';
 import tracking from '../../examples/orders/tracking-routes';
 import { TRAFFIC } from '../../examples/orders/traffic';
-import { readDirectory } from '../../lib/router/directory';
+import { readDirectory } from '../../lib/aws/parameters';
 import { attributesOf } from '../support/messages';
 import { receiveAll } from '../support/runtime';
 import { deployToMoto } from './moto-stack';

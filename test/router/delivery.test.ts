@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { loadRoutes } from '../../lib/router/routes-file';
+import { loadRoutes } from '../../lib/routes/routes-file';
 import { TABLE } from '../support/delivery-table';
 import { attributesOf } from '../support/messages';
 import { testRouter } from '../support/router';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
+import { messageBytes } from '../../lib/aws/limits';
 import { parkedForms, readParked } from '../../lib/router/parked';
-import { messageBytes } from '../../lib/sns/attributes';
 import { attributesOf, envelopeOf } from '../support/messages';
 
 const text = (StringValue) => ({ DataType: 'String', StringValue });

@@ -2,10 +2,10 @@ import { Duration } from 'aws-cdk-lib';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { matchesFilterPolicy } from '../../lib/filter/match';
+import { PARAMETER_BYTES, readPlan, writePlan } from '../../lib/formats/plan-parameter';
 import { PlanHistory } from '../../lib/router/history';
 import { inspect } from '../../lib/router/inspect';
-import { PARAMETER_BYTES, readSnapshot, writeSnapshot } from '../../lib/router/snapshot';
-import { matchesFilterPolicy } from '../../lib/sns/match';
 import { deploymentOf } from '../support/deployment';
 import { attributesOf, envelopeOf } from '../support/messages';
 import { DESTINATIONS, definitionOf, randomHeaders, randomRoute } from '../support/random-tables';
@@ -154,7 +154,7 @@ describe('the plan parameter', () => {
   it('is read in version 1', () => {
     const stored = '{"v":1,"destinations":{"a":{"target":"t","policy":{"type":["x"]}},"b":{"digest":"b1"}}}';
     const own = [destination('a', 'x', 'y'), destination('b', 'x')];
-    const versions = [version(1, 0, stored), version(2, 100, writeSnapshot(own))];
+    const versions = [version(1, 0, stored), version(2, 100, writePlan(own))];
     expect(
       [
         ['a', 'x'],
@@ -170,25 +170,25 @@ describe('the plan parameter', () => {
     const types = (count) => Array.from({ length: count }, (_, at) => `${'long.'.repeat(20)}${at}`);
     const before = [destination('big', ...types(100)), destination('same', ...types(99)), destination('small', 'x')];
     const own = before.with(0, destination('big', ...types(101)));
-    expect(writeSnapshot(own).length).toBeLessThanOrEqual(PARAMETER_BYTES);
-    expect(readSnapshot(writeSnapshot(own)).get('small')).toHaveProperty('policy');
-    const versions = [version(1, 0, writeSnapshot(before)), version(2, 100, writeSnapshot(own))];
+    expect(writePlan(own).length).toBeLessThanOrEqual(PARAMETER_BYTES);
+    expect(readPlan(writePlan(own)).get('small')).toHaveProperty('policy');
+    const versions = [version(1, 0, writePlan(before)), version(2, 100, writePlan(own))];
     expect(['big', 'same'].map((name) => delivered(versions, own, name, types(1)[0], 110))).toEqual(['maybe', 'yes']);
   });
 
   it.each([
-    ['was dropped from the history', (own) => [version(7, 100, writeSnapshot(own))]],
-    ['is of a later release', (own) => [version(1, 0, '{"v":2}'), version(2, 100, writeSnapshot(own))]],
-    ['is the last that a stale read shows', () => [version(1, 0, writeSnapshot([]))]],
+    ['was dropped from the history', (own) => [version(7, 100, writePlan(own))]],
+    ['is of a later release', (own) => [version(1, 0, '{"v":2}'), version(2, 100, writePlan(own))]],
+    ['is the last that a stale read shows', () => [version(1, 0, writePlan([]))]],
   ])('vouches for nothing where the plan before %s', (_, versionsOf) => {
     const own = [destination('a', 'x')];
     expect(delivered(versionsOf(own), own, 'a', 'x', 110)).toBe('maybe');
   });
 
   it('holds nothing that Parameter Store would take for a reference', () => {
-    const text = writeSnapshot([destination('a', '{{{ssm:x}}', 'é')]);
+    const text = writePlan([destination('a', '{{{ssm:x}}', 'é')]);
     expect(text).not.toMatch(/\{\{|é/);
-    expect(readSnapshot(text).get('a').policy).toEqual({ type: ['{{{ssm:x}}', 'é'] });
+    expect(readPlan(text).get('a').policy).toEqual({ type: ['{{{ssm:x}}', 'é'] });
   });
 });
 

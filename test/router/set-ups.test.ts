@@ -3,7 +3,7 @@ import { Key } from 'aws-cdk-lib/aws-kms';
 import { FifoThroughputScope, Topic } from 'aws-cdk-lib/aws-sns';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { loadRoutes } from '../../lib/router/routes-file';
+import { loadRoutes } from '../../lib/routes/routes-file';
 import { tempFile } from '../support/command';
 import { TABLE } from '../support/delivery-table';
 import { testRouter } from '../support/router';

@@ -1,8 +1,8 @@
-import { compile } from '../../lib/plan/compile';
+import { compile } from '../../lib/compiler/compile';
+import { writePlan } from '../../lib/formats/plan-parameter';
 import { decider } from '../../lib/router/decide';
-import { digest } from '../../lib/router/digest';
-import { writeSnapshot } from '../../lib/router/snapshot';
 import { defineRoutes, tableOf } from '../../lib/routes/define';
+import { digest } from '../../lib/util/digest';
 
 /** What a deploy of this table gives SNS, the plan parameter and the function, without a template. */
 export function deploymentOf(definition, options = {}) {
@@ -15,5 +15,5 @@ export function deploymentOf(definition, options = {}) {
     subscription: policy && { policy, target: name, digest: digest([name, policy]) },
   }));
   const decide = decider(routes, new Map(destinations.map((each) => [each.name, each])));
-  return { definition, routes, plan, destinations, decide, snapshot: writeSnapshot(destinations) };
+  return { definition, routes, plan, destinations, decide, snapshot: writePlan(destinations) };
 }

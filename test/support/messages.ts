@@ -1,4 +1,4 @@
-import { toEnvelopeAttributes } from '../../lib/sns/envelope';
+import { toEnvelopeAttributes } from '../../lib/routes/attributes';
 
 export function attributesOf(headers) {
   return Object.fromEntries(

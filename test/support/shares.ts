@@ -1,5 +1,5 @@
-import { complementOf } from '../../lib/plan/compile';
-import { matchesFilterPolicy } from '../../lib/sns/match';
+import { complementOf } from '../../lib/compiler/compile';
+import { matchesFilterPolicy } from '../../lib/filter/match';
 import { deploymentOf } from './deployment';
 import { attributesOf } from './messages';
 

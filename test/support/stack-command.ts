@@ -3,7 +3,7 @@
 import { CloudFormationClient, DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
 import { GetQueueAttributesCommand, SendMessageBatchCommand } from '@aws-sdk/client-sqs';
 import { SSMClient } from '@aws-sdk/client-ssm';
-import { readDirectory } from '../../lib/router/directory';
+import { readDirectory } from '../../lib/aws/parameters';
 import { parkedForms } from '../../lib/router/parked';
 import { startCommand, tempFile } from './command';
 import { attributesOf, envelopeOf } from './messages';

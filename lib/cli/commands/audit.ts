@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { type Audit, auditSubscriptions } from '../../plan/analysis/audit';
-import { subscriptionsIn } from '../../plan/analysis/template-subscriptions';
+import { type Audit, auditSubscriptions } from '../../analysis/audit/audit';
+import { subscriptionsIn } from '../../analysis/audit/template-subscriptions';
 import { formatHeaderArguments } from '../header-arguments';
 import { count, cutShort, inLine, JSON_HELP, limitOption, type OfflineOptions, printLines, section } from '../offline';
 import { EXIT, printJson } from '../output';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { checkPlan } from '../../plan/analysis/check';
+import { checkPlan } from '../../analysis/check/check';
 import { checkReport } from '../check-report';
 import { FIFO_HELP, JSON_HELP, limitOption, loadPlan, type OfflineOptions, printLines, TABLE_HELP } from '../offline';
 import { EXIT, printJson } from '../output';

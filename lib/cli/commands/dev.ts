@@ -2,7 +2,7 @@ import { unwatchFile, watchFile } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
 import { loopbackEnvironment } from '../../local/environment';
 import { type Runtime, startRuntime } from '../../local/runtime';
-import { sourcesOf } from '../../router/routes-file';
+import { sourcesOf } from '../../routes/routes-file';
 import { show } from '../dev-events';
 import { type DevOptions, type DevStack, deployDevStack } from '../dev-stack';
 import { columns, print, printError, printJson } from '../output';

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { diffPlans } from '../../plan/analysis/diff';
-import type { Plan } from '../../plan/compile';
-import { digest } from '../../router/digest';
-import { readSnapshot, writeSnapshot } from '../../router/snapshot';
+import { diffPlans } from '../../analysis/diff/diff';
+import type { Plan } from '../../compiler/compile';
+import { readPlan, writePlan } from '../../formats/plan-parameter';
+import { digest } from '../../util/digest';
 import { diffReport } from '../diff-report';
 import {
   FIFO_HELP,
@@ -42,7 +42,7 @@ function diff(oldFile: string, newFile: string, options: OfflineOptions): void {
 }
 
 /** No stack holds more, and writing a snapshot takes time by the square of their number. */
-const MOST_SUBSCRIPTIONS = 200;
+const MAX_SUBSCRIPTIONS = 200;
 
 /** The function distrusts the whole of a changed policy that the plan parameter holds only as a digest. */
 function digestNotes(before: Plan, after: Plan): string[] {
@@ -52,7 +52,7 @@ function digestNotes(before: Plan, after: Plan): string[] {
         ? { name, raw: true, fifo: false, subscription: { policy, target: digest(name), digest: digest(policy) } }
         : [],
     );
-    const snapshot = readSnapshot(writeSnapshot(settings.slice(0, MOST_SUBSCRIPTIONS)));
+    const snapshot = readPlan(writePlan(settings.slice(0, MAX_SUBSCRIPTIONS)));
     return [...snapshot].flatMap(([name, entry]) => ('digest' in entry ? name : []));
   });
   const policy = (plan: Plan, name: string): string => JSON.stringify(plan.destinations.get(name)?.policy);

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { compile } from '../../plan/compile';
+import { compile } from '../../compiler/compile';
 import { tableOf } from '../../routes/define';
 import { explainReport } from '../explain-report';
 import { explainer } from '../explanation';

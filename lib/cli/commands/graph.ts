@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { topologyOf } from '../../plan/analysis/topology';
+import { topologyOf } from '../../analysis/graph/topology';
 import { mermaid } from '../mermaid';
 import { FIFO_HELP, JSON_HELP, limitOption, loadPlan, type OfflineOptions, printLines, TABLE_HELP } from '../offline';
 import { printJson } from '../output';

@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, InvalidArgumentError } from 'commander';
-import { type Sample, sampleAttributes } from '../../plan/analysis/sample';
-import { compile } from '../../plan/compile';
-import { loadRoutes } from '../../router/routes-file';
+import { type Sample, sampleAttributes } from '../../analysis/samples/sample';
+import { compile } from '../../compiler/compile';
+import { FILTER_LIMITS } from '../../filter/limits';
+import { matchesFilterPolicy } from '../../filter/match';
+import { type AwsOptions, connect, withAwsOptions } from '../../operations/aws';
+import { type Cases, casesOf, type Subject } from '../../operations/probe/cases';
+import { ProbeTopic, type Subscribed } from '../../operations/probe/topic';
 import { tableOf } from '../../routes/define';
-import { LIMITS } from '../../sns/limits';
-import { matchesFilterPolicy } from '../../sns/match';
+import { loadRoutes } from '../../routes/routes-file';
+import { mapConcurrently } from '../../util/concurrency';
 import { formatHeaderArguments } from '../header-arguments';
 import { columns, EXIT, print, printError, printJson } from '../output';
-import { type AwsOptions, connect, withAwsOptions } from '../stack/aws';
-import { inParallel } from '../stack/in-parallel';
-import { type Cases, casesOf, type Subject } from '../stack/probe-cases';
-import { ProbeTopic, type Subscribed } from '../stack/probe-topic';
-import { counted, withProgress } from '../stack/progress';
+import { counted, withProgress } from '../progress';
 
 interface Options extends AwsOptions {
   readonly wait: number;
@@ -27,7 +27,7 @@ interface Result extends Subject {
 }
 
 const PARALLEL_CALLS = 25;
-const MOST_SHOWN = 5;
+const MAX_SHOWN = 5;
 
 export function register(program: Command): void {
   withAwsOptions(program.command('probe'))
@@ -42,9 +42,9 @@ export function register(program: Command): void {
 async function probe(file: string, options: Options): Promise<void> {
   const cases = casesOf(compile(tableOf(loadRoutes(file))));
   const filtered = cases.subjects.filter(({ policy }) => Object.keys(policy).length > 0).length;
-  if (filtered > LIMITS.policiesPerTopic) {
+  if (filtered > FILTER_LIMITS.policiesPerTopic) {
     throw new Error(
-      `The probe needs ${filtered} policies, and a topic holds ${LIMITS.policiesPerTopic}. Split the table.`,
+      `The probe needs ${filtered} policies, and a topic holds ${FILTER_LIMITS.policiesPerTopic}. Split the table.`,
     );
   }
   const aws = connect(options);
@@ -87,7 +87,7 @@ async function run(
   stop: AbortSignal,
 ): Promise<Result[]> {
   const each = <T, R>(items: readonly T[], step: (item: T, at: number) => Promise<R>): Promise<R[]> =>
-    inParallel(items, PARALLEL_CALLS, (item, at) => {
+    mapConcurrently(items, PARALLEL_CALLS, (item, at) => {
       if (stop.aborted) throw new Error('Stopped before there was a result.');
       return step(item, at);
     });
@@ -120,7 +120,7 @@ function verdictOf(result: Result): string {
 function surprises(result: Result): string[] {
   if (isAsPredicted(result)) return [];
   const shown = (label: string, samples: readonly Sample[]): string[] =>
-    samples.slice(0, MOST_SHOWN).map((sample) => `      ${label}: ${formatHeaderArguments(sample)}`);
+    samples.slice(0, MAX_SHOWN).map((sample) => `      ${label}: ${formatHeaderArguments(sample)}`);
   return [
     `      policy: ${JSON.stringify(result.policy)}`,
     ...shown('missing', result.missing),

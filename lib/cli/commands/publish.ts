@@ -1,18 +1,19 @@
 import { type Command, Option } from 'commander';
+import { fromEnvelopeAttributes } from '../../aws/envelope';
+import { LIMITS } from '../../aws/limits';
 import { ID_ATTRIBUTE } from '../../client/attributes';
 import type { PublishError } from '../../client/errors';
 import { type Entry, entryMaker, type TopicRules } from '../../client/publish/entry';
 import { Outbox } from '../../client/publish/outbox';
-import { fromEnvelopeAttributes, toEnvelopeAttributes } from '../../sns/envelope';
-import { LIMITS } from '../../sns/limits';
+import { connect } from '../../operations/aws';
+import { isLasting } from '../../operations/failures';
+import { findRouter, type StackOptions, withStackOptions } from '../../operations/find-router';
+import { toEnvelopeAttributes } from '../../routes/attributes';
+import { mapConcurrently } from '../../util/concurrency';
 import { HEADER_ARGUMENTS_HELP, parseHeaderArguments, spellingWarnings } from '../header-arguments';
+import { entriesOf, type NumberedEntry, readText } from '../message-file';
 import { EXIT, print, printError, printJson } from '../output';
-import { connect } from '../stack/aws';
-import { isLasting } from '../stack/failures';
-import { findRouter, type StackOptions, withStackOptions } from '../stack/find-router';
-import { inParallel } from '../stack/in-parallel';
-import { entriesOf, type NumberedEntry, readText } from '../stack/message-file';
-import { counted, Pace, rate, withProgress } from '../stack/progress';
+import { counted, Pace, rate, withProgress } from '../progress';
 
 interface Options extends StackOptions {
   readonly body: string;
@@ -97,7 +98,7 @@ async function publishAll(outbox: Outbox, entries: readonly NumberedEntry[], opt
       // Nothing is started after a failure, so the lines that are left can be sent later, in their order.
       const stop = AbortSignal.any([interrupted, failed.signal]);
       let turn = Promise.resolve();
-      return inParallel(entries, UNDER_WAY, async ({ line, entry }) => {
+      return mapConcurrently(entries, UNDER_WAY, async ({ line, entry }) => {
         turn = turn.then(() => pace.ready(stop)).then(() => pace.spend(1));
         await turn;
         if (stop.aborted) return;

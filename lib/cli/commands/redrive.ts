@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
-import { tableDigest } from '../../router/digest';
-import type { Manifest } from '../../router/directory';
-import { loadRoutes } from '../../router/routes-file';
+import type { Manifest } from '../../formats/directory';
+import { tableDigest } from '../../formats/table-digest';
+import { connect } from '../../operations/aws';
+import { directoryOf, findRouter, type StackOptions, withStackOptions } from '../../operations/find-router';
+import { unreachedLines } from '../../operations/groups';
+import { type RedriveOptions, Redriver } from '../../operations/redrive/redriver';
+import { destinationSources, tableSources } from '../../operations/redrive/sources';
+import { loadRoutes } from '../../routes/routes-file';
 import type { RouteTable } from '../../routes/types';
 import { columns, EXIT, print, printError, printJson } from '../output';
-import { connect } from '../stack/aws';
-import { directoryOf, findRouter, type StackOptions, withStackOptions } from '../stack/find-router';
-import { unreachedLines } from '../stack/groups';
-import { counted, rate, withProgress } from '../stack/progress';
-import { destinationSources, tableSources } from '../stack/redrive-sources';
-import { type RedriveOptions, Redriver } from '../stack/redriver';
+import { counted, rate, withProgress } from '../progress';
 
 interface Options extends StackOptions, RedriveOptions {
   readonly destination?: string;

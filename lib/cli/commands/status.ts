@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import type { Manifest } from '../../router/directory';
+import type { Manifest } from '../../formats/directory';
+import { type Aws, connect } from '../../operations/aws';
+import { directoryOf, findRouters, type StackOptions, withStackOptions } from '../../operations/find-router';
+import { queueState } from '../../operations/queue-state';
 import { columns, EXIT, print, printError, printJson } from '../output';
-import { type Aws, connect } from '../stack/aws';
-import { directoryOf, findRouters, type StackOptions, withStackOptions } from '../stack/find-router';
-import { counted } from '../stack/progress';
-import { queueState } from '../stack/queue-state';
+import { counted } from '../progress';
 
 type Depth =
   | { readonly url: string; readonly waiting: number; readonly inFlight: number; readonly delayed: number }

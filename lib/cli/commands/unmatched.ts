@@ -1,15 +1,15 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import type { Message } from '../../router/message';
-import { append } from '../../routes/lookups';
-import { quote } from '../../routes/text';
-import type { EnvelopeAttributes } from '../../sns/envelope';
+import type { Message } from '../../aws/message';
+import { connect } from '../../operations/aws';
+import { findRouter, type StackOptions, withStackOptions } from '../../operations/find-router';
+import { type Group, Groups, typeOf, unreachedLines } from '../../operations/groups';
+import { tryParked } from '../../operations/read-parked';
+import { type Scanned, scanQueue, surveyQueue } from '../../operations/scan';
+import type { EnvelopeAttributes } from '../../routes/attributes';
+import { append } from '../../util/collections';
+import { quote } from '../../util/text';
 import { EXIT, print, printJson } from '../output';
-import { connect } from '../stack/aws';
-import { findRouter, type StackOptions, withStackOptions } from '../stack/find-router';
-import { type Group, Groups, typeOf, unreachedLines } from '../stack/groups';
-import { counted, withProgress } from '../stack/progress';
-import { tryParked } from '../stack/read-parked';
-import { type Scanned, scanQueue, surveyQueue } from '../stack/scan';
+import { counted, withProgress } from '../progress';
 
 interface Options extends StackOptions {
   readonly samples: number;
@@ -27,7 +27,7 @@ interface Sample {
 
 /** With these, samples take bounded memory even where every message is large and has a type of its own. */
 const BODY_LENGTH = 1_000;
-const MOST_SAMPLES = 1_000;
+const MAX_SAMPLES = 1_000;
 const NO_NOTE = "unknown: it has no note, so the reason is only in the function's log";
 
 export function register(program: Command): void {
@@ -44,7 +44,7 @@ async function unmatched(options: Options): Promise<void> {
   const manifest = await findRouter(aws, options);
   const groups = new Groups();
   const samples = new Map<Group, Sample[]>();
-  let room = MOST_SAMPLES;
+  let room = MAX_SAMPLES;
   let oldest = Infinity;
 
   function visit(batch: readonly Scanned[]): [] {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BatchResultErrorEntry } from '@aws-sdk/client-sqs';
-import { LIMITS } from '../../sns/limits';
-import { backoffMillis } from '../backoff';
+import { LIMITS } from '../../aws/limits';
+import { backoffMillis } from '../../util/backoff';
 
 export interface EntryFailure {
   readonly cause: unknown;

@@ -1,6 +1,6 @@
-import { quote } from '../../routes/text';
+import { checkInteger } from '../../util/check-integer';
+import { quote } from '../../util/text';
 import { sqsFor } from '../clients';
-import { checkWhole } from '../options';
 import { checkHandler, processor } from './processor';
 import { Pump } from './pump';
 import { Reporter } from './reporter';
@@ -13,14 +13,14 @@ export function consume<Body = string>(options: ConsumeOptions<Body>): Consumer 
     throw new TypeError(`queueUrl is ${quote(queueUrl)}. Give the URL of a queue, as the router's stack outputs it.`);
   }
   checkHandler(options.handler);
-  const leaseSeconds = checkWhole('leaseSeconds', options.leaseSeconds ?? 30, 2, 3600);
+  const leaseSeconds = checkInteger('leaseSeconds', options.leaseSeconds ?? 30, 2, 3600);
   const reporter = new Reporter(queueUrl, options.onError);
   const pump = new Pump({
     queueUrl,
     leaseSeconds,
     reporter,
-    concurrency: checkWhole('concurrency', options.concurrency ?? 10, 1, 10_000),
-    prefetch: checkWhole('prefetch', options.prefetch ?? 10, 0, 1000),
+    concurrency: checkInteger('concurrency', options.concurrency ?? 10, 1, 10_000),
+    prefetch: checkInteger('prefetch', options.prefetch ?? 10, 0, 1000),
     sqs: options.sqs ?? sqsFor(queueUrl),
     process: processor(options, { reporter, leaseSeconds }),
     retrySeconds: options.retrySeconds ?? tripling,

@@ -1,7 +1,7 @@
 import type { Context, SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
-import { receivedOf } from '../../router/message';
-import { append } from '../../routes/lookups';
-import { checkWhole } from '../options';
+import { receivedOf } from '../../aws/message';
+import { checkInteger } from '../../util/check-integer';
+import { append } from '../../util/collections';
 import { open } from './message';
 import { checkHandler, processor } from './processor';
 import { Reporter } from './reporter';
@@ -19,7 +19,7 @@ const LAST_MILLIS = 500;
 /** A Lambda handler for an SQS event source that has `reportBatchItemFailures` on. */
 export function sqsHandler<Body = string>(options: HandlerOptions<Body>): SqsHandler {
   checkHandler(options.handler);
-  const concurrency = checkWhole('concurrency', options.concurrency ?? 10, 1, 10_000);
+  const concurrency = checkInteger('concurrency', options.concurrency ?? 10, 1, 10_000);
 
   return async ({ Records: records }, context) => {
     const source = records[0]?.eventSourceARN ?? '';

@@ -1,5 +1,6 @@
-import type { Received } from '../../router/message';
-import { fromEnvelopeAttributes, parseEnvelope, toEnvelopeAttributes } from '../../sns/envelope';
+import { fromEnvelopeAttributes, parseEnvelope } from '../../aws/envelope';
+import type { Received } from '../../aws/message';
+import { toEnvelopeAttributes } from '../../routes/attributes';
 import { fromAttribute, ID_ATTRIBUTE } from '../attributes';
 import type { Message } from './types';
 

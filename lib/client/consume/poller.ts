@@ -1,5 +1,5 @@
 import { ReceiveMessageCommand, type SQSClient, type Message as SqsMessage } from '@aws-sdk/client-sqs';
-import { backoffMillis } from '../backoff';
+import { backoffMillis } from '../../util/backoff';
 import type { Reporter } from './reporter';
 
 export interface PollerOptions {
@@ -13,7 +13,7 @@ export interface PollerOptions {
 }
 
 /** Well within the SDK's 50 sockets, which heartbeats and deletes need too. */
-const MOST_CALLS = 16;
+const MAX_CALLS = 16;
 /** A call that is cut may have taken messages, which then wait for their lease. One that has some ends within this. */
 const STOP_GRACE_MILLIS = 250;
 
@@ -37,7 +37,7 @@ export class Poller {
       const call = this.receive(count).then((messages) => {
         this.asked -= count;
         this.calls.delete(call);
-        this.width = Math.max(1, Math.min(MOST_CALLS, this.width + (messages.length === count ? 1 : -1)));
+        this.width = Math.max(1, Math.min(MAX_CALLS, this.width + (messages.length === count ? 1 : -1)));
         this.options.take(messages);
         this.poll();
       });

@@ -1,4 +1,4 @@
-import { quote } from '../../routes/text';
+import { quote } from '../../util/text';
 import { ID_ATTRIBUTE } from '../attributes';
 import { type Once, runOnce } from '../idempotency/once';
 import type { Opened } from './message';

@@ -3,8 +3,8 @@
 // until the idempotency store answers.
 
 import type { SQSClient, Message as SqsMessage } from '@aws-sdk/client-sqs';
-import { LIMITS } from '../../sns/limits';
-import { backoffMillis } from '../backoff';
+import { LIMITS } from '../../aws/limits';
+import { backoffMillis } from '../../util/backoff';
 import { ConsumeError } from '../errors';
 import { type Held, Leases } from './leases';
 import { open } from './message';
@@ -30,9 +30,9 @@ interface Lane {
   stalls: number;
 }
 
-const MOST_WAITING = 1000;
+const MAX_WAITING = 1000;
 /** About ten minutes. Then the fault may be the message's own, and it counts as a failure. */
-const MOST_STALLS = 45;
+const MAX_STALLS = 45;
 const LONGEST_RETRY_SECONDS = 6 * 3600;
 
 export class Pump {
@@ -123,7 +123,7 @@ export class Pump {
       if ((await this.options.process(held.opened, held.lost)) === 'busy') return this.wait(lane);
     } catch (error) {
       this.options.reporter.reportFailure(error, held.opened.message.id);
-      const noStore = error instanceof ConsumeError && error.code === 'store' && lane.stalls < MOST_STALLS;
+      const noStore = error instanceof ConsumeError && error.code === 'store' && lane.stalls < MAX_STALLS;
       return noStore ? this.wait(lane, { stalled: true }) : this.giveBack(lane, this.retrySeconds(held));
     }
     this.leases.delete(held);
@@ -138,7 +138,7 @@ export class Pump {
    */
   private wait(lane: Lane, { stalled = false } = {}): false {
     if (this.stopping) return this.giveBack(lane, 0);
-    if (this.waiting.size >= MOST_WAITING) return this.giveBack(lane, this.options.leaseSeconds);
+    if (this.waiting.size >= MAX_WAITING) return this.giveBack(lane, this.options.leaseSeconds);
     const again = (): void => {
       this.waiting.delete(lane);
       this.stalled.delete(lane);

@@ -1,4 +1,4 @@
-import { messageOf, printable, quote } from '../../routes/text';
+import { messageOf, printable, quote } from '../../util/text';
 import { ConsumeError, type ConsumeErrorCode } from '../errors';
 
 export type ErrorListener = (error: ConsumeError) => void;

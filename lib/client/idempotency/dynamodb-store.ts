@@ -7,9 +7,9 @@ import {
   GetItemCommand,
   PutItemCommand,
 } from '@aws-sdk/client-dynamodb';
-import { timeLimit } from '../../router/time-limit';
-import { quote } from '../../routes/text';
-import { conditional } from '../conditional';
+import { createClient } from '../../aws/clients';
+import { conditional } from '../../aws/conditional-write';
+import { quote } from '../../util/text';
 import { type IdempotencyStore, keepMillis, type StoreOptions } from './store';
 
 export interface DynamoDbStoreOptions extends StoreOptions {
@@ -30,7 +30,7 @@ export function dynamoDbStore(options: DynamoDbStoreOptions): IdempotencyStore {
   const { tableName: TableName } = options;
   if (!TableName) throw new TypeError(`tableName is ${quote(TableName)}. Give the name of an IdempotencyTable.`);
   const keep = keepMillis(options);
-  const db = options.dynamodb ?? new DynamoDBClient({ maxAttempts: 5, requestHandler: timeLimit(5_000) });
+  const db = options.dynamodb ?? createClient(DynamoDBClient, { maxAttempts: 5, timeoutMillis: 5_000 });
   const ours = (owner: string): Values => ({ ':owner': { S: owner }, ':running': { S: 'running' } });
   const put = async (Item: Values, condition: string, names: Record<string, string>, values: Values) => {
     const expression = { ExpressionAttributeNames: names, ExpressionAttributeValues: values };

@@ -1,4 +1,4 @@
-import { checkWhole } from '../options';
+import { checkInteger } from '../../util/check-integer';
 import { type IdempotencyStore, keepMillis, type StoreOptions } from './store';
 
 export interface MemoryStoreOptions extends StoreOptions {
@@ -18,7 +18,7 @@ interface Entry {
 /** For one process: it forgets everything when that ends. */
 export function memoryStore(options: MemoryStoreOptions = {}): IdempotencyStore {
   const keep = keepMillis(options);
-  const maxEntries = checkWhole('maxEntries', options.maxEntries ?? 100_000, 1, 10_000_000);
+  const maxEntries = checkInteger('maxEntries', options.maxEntries ?? 100_000, 1, 10_000_000);
   // Kept apart, so that a flood of completions never evicts a claim.
   const running = new Map<string, Entry>();
   const done = new Map<string, Entry>();

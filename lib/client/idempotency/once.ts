@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { backoffMillis } from '../backoff';
+import { backoffMillis } from '../../util/backoff';
 import type { Reporter } from '../consume/reporter';
 import type { Claim, IdempotencyStore } from './store';
 

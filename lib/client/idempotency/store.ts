@@ -1,4 +1,4 @@
-import { checkWhole } from '../options';
+import { checkInteger } from '../../util/check-integer';
 
 export type Claim =
   | { readonly state: 'claimed' }
@@ -27,5 +27,5 @@ export interface StoreOptions {
 const DAY = 86_400;
 
 export function keepMillis({ keepSeconds = 14 * DAY }: StoreOptions): number {
-  return checkWhole('keepSeconds', keepSeconds, 1, 3650 * DAY) * 1000;
+  return checkInteger('keepSeconds', keepSeconds, 1, 3650 * DAY) * 1000;
 }

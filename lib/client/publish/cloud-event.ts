@@ -1,6 +1,6 @@
-import { isObject } from '../../routes/json';
 import type { Header } from '../../routes/table';
-import { quote } from '../../routes/text';
+import { isObject } from '../../util/json';
+import { quote } from '../../util/text';
 import { type Draft, invalid } from './entry';
 import type { CloudEvent, PublishOptions } from './types';
 

@@ -2,13 +2,13 @@
 
 import { createHash, randomUUID } from 'node:crypto';
 import type { PublishBatchRequestEntry } from '@aws-sdk/client-sns';
-import { sqsJson } from '../../routes/json';
-import { nearest, suggestion } from '../../routes/problems';
+import type { SendableAttribute } from '../../aws/envelope';
+import { messageBytes } from '../../aws/limits';
+import { MAX_ATTRIBUTES, sqsForbids } from '../../routes/attributes';
 import type { Header } from '../../routes/table';
-import { messageOf, quote } from '../../routes/text';
-import { messageBytes, sqsForbids } from '../../sns/attributes';
-import type { SendableAttribute } from '../../sns/envelope';
-import { LIMITS } from '../../sns/limits';
+import { sqsJson } from '../../util/json';
+import { nearest, suggestion } from '../../util/suggestion';
+import { messageOf, quote } from '../../util/text';
 import { ID_ATTRIBUTE, toAttribute } from '../attributes';
 import { PublishError } from '../errors';
 import type { PublishOptions } from './types';
@@ -97,9 +97,9 @@ function checkSpelling(name: string, declared: Iterable<string>, given: Readonly
 }
 
 function attributesOf(values: ReadonlyMap<string, unknown>): Record<string, SendableAttribute> {
-  if (values.size > LIMITS.attributes) {
+  if (values.size > MAX_ATTRIBUTES) {
     invalid(
-      `The message has ${values.size} attributes with its id, and raw delivery carries ${LIMITS.attributes}. Move some to the body.`,
+      `The message has ${values.size} attributes with its id, and raw delivery carries ${MAX_ATTRIBUTES}. Move some to the body.`,
     );
   }
   return Object.fromEntries(

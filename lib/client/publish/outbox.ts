@@ -2,11 +2,11 @@
 // One entry of a batch can fail while a later one succeeds, so only the first of a FIFO group is ever in flight.
 
 import { PublishBatchCommand, type SNSClient, type SNSServiceException } from '@aws-sdk/client-sns';
-import { messageOf, quote } from '../../routes/text';
-import { LIMITS } from '../../sns/limits';
-import { backoffMillis } from '../backoff';
+import { LIMITS } from '../../aws/limits';
+import { backoffMillis } from '../../util/backoff';
+import { FifoQueue } from '../../util/fifo-queue';
+import { messageOf, quote } from '../../util/text';
 import { PublishError } from '../errors';
-import { Line } from '../line';
 import type { Entry } from './entry';
 import type { Published } from './types';
 
@@ -35,9 +35,9 @@ const THROTTLED = /Throttl|TooManyRequests|RequestTimeout/;
 const ABOUT_AN_ENTRY = /InvalidParameter|ParameterValueInvalid|BatchRequestTooLong/;
 
 export class Outbox {
-  private readonly ready = new Line<Pending>();
+  private readonly ready = new FifoQueue<Pending>();
   /** For each group with a message under way, those behind it. */
-  private readonly groups = new Map<string | undefined, Line<Pending>>();
+  private readonly groups = new Map<string | undefined, FifoQueue<Pending>>();
   private calls = 0;
   private scheduled = false;
 
@@ -56,7 +56,7 @@ export class Outbox {
       const pending = { entry, resolve, reject, checked, attempts: 0, inDoubt: false };
       const behind = this.groups.get(entry.request.MessageGroupId);
       if (behind) return behind.push(pending);
-      if (this.options.fifo) this.groups.set(entry.request.MessageGroupId, new Line());
+      if (this.options.fifo) this.groups.set(entry.request.MessageGroupId, new FifoQueue());
       void this.begin(pending);
     });
   }

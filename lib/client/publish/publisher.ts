@@ -1,16 +1,16 @@
 import { SNSClient } from '@aws-sdk/client-sns';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { timeLimit } from '../../router/time-limit';
+import { createClient } from '../../aws/clients';
+import { LIMITS } from '../../aws/limits';
 import { tableOf } from '../../routes/define';
-import { isObject } from '../../routes/json';
-import { suggestion } from '../../routes/problems';
 import { readHeaderList } from '../../routes/read-table';
 import type { Header } from '../../routes/table';
-import { messageOf, printable, quote } from '../../routes/text';
 import type { HeaderDeclarations } from '../../routes/types';
-import { LIMITS } from '../../sns/limits';
+import { checkInteger } from '../../util/check-integer';
+import { isObject } from '../../util/json';
+import { suggestion } from '../../util/suggestion';
+import { messageOf, printable, quote } from '../../util/text';
 import { PublishError } from '../errors';
-import { checkWhole } from '../options';
 import { eventDraft } from './cloud-event';
 import { type Draft, entryMaker, invalid, present } from './entry';
 import { Outbox } from './outbox';
@@ -29,12 +29,17 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
     : { headers: readHeaderList(options.headers), typeHeader: options.typeHeader ?? 'type' };
   const schemas = schemasByType(options.schemas ?? {}, headers, typeHeader);
   const fifo = topicArn.endsWith('.fifo');
-  const maxBytes = checkWhole('maxMessageBytes', options.maxMessageBytes ?? LIMITS.topicBytes, 1024, LIMITS.queueBytes);
-  checkWhole('maxPendingBytes', maxPendingBytes, 1024, Number.MAX_SAFE_INTEGER);
-  checkWhole('maxAttempts', maxAttempts, 1, 100);
+  const maxBytes = checkInteger(
+    'maxMessageBytes',
+    options.maxMessageBytes ?? LIMITS.topicBytes,
+    1024,
+    LIMITS.queueBytes,
+  );
+  checkInteger('maxPendingBytes', maxPendingBytes, 1024, Number.MAX_SAFE_INTEGER);
+  checkInteger('maxAttempts', maxAttempts, 1, 100);
 
   // The outbox retries, so the client need not.
-  const sns = options.sns ?? new SNSClient({ region, maxAttempts: 1, requestHandler: timeLimit(15_000) });
+  const sns = options.sns ?? createClient(SNSClient, { region, maxAttempts: 1, timeoutMillis: 15_000 });
   const outbox = new Outbox({ sns, topicArn, fifo, maxBytes, maxAttempts });
   const entryOf = entryMaker({ headers, fifo, maxBytes });
   const unfinished = new Set<Promise<unknown>>();

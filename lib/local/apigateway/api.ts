@@ -1,7 +1,7 @@
 // WebSocket APIs as a template declares them. An API is served at ENDPOINT/API_ID/STAGE.
 
 import { randomBytes } from 'node:crypto';
-import { isObject } from '../../routes/json';
+import { isObject } from '../../util/json';
 import { arnOf, isTrue, REGION, unsupported } from '../account';
 import type { Cloud } from '../cloud';
 import type { Provider, ResourceContext } from '../service';

@@ -1,6 +1,6 @@
 // Whether a client may connect: the authorizer decides first, and then the `$connect` route.
 
-import { isObject } from '../../routes/json';
+import { isObject } from '../../util/json';
 import { AwsError } from '../account';
 import { type Policy, verdicts } from '../iam/policy';
 import { internalError, type Session } from './session';

@@ -1,7 +1,7 @@
 // API Gateway's WebSocket APIs. The sockets are `ws`, loaded with the first API.
 
 import type { WebSocketServer } from 'ws';
-import { messageOf } from '../../routes/text';
+import { messageOf } from '../../util/text';
 import { AwsError } from '../account';
 import type { Cloud } from '../cloud';
 import type { Service } from '../service';

@@ -2,7 +2,7 @@
 
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { isObject } from '../../routes/json';
+import { isObject } from '../../util/json';
 import { AwsError } from '../account';
 import type { Cloud } from '../cloud';
 import { findFunction } from '../lambda/function';

@@ -2,7 +2,7 @@
 
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { messageOf, quote } from '../../routes/text';
+import { messageOf, quote } from '../../util/text';
 import { ACCOUNT, REGION } from '../account';
 
 export interface ResourceDefinition {

@@ -1,7 +1,7 @@
 // CloudFormation's intrinsic functions, and the order of resources that follows from them.
 
-import { isObject } from '../../routes/json';
-import { quote } from '../../routes/text';
+import { isObject } from '../../util/json';
+import { quote } from '../../util/text';
 import { ACCOUNT, arnOf, REGION, unsupported } from '../account';
 import type { Resource } from '../service';
 import type { ResourceDefinition, Template } from './assembly';

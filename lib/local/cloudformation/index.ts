@@ -1,4 +1,4 @@
-import { printable } from '../../routes/text';
+import { printable } from '../../util/text';
 import { AwsError } from '../account';
 import type { Cloud } from '../cloud';
 import { queryProtocol } from '../http/protocols';

@@ -4,7 +4,7 @@
 import { randomBytes } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { messageOf } from '../../routes/text';
+import { messageOf } from '../../util/text';
 import { unsupported } from '../account';
 import type { Provider, Resource, ResourceContext } from '../service';
 import type { ResourceDefinition, StackArtifact } from './assembly';

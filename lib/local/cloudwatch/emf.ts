@@ -1,7 +1,7 @@
 // CloudWatch's embedded metric format. One fault in a log line costs all of its metrics.
 
-import { isObject } from '../../routes/json';
-import { messageOf, quote } from '../../routes/text';
+import { isObject } from '../../util/json';
+import { messageOf, quote } from '../../util/text';
 import type { Cloud } from '../cloud';
 
 type Json = Readonly<Record<string, unknown>>;

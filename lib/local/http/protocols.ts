@@ -1,6 +1,6 @@
 // AWS's two wire formats: JSON, and form-encoded requests with XML replies.
 
-import { isObject } from '../../routes/json';
+import { isObject } from '../../util/json';
 import { AwsError, parsedJson } from '../account';
 import type { Protocol } from '../service';
 

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
-import { messageOf, quote } from '../../routes/text';
+import { messageOf, quote } from '../../util/text';
 import { AwsError, unsupported } from '../account';
 import type { Cloud } from '../cloud';
 import { findFunction } from '../lambda/function';

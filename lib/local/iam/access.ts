@@ -1,6 +1,6 @@
 // Who is calling, and whether they may. The default credentials may do anything.
 
-import { quote } from '../../routes/text';
+import { quote } from '../../util/text';
 import { ACCOUNT, AwsError, arnOf, REGION } from '../account';
 import type { Cloud } from '../cloud';
 import { type Policy, verdicts } from './policy';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { quote } from '../../routes/text';
+import { quote } from '../../util/text';
 import type { Cloud } from '../cloud';
 import { attachment, type Provider, type Service } from '../service';
 import { CodeStore } from './code';

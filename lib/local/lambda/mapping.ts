@@ -1,7 +1,7 @@
 // Feeds a queue to a function. One loop gathers batches, and several invocations run at once.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isObject } from '../../routes/json';
+import { isObject } from '../../util/json';
 import { AwsError, integerIn, REGION, unsupported } from '../account';
 import type { Cloud } from '../cloud';
 import { READ_WITH_KEY } from '../iam/access';

@@ -1,6 +1,7 @@
 import type * as Sns from '@aws-sdk/client-sns';
-import { quote } from '../../routes/text';
-import { type MessageAttributes, messageBytes } from '../../sns/attributes';
+import { messageBytes } from '../../aws/limits';
+import type { MessageAttributes } from '../../routes/attributes';
+import { quote } from '../../util/text';
 import { ACCOUNT, AwsError, arnOf, page, parsedJson } from '../account';
 import type { Cloud } from '../cloud';
 import { WRITE_WITH_KEY } from '../iam/access';

@@ -1,8 +1,8 @@
 // One delivery from a topic to a queue. A refusal is a client error: no retry, and lost without a dead-letter queue.
 
 import { randomUUID } from 'node:crypto';
-import { escapeUnit } from '../../routes/text';
-import type { MessageAttributes } from '../../sns/attributes';
+import type { MessageAttributes } from '../../routes/attributes';
+import { escapeUnit } from '../../util/text';
 import { AwsError } from '../account';
 import type { Cloud } from '../cloud';
 import type { Published, Sender } from '../events';

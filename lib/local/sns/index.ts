@@ -1,4 +1,4 @@
-import { quote } from '../../routes/text';
+import { quote } from '../../util/text';
 import { isTrue, unsupported } from '../account';
 import type { Cloud } from '../cloud';
 import { queryProtocol } from '../http/protocols';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { quote } from '../../routes/text';
-import { LIMITS } from '../../sns/limits';
-import { type FilterPolicy, type PolicyTest, policyTest } from '../../sns/match';
-import { filterPolicyProblems } from '../../sns/problems';
+import { FILTER_LIMITS } from '../../filter/limits';
+import { type FilterPolicy, type PolicyTest, policyTest } from '../../filter/match';
+import { filterPolicyProblems } from '../../filter/problems';
+import { quote } from '../../util/text';
 import { AwsError, arnOf, isTrue, parsedJson, unsupported } from '../account';
 import type { Cloud } from '../cloud';
 import type { Topic } from './topic';
@@ -89,8 +89,12 @@ export class Subscription {
     const problems = filterPolicyProblems(policy);
     if (problems.length > 0) throw new AwsError(INVALID, `Invalid parameter: FilterPolicy: ${problems.join(' ')}`);
     const others = [...this.topic.subscriptions.values()].filter((other) => other.queueArn !== this.queueArn);
-    if (others.filter((other) => other.filters[0]?.test).length >= LIMITS.policiesPerTopic) {
-      throw new AwsError('FilterPolicyLimitExceeded', `A topic holds ${LIMITS.policiesPerTopic} filter policies.`, 403);
+    if (others.filter((other) => other.filters[0]?.test).length >= FILTER_LIMITS.policiesPerTopic) {
+      throw new AwsError(
+        'FilterPolicyLimitExceeded',
+        `A topic holds ${FILTER_LIMITS.policiesPerTopic} filter policies.`,
+        403,
+      );
     }
     return policyTest(policy);
   }

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { quote } from '../../routes/text';
-import { messageBytes } from '../../sns/attributes';
-import { LIMITS } from '../../sns/limits';
-import { filterView } from '../../sns/match';
+import { LIMITS, messageBytes } from '../../aws/limits';
+import { filterView } from '../../filter/match';
+import { quote } from '../../util/text';
 import { ACCOUNT, AwsError, arnOf, integerIn, isTrue, parsedJson } from '../account';
 import type { Cloud } from '../cloud';
 import type { Policy } from '../iam/policy';

@@ -1,7 +1,6 @@
 import type * as Sqs from '@aws-sdk/client-sqs';
-import { quote } from '../../routes/text';
-import { messageBytes } from '../../sns/attributes';
-import { LIMITS } from '../../sns/limits';
+import { LIMITS, messageBytes } from '../../aws/limits';
+import { quote } from '../../util/text';
 import { AwsError, arnOf, integerIn, page } from '../account';
 import type { Cloud } from '../cloud';
 import { READ_WITH_KEY } from '../iam/access';

@@ -1,4 +1,4 @@
-import { quote } from '../../routes/text';
+import { quote } from '../../util/text';
 import { isTrue } from '../account';
 import type { Cloud } from '../cloud';
 import { jsonProtocol } from '../http/protocols';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { quote } from '../../routes/text';
-import { messageBytes, sqsForbids } from '../../sns/attributes';
-import { LIMITS } from '../../sns/limits';
+import { messageBytes } from '../../aws/limits';
+import { MAX_ATTRIBUTES, sqsForbids } from '../../routes/attributes';
+import { quote } from '../../util/text';
 import { ACCOUNT, AwsError, arnOf, integerIn, isTrue } from '../account';
 import type { Cloud } from '../cloud';
 import type { Published, Sender } from '../events';
@@ -118,7 +118,7 @@ export class Queue {
     const { body, attributes } = message;
     if (typeof body !== 'string' || !body) throw new AwsError('MissingParameter', 'MessageBody must not be empty.');
     const values = Object.values(attributes);
-    if (values.length > LIMITS.attributes) {
+    if (values.length > MAX_ATTRIBUTES) {
       throw new AwsError(INVALID, `Number of message attributes [${values.length}] exceeds the allowed maximum [10].`);
     }
     checkAttributes(attributes, INVALID);

@@ -1,8 +1,8 @@
 // A queue's attributes: their defaults, and what SQS accepts.
 
-import { isObject } from '../../routes/json';
-import { quote } from '../../routes/text';
-import { LIMITS } from '../../sns/limits';
+import { LIMITS } from '../../aws/limits';
+import { isObject } from '../../util/json';
+import { quote } from '../../util/text';
 import { AwsError, integerIn, isTrue, parsedJson } from '../account';
 import type { Policy } from '../iam/policy';
 

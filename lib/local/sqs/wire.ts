@@ -1,7 +1,7 @@
 // A stored message as receivers see it.
 
 import { createHash } from 'node:crypto';
-import type { MessageAttributes } from '../../sns/attributes';
+import type { MessageAttributes } from '../../routes/attributes';
 import type { Stored } from './store';
 
 export function md5(data: string | Buffer): string {

@@ -1,6 +1,6 @@
 // A socket that is replaced whenever it closes or falls silent.
 
-import { backoffMillis } from '../../client/backoff';
+import { backoffMillis } from '../../util/backoff';
 import type { ServerFrame } from '../protocol';
 import { type ConnectOptions, SignallingError, type Socket, type Timer } from './types';
 

@@ -19,7 +19,7 @@ interface Pending {
   reject(error: SignallingError): void;
 }
 
-const MOST_PENDING = 1000;
+const MAX_PENDING = 1000;
 const AT_ONCE_TO_A_USER = 8;
 /** Within the server's default memory of ids, so that no resend is taken for a new frame. */
 const GIVE_UP_MILLIS = 60_000;
@@ -39,8 +39,8 @@ export class Outbox {
 
   add(type: string, to: Address, payload: unknown, { first = false } = {}): Promise<Ack> {
     return new Promise((resolve, reject) => {
-      if (this.pending.length >= MOST_PENDING) {
-        throw new SignallingError('overloaded', `${MOST_PENDING} messages are waiting for the server. Await some.`);
+      if (this.pending.length >= MAX_PENDING) {
+        throw new SignallingError('overloaded', `${MAX_PENDING} messages are waiting for the server. Await some.`);
       }
       const id = this.newId();
       const alone = PRESENCE_TYPES.includes(type);

@@ -13,10 +13,10 @@ interface Stream {
   timer: Timer;
 }
 
-const MOST_IDS = 20_000;
-const MOST_STREAMS = 2000;
+const MAX_IDS = 20_000;
+const MAX_STREAMS = 2000;
 /** Past this many, a stream's gaps are not waited for. */
-const MOST_HELD = 200;
+const MAX_HELD = 200;
 
 export class Sequencer {
   private readonly seen = new Set<string>();
@@ -31,7 +31,7 @@ export class Sequencer {
   take(frame: Frame): void {
     const id = `${frame.from} ${frame.id}`;
     if (this.seen.has(id)) return;
-    forgetOldest(this.seen.add(id), MOST_IDS);
+    forgetOldest(this.seen.add(id), MAX_IDS);
     this.order(frame);
   }
 
@@ -53,7 +53,7 @@ export class Sequencer {
 
     stream ??= { route, next: 1, held: [], behind: [], timer: undefined };
     this.streams.delete(key);
-    forgetOldest(this.streams.set(key, stream), MOST_STREAMS);
+    forgetOldest(this.streams.set(key, stream), MAX_STREAMS);
     if (seq < stream.next) this.deliver({ ...frame, late: stream.next > 1 });
     else stream.held.push(frame);
     stream.held.sort((a, b) => Number(a.seq) - Number(b.seq));
@@ -63,7 +63,7 @@ export class Sequencer {
   /** Delivers what is next in turn, skipping this many gaps. */
   private release(stream: Stream, gaps: number): void {
     const before = stream.next;
-    const patient = stream.held.length + stream.behind.length <= MOST_HELD;
+    const patient = stream.held.length + stream.behind.length <= MAX_HELD;
     for (let first = stream.held[0]; first; first = stream.held[0]) {
       if (patient && Number(first.seq) > stream.next && gaps-- <= 0) break;
       stream.held.shift();

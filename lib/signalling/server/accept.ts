@@ -3,7 +3,7 @@
 
 import { Reporter } from '../../client/consume/reporter';
 import { runOnce } from '../../client/idempotency/once';
-import { quote } from '../../routes/text';
+import { quote } from '../../util/text';
 import type { Ack, ErrorFrame, Frame } from '../protocol';
 import { type Caller, roomsOf } from './caller';
 import { deliver } from './deliver';

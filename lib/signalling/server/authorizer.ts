@@ -1,6 +1,6 @@
 import type { APIGatewayAuthorizerResult, APIGatewayRequestAuthorizerEvent } from 'aws-lambda';
 import { createLocalJWKSet, createRemoteJWKSet, errors, jwtVerify } from 'jose';
-import { writeLine } from '../../router/metrics';
+import { writeLine } from '../../aws/emf';
 import type { TokenSettings } from '../settings';
 import { isName } from './read-frame';
 import { countRefused } from './refusal';

@@ -1,7 +1,7 @@
 // Each user's frames, by position. A writer takes positions and then stores its frames, so a reader can find a hole.
 // It seals the hole with an empty item; a writer that was only slow then fails to store, and takes new positions.
 
-import { sqsJson } from '../../routes/json';
+import { sqsJson } from '../../util/json';
 import type { Delivered, Range, Stored } from '../protocol';
 import { expiresIn, type Items, type Key } from './items';
 import type { Session, Sessions } from './sessions';

@@ -1,4 +1,4 @@
-import { wildcardMatcher } from '../../routes/text';
+import { wildcardMatcher } from '../../routes/strings';
 import { isName } from './read-frame';
 import type { Server } from './server';
 import type { Connection, Session } from './sessions';

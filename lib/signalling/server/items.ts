@@ -8,7 +8,7 @@ import {
   UpdateItemCommand,
 } from '@aws-sdk/client-dynamodb';
 import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
-import { conditional } from '../../client/conditional';
+import { conditional } from '../../aws/conditional-write';
 
 export interface Key {
   readonly pk: string;

@@ -1,7 +1,7 @@
 // What goes through the router. A job names its recipients, so a frame reaches those who were members when it was
 // accepted, and the work of one job is bounded. It is a stored format (docs/formats.md).
 
-import { digest } from '../../router/digest';
+import { digest } from '../../util/digest';
 import type { Frame } from '../protocol';
 import type { Server } from './server';
 

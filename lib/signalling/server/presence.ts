@@ -3,18 +3,18 @@
 
 import { randomUUID } from 'node:crypto';
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
-import { digest } from '../../router/digest';
-import { quote } from '../../routes/text';
+import { digest } from '../../util/digest';
+import { quote } from '../../util/text';
 import type { Frame } from '../protocol';
 import { publishFanOut, publishRollCall } from './jobs';
 import { REPLACED, Refusal } from './refusal';
 import type { Server } from './server';
-import { type Connection, MOST_ROOMS, pongOf } from './sessions';
+import { type Connection, MAX_ROOMS, pongOf } from './sessions';
 
 /** Gives the other members. */
 export async function join(server: Server, who: Connection, room: string, frame: Frame): Promise<string[]> {
   if (!(await server.sessions.addRoom(who.user, room))) {
-    throw new Refusal('too-many-rooms', `A user may be in ${MOST_ROOMS} rooms. Leave one first.`);
+    throw new Refusal('too-many-rooms', `A user may be in ${MAX_ROOMS} rooms. Leave one first.`);
   }
   const members = await server.rooms.add(room, who);
   if (!members) {

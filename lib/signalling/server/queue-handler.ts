@@ -2,7 +2,7 @@
 
 import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { sqsHandler } from '../../client/consume/lambda';
-import { append } from '../../routes/lookups';
+import { append } from '../../util/collections';
 import { type ErrorFrame, type Frame, PRESENCE_TYPES } from '../protocol';
 import { FRAMES_PER_SLOT } from './buffers';
 import { deliver, nudge } from './deliver';

@@ -1,5 +1,5 @@
-import { isObject, sqsJson } from '../../routes/json';
-import { quote } from '../../routes/text';
+import { isObject, sqsJson } from '../../util/json';
+import { quote } from '../../util/text';
 import { type Address, FRAME_BYTES, type Frame } from '../protocol';
 import { Refusal } from './refusal';
 

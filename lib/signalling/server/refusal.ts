@@ -1,4 +1,4 @@
-import { dimensionValue, metricLine, writeLine } from '../../router/metrics';
+import { dimensionValue, metricLine, writeLine } from '../../aws/emf';
 import type { ErrorCode, ErrorFrame } from '../protocol';
 
 /** A frame that goes no further. Its sender is told why. */

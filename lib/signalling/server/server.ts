@@ -1,15 +1,15 @@
 import { ApiGatewayManagementApiClient } from '@aws-sdk/client-apigatewaymanagementapi';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { SQSClient } from '@aws-sdk/client-sqs';
+import { createClient } from '../../aws/clients';
+import { writeLine } from '../../aws/emf';
 import { sqsFor } from '../../client/clients';
 import { dynamoDbStore } from '../../client/idempotency/dynamodb-store';
 import type { IdempotencyStore } from '../../client/idempotency/store';
 import { createPublisher } from '../../client/publish/publisher';
 import type { Publisher } from '../../client/publish/types';
-import { writeLine } from '../../router/metrics';
-import { timeLimit } from '../../router/time-limit';
-import { messageOf } from '../../routes/text';
 import type { RouteTable } from '../../routes/types';
+import { messageOf } from '../../util/text';
 import { SETTINGS_VARIABLE, type Settings, signallingRoutes } from '../settings';
 import { Buffers } from './buffers';
 import { Items } from './items';
@@ -35,10 +35,10 @@ export interface Server {
 export function deployedServer(): Server {
   const settings: Settings = JSON.parse(process.env[SETTINGS_VARIABLE] ?? '');
   const routes = signallingRoutes(settings.types);
-  const patient = { maxAttempts: 4, requestHandler: timeLimit(5_000) };
+  const patient = { maxAttempts: 4, timeoutMillis: 5_000 };
   // One slow socket must not use up the time of a batch. A client asks for what a post did not bring.
-  const hasty = { maxAttempts: 2, requestHandler: timeLimit(4_000) };
-  const dynamodb = new DynamoDBClient(patient);
+  const hasty = { maxAttempts: 2, timeoutMillis: 4_000 };
+  const dynamodb = createClient(DynamoDBClient, patient);
   const items = new Items(dynamodb, settings.stateTable);
   const sessions = new Sessions(items, settings.bufferFrames);
   return {
@@ -48,7 +48,10 @@ export function deployedServer(): Server {
     buffers: new Buffers(items, sessions, settings.bufferSeconds),
     rooms: new Rooms(items, settings.maxRoomSize),
     rate: new Rate(items, settings),
-    sockets: new Sockets(new ApiGatewayManagementApiClient({ ...hasty, endpoint: settings.callbackUrl }), logError),
+    sockets: new Sockets(
+      createClient(ApiGatewayManagementApiClient, { ...hasty, endpoint: settings.callbackUrl }),
+      logError,
+    ),
     seen: dynamoDbStore({ tableName: settings.seenTable, dynamodb, keepSeconds: settings.deduplicationSeconds }),
     publisher: createPublisher({ routes, topicArn: settings.topicArn, maxAttempts: 4 }),
     sqs: sqsFor(settings.departuresUrl),

@@ -23,7 +23,7 @@ export interface Connection {
   readonly connectionId: string;
 }
 
-export const MOST_ROOMS = 20;
+export const MAX_ROOMS = 20;
 /** A session and a room are renewed by each connect, which API Gateway forces every two hours. */
 export const STATE_SECONDS = 86_400;
 const CURRENT = '#connectionId = :connectionId';
@@ -76,7 +76,7 @@ export class Sessions {
     const changed = await this.items.change(keyOf(user), {
       update: 'ADD #rooms :rooms',
       condition: 'attribute_not_exists(#rooms) OR size(#rooms) < :most OR contains(#rooms, :room)',
-      values: { room, rooms: new Set([room]), most: MOST_ROOMS },
+      values: { room, rooms: new Set([room]), most: MAX_ROOMS },
     });
     return changed !== undefined;
   }

@@ -1,0 +1,61 @@
+// One plan, and the means to back a claim about it with a message.
+
+import type { Plan } from '../../compiler/compile';
+import { NONE, type Region } from '../../compiler/diagram';
+import type { Reach } from '../../compiler/reach';
+import { conditionTest } from '../../routes/condition';
+import { tableMatcher } from '../../routes/match';
+import type { Clause, Rule } from '../../routes/table';
+import type { Match } from '../../routes/types';
+import { type Sample, Sampler } from '../samples/sample';
+
+export interface Evidence {
+  /** `null` where none was found. */
+  readonly sample: Sample | null;
+  /** What the table does with the sample. */
+  readonly match?: Match;
+}
+
+const STEPS_PER_SET = 1_000_000;
+
+export class Survey {
+  private readonly sampler: Sampler;
+  private readonly match: (sample: Sample) => Match;
+  private readonly positions: ReadonlyMap<string, number>;
+
+  constructor(readonly plan: Plan) {
+    this.sampler = new Sampler(plan.space, plan.table.typeHeader);
+    this.match = tableMatcher(plan.table);
+    this.positions = new Map(plan.table.rules.map(({ name }, at) => [name, at]));
+  }
+
+  /** A set, unless it takes too much work. */
+  region(make: () => Region): Region | undefined {
+    return this.plan.space.budget.attempt(STEPS_PER_SET, make);
+  }
+
+  evidence(region: Region | undefined, confirm: (sample: Sample, match: Match) => boolean): Evidence {
+    const sample = this.sampler.find(region ?? NONE, (each) => confirm(each, this.match(each)));
+    return sample ? { sample, match: this.match(sample) } : { sample: null };
+  }
+
+  reachOf({ name }: Rule): Reach {
+    return this.plan.reaches[this.positions.get(name) as number] as Reach;
+  }
+
+  /** The earlier route that kept a message from this one, if one did. */
+  stopper(match: Match, { name }: Rule): Reach | undefined {
+    const at = this.positions.get(match.routes.at(-1) ?? '') ?? Number.POSITIVE_INFINITY;
+    const reach = at < (this.positions.get(name) as number) ? this.plan.reaches[at] : undefined;
+    return reach?.rule.continues ? undefined : reach;
+  }
+}
+
+/** Whether any of the clauses holds. */
+export function clausesTest(clauses: readonly Clause[]): (sample: Sample) => boolean {
+  const tests = clauses.map((clause) =>
+    [...clause].map(([name, condition]) => [name, conditionTest(condition)] as const),
+  );
+  return (sample) =>
+    tests.some((all) => all.every(([name, test]) => test(Object.hasOwn(sample, name) ? sample[name] : undefined)));
+}

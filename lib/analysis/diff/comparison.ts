@@ -1,0 +1,119 @@
+// Two plans side by side: what the parts of `diff` work from.
+
+import { complementOf, type Plan } from '../../compiler/compile';
+import { ALL, NONE, type Region } from '../../compiler/diagram';
+import { type Reach, reachOf } from '../../compiler/reach';
+import type { FilterPolicy } from '../../filter/match';
+import { tableMatcher } from '../../routes/match';
+import type { Rule } from '../../routes/table';
+import type { Headers, Match } from '../../routes/types';
+import { MixedSpace } from '../mixed-space';
+import { mixedRules, placeRegions, signature } from './places';
+
+export interface Side {
+  readonly plan: Plan;
+  /** For the mixed space. */
+  readonly rules: readonly Rule[];
+  readonly signatures: readonly string[];
+  readonly match: (headers: Headers) => Match;
+  /** The fallback's policy for `safetyNet: false`. */
+  readonly fallback: FilterPolicy | undefined;
+}
+
+/** The messages that one table sends to a place and the other does not. */
+export interface Shift {
+  readonly place: string;
+  readonly way: 'leaves' | 'reaches';
+  readonly region: Region;
+}
+
+export interface Placement {
+  readonly before: ReadonlyMap<string, Region>;
+  readonly after: ReadonlyMap<string, Region>;
+  readonly shifts: readonly Shift[];
+  /** Whether `shifts` hold every message that moves. */
+  readonly exact: boolean;
+}
+
+const STEPS = 20_000_000;
+
+export class Comparison {
+  readonly before: Side;
+  readonly after: Side;
+  readonly mixed: MixedSpace;
+  /** The headers that the tables declare with different types. */
+  readonly retyped: readonly string[];
+  /** The destinations whose subscription is added, changed or removed. */
+  readonly resubscribed: readonly string[];
+  readonly placement: Placement;
+
+  constructor(oldPlan: Plan, newPlan: Plan) {
+    const [before, after] = [sideOf(oldPlan), sideOf(newPlan)];
+    [this.before, this.after] = [before, after];
+    const names = [...new Set([...oldPlan.destinations.keys(), ...newPlan.destinations.keys()])].sort();
+    this.resubscribed = names.filter(
+      (name) => JSON.stringify(policyOf(before, name)) !== JSON.stringify(policyOf(after, name)),
+    );
+    const [oldHeaders, newHeaders] = [oldPlan.table.headers, newPlan.table.headers];
+    this.retyped = newHeaders.flatMap(({ name, type }) =>
+      oldHeaders.some((old) => old.name === name && old.type !== type) ? name : [],
+    );
+    this.mixed = new MixedSpace({
+      headers: [...newHeaders, ...oldHeaders],
+      leading: newPlan.table.typeHeader,
+      clauses: [...before.rules, ...after.rules].flatMap(({ clauses }) => clauses),
+      policies: [before, after].flatMap((side) =>
+        [side.fallback, ...names.map((name) => policyOf(side, name))].filter((policy) => policy !== undefined),
+      ),
+    });
+    const { space } = this.mixed;
+    const reaches = [reachOf(space, before.rules), reachOf(space, after.rules)] as const;
+    const unchanged = this.retyped.length === 0 && before.signatures.join() === after.signatures.join();
+    const unknown = { before: new Map(), after: new Map(), shifts: [], exact: unchanged };
+    this.placement = space.budget.attempt(STEPS, () => this.place(...reaches)) ?? unknown;
+  }
+
+  private place(oldReaches: readonly Reach[], newReaches: readonly Reach[]): Placement {
+    const { mixed } = this;
+    const { diagrams } = mixed.space;
+    const before = placeRegions(mixed, this.before.plan.table, oldReaches);
+    const after = placeRegions(mixed, this.after.plan.table, newReaches);
+    const unsure = diagrams.or(before.unsure, after.unsure);
+    const sure = diagrams.minus(mixed.possible(), unsure);
+    const shifts = [...new Set([...before.regions.keys(), ...after.regions.keys()])].flatMap((place): Shift[] => {
+      const [old = NONE, now = NONE] = [before.regions.get(place), after.regions.get(place)];
+      return [
+        { place, way: 'leaves', region: diagrams.and(diagrams.minus(old, now), sure) },
+        { place, way: 'reaches', region: diagrams.and(diagrams.minus(now, old), sure) },
+      ];
+    });
+    return {
+      before: before.regions,
+      after: after.regions,
+      shifts: shifts.filter(({ region }) => region !== NONE),
+      exact: unsure === NONE || !diagrams.intersects(unsure, this.touched(oldReaches, newReaches)),
+    };
+  }
+
+  /** Only a message that matches a rule between the tables' common start and their common end can move. */
+  private touched(oldReaches: readonly Reach[], newReaches: readonly Reach[]): Region {
+    if (this.retyped.length > 0) return ALL;
+    const [a, b] = [this.before.signatures, this.after.signatures];
+    const shorter = Math.min(a.length, b.length);
+    let [start, end] = [0, 0];
+    while (start < shorter && a[start] === b[start]) start++;
+    while (start + end < shorter && a.at(-1 - end) === b.at(-1 - end)) end++;
+    const between = [oldReaches, newReaches].flatMap((reaches) => reaches.slice(start, reaches.length - end));
+    return this.mixed.space.diagrams.union(between.map(({ when }) => when));
+  }
+}
+
+export function policyOf({ plan }: Side, destination: string): FilterPolicy | undefined {
+  return plan.destinations.get(destination)?.policy;
+}
+
+function sideOf(plan: Plan): Side {
+  const rules = mixedRules(plan.table);
+  const fallback = complementOf(plan).policy;
+  return { plan, rules, signatures: rules.map(signature), match: tableMatcher(plan.table), fallback };
+}

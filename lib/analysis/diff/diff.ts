@@ -1,0 +1,77 @@
+// What a change of table does: which messages move, which queues come and go, and the risks while it settles.
+
+import type { Plan } from '../../compiler/compile';
+import { Listing } from '../listing';
+import { Comparison, type Side } from './comparison';
+import { type Move, movesOf } from './moves';
+import { lossesOf, type Risk, repeatsOf } from './settling';
+
+export interface Difference {
+  /** Whether some message moves, or may. */
+  readonly moved: boolean;
+  readonly moves: readonly Move[];
+  /** Whether `moves` accounts for every message that moves. */
+  readonly complete: boolean;
+  readonly queuesAdded: readonly string[];
+  readonly queuesRemoved: readonly string[];
+  readonly routesAdded: readonly string[];
+  readonly routesRemoved: readonly string[];
+  readonly routesChanged: readonly string[];
+  readonly repeated: readonly Risk[];
+  readonly lostWithoutNet: readonly Risk[];
+  /** Sentences in Markdown. */
+  readonly notes: readonly string[];
+  readonly omitted: Readonly<Record<string, number>>;
+}
+
+export function diffPlans(oldPlan: Plan, newPlan: Plan, most: number): Difference {
+  const comparison = new Comparison(oldPlan, newPlan);
+  const listing = new Listing(most);
+  const { moves, cutBy } = movesOf(comparison, most);
+  const [oldRoutes, newRoutes] = [signaturesByName(comparison.before), signaturesByName(comparison.after)];
+  const only = (own: ReadonlyMap<string, unknown>, other: ReadonlyMap<string, unknown>): string[] =>
+    [...own.keys()].filter((name) => !other.has(name));
+  const changed = [...newRoutes].flatMap(([name, now]) => ((oldRoutes.get(name) ?? now) === now ? [] : name));
+  return {
+    moved: moves.length > 0 || cutBy !== undefined,
+    moves,
+    complete: cutBy === undefined,
+    queuesAdded: listing.take('queuesAdded', only(newPlan.destinations, oldPlan.destinations)),
+    queuesRemoved: listing.take('queuesRemoved', only(oldPlan.destinations, newPlan.destinations)),
+    routesAdded: listing.take('routesAdded', only(newRoutes, oldRoutes)),
+    routesRemoved: listing.take('routesRemoved', only(oldRoutes, newRoutes)),
+    routesChanged: listing.take('routesChanged', changed),
+    repeated: repeatsOf(comparison, listing),
+    lostWithoutNet: lossesOf(comparison, listing),
+    notes: [...(cutBy ? [CUT_NOTES[cutBy]] : []), ...notesOn(comparison)],
+    omitted: listing.omitted,
+  };
+}
+
+const CUT_NOTES = {
+  limit: 'More messages move than are listed. Raise `--limit` to see them.',
+  work: 'The tables are too complex to compare in full, so messages that are not listed may move, or be at risk, too.',
+};
+
+function signaturesByName({ rules, signatures }: Side): Map<string, string | undefined> {
+  return new Map(rules.map(({ name }, at) => [name, signatures[at]]));
+}
+
+function notesOn({ before, after, retyped }: Comparison): string[] {
+  const [old, now] = [before.plan.table, after.plan.table];
+  const declared = now.headers.filter(({ name }) => !old.headers.some((header) => header.name === name));
+  const notes = [
+    ...retyped.map((name) => `\`${name}\` changes type. A message with the old type will be unmatched.`),
+    ...declared.map(
+      ({ name, type }) =>
+        `\`${name}\` is now declared a ${type}. A message in which it has another type will be unmatched.`,
+    ),
+  ];
+  if (old.typeHeader !== now.typeHeader) notes.push(`The Unroutable metric will be labelled by \`${now.typeHeader}\`.`);
+  if ([old, now].every(({ rules }) => rules.some(({ test }) => test))) {
+    notes.push(
+      'Test functions are compared by their text. A change in a constant or function that one uses is not seen.',
+    );
+  }
+  return notes;
+}

@@ -1,0 +1,69 @@
+// Where two tables put each message, in one space. A place is a destination, or an outcome that has none.
+
+import { ALL, NONE, type Region } from '../../compiler/diagram';
+import type { Reach } from '../../compiler/reach';
+import type { Clause, Condition, Rule, Table, ValueType } from '../../routes/table';
+import type { Match } from '../../routes/types';
+import { append } from '../../util/collections';
+import { axisName, type MixedSpace } from '../mixed-space';
+
+/** No destination's name has brackets. */
+const UNMATCHED = '(unmatched)';
+
+export function placesOf({ outcome, to }: Match): readonly string[] {
+  return outcome === 'routed' ? to : [`(${outcome})`];
+}
+
+/** Whether a message there is in a queue of the router's. */
+export function isQueue(place: string): boolean {
+  return place === UNMATCHED || !place.startsWith('(');
+}
+
+/**
+ * The rules for a `MixedSpace`. A `test` becomes one more condition, which two tables share where its text and its
+ * route's name are the same. The text alone is not enough: `over(5)` and `over(10)` may return the same text.
+ */
+export function mixedRules({ headers, rules }: Table): Rule[] {
+  const types = new Map(headers.map(({ name, type }) => [name, type]));
+  return rules.map(({ test, clauses, ...rule }) => {
+    const passes: [string, Condition][] = test
+      ? [[axisName('unknown', `${rule.name} ${test}`), { op: 'exists', present: true }]]
+      : [];
+    const renamed = (clause: Clause): [string, Condition][] =>
+      [...clause].map(([name, condition]) => [axisName(types.get(name) as ValueType, name), condition]);
+    return { ...rule, clauses: clauses.map((clause) => new Map([...renamed(clause), ...passes])) };
+  });
+}
+
+/** All that a mixed rule does, without its name. */
+export function signature({ clauses, outcome, to, continues }: Rule): string {
+  const sorted = clauses.map((clause) => [...clause].sort(([a], [b]) => (a < b ? -1 : 1)));
+  return JSON.stringify([sorted, outcome, to.toSorted(), continues]);
+}
+
+/** The messages of each place. They are right except in `unsure`, where the work ran out. */
+export interface Places {
+  readonly regions: ReadonlyMap<string, Region>;
+  readonly unsure: Region;
+}
+
+export function placeRegions(mixed: MixedSpace, table: Table, reaches: readonly Reach[]): Places {
+  const { diagrams } = mixed.space;
+  const wellFormed = mixed.wellFormed(table.headers);
+  const parts = new Map<string, Region[]>();
+  for (const { rule, possible } of reaches) {
+    for (const place of rule.outcome === 'routed' ? rule.to : [`(${rule.outcome})`]) append(parts, place, possible);
+  }
+  const routed = diagrams.union(reaches.flatMap(({ rule, possible }) => (rule.outcome === 'routed' ? possible : [])));
+  const regions = new Map<string, Region>();
+  let matched = routed;
+  for (const [place, each] of parts) {
+    // A message that a `continue` route delivered is routed, even if a later one drops it.
+    const region = diagrams.minus(diagrams.union(each), isQueue(place) ? NONE : routed);
+    if (!isQueue(place)) matched = diagrams.or(matched, region);
+    regions.set(place, diagrams.and(region, wellFormed));
+  }
+  regions.set(UNMATCHED, diagrams.minus(ALL, diagrams.and(matched, wellFormed)));
+  const inexact = reaches.filter(({ exact }) => !exact);
+  return { regions, unsure: diagrams.union(inexact.map(({ possible, certain }) => diagrams.minus(possible, certain))) };
+}

@@ -1,0 +1,174 @@
+// Why a route did not take a message, and what small slip may be behind it.
+
+import { exactNumber } from '../../routes/attributes';
+import { conditionTest } from '../../routes/condition';
+import { foldCase } from '../../routes/strings';
+import {
+  type Clause,
+  type Condition,
+  type Header,
+  leavesOf,
+  type Rule,
+  type Table,
+  type Value,
+} from '../../routes/table';
+import type { Match } from '../../routes/types';
+import { nearest } from '../../util/suggestion';
+
+export type Given = Readonly<Record<string, unknown>>;
+
+export interface Failure {
+  readonly header: string;
+  /** As a table writes it. */
+  readonly condition: unknown;
+  /** `null` where the header is absent. */
+  readonly actual: unknown;
+}
+
+export interface Correction {
+  readonly kind: 'letter-case' | 'spaces' | 'typo' | 'data-type' | 'header-name';
+  readonly header: string;
+  /** The message's own name for the header, where that is the slip. */
+  readonly given?: string;
+  readonly value: Value;
+}
+
+export interface NearRoute {
+  readonly route: string;
+  /** With these the route takes the message. Empty where it is near only in that few of its conditions fail. */
+  readonly corrections: readonly Correction[];
+  readonly failed: readonly Failure[];
+}
+
+const MAX_NEAR = 3;
+/** Longer text is no slip of a route's value, and comparing it takes time. */
+const LONGEST_SLIP = 1000;
+
+/** Of the clause that comes closest. None where `when` holds. */
+export function failuresOf({ clauses }: Rule, headers: Given): Failure[] {
+  const closest = clauses.map((clause) => failing(clause, headers)).reduce((a, b) => (b.length < a.length ? b : a));
+  return closest.map(([header, condition]) => ({
+    header,
+    condition: written(condition),
+    actual: headerOf(headers, header) ?? null,
+  }));
+}
+
+export function nearestRoutes(table: Table, headers: Given, match: (headers: Given) => Match): NearRoute[] {
+  // A header of the wrong type stops every route, so it is corrected for all.
+  const retyped = table.headers.flatMap((header) => retype(header, headerOf(headers, header.name)) ?? []);
+  const typed = corrected(headers, retyped);
+  const strays = Object.keys(headers).filter((name) => !table.headers.some((header) => header.name === name));
+  const declared = new Map(table.headers.map((header) => [header.name, header]));
+
+  const candidates = table.rules.flatMap((rule) =>
+    rule.clauses.map((clause) => {
+      const failed = failing(clause, typed);
+      const slips = failed.flatMap(
+        ([name, condition]) => slip(declared.get(name) as Header, condition, typed, strays) ?? [],
+      );
+      const typos = slips.filter(({ kind }) => kind === 'typo').length;
+      return {
+        rule,
+        slips,
+        cost: slips.length + typos,
+        left: failed.length - slips.length,
+        held: clause.size - failed.length + slips.length,
+      };
+    }),
+  );
+  const near = new Map<string, NearRoute>();
+  const add = (rule: Rule, corrections: readonly Correction[]): void => {
+    if (!near.has(rule.name)) near.set(rule.name, { route: rule.name, corrections, failed: failuresOf(rule, headers) });
+  };
+  for (const { rule, slips } of candidates.filter(({ left }) => left === 0).sort((a, b) => a.cost - b.cost)) {
+    if (near.size === MAX_NEAR) break;
+    const corrections = [...retyped.filter(({ header }) => !slips.some((each) => each.header === header)), ...slips];
+    if (corrections.length > 0 && match(corrected(headers, corrections)).routes.includes(rule.name))
+      add(rule, corrections);
+  }
+  if (near.size > 0) return [...near.values()];
+  const partly = candidates.filter(({ left, held }) => left > 0 && held > 0);
+  for (const { rule } of partly.sort((a, b) => a.left - b.left || b.held - a.held))
+    if (near.size < MAX_NEAR) add(rule, []);
+  return [...near.values()];
+}
+
+function slip(header: Header, condition: Condition, headers: Given, strays: readonly string[]): Correction | undefined {
+  const { name } = header;
+  const holds = conditionTest(condition);
+  const actual = headerOf(headers, name);
+  if (actual === undefined) {
+    const given = nearest(name, strays);
+    const value = given && (retype(header, headers[given])?.value ?? headers[given]);
+    return typeof value === header.type && holds(value as Value)
+      ? { kind: 'header-name', header: name, given, value: value as Value }
+      : undefined;
+  }
+  if (typeof actual !== 'string' || actual.length > LONGEST_SLIP) return undefined;
+
+  const spellings = leavesOf(condition).flatMap((leaf) => respelled(leaf, actual));
+  const valid = [actual.trim(), actual.toLowerCase(), actual.toUpperCase(), ...spellings].filter(
+    (each) => each !== '' && holds(each),
+  );
+  const value =
+    valid.find((each) => each === actual.trim()) ??
+    valid.find((each) => foldCase(each) === foldCase(actual)) ??
+    nearest(actual, valid);
+  if (value === undefined) return undefined;
+  const kind = value === actual.trim() ? 'spaces' : foldCase(value) === foldCase(actual) ? 'letter-case' : 'typo';
+  return { kind, header: name, value };
+}
+
+/** What the value might have been, if it was meant to satisfy this. */
+function respelled(leaf: Condition, actual: string): string[] {
+  if (leaf.op === 'in') return leaf.values as string[];
+  if (leaf.op === 'equalsIgnoreCase') return [leaf.text];
+  if (leaf.op !== 'prefix' && leaf.op !== 'suffix') return [];
+  // The misspelt part may be a character longer or shorter than the right one.
+  return [0, -1, 1].flatMap((extra) => {
+    const length = Math.max(0, leaf.text.length + extra);
+    const cut = leaf.op === 'prefix' ? length : Math.max(0, actual.length - length);
+    const [head, tail] = [actual.slice(0, cut), actual.slice(cut)];
+    if (leaf.op === 'prefix') return nearest(leaf.text, [head]) === undefined ? [] : leaf.text + tail;
+    return nearest(leaf.text, [tail]) === undefined ? [] : head + leaf.text;
+  });
+}
+
+function retype({ name, type }: Header, actual: unknown): Correction | undefined {
+  if (actual === undefined || typeof actual === type) return undefined;
+  const [only, ...others] = [actual].flat();
+  const value = type === 'string' ? String(only) : exactNumber(String(only).trim());
+  return value === undefined || others.length > 0 ? undefined : { kind: 'data-type', header: name, value };
+}
+
+function corrected(headers: Given, corrections: readonly Correction[]): Given {
+  return { ...headers, ...Object.fromEntries(corrections.map(({ header, value }) => [header, value])) };
+}
+
+function failing(clause: Clause, headers: Given): [string, Condition][] {
+  return [...clause].filter(
+    ([name, condition]) => !conditionTest(condition)(headerOf(headers, name) as Value | undefined),
+  );
+}
+
+function headerOf(headers: Given, name: string): unknown {
+  return Object.hasOwn(headers, name) ? headers[name] : undefined;
+}
+
+function written(condition: Condition): unknown {
+  switch (condition.op) {
+    case 'in':
+      return condition.values.length === 1 ? condition.values[0] : condition.values;
+    case 'exists':
+      return { exists: condition.present };
+    case 'not':
+      return { not: written(condition.of) };
+    case 'any':
+      return condition.of.flatMap(written);
+    case 'all':
+      return Object.assign({}, ...condition.of.map(written));
+    default:
+      return { [condition.op]: 'bound' in condition ? condition.bound : condition.text };
+  }
+}

@@ -1,0 +1,107 @@
+// A space in which a header may be a String in one message and a Number in another: two tables can declare it
+// differently, and a foreign policy can test both. Each type of a header has an axis of its own.
+
+import type { Axis } from '../compiler/axis';
+import { ALL, NONE, type Region } from '../compiler/diagram';
+import { Space } from '../compiler/space';
+import type { FilterPolicy } from '../filter/match';
+import type { Clause, Condition, Header, ValueType } from '../routes/table';
+import { append } from '../util/collections';
+import { keyConditions, keysOf } from './policy-conditions';
+import { type Confirm, type Sample, Sampler } from './samples/sample';
+
+/** `unknown` is no header, but a yes or no that no condition can see, such as the result of a `test`. */
+export function axisName(type: ValueType | 'unknown', name: string): string {
+  return `${type}:${name}`;
+}
+
+export interface MixedSpaceProps {
+  /** A name may come more than once. */
+  readonly headers: readonly Header[];
+  /** A string header that samples should have. */
+  readonly leading: string;
+  /** Keyed by `axisName`. */
+  readonly clauses?: readonly Clause[];
+  readonly policies: readonly FilterPolicy[];
+}
+
+export class MixedSpace {
+  readonly space: Space;
+  private readonly sampler: Sampler;
+  private readonly axes = new Map<string, Axis[]>();
+
+  constructor({ headers, leading, clauses = [], policies }: MixedSpaceProps) {
+    const merged = new Map<string, Header>();
+    for (const { name: own, type, known } of headers) {
+      const name = axisName(type, own);
+      merged.set(name, { name, type, known: [...new Set([...(merged.get(name)?.known ?? []), ...known])] });
+    }
+    for (const name of clauses.flatMap((clause) => [...clause.keys()])) {
+      if (!merged.has(name)) merged.set(name, { name, type: 'number', known: [] });
+    }
+    const fromPolicies = policies.flatMap(keysOf).map(([key, entries]): Clause => {
+      const conditions = keyConditions(entries);
+      return new Map<string, Condition>([
+        [axisName('string', key), conditions.string],
+        [axisName('number', key), conditions.number],
+      ]);
+    });
+    const lead = axisName('string', leading);
+    this.space = new Space([...merged.values()], lead, [...clauses, ...fromPolicies]);
+    this.sampler = new Sampler(this.space, lead);
+    for (const axis of this.space.axes) {
+      const name = headerName(axis.header.name);
+      if (name !== undefined) append(this.axes, name, axis);
+    }
+  }
+
+  /** The messages in which none of these headers has another type. */
+  wellFormed(headers: readonly Header[]): Region {
+    const others = headers.flatMap(({ name, type }) => this.axesOf(name).filter(({ header }) => header.type !== type));
+    return this.space.diagrams.intersection(others.map(({ absent }) => absent));
+  }
+
+  /** The messages that can exist: no header has two types at once. */
+  possible(): Region {
+    const { diagrams } = this.space;
+    return diagrams.intersection(
+      [...this.axes.values()].map(([a, b]) => (a && b ? diagrams.or(a.absent, b.absent) : ALL)),
+    );
+  }
+
+  /** What a policy matches, of the messages that SNS's filters can see. It must be one that the space was made for. */
+  policyRegion(policy: FilterPolicy | undefined): Region {
+    if (!policy) return NONE;
+    const { diagrams } = this.space;
+    const parts = Object.entries(policy).map(([key, entries]) => {
+      if (key === '$or') return diagrams.union((entries as FilterPolicy[]).map((branch) => this.policyRegion(branch)));
+      const conditions = keyConditions(entries as unknown[]);
+      const axes = this.axesOf(key);
+      const absent = conditions.absent ? diagrams.intersection(axes.map((axis) => axis.absent)) : NONE;
+      return diagrams.union([absent, ...axes.map((axis) => axis.region(conditions[axis.header.type]))]);
+    });
+    return diagrams.intersection(parts);
+  }
+
+  find(region: Region, confirm: Confirm): Sample | undefined {
+    const found = this.sampler.find(region, (sample) => confirm(asMessage(sample)));
+    return found && asMessage(found);
+  }
+
+  private axesOf(name: string): readonly Axis[] {
+    return this.axes.get(name) ?? [];
+  }
+}
+
+function headerName(axis: string): string | undefined {
+  return axis.startsWith('unknown:') ? undefined : axis.slice(axis.indexOf(':') + 1);
+}
+
+function asMessage(sample: Sample): Sample {
+  return Object.fromEntries(
+    Object.entries(sample).flatMap(([axis, value]) => {
+      const name = headerName(axis);
+      return name === undefined ? [] : [[name, value]];
+    }),
+  );
+}

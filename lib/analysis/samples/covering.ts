@@ -1,0 +1,95 @@
+// Messages that put a plan's policies to the test, each with the subscriptions that our model of SNS says get it.
+
+import type { Cover } from '../../compiler/branches';
+import { complementOf, type Plan } from '../../compiler/compile';
+import { ALL, NONE, type Region } from '../../compiler/diagram';
+import { type FilterPolicy, filterView, matchesFilterPolicy } from '../../filter/match';
+import type { MessageAttributes } from '../../routes/attributes';
+import { MAX_ATTRIBUTES } from '../../routes/attributes';
+import { tableMatcher } from '../../routes/match';
+import type { Match } from '../../routes/types';
+import { type Sample, Sampler, sampleAttributes } from './sample';
+
+export interface CoveringSample {
+  readonly headers: Sample;
+  readonly attributes: MessageAttributes;
+  /** What the table says. */
+  readonly match: Match;
+  /** The destinations whose policy matches it. */
+  readonly native: readonly string[];
+  /** Whether `Covering.fallbackPolicy` matches it. */
+  readonly fallback: boolean;
+}
+
+export interface Covering {
+  /** Each is well-formed, visible to SNS's filters, and within raw delivery's ten attributes. */
+  readonly samples: readonly CoveringSample[];
+  /** The fallback's policy for `safetyNet: false`, if it has a subscription then. */
+  readonly fallbackPolicy: FilterPolicy | undefined;
+  /** The destinations for which no message was found: all their routes are dead, or only a regex or a test says. */
+  readonly uncovered: readonly string[];
+  /** Whether there were more to give than `most`. */
+  readonly cutShort: boolean;
+}
+
+const STEPS_PER_SET = 200_000;
+const BOXES_PER_POLICY = 4;
+
+/**
+ * First a message for each policy and each destination. Then, for each part of each policy, messages that differ from
+ * it in one header: absent, another value that matches, and one that does not.
+ */
+export function coveringSamples(plan: Plan, most = 200): Covering {
+  const { space, table } = plan;
+  const { diagrams, budget } = space;
+  const sampler = new Sampler(space, table.typeHeader);
+  const match = tableMatcher(table);
+  const complement = complementOf(plan);
+  const samples = new Map<string, CoveringSample>();
+  let cutShort = false;
+
+  const add = (set: () => Region, confirm: (sample: Sample) => boolean = () => true): void => {
+    if (cutShort) return;
+    const sendable = (sample: Sample): boolean =>
+      Object.keys(sample).length <= MAX_ATTRIBUTES && filterView(sampleAttributes(sample)) !== undefined;
+    const headers = sampler.find(budget.attempt(STEPS_PER_SET, set) ?? NONE, (each) => sendable(each) && confirm(each));
+    if (!headers || samples.has(JSON.stringify(headers))) return;
+    cutShort = samples.size >= most;
+    if (cutShort) return;
+    const attributes = sampleAttributes(headers);
+    const gets = ({ policy }: Cover): boolean => policy !== undefined && matchesFilterPolicy(policy, attributes);
+    const native = [...plan.destinations].flatMap(([name, cover]) => (gets(cover) ? name : []));
+    const sample = { headers, attributes, match: match(headers), native, fallback: gets(complement) };
+    samples.set(JSON.stringify(headers), sample);
+  };
+  const reached = (): Set<string> => new Set([...samples.values()].flatMap((sample) => sample.match.to));
+
+  const covers = [...plan.destinations.values(), complement].filter(({ policy }) => policy);
+  for (const { region } of covers) add(() => region);
+  for (const { rule, possible } of plan.reaches) {
+    if (cutShort) break;
+    const done = reached();
+    if (rule.to.every((name) => done.has(name))) continue;
+    add(
+      () => possible,
+      (sample) => match(sample).routes.includes(rule.name),
+    );
+  }
+  for (const { region } of covers) {
+    for (const box of cutShort
+      ? []
+      : (budget.attempt(STEPS_PER_SET, () => space.boxes(region, BOXES_PER_POLICY)) ?? [])) {
+      for (const [at, axis] of space.axes.entries()) {
+        const set = box[at] as Region;
+        if (set === ALL) continue;
+        const varied = (values: Region): Region => diagrams.intersection(box.with(at, values));
+        add(() => varied(axis.absent));
+        add(() => varied(diagrams.and(axis.present, set)));
+        add(() => varied(diagrams.minus(axis.present, set)));
+      }
+    }
+  }
+  const done = reached();
+  const uncovered = [...plan.destinations.keys()].filter((name) => !done.has(name));
+  return { samples: [...samples.values()], fallbackPolicy: complement.policy, uncovered, cutShort };
+}

@@ -1,0 +1,97 @@
+// A real message for a set of the decision diagram. A diagram also holds combinations that no string has, such as one
+// regex without an equal one, so there may be none. Finding none proves nothing, and callers must say so.
+
+import type { Axis } from '../../compiler/axis';
+import { follow, NONE, type Region } from '../../compiler/diagram';
+import type { Space } from '../../compiler/space';
+import { type MessageAttributes, sqsForbids } from '../../routes/attributes';
+import type { Value } from '../../routes/table';
+import { StringGuesses } from './string-guesses';
+import { valuesFor } from './values';
+
+/** A message's headers. A number stands for a Number attribute, and a string for a String attribute. */
+export type Sample = Readonly<Record<string, Value>>;
+
+/** Checks what is claimed of a sample against the real matchers, so that no claim rests on the diagram alone. */
+export type Confirm = (sample: Sample) => boolean;
+
+const MAX_TRIES = 4000;
+/** Values of one header that leave the same set for the next. More than one matters only to `confirm`. */
+const MAX_ALIKE = 5;
+
+export class Sampler {
+  private readonly guesses = new StringGuesses();
+
+  /** Samples have the `leading` header where they can, and no other that they can do without. */
+  constructor(
+    private readonly space: Space,
+    private readonly leading: string,
+  ) {}
+
+  find(region: Region, confirm: Confirm): Sample | undefined {
+    const { axes } = this.space;
+    const chosen: (Value | undefined)[] = [];
+    // For each axis, the sets in which no value led anywhere, whatever the earlier headers are.
+    const barren = axes.map(() => new Set<Region>());
+    let [tries, completed] = [0, 0];
+
+    const descend = (rest: Region, at: number): Sample | undefined => {
+      const axis = axes[at];
+      if (!axis) {
+        completed++;
+        const sample = this.sampleOf(chosen);
+        return confirm(sample) ? sample : undefined;
+      }
+      if (barren[at]?.has(rest)) return undefined;
+      const before = completed;
+      const alike = new Map<Region, number>();
+      for (const value of this.candidates(axis, rest)) {
+        if (++tries > MAX_TRIES) return undefined;
+        const next = axis.locate(value).reduce((left, cell, step) => follow(left, axis.level + step, cell), rest);
+        alike.set(next, (alike.get(next) ?? 0) + 1);
+        if (next === NONE || (alike.get(next) as number) > MAX_ALIKE) continue;
+        chosen[at] = value;
+        const found = descend(next, at + 1);
+        if (found) return found;
+      }
+      if (completed === before) barren[at]?.add(rest);
+      return undefined;
+    };
+    return region === NONE ? undefined : descend(region, 0);
+  }
+
+  private *candidates(axis: Axis, region: Region): Generator<Value | undefined> {
+    const leads = axis.header.name === this.leading;
+    if (!leads) yield undefined;
+    const seen = new Set<Value>();
+    for (const value of valuesFor(axis, region, this.guesses)) {
+      if (!seen.has(value) && canPublish(value)) yield value;
+      seen.add(value);
+      // Leave tries for the message without the header.
+      if (leads && seen.size === MAX_TRIES / 8) yield undefined;
+    }
+    if (leads) yield undefined;
+  }
+
+  private sampleOf(chosen: readonly (Value | undefined)[]): Sample {
+    const present = this.space.axes.flatMap(({ header }, at): [string, Value][] => {
+      const value = chosen[at];
+      return value === undefined ? [] : [[header.name, value]];
+    });
+    return Object.fromEntries(present.sort(([a], [b]) => Number(b === this.leading) - Number(a === this.leading)));
+  }
+}
+
+function canPublish(value: Value): boolean {
+  if (typeof value === 'string') return value !== '' && !sqsForbids(value);
+  return value === 0 || (Math.abs(value) >= 1e-128 && Math.abs(value) < 1e126);
+}
+
+export function sampleAttributes(sample: Sample): MessageAttributes {
+  return Object.fromEntries(
+    Object.entries(sample).map(([name, value]) => [
+      name,
+      { DataType: typeof value === 'number' ? 'Number' : 'String', StringValue: String(value) },
+    ]),
+  );
+}

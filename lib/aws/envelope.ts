@@ -1,0 +1,53 @@
+// The JSON in which SNS wraps a message for a subscription without raw delivery.
+
+import type { EnvelopeAttributes, MessageAttribute } from '../routes/attributes';
+import { isObject } from '../util/json';
+
+export interface Envelope {
+  readonly Type: 'Notification';
+  readonly MessageId: string;
+  readonly TopicArn: string;
+  readonly Subject?: string;
+  readonly Message: string;
+  readonly Timestamp: string;
+  readonly MessageAttributes?: EnvelopeAttributes;
+}
+
+export function parseEnvelope(body: string): Envelope | undefined {
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(body);
+  } catch {
+    return undefined;
+  }
+  return isEnvelope(parsed) ? parsed : undefined;
+}
+
+function isEnvelope(value: unknown): value is Envelope {
+  if (!isObject(value) || value.Type !== 'Notification' || typeof value.Message !== 'string') return false;
+  if (typeof value.MessageId !== 'string' || typeof value.TopicArn !== 'string') return false;
+  const { MessageAttributes: attributes, Timestamp } = value;
+  if (typeof Timestamp !== 'string') return false;
+  if (attributes === undefined) return true;
+  if (!isObject(attributes)) return false;
+  for (const name in attributes) {
+    const attribute = attributes[name];
+    if (!isObject(attribute) || typeof attribute.Type !== 'string' || typeof attribute.Value !== 'string') return false;
+  }
+  return true;
+}
+
+export interface SendableAttribute extends MessageAttribute {
+  readonly BinaryValue?: Uint8Array;
+}
+
+export function fromEnvelopeAttributes(attributes: EnvelopeAttributes = {}): Record<string, SendableAttribute> {
+  return Object.fromEntries(
+    Object.entries(attributes).map(([name, { Type: DataType, Value }]) => [
+      name,
+      DataType.startsWith('Binary')
+        ? { DataType, BinaryValue: Buffer.from(Value, 'base64') }
+        : { DataType, StringValue: Value },
+    ]),
+  );
+}

@@ -1,0 +1,63 @@
+import { isPolicyNumber } from '../filter/problems';
+import type { Condition, Header, Value } from '../routes/table';
+import { lowerBound } from '../util/collections';
+import { Axis, type Piece } from './axis';
+import type { Diagrams, Region } from './diagram';
+
+/** Even cells from 2 on are the numbers that the table names. Odd cells are the open intervals around them. */
+export class NumberAxis extends Axis {
+  readonly end: number;
+  readonly points: readonly number[];
+
+  constructor(diagrams: Diagrams, header: Header, leaves: readonly Condition[], absentShare: number) {
+    const literals = new Set([...header.known, ...leaves.flatMap((leaf) => (leaf.op === 'in' ? leaf.values : []))]);
+    const bounds = leaves.flatMap((leaf) => ('bound' in leaf ? leaf.bound : []));
+    const points = [...new Set([...literals, ...bounds] as number[])].sort((a, b) => a - b);
+    const between = header.known.length > 0 ? 0.02 : 1;
+    const weights = points.flatMap((point) => [literals.has(point) ? 1 : between / 5, between]);
+    super(diagrams, header, leaves, [between, ...weights], absentShare);
+    this.points = points;
+    this.end = diagrams.levels;
+  }
+
+  piecesIn(set: Region): Piece[] {
+    return this.diagrams
+      .runs(this.diagrams.and(set, this.present), this.level)
+      .flatMap(([from, to]) => this.piece(from, to));
+  }
+
+  piecesTouching(set: Region): Piece[] {
+    const runs = this.diagrams.runs(this.diagrams.and(set, this.present), this.level);
+    const [first, last] = [runs[0], runs.at(-1)];
+    return first && last ? this.piece(first[0], last[1]) : [];
+  }
+
+  /** Ranges can leave out any number, and unlike `anything-but` on numbers they are recorded on SNS. */
+  negations(): Piece[] {
+    return [];
+  }
+
+  protected cellOf(value: Value): number {
+    const at = lowerBound(this.points, value as number);
+    return 2 * at + (this.points[at] === value ? 2 : 1);
+  }
+
+  protected comparison(condition: Condition): Region {
+    const { op, bound } = condition as Extract<Condition, { bound: number }>;
+    const edge = this.cellOf(bound) + (op === 'gt' || op === 'lte' ? 1 : 0);
+    return op === 'gt' || op === 'gte' ? this.cells(edge, 2 * this.points.length + 2) : this.cells(1, edge);
+  }
+
+  private piece(from: number, to: number): Piece[] {
+    const last = to - 1;
+    const lower = this.points[(from >> 1) - 1];
+    const upper = this.points[(last - 1) >> 1];
+    const bounds = [lower, upper].filter((bound) => bound !== undefined);
+    if (bounds.length === 0 || !bounds.every(isPolicyNumber)) return [];
+    const numeric = [
+      ...(lower === undefined ? [] : [from % 2 ? '>' : '>=', lower]),
+      ...(upper === undefined ? [] : [last % 2 ? '<' : '<=', upper]),
+    ];
+    return [{ entry: lower === upper ? lower : { numeric }, region: this.cells(from, to) }];
+  }
+}

@@ -1,0 +1,116 @@
+// A string that is no literal of the table is known by its longest prefix, and by the levels made here: its longest
+// suffix, its folded case, its address range, and a yes or no for each wildcard and regex. Some combinations describe
+// no real string. That can only make the compiler emit less, and the analysis claim less.
+
+import { type AddressRange, parseAddress, parseCidr } from '../routes/address';
+import { patternTest } from '../routes/condition';
+import { foldCase } from '../routes/strings';
+import type { Pattern } from '../routes/table';
+import { lowerBound } from '../util/collections';
+import { AffixCells } from './affix-cells';
+import { ALL, type Diagrams, type Region } from './diagram';
+import { affixesOf } from './string-shapes';
+
+/** Bounds the depth of a diagram. A route with a further wildcard or regex on the header is left to the function. */
+const MAX_OPAQUE_PATTERNS = 500;
+
+/** What a string must satisfy to be in a cell. A cell of all other strings has no such thing. */
+export type Trait = Pattern | AddressRange | undefined;
+
+export class OpenLevels {
+  private readonly locators: ((value: string) => number)[] = [];
+  private readonly traits = new Map<number, (cell: number) => Trait>();
+  /** By operator and text, the level of a pattern and its run of cells there. */
+  private readonly runs = new Map<string, [level: number, from: number, to: number]>();
+
+  constructor(
+    private readonly diagrams: Diagrams,
+    patterns: readonly Pattern[],
+  ) {
+    const texts = (op: Pattern['op']): string[] => patterns.filter((each) => each.op === op).map(({ text }) => text);
+    this.addSuffixes(patterns.map((pattern) => affixesOf(pattern)[1]).filter(Boolean));
+    this.addFoldedValues(texts('equalsIgnoreCase').sort());
+    this.addAddressRanges(texts('cidr'));
+    const opaque = patterns.filter(({ op }) => op === 'wildcard' || op === 'regex');
+    for (const pattern of opaque.slice(0, MAX_OPAQUE_PATTERNS)) {
+      let test: ((value: string) => boolean) | undefined;
+      const locator = (value: string): number => {
+        test ??= patternTest(pattern);
+        return Number(test(value));
+      };
+      const level = this.add(2, locator, () => pattern);
+      this.runs.set(patternKey(pattern), [level, 1, 2]);
+    }
+  }
+
+  /** What must hold at these levels for a pattern to match. */
+  region(pattern: Pattern): Region {
+    const suffix = affixesOf(pattern)[1];
+    const needed = suffix === '' ? [pattern] : [{ op: 'suffix', text: suffix } as const, pattern];
+    return this.diagrams.intersection(
+      needed.map((each) => {
+        const run = this.runs.get(patternKey(each));
+        return run ? this.diagrams.fromRuns(run[0], [[run[1], run[2], ALL]]) : this.diagrams.budget.giveUp();
+      }),
+    );
+  }
+
+  locate(value: string): number[] {
+    return this.locators.map((locator) => locator(value));
+  }
+
+  traitOf(level: number, cell: number): Trait {
+    return cell === 0 ? undefined : this.traits.get(level)?.(cell);
+  }
+
+  private add(cells: number, locator: (value: string) => number, trait: (cell: number) => Trait): number {
+    const level = this.diagrams.addLevel(new Array(cells).fill(1));
+    this.locators.push(locator);
+    this.traits.set(level, trait);
+    return level;
+  }
+
+  private addSuffixes(suffixes: readonly string[]): void {
+    if (suffixes.length === 0) return;
+    const reverse = (text: string): string => text.split('').reverse().join('');
+    const cells = new AffixCells(suffixes.map(reverse));
+    const level = this.add(
+      cells.texts.length,
+      (value) => cells.cellOf(reverse(value)),
+      (cell) => ({ op: 'suffix', text: reverse(cells.text(cell)) }),
+    );
+    for (const text of suffixes)
+      this.runs.set(patternKey({ op: 'suffix', text }), [level, ...cells.run(reverse(text))]);
+  }
+
+  private addFoldedValues(folded: readonly string[]): void {
+    if (folded.length === 0) return;
+    const level = this.add(
+      folded.length + 1,
+      (value) => folded.indexOf(foldCase(value)) + 1,
+      (cell) => ({ op: 'equalsIgnoreCase', text: folded[cell - 1] as string }),
+    );
+    folded.forEach((text, at) => {
+      this.runs.set(patternKey({ op: 'equalsIgnoreCase', text }), [level, at + 1, at + 2]);
+    });
+  }
+
+  private addAddressRanges(cidrs: readonly string[]): void {
+    if (cidrs.length === 0) return;
+    const ranges = cidrs.map((text) => ({ text, first: 0n, last: 0n, ...parseCidr(text) }));
+    const edges = [...new Set(ranges.flatMap(({ first, last }) => [first, last + 1n]))].sort((a, b) => Number(a - b));
+    const cellOf = (address = -1n): number => lowerBound(edges, address + 1n);
+    const rangeOf = (cell: number): Trait => {
+      const [first = 0n, end] = [edges[cell - 1], edges[cell]];
+      return end === undefined ? undefined : { first, last: end - 1n };
+    };
+    const level = this.add(edges.length + 1, (value) => cellOf(parseAddress(value)), rangeOf);
+    for (const { text, first, last } of ranges) {
+      this.runs.set(patternKey({ op: 'cidr', text }), [level, cellOf(first), cellOf(last) + 1]);
+    }
+  }
+}
+
+export function patternKey({ op, text }: Pattern): string {
+  return `${op} ${text}`;
+}

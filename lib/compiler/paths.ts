@@ -1,0 +1,134 @@
+// For each route: whether SNS or the function handles it, why, and what would make it native.
+
+import { FILTER_LIMITS } from '../filter/limits';
+import { quote } from '../util/text';
+import type { Axis } from './axis';
+import type { Plan } from './compile';
+import { ALL, NONE, type Region } from './diagram';
+import type { Reach } from './reach';
+
+export interface RoutePath {
+  readonly route: string;
+  /** A `dead` route can never match. */
+  readonly path: 'native' | 'partly-native' | 'function' | 'dead';
+  readonly why: string;
+  /** What would make it native, where something would. */
+  readonly fix?: string;
+}
+
+type Cause = Pick<RoutePath, 'why' | 'fix'>;
+
+const STEPS_PER_ROUTE = 200_000;
+const STEPS_PER_TABLE = 10_000_000;
+const TOO_COMPLEX: Cause = {
+  why: 'Its conditions, with those of the routes before it, are too complex to compile.',
+  fix: 'Test fewer headers, move it up, or split the table across routers.',
+};
+
+export function routePaths(plan: Plan): RoutePath[] {
+  const { budget } = plan.space;
+  return budget.share(STEPS_PER_TABLE, () =>
+    plan.reaches.map((reach) => {
+      const unknown = { path: 'function', ...TOO_COMPLEX } as const;
+      const found = plainPath(reach) ?? budget.attempt(STEPS_PER_ROUTE, () => deliveryPath(plan, reach)) ?? unknown;
+      return { route: reach.rule.name, ...found };
+    }),
+  );
+}
+
+/** Whether some well-formed message waits for the function to be delivered. */
+export function hasOwnRoutes(plan: Plan, paths = routePaths(plan)): boolean {
+  return paths.some(
+    ({ path }, at) => path !== 'native' && path !== 'dead' && plan.table.rules[at]?.outcome === 'routed',
+  );
+}
+
+/** Why a route can never match, if it cannot. */
+export function whyDead({ when, possible, shadowedBy }: Reach): string | undefined {
+  if (possible !== NONE) return undefined;
+  if (when === NONE) return 'Its conditions contradict each other. Correct them, or remove it.';
+  const names = shadowedBy.slice(0, 10).map(({ name }) => quote(name));
+  const more = shadowedBy.length > names.length ? ` and ${shadowedBy.length - names.length} more` : '';
+  return `Every message that it matches is taken first by ${names.join(', ')}${more}. Move it up, or remove it.`;
+}
+
+function plainPath(reach: Reach): Omit<RoutePath, 'route'> | undefined {
+  const dead = whyDead(reach);
+  if (dead) return { path: 'dead', why: dead };
+  if (reach.rule.test) {
+    return {
+      path: 'function',
+      why: 'Only the function can run its test.',
+      fix: 'Have the producer set a header for it.',
+    };
+  }
+  if (reach.rule.outcome === 'dropped') return { path: 'function', why: 'The function counts what is dropped.' };
+  if (reach.rule.outcome === 'external')
+    return { path: 'native', why: 'A subscription outside this router handles it.' };
+  return undefined;
+}
+
+function deliveryPath(plan: Plan, reach: Reach): Omit<RoutePath, 'route'> {
+  const { diagrams } = plan.space;
+  const covered = (name: string): Region => plan.destinations.get(name)?.region ?? NONE;
+  const short = reach.rule.to.find((name) => !diagrams.covers(covered(name), reach.possible));
+  if (short === undefined) return { path: 'native', why: 'A filter policy matches all of its messages.' };
+  const some = reach.rule.to.some((name) => diagrams.intersects(covered(name), reach.possible));
+  return { path: some ? 'partly-native' : 'function', ...causeOf(plan, reach, short) };
+}
+
+function causeOf(plan: Plan, reach: Reach, destination: string): Cause {
+  if (!reach.exact) return TOO_COMPLEX;
+  if (reach.certain !== reach.possible) {
+    return {
+      why: 'The test of an earlier route sees its messages first.',
+      fix: "Move it above that route, or narrow that route's when.",
+    };
+  }
+  const inexpressible = (region: Region): Axis | undefined =>
+    plan.space
+      .boxes(region, 16)
+      .flatMap((box) =>
+        plan.space.axes.filter((axis, at) => {
+          const set = box[at] ?? ALL;
+          return plan.terms.within(axis, set, Number.POSITIVE_INFINITY).region !== set;
+        }),
+      )
+      .at(0);
+  const axis = inexpressible(reach.possible);
+  if (axis) return headerCause(axis, inexpressible(reach.when) === axis ? undefined : reach);
+  if (plan.destinations.get(destination)?.withheld) {
+    return {
+      why: `SNS cannot deliver all that goes to ${quote(destination)}, and a FIFO queue is fed by one path only.`,
+      fix: `Make every route to ${quote(destination)} native.`,
+    };
+  }
+  return {
+    why: `The policy of ${quote(destination)} has no room for it: SNS allows ${FILTER_LIMITS.policyKeys} keys, ${FILTER_LIMITS.policyCombinations} combinations and ${FILTER_LIMITS.wildcardPoints} wildcard points.`,
+    fix: 'Test fewer headers in it and in the routes before it, or give it a destination of its own.',
+  };
+}
+
+function headerCause({ header }: Axis, shadowed: Reach | undefined): Cause {
+  const name = quote(header.name);
+  const earlier = shadowed?.shadowedBy.filter(({ clauses }) => clauses.some((clause) => clause.has(header.name)));
+  const what = earlier
+    ? `its condition on ${name} without what ${
+        earlier
+          .slice(0, 3)
+          .map((rule) => quote(rule.name))
+          .join(', ') || 'an earlier route'
+      } took`
+    : `its condition on ${name}`;
+  if (header.type === 'number') return { why: `SNS cannot express ${what}.`, fix: 'Keep the bounds below 2^53.' };
+  if (header.known.length > 0) {
+    return {
+      why: `SNS cannot express ${what}, except by listing known values.`,
+      fix: `Keep the values of ${name} complete, and free of quotes, backslashes and IP addresses.`,
+    };
+  }
+  return {
+    why: `SNS cannot express ${what}.`,
+    fix: `List the known values of ${name} in headers, or use literals and prefixes that do not overlap.`,
+  };
+}

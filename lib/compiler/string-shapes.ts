@@ -1,0 +1,53 @@
+// Which string conditions we hand to SNS as they are. The others are left to the function.
+
+import { FILTER_LIMITS } from '../filter/limits';
+import { FIRST_IPV6, parseAddress, parseCidr } from '../routes/address';
+import { breaksFilters } from '../routes/attributes';
+import { regexPrefix } from '../routes/regex';
+import { foldCase } from '../routes/strings';
+import type { Pattern } from '../routes/table';
+
+/** Lone surrogates do not survive a template, and CDK and CloudFormation would expand the two other forms. */
+const UNSAFE_IN_TEMPLATE = /\p{Cs}|\$\{Token\[|#\{Token\[|\{\{resolve:/u;
+
+function isPlainText(text: string): boolean {
+  return text !== '' && !breaksFilters(text) && !UNSAFE_IN_TEMPLATE.test(text);
+}
+
+/** SNS compares what looks like an IP address as an address in one place and as text in another. */
+export function isPolicyLiteral(text: string): boolean {
+  return isPlainText(text) && !/^\d{1,3}(\.\d{1,3}){3}$/.test(text) && parseAddress(text) === undefined;
+}
+
+export function policyEntry({ op, text }: Pattern): unknown {
+  if (op === 'regex' || !isPlainText(text)) return undefined;
+  if (op === 'equalsIgnoreCase') return /^[ -~]+$/.test(text) ? { 'equals-ignore-case': text } : undefined;
+  if (op === 'wildcard' && text.split('*').length - 1 > FILTER_LIMITS.wildcardStars) return undefined;
+  if (op === 'cidr') {
+    const { first, last } = parseCidr(text) ?? { first: 0n, last: 0n };
+    // SNS refuses a single address. It is recorded to match IPv6 with 0.0.0.0/0, so no very wide range is trusted.
+    const widest = first < FIRST_IPV6 ? 1n << 24n : 1n << 125n;
+    if (first === last || last - first >= widest) return undefined;
+  }
+  return { [op]: text };
+}
+
+/** One spelling for patterns that mean the same, and the simplest operator that can say it. */
+export function simplify({ op, text }: Pattern): Pattern | string {
+  if (op === 'equalsIgnoreCase') return { op, text: foldCase(text) };
+  if (op !== 'wildcard') return { op, text };
+  const pattern = text.replace(/\*+/g, '*');
+  const [head = '', tail, ...more] = pattern.split('*');
+  if (tail === undefined) return head;
+  if (more.length === 0 && tail === '') return { op: 'prefix', text: head };
+  if (more.length === 0 && head === '') return { op: 'suffix', text: tail };
+  return { op, text: pattern };
+}
+
+/** The prefix and the suffix of everything that a pattern matches. */
+export function affixesOf({ op, text }: Pattern): [prefix: string, suffix: string] {
+  const parts = text.split('*');
+  if (op === 'wildcard') return [parts[0] ?? '', parts.at(-1) ?? ''];
+  if (op === 'regex') return [regexPrefix(text), ''];
+  return [op === 'prefix' ? text : '', op === 'suffix' ? text : ''];
+}

@@ -1,0 +1,150 @@
+// What SNS matches, in the MessageAttributes scope. Where no recording settles a case, the answer is "no match".
+
+import { FIRST_IPV6, inRange, parseAddress, parseCidr } from '../routes/address';
+import {
+  breaksFilters,
+  exactNumber,
+  type FilterValue,
+  type MessageAttributes,
+  parseStringArray,
+  type Scalar,
+} from '../routes/attributes';
+import { foldCase, wildcardMatcher } from '../routes/strings';
+import { isObject } from '../util/json';
+
+/** A filter policy as JSON. The empty policy filters nothing. */
+export type FilterPolicy = Readonly<Record<string, unknown>>;
+
+type FilterView = Readonly<Record<string, FilterValue>>;
+export type PolicyTest = (view: FilterView) => boolean;
+type ValueTest = (value: Scalar) => boolean;
+
+/** Whether SNS would deliver a message to a subscription with this policy, given as an object or as JSON text. */
+export function matchesFilterPolicy(policy: FilterPolicy | string, messageAttributes: MessageAttributes = {}): boolean {
+  const parsed: FilterPolicy = typeof policy === 'string' ? JSON.parse(policy) : policy;
+  if (Object.keys(parsed).length === 0) return true;
+  const view = filterView(messageAttributes);
+  return view !== undefined && policyTest(parsed)(view);
+}
+
+/** The attributes as filters see them, or `undefined` for a message that no filtered subscription gets. */
+export function filterView(attributes: MessageAttributes): FilterView | undefined {
+  const view: Record<string, FilterValue> = Object.create(null);
+  let seen = false;
+  for (const [name, { DataType, StringValue = '' }] of Object.entries(attributes)) {
+    if (DataType === 'String') {
+      if (breaksFilters(StringValue)) return undefined;
+      view[name] = StringValue;
+    } else if (DataType === 'Number') {
+      view[name] = exactNumber(StringValue) ?? Number.NaN;
+    } else if (DataType === 'String.Array') {
+      const items = parseStringArray(StringValue);
+      if (!items) return undefined;
+      if (items.length > 0) view[name] = items;
+    } else continue;
+    seen = true;
+  }
+  return seen ? view : undefined;
+}
+
+/** Compiles a policy once, for use on many messages. */
+export function policyTest(policy: FilterPolicy): PolicyTest {
+  const tests = Object.entries(policy).map(([key, entries]): PolicyTest => {
+    if (!Array.isArray(entries)) return () => false;
+    if (key !== '$or') return keyTest(key, entries);
+    const branches = entries.map(policyTest);
+    return (view) => branches.some((branch) => branch(view));
+  });
+  return tests.length === 1 && tests[0] ? tests[0] : (view) => tests.every((test) => test(view));
+}
+
+function keyTest(key: string, entries: readonly unknown[]): PolicyTest {
+  const literals = new Set(entries.filter((entry) => !isObject(entry)));
+  const operators = entries.filter(isObject);
+  const whenAbsent = operators.some((operator) => operator.exists === false);
+  const tests = operators.map(operatorTest);
+  const holds: ValueTest = (value) => literals.has(value) || tests.some((test) => test(value));
+  return (view) => {
+    const value = view[key];
+    if (value === undefined) return whenAbsent;
+    return typeof value === 'object' && value !== null ? value.some(holds) : holds(value);
+  };
+}
+
+function operatorTest(entry: Readonly<Record<string, unknown>>): ValueTest {
+  const [operator, operand] = Object.entries(entry)[0] ?? [];
+  if (operator === 'exists') return () => operand === true;
+  if (operator === 'numeric') return numericTest(Array.isArray(operand) ? operand : []);
+  if (operator === 'anything-but') {
+    const excluded = excludedTest(operand);
+    return (value) => !excluded(value);
+  }
+  const test = stringTest(operator, operand);
+  return (value) => typeof value === 'string' && test(value);
+}
+
+function excludedTest(operand: unknown): ValueTest {
+  if (!isObject(operand)) {
+    const literals = new Set([operand].flat());
+    return (value) => literals.has(value);
+  }
+  const tests = Object.entries(operand).flatMap(([operator, patterns]) =>
+    [patterns].flat().map((pattern) => operatorTest({ [operator]: pattern })),
+  );
+  return (value) => tests.some((test) => test(value));
+}
+
+function stringTest(operator: string | undefined, operand: unknown): (value: string) => boolean {
+  if (isObject(operand)) {
+    const test = stringTest(operator, foldCase(String(operand['equals-ignore-case'])));
+    return (value) => test(foldCase(value));
+  }
+  const text = String(operand);
+  switch (operator) {
+    case 'exactly':
+      return (value) => value === text;
+    case 'prefix':
+      return (value) => value.startsWith(text);
+    case 'suffix':
+      return (value) => value.endsWith(text);
+    case 'equals-ignore-case': {
+      const folded = foldCase(text);
+      return (value) => foldCase(value) === folded;
+    }
+    case 'wildcard':
+      return wildcardMatcher(text);
+    case 'cidr':
+      return cidrTest(text);
+    default:
+      return () => false;
+  }
+}
+
+function cidrTest(cidr: string): (value: string) => boolean {
+  const range = parseCidr(cidr);
+  if (!range) return () => false;
+  // Recorded: 0.0.0.0/0 also matches IPv6 addresses.
+  if (range.first === 0n && range.last === FIRST_IPV6 - 1n) return (value) => parseAddress(value) !== undefined;
+  return (value) => inRange(range, parseAddress(value));
+}
+
+function numericTest(terms: readonly unknown[]): ValueTest {
+  const holds = (value: number, at: number): boolean => {
+    const bound = Number(terms[at + 1]);
+    switch (terms[at]) {
+      case '=':
+        return value === bound;
+      case '<':
+        return value < bound;
+      case '<=':
+        return value <= bound;
+      case '>':
+        return value > bound;
+      case '>=':
+        return value >= bound;
+      default:
+        return false;
+    }
+  };
+  return (value) => typeof value === 'number' && holds(value, 0) && (terms.length <= 2 || holds(value, 2));
+}

@@ -1,0 +1,37 @@
+// Where a deployed router's queues are. Their URLs outgrow a function's environment and a stack's outputs, so they
+// are kept in parameters, which the manifest output lists.
+
+import type { ValueType } from '../routes/table';
+import type { Delivery } from './settings';
+
+/** The name of a stack output ends in this, or has only a hash after it. */
+export const MANIFEST_OUTPUT = 'SnsRouterManifest';
+
+export interface Manifest {
+  readonly v: 1;
+  readonly routerName: string;
+  readonly topicArn: string;
+  readonly fifo: boolean;
+  readonly typeHeader: string;
+  readonly headers: Readonly<Record<string, ValueType>>;
+  /** `tableDigest` of the deployed table. */
+  readonly table: string;
+  readonly unmatched: string;
+  readonly fallback: string;
+  readonly fallbackDlq: string;
+  readonly fallbackSubscriptionDlq: string;
+  readonly directory: readonly string[];
+  /** The plan parameter. With the settle time, it tells a redrive what SNS has already delivered. */
+  readonly plan: string;
+  readonly settleMillis: number;
+}
+
+/** Each parameter holds a JSON object of these by destination name. */
+export interface DirectoryEntry extends Delivery {
+  readonly url: string;
+  /** Unknown for a user's own queue that has none, or is imported. */
+  readonly dlq?: string;
+  readonly subscriptionDlq: string;
+  /** The `dlq` is the user's own, so it may hold other queues' messages. */
+  readonly sharedDlq?: boolean;
+}

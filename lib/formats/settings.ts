@@ -1,0 +1,44 @@
+// What the construct tells the function. The settings ship in the function's asset, beside its code.
+
+import type { FilterPolicy } from '../filter/match';
+import type { RouteDefinition } from '../routes/types';
+
+export const SETTINGS_FILE = 'settings.json';
+/** Present where the table has `test` functions: the user's module, bundled. */
+export const ROUTES_MODULE = 'routes.js';
+
+export const ENVIRONMENT = {
+  unmatchedQueue: 'UNMATCHED_QUEUE_URL',
+  planParameter: 'PLAN_PARAMETER',
+  /** Comma-separated. */
+  directoryParameters: 'DIRECTORY_PARAMETERS',
+} as const;
+
+/** How a destination's queue takes messages. */
+export interface Delivery {
+  readonly raw: boolean;
+  readonly fifo: boolean;
+}
+
+export interface Subscription {
+  readonly policy: FilterPolicy;
+  /** A digest of the topic, the queue and the form of delivery. */
+  readonly target: string;
+  /** A digest of the target and the policy. */
+  readonly digest: string;
+}
+
+export interface DestinationSettings extends Delivery {
+  readonly name: string;
+  readonly subscription?: Subscription;
+}
+
+export interface Settings {
+  readonly routerName: string;
+  readonly fifo: boolean;
+  readonly settleMillis: number;
+  readonly destinations: readonly DestinationSettings[];
+  readonly definition: RouteDefinition;
+  /** The routes whose `test` is in the routes module. */
+  readonly tested: readonly string[];
+}

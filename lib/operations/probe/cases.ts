@@ -1,0 +1,61 @@
+// What `probe` asks of SNS: filter policies, and messages to try on all of them.
+
+import { coveringSamples } from '../../analysis/samples/covering';
+import type { Sample } from '../../analysis/samples/sample';
+import type { Plan } from '../../compiler/compile';
+import type { FilterPolicy } from '../../filter/match';
+
+export interface Subject {
+  /** A `control` has no policy, and shows that the messages were published. */
+  readonly kind: 'destination' | 'fallback' | 'shape' | 'control';
+  readonly name: string;
+  readonly policy: FilterPolicy;
+}
+
+export interface Cases {
+  readonly subjects: readonly Subject[];
+  readonly samples: readonly Sample[];
+  /** Destinations with a policy that no sample matches. */
+  readonly uncovered: readonly string[];
+}
+
+/** Shapes that the compiler emits, and whose delivery nobody has recorded (docs/routing.md). */
+const SHAPES: Readonly<Record<string, FilterPolicy>> = {
+  'anything-but on an absent key': { probe_a: [{ 'anything-but': ['x'] }] },
+  'exists: false beside anything-but': { probe_a: [{ exists: false }, { 'anything-but': ['x'] }] },
+  'exists: false inside $or': { $or: [{ probe_a: [{ exists: false }], probe_b: ['x'] }, { probe_a: ['y'] }] },
+  'anything-but with a list of prefixes': { probe_a: [{ 'anything-but': { prefix: ['x', 'z'] } }] },
+};
+
+const SHAPE_SAMPLES: readonly Sample[] = [
+  { probe_b: 'x' },
+  { probe_b: 'y' },
+  { probe_a: 'x' },
+  { probe_a: 'x', probe_b: 'x' },
+  { probe_a: 'y' },
+  { probe_a: 'xy' },
+  { probe_a: 'zy' },
+  { probe_a: 'yx' },
+];
+
+const MAX_SAMPLES = 500;
+
+export function casesOf(plan: Plan): Cases {
+  const { samples, fallbackPolicy } = coveringSamples(plan, MAX_SAMPLES);
+  const destinations = [...plan.destinations].flatMap(([name, { policy }]): Subject[] =>
+    policy ? [{ kind: 'destination', name, policy }] : [],
+  );
+  const fallback: Subject[] = fallbackPolicy
+    ? [{ kind: 'fallback', name: 'safetyNet: false', policy: fallbackPolicy }]
+    : [];
+  return {
+    subjects: [
+      ...destinations,
+      ...fallback,
+      ...Object.entries(SHAPES).map(([name, policy]): Subject => ({ kind: 'shape', name, policy })),
+      { kind: 'control', name: 'no policy', policy: {} },
+    ],
+    samples: [...samples.map(({ headers }) => headers), ...SHAPE_SAMPLES],
+    uncovered: destinations.flatMap(({ name }) => (samples.some(({ native }) => native.includes(name)) ? [] : name)),
+  };
+}

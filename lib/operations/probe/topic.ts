@@ -1,0 +1,96 @@
+// A temporary topic, with a queue for each filter policy.
+
+import { randomBytes } from 'node:crypto';
+import {
+  CreateTopicCommand,
+  DeleteTopicCommand,
+  PublishCommand,
+  type SNSClient,
+  SubscribeCommand,
+} from '@aws-sdk/client-sns';
+import { CreateQueueCommand, DeleteQueueCommand, ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import { type Sample, sampleAttributes } from '../../analysis/samples/sample';
+import { fromEnvelopeAttributes } from '../../aws/envelope';
+import type { FilterPolicy } from '../../filter/match';
+import { toEnvelopeAttributes } from '../../routes/attributes';
+
+export type Subscribed = { readonly queueUrl: string } | { readonly refusal: string };
+
+const LONGEST_POLL_SECONDS = 10;
+
+export class ProbeTopic {
+  readonly name = `sns-router-probe-${randomBytes(6).toString('hex')}`;
+  private arn: string | undefined;
+  private readonly queueUrls: string[] = [];
+  private count = 0;
+
+  constructor(
+    private readonly sns: SNSClient,
+    private readonly sqs: SQSClient,
+  ) {}
+
+  async create(): Promise<void> {
+    this.arn = (await this.sns.send(new CreateTopicCommand({ Name: this.name }))).TopicArn;
+  }
+
+  async subscribe(policy: FilterPolicy): Promise<Subscribed> {
+    const { arn: TopicArn = '' } = this;
+    const suffix = `-${this.count++}`;
+    const Endpoint = TopicArn.replace(':sns:', ':sqs:') + suffix;
+    const statement = {
+      Effect: 'Allow',
+      Principal: { Service: 'sns.amazonaws.com' },
+      Action: 'sqs:SendMessage',
+      Resource: Endpoint,
+      Condition: { ArnEquals: { 'aws:SourceArn': TopicArn } },
+    };
+    const Policy = JSON.stringify({ Version: '2012-10-17', Statement: [statement] });
+    const { QueueUrl: queueUrl = '' } = await this.sqs.send(
+      new CreateQueueCommand({ QueueName: this.name + suffix, Attributes: { Policy } }),
+    );
+    this.queueUrls.push(queueUrl);
+    // Given in this call, a policy is in force at once, as far as anyone has seen. A later change would not be.
+    const filter = Object.keys(policy).length > 0 && { FilterPolicy: JSON.stringify(policy) };
+    const Attributes = { RawMessageDelivery: 'true', ...filter };
+    try {
+      await this.sns.send(new SubscribeCommand({ TopicArn, Protocol: 'sqs', Endpoint, Attributes }));
+      return { queueUrl };
+    } catch (error) {
+      if ((error as Error).name.startsWith('InvalidParameter')) return { refusal: (error as Error).message };
+      throw error;
+    }
+  }
+
+  async publish(sample: Sample, Message: string): Promise<void> {
+    const MessageAttributes = fromEnvelopeAttributes(toEnvelopeAttributes(sampleAttributes(sample)));
+    await this.sns.send(new PublishCommand({ TopicArn: this.arn, Message, MessageAttributes }));
+  }
+
+  /** The bodies that arrive until the queue has been quiet for so long. */
+  async collect(QueueUrl: string, quietSeconds: number): Promise<Set<string | undefined>> {
+    const bodies = new Set<string | undefined>();
+    const WaitTimeSeconds = Math.min(LONGEST_POLL_SECONDS, quietSeconds);
+    const receive = { QueueUrl, WaitTimeSeconds, MaxNumberOfMessages: 10, VisibilityTimeout: 3600 };
+    for (;;) {
+      const { Messages = [] } = await this.sqs.send(new ReceiveMessageCommand(receive));
+      if (Messages.length === 0) return bodies;
+      for (const { Body } of Messages) bodies.add(Body);
+    }
+  }
+
+  /** Gives why it could not remove something, if so. The topic takes its subscriptions with it. */
+  async remove(): Promise<string | undefined> {
+    let problem: string | undefined;
+    const note = (error: Error): void => {
+      problem ??= error.message;
+    };
+    if (this.arn) await this.sns.send(new DeleteTopicCommand({ TopicArn: this.arn })).catch(note);
+    for (const QueueUrl of this.queueUrls) {
+      await this.sqs.send(new DeleteQueueCommand({ QueueUrl })).catch((error: Error) => {
+        // The first try may have succeeded, and its reply been lost.
+        if (error.name !== 'QueueDoesNotExist') note(error);
+      });
+    }
+    return problem;
+  }
+}

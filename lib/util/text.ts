@@ -1,0 +1,28 @@
+const UNPRINTABLE = /[\p{Cc}\p{Cs}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
+
+/** Text that cannot move a terminal's cursor, start a line or change direction. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, escapeUnit);
+}
+
+export function escapeUnit(unit: string): string {
+  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** A user's value as it appears in a message to them: quoted, printable and short. */
+export function quote(value: unknown): string {
+  const plain = typeof value === 'string' || (typeof value === 'object' && value !== null);
+  let text: string;
+  try {
+    text = plain ? JSON.stringify(value) : String(value);
+  } catch {
+    text = 'an object';
+  }
+  return printable(text.length > 120 ? `${text.slice(0, 117)}...` : text);
+}
+
+/** Anything can be thrown, and an error's message can have been overwritten. */
+export function messageOf(error: unknown): string {
+  const message: unknown = typeof error === 'string' ? error : Object(error).message;
+  return typeof message === 'string' ? message : quote(error);
+}

@@ -1,0 +1,6 @@
+import { defineConfig } from 'vitest/config';
+import base from '../vitest.config.mts';
+
+export default defineConfig({
+  test: { ...base.test, include: ['test/**/*.slow.ts'], testTimeout: 300_000, hookTimeout: 600_000 },
+});
