@@ -7,6 +7,7 @@ import { exactNumber } from '../routes/attributes';
 import { isObject } from '../util/json';
 import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
+import { context } from './context';
 
 export interface NumberedEntry {
   readonly line: number;
@@ -25,7 +26,7 @@ export async function readText(file: string): Promise<string> {
   if (file === '-') {
     bytes = await buffer(
       (async function* (size = 0) {
-        for await (const chunk of process.stdin) {
+        for await (const chunk of context().stdin) {
           size += chunk.length;
           if (size > MAX_BYTES) throw tooLarge;
           yield chunk;

@@ -1,10 +1,11 @@
 import { printable } from '../util/text';
+import { context } from './context';
 
 export const EXIT = { fine: 0, findings: 1, badCall: 2 } as const;
 
 /** Lines for a person. Whatever users' text they hold cannot act on the terminal. */
 export function print(...lines: readonly string[]): void {
-  process.stdout.write(`${lines.map(printable).join('\n')}\n`);
+  context().stdout.write(`${lines.map(printable).join('\n')}\n`);
 }
 
 /** One line for a program. The escapes that make it printable are JSON's own. */
@@ -14,7 +15,7 @@ export function printJson(value: unknown): void {
 
 export function printError(error: unknown): void {
   const message = error instanceof Error ? error.message : String(error);
-  process.stderr.write(`sns-router: ${message.split('\n').map(printable).join('\n')}\n`);
+  context().stderr.write(`sns-router: ${message.split('\n').map(printable).join('\n')}\n`);
 }
 
 /** Rows as lines, with the cells of each column aligned. */

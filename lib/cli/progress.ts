@@ -2,10 +2,11 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { InvalidArgumentError } from 'commander';
+import { context } from './context';
 
 /** Runs the work, and meanwhile reports on standard error. After a first Ctrl-C it may tidy up; a second kills it. */
 export async function withProgress<T>(line: () => string, work: (stop: AbortSignal) => Promise<T>): Promise<T> {
-  const { stderr } = process;
+  const { stderr } = context();
   const clear = stderr.isTTY ? '\r\x1b[K' : '';
   const timer = setInterval(() => stderr.write(clear ? clear + line() : `${line()}\n`), clear ? 250 : 2_000);
   const controller = new AbortController();

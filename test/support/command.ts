@@ -1,10 +1,11 @@
-// The built command, run as a user runs it.
+// The built command. `runCommand` runs it in this process, and `startCommand` in one of its own.
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { onTestFinished } from 'vitest';
 
 const BIN = join(__dirname, '../../bin/sns-router.js');
@@ -18,6 +19,7 @@ export function tempFile(name, contents) {
   return path;
 }
 
+/** For tests of signals, of `dev` and of the binary itself. It costs most of a second. */
 export function startCommand(args, { env = {}, input = '' } = {}) {
   const child = spawn(process.execPath, [BIN, ...args], { env: { ...process.env, ...env } });
   const output = { stdout: '', stderr: '' };
@@ -40,6 +42,40 @@ export function startCommand(args, { env = {}, input = '' } = {}) {
   return { child, output, ended, jsonLines };
 }
 
-export function runCommand(args, options) {
-  return startCommand(args, options).ended;
+/** The local runtime delivers at once, so nothing need wait for a late message. */
+const NO_WAITS = { pollSeconds: 0, probeSeconds: 0 };
+let envInUse = false;
+
+export async function runCommand(args, { env = {}, input = '', waits = {} } = {}) {
+  // Node reads its options only as it starts, and `dev` changes the environment of its process.
+  if ('NODE_OPTIONS' in env || args[0] === 'dev') return startCommand(args, { env, input }).ended;
+  const output = { stdout: '', stderr: '' };
+  const stream = (name) => ({ write: (text) => (output[name] += text) });
+  const context = {
+    stdin: Readable.from([Buffer.from(input)]),
+    stdout: stream('stdout'),
+    stderr: stream('stderr'),
+    waits: { ...NO_WAITS, ...waits },
+  };
+  const status = await withEnv(env, () => require('../../dist/cli/main.js').run(args, context));
+  return { status, ...output };
+}
+
+/** The AWS SDK reads `process.env` itself, so a run with its own variables cannot overlap another. */
+async function withEnv(env, work) {
+  if (envInUse) throw new Error('A command with its own env is still running. Await it first.');
+  if (Object.keys(env).length === 0) return work();
+  const assign = (name, value) => {
+    if (value === undefined) delete process.env[name];
+    else process.env[name] = value;
+  };
+  const before = Object.keys(env).map((name) => [name, process.env[name]]);
+  for (const [name, value] of Object.entries(env)) assign(name, value);
+  envInUse = true;
+  try {
+    return await work();
+  } finally {
+    envInUse = false;
+    for (const [name, value] of before) assign(name, value);
+  }
 }

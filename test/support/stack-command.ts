@@ -5,7 +5,7 @@ import { GetQueueAttributesCommand, SendMessageBatchCommand } from '@aws-sdk/cli
 import { SSMClient } from '@aws-sdk/client-ssm';
 import { readDirectory } from '../../lib/aws/parameters';
 import { parkedForms } from '../../lib/router/parked';
-import { startCommand, tempFile } from './command';
+import { runCommand, startCommand, tempFile } from './command';
 import { attributesOf, envelopeOf } from './messages';
 import { testRouter } from './router';
 
@@ -21,17 +21,17 @@ export async function operatedRouter(definition, props = {}) {
   const { runtime, sqs } = router;
   const { Stacks } = await new CloudFormationClient(runtime.clientConfig).send(new DescribeStacksCommand({}));
   const manifest = JSON.parse(Stacks[0].Outputs.find(({ OutputKey }) => /Manifest/.test(OutputKey)).OutputValue);
-  const start = (args, options) => startCommand([...args, '--stack', 'Test', '--endpoint', runtime.endpoint], options);
+  const located = (args) => [...args, '--stack', 'Test', '--endpoint', runtime.endpoint];
 
   return {
     ...router,
     manifest,
-    start,
+    start: (args, options) => startCommand(located(args), options),
     file: tempFile('routes.json', definition),
     directory: await readDirectory(new SSMClient(runtime.clientConfig), manifest.directory),
-    run: (...args) => start(args).ended,
+    run: (...args) => runCommand(located(args)),
     json: async (...args) => {
-      const { status, stdout, stderr } = await start([...args, '--json']).ended;
+      const { status, stdout, stderr } = await runCommand(located([...args, '--json']));
       return { status, stderr, ...(stdout && JSON.parse(stdout)) };
     },
     /** The numbers of messages that are waiting and in flight. */

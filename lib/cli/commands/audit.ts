@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { type Audit, auditSubscriptions } from '../../analysis/audit/audit';
 import { subscriptionsIn } from '../../analysis/audit/template-subscriptions';
+import { context } from '../context';
 import { formatHeaderArguments } from '../header-arguments';
 import { count, cutShort, inLine, JSON_HELP, limitOption, type OfflineOptions, printLines, section } from '../offline';
 import { EXIT, printJson } from '../output';
@@ -24,7 +25,7 @@ function audit(path: string, options: OfflineOptions): void {
   const found = auditSubscriptions(subscriptions, unread, options.limit);
   if (options.json) printJson(found);
   else printLines(report(found));
-  process.exitCode = found.ok ? EXIT.fine : EXIT.findings;
+  context().exitCode = found.ok ? EXIT.fine : EXIT.findings;
 }
 
 function report({ ok, counts, refused, overlaps, gaps, unfiltered, unjudged, omitted }: Audit): string[] {

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { checkPlan } from '../../analysis/check/check';
 import { checkReport } from '../check-report';
+import { context } from '../context';
 import { FIFO_HELP, JSON_HELP, limitOption, loadPlan, type OfflineOptions, printLines, TABLE_HELP } from '../offline';
 import { EXIT, printJson } from '../output';
 
@@ -21,5 +22,5 @@ function check(file: string, options: OfflineOptions): void {
   const findings = checkPlan(plan, { most: options.limit, fifo: options.fifo });
   if (options.json) printJson(findings);
   else printLines(checkReport(findings, plan));
-  process.exitCode = findings.ok ? EXIT.fine : EXIT.findings;
+  context().exitCode = findings.ok ? EXIT.fine : EXIT.findings;
 }

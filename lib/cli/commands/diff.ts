@@ -3,6 +3,7 @@ import { diffPlans } from '../../analysis/diff/diff';
 import type { Plan } from '../../compiler/compile';
 import { readPlan, writePlan } from '../../formats/plan-parameter';
 import { digest } from '../../util/digest';
+import { context } from '../context';
 import { diffReport } from '../diff-report';
 import {
   FIFO_HELP,
@@ -38,7 +39,7 @@ function diff(oldFile: string, newFile: string, options: OfflineOptions): void {
   const difference = { ...found, notes: [...found.notes, ...digestNotes(before, after)] };
   if (options.json) printJson(difference);
   else printLines(diffReport(difference, after.table.headers));
-  process.exitCode = difference.moved ? EXIT.findings : EXIT.fine;
+  context().exitCode = difference.moved ? EXIT.findings : EXIT.fine;
 }
 
 /** No stack holds more, and writing a snapshot takes time by the square of their number. */

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { compile } from '../../compiler/compile';
 import { tableOf } from '../../routes/define';
+import { context } from '../context';
 import { explainReport } from '../explain-report';
 import { explainer } from '../explanation';
 import { HEADER_ARGUMENTS_HELP, parseHeaderArguments, spellingWarnings } from '../header-arguments';
@@ -46,14 +47,14 @@ async function explain(file: string, headers: readonly string[], options: Offlin
   const explanations = messages.map(explainer(routes, compile(table, options), options.limit));
   if (options.json) for (const explanation of explanations) printJson(explanation);
   else printLines(explanations.flatMap((each, at) => [...(at > 0 ? ['', '---', ''] : []), ...explainReport(each)]));
-  process.exitCode = explanations.some(({ path }) => path.parked !== null) ? EXIT.findings : EXIT.fine;
+  context().exitCode = explanations.some(({ path }) => path.parked !== null) ? EXIT.findings : EXIT.fine;
 }
 
 async function readInput(): Promise<unknown> {
-  if (process.stdin.isTTY) throw new Error(`There is no message to explain. ${NO_MESSAGE}`);
+  if (context().stdin.isTTY) throw new Error(`There is no message to explain. ${NO_MESSAGE}`);
   const chunks: Buffer[] = [];
   let bytes = 0;
-  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+  for await (const chunk of context().stdin as AsyncIterable<Buffer>) {
     bytes += chunk.length;
     if (bytes > MOST.bytes) throw new Error(`Standard input is over 32 MiB. Give ${MOST.messages} messages at most.`);
     chunks.push(chunk);

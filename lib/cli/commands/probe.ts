@@ -10,6 +10,7 @@ import { ProbeTopic, type Subscribed } from '../../operations/probe/topic';
 import { tableOf } from '../../routes/define';
 import { loadRoutes } from '../../routes/routes-file';
 import { mapConcurrently } from '../../util/concurrency';
+import { context } from '../context';
 import { formatHeaderArguments } from '../header-arguments';
 import { columns, EXIT, print, printError, printJson } from '../output';
 import { counted, withProgress } from '../progress';
@@ -77,7 +78,7 @@ async function probe(file: string, options: Options): Promise<void> {
         : 'Not as predicted. A new policy may take 15 minutes, so try --wait 900 before you distrust the table.',
     );
   }
-  process.exitCode = leftOver ? EXIT.badCall : agrees ? EXIT.fine : EXIT.findings;
+  context().exitCode = leftOver ? EXIT.badCall : agrees ? EXIT.fine : EXIT.findings;
 }
 
 async function run(

@@ -10,6 +10,7 @@ import { isLasting } from '../../operations/failures';
 import { findRouter, type StackOptions, withStackOptions } from '../../operations/find-router';
 import { toEnvelopeAttributes } from '../../routes/attributes';
 import { mapConcurrently } from '../../util/concurrency';
+import { context } from '../context';
 import { HEADER_ARGUMENTS_HELP, parseHeaderArguments, spellingWarnings } from '../header-arguments';
 import { entriesOf, type NumberedEntry, readText } from '../message-file';
 import { EXIT, print, printError, printJson } from '../output';
@@ -128,5 +129,5 @@ async function publishAll(outbox: Outbox, entries: readonly NumberedEntry[], opt
     );
   }
   if (failures[0]) printError(`line ${failures[0].line}: ${failures[0].error}`);
-  process.exitCode = lasting ? EXIT.badCall : published < entries.length ? EXIT.findings : EXIT.fine;
+  context().exitCode = lasting ? EXIT.badCall : published < entries.length ? EXIT.findings : EXIT.fine;
 }

@@ -8,6 +8,7 @@ import { type RedriveOptions, Redriver } from '../../operations/redrive/redriver
 import { destinationSources, tableSources } from '../../operations/redrive/sources';
 import { loadRoutes } from '../../routes/routes-file';
 import type { RouteTable } from '../../routes/types';
+import { context } from '../context';
 import { columns, EXIT, print, printError, printJson } from '../output';
 import { counted, rate, withProgress } from '../progress';
 
@@ -68,7 +69,7 @@ async function redrive(file: string | undefined, options: Options): Promise<void
   const [error] = failure ? [failure] : blocked.values();
   if (error) printError(error);
   const left = staying.total + counts.parked + counts.unreached + counts.undeleted;
-  process.exitCode = error ? EXIT.badCall : left > 0 ? EXIT.findings : EXIT.fine;
+  context().exitCode = error ? EXIT.badCall : left > 0 ? EXIT.findings : EXIT.fine;
 }
 
 /** Whether the table differs from the deployed one, where it may. */

@@ -3,6 +3,7 @@ import type { Manifest } from '../../formats/directory';
 import { type Aws, connect } from '../../operations/aws';
 import { directoryOf, findRouters, type StackOptions, withStackOptions } from '../../operations/find-router';
 import { queueState } from '../../operations/queue-state';
+import { context } from '../context';
 import { columns, EXIT, print, printError, printJson } from '../output';
 import { counted } from '../progress';
 
@@ -42,7 +43,7 @@ async function status(options: StackOptions): Promise<void> {
   const stuck = [...routers.map(({ unmatched }) => unmatched), ...groups.flatMap(deadLettersOf)];
   const errors = [...groups.map(({ queue }) => queue), ...stuck].flatMap((each) => ('error' in each ? each.error : []));
   if (errors.length > 0) printError(`${counted(errors.length, 'queue')} could not be read. ${errors[0]}`);
-  process.exitCode = errors.length > 0 ? EXIT.badCall : total(stuck) > 0 ? EXIT.findings : EXIT.fine;
+  context().exitCode = errors.length > 0 ? EXIT.badCall : total(stuck) > 0 ? EXIT.findings : EXIT.fine;
 }
 
 async function statusOf(aws: Aws, manifest: Manifest): Promise<Status> {

@@ -8,6 +8,7 @@ import { type Scanned, scanQueue, surveyQueue } from '../../operations/scan';
 import type { EnvelopeAttributes } from '../../routes/attributes';
 import { append } from '../../util/collections';
 import { quote } from '../../util/text';
+import { context } from '../context';
 import { EXIT, print, printJson } from '../output';
 import { counted, withProgress } from '../progress';
 
@@ -74,7 +75,7 @@ async function unmatched(options: Options): Promise<void> {
       ...unreachedLines(unreached),
     );
   }
-  process.exitCode = total + unreached > 0 ? EXIT.findings : EXIT.fine;
+  context().exitCode = total + unreached > 0 ? EXIT.findings : EXIT.fine;
 }
 
 function sampleOf({ envelope }: Message): Sample {
