@@ -2,11 +2,14 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // Files share a process, so that each worker loads and warms up the CDK and the SDK once.
+    isolate: false,
+    // More than the cores of a small machine, because many tests wait for a timeout.
+    maxWorkers: 4,
     include: ['test/**/*.test.ts'],
     setupFiles: ['test/support/setup.ts'],
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    expect: { poll: { timeout: 20_000 } },
+    expect: { poll: { timeout: 20_000, interval: 20 } },
   },
 });

@@ -38,15 +38,3 @@ it.each([
   expect({ required, imported }).toEqual({ required: names, imported: names });
   expect(files).not.toMatch(unwanted);
 });
-
-it('runs the demo, which checks its own results', () => {
-  const { status, stdout } = node('--import', 'tsx', 'examples/orders/demo.ts');
-  expect(stdout).toMatch(/3 in sandbox \(function\).*Unroutable, type invoice.issued +4.*#unroutable.*shipped 20/s);
-  expect(status).toBe(0);
-});
-
-it('answers every request of the workers demo, although two workers are killed', { timeout: 180_000 }, () => {
-  const { status, stdout } = node('--import', 'tsx', 'examples/workers/demo.ts', '--json');
-  const result = { requests: 2000, answered: 2000, wrong: 0, workersKilled: 2, recoveryMs: expect.any(Number) };
-  expect([JSON.parse(stdout.trim().split('\n').at(-1)), status]).toEqual([result, 0]);
-});

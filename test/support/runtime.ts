@@ -26,7 +26,7 @@ export async function testRuntime(options: RuntimeOptions = {}) {
 export async function deployStack<Built>(runtime: Runtime, build: (stack: Stack, app: App) => Built, name = 'Test') {
   const outdir = mkdtempSync(join(tmpdir(), 'sns-router-test-'));
   try {
-    const app = new App({ outdir });
+    const app = new App({ outdir, treeMetadata: false, context: { 'aws:cdk:disable-asset-staging': true } });
     const stack = new Stack(app, name);
     const built = build(stack, app);
     return { ...(built as Built & object), ...(await deploySynthesized(runtime, stack)) };

@@ -35,7 +35,14 @@ export const BOOTSTRAP = String.raw`
     const [, path, name] = /^(.*)\.([^.]+)$/.exec(env._HANDLER) ?? [];
     const file = ['.js', '.mjs', '.cjs'].map((extension) => resolve(path + extension)).find(existsSync);
     if (!file) throw new Error('The code has no module for the handler ' + env._HANDLER);
-    const loaded = await import(pathToFileURL(file));
+    let loaded;
+    try {
+      // Twice as fast as import(), which scans a CommonJS bundle for its exports.
+      loaded = require(file);
+    } catch (error) {
+      if (!/^ERR_REQUIRE_(ESM|ASYNC_MODULE)$/.test(error?.code)) throw error;
+      loaded = await import(pathToFileURL(file));
+    }
     const handler = loaded[name] ?? loaded.default?.[name];
     if (typeof handler !== 'function') throw new Error(env._HANDLER + ' is undefined or not exported');
     return handler;

@@ -11,11 +11,11 @@ function validate(...args) {
   return { status, output: stdout + stderr };
 }
 
-it("passes CDK's own validation and cdk-nag's AwsSolutions pack", { timeout: 180_000 }, () => {
+it("passes CDK's own validation and cdk-nag's AwsSolutions pack", () => {
   expect(validate()).toEqual({ status: 0, output: '' });
 });
 
-it('would be told of a queue that breaks their rules', { timeout: 180_000 }, () => {
+it('would be told of a queue that breaks their rules', () => {
   const { status, output } = validate('--careless');
   expect(status).not.toBe(0);
   expect(output).toContain('AwsSolutions-SQS4');
