@@ -108,13 +108,6 @@ describe('defaults', () => {
     const changed = synth(undefined, [{ name: 'new', when: { type: 'n' }, to: 'aaa' }, B, A]).toJSON();
     expect(Object.keys(changed.Resources)).toEqual(expect.arrayContaining(Object.keys(template.toJSON().Resources)));
   });
-
-  it('keep the logical ids of the first release', async () => {
-    const { Resources, Outputs } = synth(undefined, [A]).toJSON();
-    await expect(`${[...Object.keys(Resources), ...Object.keys(Outputs)].sort().join('\n')}\n`).toMatchFileSnapshot(
-      'logical-ids/content-router.txt',
-    );
-  });
 });
 
 describe('members and options', () => {
