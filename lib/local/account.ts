@@ -5,7 +5,7 @@ export function arnOf(service: string, resource: string): string {
   return `arn:aws:${service}:${service === 'iam' ? '' : REGION}:${ACCOUNT}:${resource}`;
 }
 
-/** A refusal, with the code that AWS gives it. */
+/** An error response, with the code that AWS gives it. */
 export class AwsError extends Error {
   constructor(
     readonly code: string,
@@ -13,6 +13,25 @@ export class AwsError extends Error {
     readonly status = 400,
   ) {
     super(message);
+  }
+}
+
+/** Runs `action`, and returns the `AwsError` that it throws, if any. */
+export function awsErrorOf(action: () => unknown): AwsError | undefined {
+  try {
+    return void action();
+  } catch (error) {
+    if (error instanceof AwsError) return error;
+    throw error;
+  }
+}
+
+/** Loads a package that only some stacks need. */
+export function requireOptional<Module>(name: string, resource: string): Module {
+  try {
+    return require(name);
+  } catch (cause) {
+    throw new Error(`Running ${resource} locally needs ${name}: npm install --save-dev ${name}`, { cause });
   }
 }
 
@@ -32,7 +51,7 @@ export function integerIn(name: string, value: unknown, min: number, max: number
 }
 
 /** JSON that may arrive as text or already parsed. */
-export function parsedJson<T>(name: string, value: unknown, code: string): T {
+export function parseJsonInput<T>(name: string, value: unknown, code: string): T {
   try {
     return typeof value === 'string' ? JSON.parse(value) : (value as T);
   } catch {

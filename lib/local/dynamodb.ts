@@ -6,11 +6,10 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { AwsError, arnOf, REGION, unsupported } from './account';
-import type { Cloud } from './cloud';
+import { AwsError, arnOf, REGION, requireOptional, unsupported } from './account';
 import { jsonProtocol } from './http/protocols';
-import { READ_WITH_KEY } from './iam/access';
-import type { Call, Provider, Service } from './service';
+import { KMS_READ_ACTIONS } from './iam/access';
+import type { Call, Provider, Service, ServiceContext } from './service';
 
 interface TableProperties {
   readonly TableName?: string;
@@ -47,23 +46,17 @@ const SIGNED = {
 };
 
 async function startDynalite(): Promise<Server> {
-  let dynalite: (options: object) => Server;
-  try {
-    dynalite = require('dynalite');
-  } catch (cause) {
-    throw new Error('Running a DynamoDB table locally needs dynalite: npm install --save-dev dynalite', { cause });
-  }
+  const dynalite = requireOptional<(options: object) => Server>('dynalite', 'a DynamoDB table');
   const server = dynalite({ createTableMs: 0, deleteTableMs: 0, updateTableMs: 0 });
   server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return server;
 }
 
-export function dynamodb({ access }: Cloud): Service {
+export function dynamodb({ access }: ServiceContext): Service {
   const tables = new Map<string, TableProperties>();
   const agent = new Agent({ keepAlive: true });
   let started: Promise<Server> | undefined;
-
   const running = new Set<Promise<unknown>>();
 
   function send<Output>(action: string, input: object): Promise<Output> {
@@ -95,7 +88,7 @@ export function dynamodb({ access }: Cloud): Service {
     for (const name of input.RequestItems ? Object.keys(input.RequestItems) : [String(input.TableName)]) {
       const arn = arnOf('dynamodb', `table/${name}${input.IndexName ? `/index/${input.IndexName}` : ''}`);
       const keyId = tables.get(name)?.SSESpecification?.KMSMasterKeyId;
-      access.check(caller, `dynamodb:${action}`, { arn, keyId }, action === 'DescribeTable' ? [] : READ_WITH_KEY);
+      access.check(caller, `dynamodb:${action}`, { arn, keyId }, action === 'DescribeTable' ? [] : KMS_READ_ACTIONS);
     }
     return send(action, input);
   }

@@ -1,11 +1,10 @@
-// The rules that SNS and SQS share: attributes, batches, FIFO ids and deduplication.
+// The rules that SNS and SQS share: names, attributes, batches, FIFO ids and deduplication.
 
 import { createHash } from 'node:crypto';
 import { LIMITS } from '../aws/limits';
-import type { MessageAttribute, MessageAttributes } from '../routes/attributes';
-import { attributeNameProblem } from '../routes/attributes';
+import { attributeNameProblem, type MessageAttribute, type MessageAttributes } from '../routes/attributes';
 import { quote } from '../util/text';
-import { AwsError } from './account';
+import { AwsError, awsErrorOf } from './account';
 import type { Faults } from './events';
 import type { Call } from './service';
 
@@ -21,6 +20,13 @@ export interface Message {
 export interface Receipt {
   readonly messageId: string;
   readonly sequenceNumber?: string | undefined;
+}
+
+export function checkName(kind: 'queue' | 'topic', name: string, fifo: boolean, code: string): void {
+  const max = kind === 'queue' ? 80 : 256;
+  if (/^[\w-]+(\.fifo)?$/.test(name) && name.length <= max && name.endsWith('.fifo') === fifo) return;
+  const rule = `Use 1 to ${max} letters, digits, hyphens or underscores, ending in .fifo for a FIFO ${kind} only.`;
+  throw new AwsError(code, `The ${kind} name ${quote(name)} is invalid. ${rule}`);
 }
 
 export function checkAttributes(attributes: MessageAttributes, code: string): void {
@@ -52,13 +58,13 @@ function isAwsNumber(text: string): boolean {
   return !/[1-9]/.test(digits.slice(first + 38)) && magnitude >= -128 && magnitude < 126;
 }
 
-export interface Ordering {
+export interface FifoSettings {
   readonly fifo: boolean;
   readonly contentDeduplication: boolean;
 }
 
 /** Checks the group and deduplication ids, and gives the deduplication id that counts. */
-export function deduplicationIdOf(message: Message, target: Ordering, code: string): string | undefined {
+export function deduplicationIdOf(message: Message, target: FifoSettings, code: string): string | undefined {
   const { groupId, deduplicationId } = message;
   for (const id of [groupId, deduplicationId]) {
     if (id === undefined || /^[!-~]{1,128}$/.test(id)) continue;
@@ -80,17 +86,18 @@ export function sequenceNumber(count: number): string {
 
 const DEDUPLICATION_MS = 5 * 60_000;
 
-/** Remembers ids for five minutes. Two generations make forgetting free. */
+/** Remembers ids for five minutes. It keeps two generations of them, so that expiry needs no scan. */
 export class Deduplicator {
   private recent = new Map<string, { at: number; receipt: Receipt }>();
   private older: typeof this.recent = new Map();
-  private turnedAt = Date.now();
+  private rotatedAt = Date.now();
 
   /** Runs `accept` unless the message is a repeat, which gets the first one's receipt. */
   once({ groupId, deduplicationId }: Message, perGroup: boolean, accept: () => Receipt): Receipt {
     if (deduplicationId === undefined) return accept();
     const at = Date.now();
-    if (at - this.turnedAt > DEDUPLICATION_MS) [this.older, this.recent, this.turnedAt] = [this.recent, new Map(), at];
+    if (at - this.rotatedAt > DEDUPLICATION_MS)
+      [this.older, this.recent, this.rotatedAt] = [this.recent, new Map(), at];
     const key = perGroup ? `${groupId} ${deduplicationId}` : deduplicationId;
     const seen = this.recent.get(key) ?? this.older.get(key);
     if (seen && at - seen.at < DEDUPLICATION_MS) return seen.receipt;
@@ -127,18 +134,16 @@ export function runBatch<T extends Entry>(
   entries: readonly T[],
   call: Call,
   faults: Faults,
-  run: (entry: T) => object,
+  run: (entry: T) => unknown,
 ) {
   const Successful: object[] = [];
   const Failed: object[] = [];
   for (const entry of entries) {
-    try {
+    const error = awsErrorOf(() => {
       if (faults.failEntry?.(call, entry)) throw new AwsError('InternalError', 'The entry failed. Try again.', 500);
-      Successful.push({ Id: entry.Id, ...run(entry) });
-    } catch (error) {
-      if (!(error instanceof AwsError)) throw error;
-      Failed.push({ Id: entry.Id, Code: error.code, Message: error.message, SenderFault: error.status < 500 });
-    }
+      Successful.push({ Id: entry.Id, ...(run(entry) ?? {}) });
+    });
+    if (error) Failed.push({ Id: entry.Id, Code: error.code, Message: error.message, SenderFault: error.status < 500 });
   }
   return { Successful, Failed };
 }

@@ -5,45 +5,35 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { quote } from '../util/text';
 import { REGION } from './account';
 import { apigateway } from './apigateway';
-import { Cloud } from './cloud';
+import { withLocalApiUrls } from './apigateway/api';
+import type { Connection } from './apigateway/connection';
 import { cloudformation } from './cloudformation';
 import { type Parameters, readStacks } from './cloudformation/assembly';
-import type { DeployedStack } from './cloudformation/stacks';
+import { type DeployedStack, Stacks } from './cloudformation/stacks';
 import { cloudwatch } from './cloudwatch';
-import type { Metrics } from './cloudwatch/metrics';
+import { Alarms } from './cloudwatch/alarms';
+import { Metrics } from './cloudwatch/metrics';
 import { dynamodb } from './dynamodb';
 import type { AlarmStatus, Faults, OpenSocket, RuntimeEvent } from './events';
 import { listen } from './http/server';
 import { iam } from './iam';
-import type { Credentials } from './iam/access';
+import { Access, type Credentials } from './iam/access';
 import { lambda } from './lambda';
-import { findFunction } from './lambda/function';
+import { Functions } from './lambda/function';
 import { schedules } from './schedules';
-import type { Service } from './service';
+import type { ServiceContext } from './service';
 import { sns } from './sns';
+import type { Topic } from './sns/topic';
 import { sqs } from './sqs';
+import type { Queue } from './sqs/queue';
 import { ssm } from './ssm';
 
 export type { AlarmStatus, DeployedStack, Faults, RuntimeEvent };
 
-/** They close in this order: what starts work comes before what it uses. */
-const SERVICES: readonly ((cloud: Cloud) => Service)[] = [
-  apigateway,
-  schedules,
-  cloudwatch,
-  lambda,
-  sns,
-  sqs,
-  ssm,
-  dynamodb,
-  iam,
-  cloudformation,
-];
-
 export interface RuntimeOptions {
   /** Default: any free port. */
   readonly port?: number | undefined;
-  /** A message that a function failed comes round again within this time, whatever its queue's visibility. */
+  /** A message that a function failed is retried within this time, whatever its queue's visibility timeout. */
   readonly maxVisibilitySeconds?: number | undefined;
 }
 
@@ -73,31 +63,49 @@ export interface Runtime {
 
 export async function startRuntime({ port = 0, maxVisibilitySeconds }: RuntimeOptions = {}): Promise<Runtime> {
   const events = new EventEmitter().setMaxListeners(0);
-  const cloud = new Cloud((event) => events.emit('event', event), maxVisibilitySeconds);
-  const services = SERVICES.map((service) => service(cloud));
-  const providers = new Map(services.flatMap((service) => Object.entries(service.resources ?? {})));
-  const server = await listen(cloud, services, port);
+  const emit = (event: RuntimeEvent) => events.emit('event', event);
+  const server = await listen(port);
   const { endpoint } = server;
-  cloud.endpoint = endpoint;
+  const access = new Access(emit);
+  const context: ServiceContext = { endpoint, emit, access, metrics: new Metrics(), faults: {} };
+
+  // The resources that are used outside the service that creates them.
+  const [queues, topics, functions] = [new Map<string, Queue>(), new Map<string, Topic>(), new Functions()];
+  const connections = new Map<string, Connection>();
+  const alarms = new Alarms({ ...context, queues, topics });
+  const stacks = new Stacks((text) => withLocalApiUrls(text, endpoint));
+  // They close in this order: what starts work comes before what it uses.
+  const services = [
+    apigateway({ ...context, functions }, connections),
+    schedules(functions),
+    cloudwatch(alarms),
+    lambda({ ...context, queues, functions, maxVisibilitySeconds }),
+    sns({ ...context, queues, topics }),
+    sqs({ ...context, queues }),
+    ssm(context),
+    dynamodb(context),
+    iam(context),
+    cloudformation(context, stacks),
+  ];
+  const providers = new Map(services.flatMap((service) => Object.entries(service.resources ?? {})));
+  server.serve({ ...context, services, functions });
 
   let deployments: Promise<unknown> = Promise.resolve();
   let closing: Promise<void> | undefined;
-  const busy = () =>
-    [...cloud.mappings].some(({ idle }) => !idle) || [...cloud.functions.values()].some(({ running }) => running > 0);
 
   return {
     endpoint,
     clientConfig: { endpoint, region: REGION, credentials: { accessKeyId: 'test', secretAccessKey: 'test' } },
-    metrics: cloud.metrics,
-    faults: cloud.faults,
+    metrics: context.metrics,
+    faults: context.faults,
     on: (name, listener) => events.on(name, listener),
     off: (name, listener) => events.off(name, listener),
-    alarms: () => cloud.alarms.evaluate(),
-    credentialsFor: (role) => cloud.access.credentialsFor(cloud.access.role(role)),
-    sockets: () => [...cloud.sockets.values()].map(({ described }) => described),
+    alarms: () => alarms.evaluate(),
+    credentialsFor: (role) => access.credentialsFor(access.role(role)),
+    sockets: () => [...connections.values()].map(({ info }) => info),
 
     cutSocket(connectionId, { halfOpen = false } = {}) {
-      const connection = cloud.sockets.get(connectionId);
+      const connection = connections.get(connectionId);
       if (!connection) throw new Error(`No open socket has the id ${quote(connectionId)}.`);
       connection.cut(halfOpen);
     },
@@ -107,7 +115,7 @@ export async function startRuntime({ port = 0, maxVisibilitySeconds }: RuntimeOp
       const artifacts = readStacks(directory, stackName, parameters);
       const deployment = deployments.then(async () => {
         let last: DeployedStack | undefined;
-        for (const artifact of artifacts) last = await cloud.stacks.deploy(artifact, providers);
+        for (const artifact of artifacts) last = await stacks.deploy(artifact, providers);
         return last as DeployedStack;
       });
       deployments = deployment.catch(() => {});
@@ -115,13 +123,13 @@ export async function startRuntime({ port = 0, maxVisibilitySeconds }: RuntimeOp
     },
 
     async invoke(functionName, event) {
-      const { result = null, error } = await findFunction(cloud, functionName).invoke(event);
+      const { result = null, error } = await functions.find(functionName).invoke(event);
       if (error !== undefined) throw new Error(`The function ${functionName} failed: ${error}`);
       return result;
     },
 
     async idle() {
-      while (!closing && busy()) await sleep(10);
+      while (!closing && services.some((service) => service.busy?.())) await sleep(10);
     },
 
     close() {

@@ -1,9 +1,8 @@
 // EventBridge rules that invoke a function on a schedule.
 
 import { randomUUID } from 'node:crypto';
-import { ACCOUNT, AwsError, arnOf, parsedJson, REGION, unsupported } from './account';
-import type { Cloud } from './cloud';
-import { findFunction } from './lambda/function';
+import { ACCOUNT, arnOf, awsErrorOf, parseJsonInput, REGION, unsupported } from './account';
+import type { Functions } from './lambda/function';
 import type { Provider, Service } from './service';
 
 interface RuleProperties {
@@ -14,9 +13,9 @@ interface RuleProperties {
 }
 
 const UNIT_MS: Readonly<Record<string, number>> = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
-export function schedules(cloud: Cloud): Service {
+export function schedules(functions: Functions): Service {
   const timers = new Map<string, NodeJS.Timeout>();
 
   function fire(arn: string, target: string, input: unknown): void {
@@ -31,14 +30,12 @@ export function schedules(cloud: Cloud): Service {
       resources: [arn],
       detail: {},
     };
-    try {
-      const found = findFunction(cloud, target);
+    // The error is dropped: a denial has been reported as an event.
+    awsErrorOf(() => {
+      const found = functions.find(target);
       found.checkInvoker('events.amazonaws.com', arn);
       void found.invoke(event);
-    } catch (error) {
-      // A denial has been reported as an event.
-      if (!(error instanceof AwsError)) throw error;
-    }
+    });
   }
 
   const rule: Provider<RuleProperties> = {
@@ -52,15 +49,15 @@ export function schedules(cloud: Cloud): Service {
         const unitMs = UNIT_MS[unit];
         if (!unitMs) throw unsupported('rules other than a rate() schedule');
         const targets = Targets.map(({ Arn, Input }) => {
-          if (!cloud.functions.has(Arn)) throw unsupported(`the target ${Arn}, which is no deployed function`);
-          return { Arn, input: parsedJson('Input', Input, 'ValidationException') };
+          if (!functions.has(Arn)) throw unsupported(`the target ${Arn}, which is no deployed function`);
+          return { Arn, input: parseJsonInput('Input', Input, 'ValidationException') };
         });
         remove();
         if (State === 'DISABLED') return;
         const tick = () => {
           for (const { Arn, input } of targets) fire(arn, Arn, input);
         };
-        timers.set(arn, setInterval(tick, Math.min(Number(count) * unitMs, LONGEST_TIMER_MS)));
+        timers.set(arn, setInterval(tick, Math.min(Number(count) * unitMs, MAX_TIMER_MS)));
       };
       update(properties);
       return { ref: name, attributes: { Arn: arn }, update, remove };

@@ -1,10 +1,21 @@
-// What a service gives the runtime: API actions, resource types, or both.
+// The contract between the runtime and a service. A service gets a context, and gives API actions, resource types, or
+// both. To add one, write a function that returns a `Service`, and list it in runtime.ts.
 
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { AwsError } from './account';
-import type { ApiCall } from './events';
-import type { Caller } from './iam/access';
+import type { Metrics } from './cloudwatch/metrics';
+import type { ApiCall, Faults, RuntimeEvent } from './events';
+import type { Access, Caller } from './iam/access';
+
+/** What every service gets. One that uses another service's resources declares them as further dependencies. */
+export interface ServiceContext {
+  readonly endpoint: string;
+  readonly access: Access;
+  readonly metrics: Metrics;
+  readonly faults: Faults;
+  readonly emit: (event: RuntimeEvent) => void;
+}
 
 export interface Call extends ApiCall {
   readonly caller: Caller;
@@ -55,6 +66,8 @@ export interface Service {
   readonly resources?: Readonly<Record<string, Provider>>;
   /** Takes over an HTTP upgrade, or returns false if it is not this service's. */
   upgrade?(request: IncomingMessage, socket: Duplex, head: Buffer): boolean;
+  /** Whether it has work that `Runtime.idle` must wait for. */
+  busy?(): boolean;
   close?(): unknown;
 }
 

@@ -1,9 +1,8 @@
 import type * as Ssm from '@aws-sdk/client-ssm';
 import { quote } from '../util/text';
 import { AwsError, arnOf, integerIn, page } from './account';
-import type { Cloud } from './cloud';
 import { jsonProtocol } from './http/protocols';
-import type { Actions, Call, Provider, Service } from './service';
+import type { Actions, Call, Provider, Service, ServiceContext } from './service';
 
 interface ParameterProperties {
   readonly Name?: string;
@@ -17,14 +16,14 @@ interface Version extends ParameterProperties {
   readonly LastModifiedDate: number;
 }
 
-const KEPT_VERSIONS = 100;
+const MAX_VERSIONS = 100;
 const INVALID = 'ValidationException';
 
 function parameterArn(name: string): string {
   return name.startsWith('arn:') ? name : arnOf('ssm', `parameter/${name.replace(/^\//, '')}`);
 }
 
-export function ssm({ access }: Cloud): Service {
+export function ssm({ access }: ServiceContext): Service {
   /** By ARN, oldest version first. */
   const histories = new Map<string, Version[]>();
 
@@ -76,7 +75,7 @@ export function ssm({ access }: Cloud): Service {
           Version: (last?.Version ?? 0) + 1,
           LastModifiedDate: Date.now() / 1000,
         });
-        if (history.length > KEPT_VERSIONS) history.shift();
+        if (history.length > MAX_VERSIONS) history.shift();
       };
       update(properties);
       histories.set(arn, history);

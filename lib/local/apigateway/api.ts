@@ -3,8 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { isObject } from '../../util/json';
 import { arnOf, isTrue, REGION, unsupported } from '../account';
-import type { Cloud } from '../cloud';
-import type { Provider, ResourceContext } from '../service';
+import type { Provider } from '../service';
 
 export interface Route {
   readonly RouteKey: string;
@@ -58,7 +57,7 @@ export class Api {
     return arnOf('execute-api', `${this.id}/${path}`);
   }
 
-  serves(stage: string): boolean {
+  isDeployed(stage: string): boolean {
     return isTrue(this.stages.get(stage)?.AutoDeploy);
   }
 
@@ -79,12 +78,12 @@ export class Api {
   }
 
   /** Whether the body of the route's result goes back to the client. */
-  answers(route: Route): boolean {
+  hasRouteResponse(route: Route): boolean {
     return [...this.responses.values()].some(({ RouteId }) => this.routes.get(RouteId) === route);
   }
 }
 
-export function apiResources(cloud: Cloud, apis: Map<string, Api>, onCreate: () => void): Record<string, Provider> {
+export function apiResources(endpoint: string, apis: Map<string, Api>, onCreate: () => void): Record<string, Provider> {
   const api: Provider<ApiProperties> = {
     replacedOn: ['ProtocolType'],
     create(properties) {
@@ -94,7 +93,7 @@ export function apiResources(cloud: Cloud, apis: Map<string, Api>, onCreate: () 
       apis.set(created.id, created);
       return {
         ref: created.id,
-        attributes: { ApiId: created.id, ApiEndpoint: `${socketUrl(cloud.endpoint)}/${created.id}` },
+        attributes: { ApiId: created.id, ApiEndpoint: `${socketUrl(endpoint)}/${created.id}` },
         update: (next) => created.configure(next),
         remove: () => apis.delete(created.id),
       };
@@ -107,7 +106,7 @@ export function apiResources(cloud: Cloud, apis: Map<string, Api>, onCreate: () 
   ): Provider<Part & { ApiId: string; StageName?: string }> {
     return {
       replacedOn: ['ApiId', 'StageName'],
-      create(properties, { logicalId }: ResourceContext) {
+      create(properties, { logicalId }) {
         const owner = apis.get(properties.ApiId);
         if (!owner) throw new Error(`No deployed template holds the API of ${logicalId}.`);
         const [parts, id] = [partsOf(owner), properties.StageName ?? newId()];

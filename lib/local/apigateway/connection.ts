@@ -8,7 +8,7 @@ const IDLE_MS = 10 * 60_000;
 const LIFETIME_MS = 2 * 3_600_000;
 
 export class Connection {
-  readonly described: OpenSocket;
+  readonly info: OpenSocket;
   private idle: NodeJS.Timeout | undefined;
   private readonly lifetime = setTimeout(() => this.close(1001, 'Going away'), LIFETIME_MS);
   private halfOpen = false;
@@ -16,15 +16,16 @@ export class Connection {
   constructor(
     readonly session: Session,
     private readonly socket: WebSocket,
+    private readonly connections: Map<string, Connection>,
   ) {
-    const { cloud, connectionId, authorizer } = session;
-    this.described = { connectionId, principalId: authorizer?.principalId };
-    cloud.sockets.set(connectionId, this);
-    this.touch();
-    socket.on('ping', () => this.touch());
+    const { deps, connectionId, authorizer } = session;
+    this.info = { connectionId, principalId: authorizer?.principalId };
+    connections.set(connectionId, this);
+    this.resetIdleTimer();
+    socket.on('ping', () => this.resetIdleTimer());
     socket.on('message', (data, isBinary) => {
       if (!this.open) return;
-      this.touch();
+      this.resetIdleTimer();
       if (isBinary) this.close(1003, 'Binary is not supported');
       else void this.receive(data.toString());
     });
@@ -33,7 +34,7 @@ export class Connection {
       this.end(error.code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH' ? 1009 : 1002, error.message),
     );
     socket.on('close', (code, reason) => this.halfOpen || this.end(code, reason.toString()));
-    cloud.emit({ type: 'connected', ...this.described });
+    deps.emit({ type: 'connected', ...this.info });
   }
 
   /** Succeeds whether or not the client is still there to read it. */
@@ -54,17 +55,17 @@ export class Connection {
   }
 
   /** Ends it with no `$disconnect`. Says whether it was still open. */
-  forget(): boolean {
+  unregister(): boolean {
     clearTimeout(this.idle);
     clearTimeout(this.lifetime);
-    return this.session.cloud.sockets.delete(this.session.connectionId);
+    return this.connections.delete(this.session.connectionId);
   }
 
   private get open(): boolean {
-    return this.session.cloud.sockets.has(this.session.connectionId);
+    return this.connections.has(this.session.connectionId);
   }
 
-  private touch(): void {
+  private resetIdleTimer(): void {
     clearTimeout(this.idle);
     if (this.open) this.idle = setTimeout(() => this.close(1001, 'Going away'), IDLE_MS);
   }
@@ -78,15 +79,15 @@ export class Connection {
     if (!route) return fail('Forbidden');
     try {
       const response = await session.integrate(route, { requestContext, body });
-      if (response.body && session.api.answers(route)) this.send(String(response.body));
+      if (response.body && session.api.hasRouteResponse(route)) this.send(String(response.body));
     } catch {
       fail('Internal server error');
     }
   }
 
   private end(code: number, reason: string): void {
-    if (!this.forget()) return;
-    this.session.cloud.emit({ type: 'disconnected', ...this.described, code });
+    if (!this.unregister()) return;
+    this.session.deps.emit({ type: 'disconnected', ...this.info, code });
     // Nobody is left to hear of a failure, and `$disconnect` is not tried again.
     this.disconnect(code, reason).catch(() => {});
   }
@@ -94,7 +95,7 @@ export class Connection {
   private async disconnect(disconnectStatusCode: number, disconnectReason: string): Promise<void> {
     const { session } = this;
     const route = session.api.route('$disconnect');
-    const fault = session.cloud.faults.disconnect?.(this.described);
+    const fault = session.deps.faults.disconnect?.(this.info);
     if (!route || fault === 'lose') return;
     const requestContext = { ...session.context('$disconnect', 'DISCONNECT'), disconnectStatusCode, disconnectReason };
     if (fault) await fault;

@@ -2,14 +2,14 @@
 
 import { isObject } from '../../util/json';
 import { AwsError } from '../account';
-import { type Policy, verdicts } from '../iam/policy';
+import { evaluatePolicies, type Policy } from '../iam/policy';
 import { internalError, type Session } from './session';
 
 const unauthorized = () => new AwsError('Unauthorized', 'Unauthorized', 401);
 
-/** Gives the subprotocol that `$connect` chose, if any. Throws the refusal. */
-export async function admit(session: Session): Promise<string | undefined> {
-  if (!session.api.serves(session.stage)) throw new AwsError('Forbidden', 'Forbidden', 403);
+/** Returns the subprotocol that `$connect` chose, if any. Throws the error that the client is to get. */
+export async function acceptConnection(session: Session): Promise<string | undefined> {
+  if (!session.api.isDeployed(session.stage)) throw new AwsError('Forbidden', 'Forbidden', 403);
   const route = session.api.route('$connect');
   if (!route) return undefined;
   if (route.AuthorizationType === 'CUSTOM') session.authorizer = await authorize(session, route.AuthorizerId ?? '');
@@ -39,7 +39,7 @@ async function authorize(session: Session, id: string): Promise<Record<string, s
   // A context holds strings, numbers and booleans only, and the routes get them all as strings.
   if (values.some(([, value]) => typeof value === 'object' && value !== null)) throw internalError(500);
   const request = { principal: '', action: 'execute-api:Invoke', resource: methodArn, context: {} };
-  const found = verdicts([result.policyDocument as Policy], request);
+  const found = evaluatePolicies([result.policyDocument as Policy], request);
   if (found.has('deny') || !found.has('allow')) {
     throw new AwsError('Forbidden', 'User is not authorized to access this resource', 403);
   }

@@ -1,46 +1,39 @@
 // API Gateway's WebSocket APIs. The sockets are `ws`, loaded with the first API.
 
-import type { WebSocketServer } from 'ws';
 import { messageOf } from '../../util/text';
-import { AwsError } from '../account';
-import type { Cloud } from '../cloud';
+import { AwsError, requireOptional } from '../account';
 import type { Service } from '../service';
 import { type Api, apiResources } from './api';
 import { Connection } from './connection';
-import { admit } from './handshake';
+import { acceptConnection } from './handshake';
 import { management } from './management';
-import { Session } from './session';
+import { type ApiGatewayDependencies, Session } from './session';
 
 const MAX_FRAME_BYTES = 32 * 1024;
 
-function loadServer(): typeof WebSocketServer {
-  try {
-    return require('ws').WebSocketServer;
-  } catch (cause) {
-    throw new Error('Running a WebSocket API locally needs ws: npm install --save-dev ws', { cause });
-  }
-}
+const loadWs = () => requireOptional<typeof import('ws')>('ws', 'a WebSocket API');
 
-export function apigateway(cloud: Cloud): Service {
+/** `connections` holds the open sockets, by connection id. */
+export function apigateway(deps: ApiGatewayDependencies, connections: Map<string, Connection>): Service {
   const apis = new Map<string, Api>();
   let closed = false;
 
   return {
-    api: management(cloud),
-    resources: apiResources(cloud, apis, loadServer),
+    api: management(deps.access, connections),
+    resources: apiResources(deps.endpoint, apis, loadWs),
 
     upgrade(request, socket, head) {
       const [, apiId = '', stage = ''] = /^\/([^/?]+)\/?([^/?]*)/.exec(request.url ?? '') ?? [];
       const api = apis.get(apiId);
       if (!api) return false;
-      const session = new Session(cloud, api, stage, request);
+      const session = new Session(deps, api, stage, request);
       let subprotocol: string | undefined;
-      const server = new (loadServer())({
+      const server = new (loadWs().WebSocketServer)({
         noServer: true,
         maxPayload: MAX_FRAME_BYTES,
         handleProtocols: () => subprotocol ?? false,
         verifyClient: (_client, decide) =>
-          void admit(session).then(
+          void acceptConnection(session).then(
             (chosen) => {
               subprotocol = chosen;
               decide(!closed, 503);
@@ -53,13 +46,13 @@ export function apigateway(cloud: Cloud): Service {
             },
           ),
       });
-      server.handleUpgrade(request, socket, head, (established) => new Connection(session, established));
+      server.handleUpgrade(request, socket, head, (established) => new Connection(session, established, connections));
       return true;
     },
 
     close() {
       closed = true;
-      for (const connection of cloud.sockets.values()) connection.forget();
+      for (const connection of connections.values()) connection.unregister();
     },
   };
 }

@@ -1,7 +1,7 @@
 // The `@connections` API, through which a backend reaches a client.
 
 import { AwsError, arnOf, unsupported } from '../account';
-import type { Cloud } from '../cloud';
+import type { Access } from '../iam/access';
 import type { Call, Protocol, Service } from '../service';
 import type { Connection } from './connection';
 
@@ -38,11 +38,11 @@ const protocol: Protocol = {
   },
 };
 
-export function management({ access, sockets }: Cloud): NonNullable<Service['api']> {
+export function management(access: Access, connections: ReadonlyMap<string, Connection>): NonNullable<Service['api']> {
   function find({ apiId, stage, connectionId }: Input, { caller, request }: Call): Connection {
     const arn = arnOf('execute-api', `${apiId}/${stage}/${request.method}/@connections/{connectionId}`);
     access.check(caller, 'execute-api:ManageConnections', { arn });
-    const found = sockets.get(connectionId);
+    const found = connections.get(connectionId);
     if (found?.session.api.id === apiId && found.session.stage === stage) return found;
     throw new AwsError('GoneException', 'The connection is closed, or is not yet established.', 410);
   }

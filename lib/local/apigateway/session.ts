@@ -2,12 +2,17 @@
 
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
+import { append } from '../../util/collections';
 import { isObject } from '../../util/json';
 import { AwsError } from '../account';
-import type { Cloud } from '../cloud';
-import { findFunction } from '../lambda/function';
-import type { Outcome } from '../lambda/instance';
+import type { Functions } from '../lambda/function';
+import type { InvocationResult } from '../lambda/instance';
+import type { ServiceContext } from '../service';
 import type { Api, Route } from './api';
+
+export interface ApiGatewayDependencies extends ServiceContext {
+  readonly functions: Functions;
+}
 
 export interface ProxyResponse {
   readonly statusCode: number;
@@ -29,7 +34,7 @@ export class Session {
   private readonly connectedAt = Date.now();
 
   constructor(
-    readonly cloud: Cloud,
+    readonly deps: ApiGatewayDependencies,
     readonly api: Api,
     readonly stage: string,
     private readonly request: IncomingMessage,
@@ -63,7 +68,7 @@ export class Session {
       connectionId: this.connectionId,
       connectedAt: this.connectedAt,
       identity: { sourceIp: '127.0.0.1', userAgent: this.request.headers['user-agent'] },
-      domainName: new URL(this.cloud.endpoint).host,
+      domainName: new URL(this.deps.endpoint).host,
       apiId: this.api.id,
       stage: this.stage,
     };
@@ -79,9 +84,9 @@ export class Session {
   }
 
   /** Throws unless the function in the URI exists and lets this part of the API invoke it. */
-  invoke(uri: string | undefined, source: string, event: object): Promise<Outcome> {
+  invoke(uri: string | undefined, source: string, event: object): Promise<InvocationResult> {
     try {
-      const target = findFunction(this.cloud, /\/functions\/(.+)\/invocations$/.exec(uri ?? '')?.[1] ?? '');
+      const target = this.deps.functions.find(/\/functions\/(.+)\/invocations$/.exec(uri ?? '')?.[1] ?? '');
       target.checkInvoker('apigateway.amazonaws.com', this.api.arn(source));
       return target.invoke(event);
     } catch {
@@ -92,7 +97,7 @@ export class Session {
 
 function grouped(pairs: Iterable<readonly string[]>): Record<string, string[]> {
   const groups = new Map<string, string[]>();
-  for (const [name = '', value = ''] of pairs) groups.set(name, [...(groups.get(name) ?? []), value]);
+  for (const [name = '', value = ''] of pairs) append(groups, name, value);
   return Object.fromEntries(groups);
 }
 

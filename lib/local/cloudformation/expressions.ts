@@ -31,10 +31,12 @@ export function evaluate(expression: unknown, scope: Scope): unknown {
 }
 
 export function conditionHolds(name: string | undefined, scope: Scope): boolean {
-  return name === undefined || found(evaluate(scope.template.Conditions?.[name], scope), `condition ${name}`) === true;
+  return (
+    name === undefined || required(evaluate(scope.template.Conditions?.[name], scope), `condition ${name}`) === true
+  );
 }
 
-function found<T>(value: T | undefined, what: string): T {
+function required<T>(value: T | undefined, what: string): T {
   if (value === undefined) throw new Error(`Cannot resolve the ${what}.`);
   return value;
 }
@@ -55,7 +57,7 @@ function intrinsic(name: string, operand: unknown, scope: Scope): unknown {
     case 'Fn::Split':
       return String(second).split(String(first));
     case 'Fn::Select':
-      return found([second].flat()[Number(first)], `item ${first} of ${quote(second)}`);
+      return required([second].flat()[Number(first)], `item ${first} of ${quote(second)}`);
     case 'Fn::Sub':
       return scope.localize(
         String(first).replace(VARIABLE, (_match, variable: string) => {
@@ -64,15 +66,15 @@ function intrinsic(name: string, operand: unknown, scope: Scope): unknown {
         }),
       );
     case 'Fn::FindInMap':
-      return found(
+      return required(
         scope.template.Mappings?.[String(first)]?.[String(second)]?.[String(third)],
         `mapping ${quote(list)}`,
       );
     case 'Fn::ImportValue':
-      return found(scope.importValue(String(first)), `export ${quote(first)}: no deployed stack has it`);
+      return required(scope.importValue(String(first)), `export ${quote(first)}: no deployed stack has it`);
     case 'Fn::GetStackOutput': {
       const { StackName, OutputName } = isObject(first) ? first : { StackName: '', OutputName: '' };
-      return found(scope.stackOutput(String(StackName), String(OutputName)), `output ${OutputName} of ${StackName}`);
+      return required(scope.stackOutput(String(StackName), String(OutputName)), `output ${OutputName} of ${StackName}`);
     }
     case 'Fn::Equals':
       return String(first) === String(second);
@@ -101,21 +103,21 @@ function reference(path: string, scope: Scope): unknown {
   };
   const [id = '', ...attribute] = path.split('.');
   const resource = scope.resource(id);
-  if (attribute.length > 0) return found(resource?.attributes?.[attribute.join('.')], `attribute ${path}`);
-  return found(pseudo[id] ?? resource?.ref ?? scope.parameters.get(id), `reference ${path}`);
+  if (attribute.length > 0) return required(resource?.attributes?.[attribute.join('.')], `attribute ${path}`);
+  return required(pseudo[id] ?? resource?.ref ?? scope.parameters.get(id), `reference ${path}`);
 }
 
 export function stackId(stackName: string): string {
   return arnOf('cloudformation', `stack/${stackName}/00000000-0000-4000-8000-000000000000`);
 }
 
-function* mentions(expression: unknown): Generator<string> {
+function* referencesIn(expression: unknown): Generator<string> {
   if (typeof expression !== 'object' || expression === null) return;
   for (const [key, value] of Object.entries(expression)) {
     const head = String([value].flat()[0]);
     if (key === 'Ref' || key === 'Fn::GetAtt') yield head;
     if (key === 'Fn::Sub') for (const [, variable = ''] of head.matchAll(VARIABLE)) yield variable;
-    yield* mentions(value);
+    yield* referencesIn(value);
   }
 }
 
@@ -127,7 +129,7 @@ export function inDependencyOrder(scope: Scope): Map<string, ResourceDefinition>
     const definition = all.get(id);
     if (!definition || ordered.has(id) || !conditionHolds(definition.Condition, scope)) return;
     if (path.includes(id)) throw new Error(`Circular dependency: ${[...path.slice(path.indexOf(id)), id].join(' > ')}`);
-    for (const name of [...mentions(definition.Properties), ...[definition.DependsOn ?? []].flat()]) {
+    for (const name of [...referencesIn(definition.Properties), ...[definition.DependsOn ?? []].flat()]) {
       visit(name.replace(/\..*/, ''), [...path, id]);
     }
     ordered.set(id, definition);

@@ -1,11 +1,11 @@
 import { printable } from '../../util/text';
 import { AwsError } from '../account';
-import type { Cloud } from '../cloud';
 import { queryProtocol } from '../http/protocols';
-import type { Actions, Provider, Service } from '../service';
+import type { Actions, Provider, Service, ServiceContext } from '../service';
 import { stackId } from './expressions';
+import type { Stacks } from './stacks';
 
-export function cloudformation({ stacks, access }: Cloud): Service {
+export function cloudformation({ access }: ServiceContext, stacks: Stacks): Service {
   const actions: Actions = {
     DescribeStacks({ StackName }: { StackName?: string }, call) {
       const name = StackName?.startsWith('arn:') ? StackName.split('/')[1] : StackName;

@@ -1,5 +1,5 @@
-// Applies templates as CloudFormation does: one resource at a time while traffic flows, removals last, and
-// backwards again if a step fails.
+// Applies templates as CloudFormation does: one resource at a time while traffic flows, and removals last.
+// If a step fails, the earlier ones are rolled back.
 
 import { randomBytes } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
@@ -25,7 +25,7 @@ export interface Output {
 
 type Properties = Readonly<Record<string, unknown>>;
 
-interface Live {
+interface DeployedResource {
   readonly definition: ResourceDefinition;
   readonly properties: Properties;
   readonly context: ResourceContext;
@@ -36,7 +36,7 @@ export interface StackState {
   readonly name: string;
   readonly createdAt: Date;
   readonly updatedAt: Date | undefined;
-  readonly resources: ReadonlyMap<string, Live>;
+  readonly resources: ReadonlyMap<string, DeployedResource>;
   readonly outputs: readonly Output[];
   readonly imports: ReadonlySet<string>;
 }
@@ -49,7 +49,7 @@ export class Stacks {
   async deploy(artifact: StackArtifact, providers: ReadonlyMap<string, Provider>): Promise<DeployedStack> {
     const { name } = artifact;
     const before = this.deployed.get(name);
-    const resources = new Map<string, Live>();
+    const resources = new Map<string, DeployedResource>();
     const imports = new Set<string>();
     const scope = this.scope(artifact, resources, imports);
     const steps = [...inDependencyOrder(scope)].map(([id, definition]) => {
@@ -100,7 +100,7 @@ export class Stacks {
 
   private scope(
     { name, template, parameters }: StackArtifact,
-    resources: ReadonlyMap<string, Live>,
+    resources: ReadonlyMap<string, DeployedResource>,
     imports: Set<string>,
   ): Scope {
     return {
@@ -131,8 +131,8 @@ export class Stacks {
 
 async function apply(
   provider: Provider,
-  wanted: Omit<Live, 'resource'>,
-  old: Live | undefined,
+  wanted: Omit<DeployedResource, 'resource'>,
+  old: DeployedResource | undefined,
   undo: (() => unknown)[],
 ) {
   const { definition, properties, context } = wanted;

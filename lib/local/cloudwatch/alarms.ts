@@ -1,9 +1,9 @@
-// An alarm is judged on one period, the one that ends now, so that it shows at once. Queues are read as they are now.
+// An alarm is evaluated on the latest period alone, so that it fires at once. Queue metrics are read live.
 
-import { AwsError, arnOf } from '../account';
-import type { Cloud } from '../cloud';
+import { arnOf, awsErrorOf } from '../account';
 import type { AlarmState, AlarmStatus } from '../events';
-import { WRITE_WITH_KEY } from '../iam/access';
+import { KMS_WRITE_ACTIONS } from '../iam/access';
+import type { SnsDependencies } from '../sns/topic';
 
 interface MetricReference {
   readonly Namespace?: string;
@@ -41,7 +41,7 @@ export interface Alarm {
 }
 
 /** `unknown` is for what the runtime does not measure. */
-type Reading = number | 'missing' | 'unknown';
+type MetricValue = number | 'missing' | 'unknown';
 
 const COMPARISONS: Readonly<Record<string, (value: number, threshold: number) => boolean>> = {
   GreaterThanOrEqualToThreshold: (value, threshold) => value >= threshold,
@@ -60,7 +60,7 @@ const COUNTED = /^AWS\/(SNS NumberOf(Notifications|MessagesPublished)|Lambda (Er
 export class Alarms {
   readonly all = new Set<Alarm>();
 
-  constructor(private readonly cloud: Cloud) {}
+  constructor(private readonly deps: SnsDependencies) {}
 
   evaluate(): AlarmStatus[] {
     return [...this.all].map((alarm) => {
@@ -69,7 +69,7 @@ export class Alarms {
       const previous = alarm.state;
       if (state !== previous) {
         alarm.state = state;
-        this.cloud.emit({ type: 'alarm', ...status });
+        this.deps.emit({ type: 'alarm', ...status });
         this.notify(alarm, previous);
       }
       return status;
@@ -89,7 +89,7 @@ export class Alarms {
   }
 
   /** A metric, or `SUM` or `MAX` of a list of metrics, each of which may be divided by a number. */
-  private query(queries: NonNullable<AlarmProperties['Metrics']>, id: string | undefined): Reading {
+  private query(queries: NonNullable<AlarmProperties['Metrics']>, id: string | undefined): MetricValue {
     const { MetricStat, Expression = '' } = queries.find((query) => query.Id === id) ?? {};
     if (MetricStat) return this.read(MetricStat);
     const [, operation, terms] = /^(SUM|MAX)\(\[(.+)\]\)$/.exec(Expression.replace(/\s/g, '')) ?? [];
@@ -106,13 +106,13 @@ export class Alarms {
     return operation === 'MAX' ? Math.max(...values) : values.reduce((sum, value) => sum + value);
   }
 
-  private read({ Metric, Period = 300, Stat, Unit }: MetricStat): Reading {
+  private read({ Metric, Period = 300, Stat, Unit }: MetricStat): MetricValue {
     const { Namespace = '', MetricName = '', Dimensions = [] } = Metric;
     const dimensions = Object.fromEntries(Dimensions.map(({ Name, Value }) => [Name, Value]));
     const gauge = Namespace === 'AWS/SQS' && GAUGES[MetricName];
-    if (gauge) return this.cloud.queues.get(arnOf('sqs', dimensions.QueueName ?? ''))?.depth()[gauge] ?? 'missing';
+    if (gauge) return this.deps.queues.get(arnOf('sqs', dimensions.QueueName ?? ''))?.depth()[gauge] ?? 'missing';
     if (Namespace.startsWith('AWS/') && !COUNTED.test(`${Namespace} ${MetricName}`)) return 'unknown';
-    const data = this.cloud.metrics.since(Date.now() - Period * 1000, Namespace, MetricName, dimensions, Unit);
+    const data = this.deps.metrics.since(Date.now() - Period * 1000, Namespace, MetricName, dimensions, Unit);
     if (Stat === 'Average') return data ? data.Sum / data.SampleCount : 'missing';
     const known = Stat === 'Sum' || Stat === 'SampleCount' || Stat === 'Minimum' || Stat === 'Maximum';
     return known ? (data?.[Stat] ?? 'missing') : 'unknown';
@@ -130,15 +130,13 @@ export class Alarms {
       OldStateValue: previous,
       StateChangeTime: new Date().toISOString(),
     });
-    for (const topic of (actions ?? []).flatMap((arn) => this.cloud.topics.get(arn) ?? [])) {
-      try {
+    for (const topic of (actions ?? []).flatMap((arn) => this.deps.topics.get(arn) ?? [])) {
+      // As on AWS, a failed action is not retried. A denial has been reported as an event.
+      awsErrorOf(() => {
         const caller = { name: 'cloudwatch.amazonaws.com', sourceArn: AlarmArn };
-        this.cloud.access.check(caller, 'sns:Publish', topic, WRITE_WITH_KEY);
+        this.deps.access.check(caller, 'sns:Publish', topic, KMS_WRITE_ACTIONS);
         topic.publish({ body, attributes: {}, subject: `${state}: "${name}"`.slice(0, 100) });
-      } catch (error) {
-        // As on AWS, a refused action is not tried again. A denial has been reported as an event.
-        if (!(error instanceof AwsError)) throw error;
-      }
+      });
     }
   }
 }

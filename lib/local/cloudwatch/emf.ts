@@ -1,15 +1,15 @@
-// CloudWatch's embedded metric format. One fault in a log line costs all of its metrics.
+// CloudWatch's embedded metric format. One invalid value in a log line discards all of its metrics.
 
 import { isObject } from '../../util/json';
 import { messageOf, quote } from '../../util/text';
-import type { Cloud } from '../cloud';
+import type { ServiceContext } from '../service';
 
 type Json = Readonly<Record<string, unknown>>;
 
 const HOUR_MS = 3_600_000;
 const MAX_LINE_BYTES = 1_048_576;
 
-export function extractMetrics(cloud: Cloud, functionName: string, line: string): void {
+export function extractMetrics(deps: ServiceContext, functionName: string, line: string): void {
   const root = line.startsWith('{') && line.includes('"_aws"') ? parse(line) : undefined;
   if (!isObject(root) || !isObject(root._aws)) return;
   let points: ReturnType<typeof pointsOf>;
@@ -17,12 +17,12 @@ export function extractMetrics(cloud: Cloud, functionName: string, line: string)
     if (Buffer.byteLength(line) > MAX_LINE_BYTES) throw new Error('The line is over 1 MB.');
     points = pointsOf(root, root._aws);
   } catch (error) {
-    cloud.emit({ type: 'metric-rejected', functionName, reason: messageOf(error), line });
+    deps.emit({ type: 'metric-rejected', functionName, reason: messageOf(error), line });
     return;
   }
   for (const { namespace, name, dimensions, value, unit, at } of points) {
-    cloud.metrics.add(namespace, name, dimensions, value, unit, at);
-    cloud.emit({ type: 'metric', namespace, name, dimensions, value });
+    deps.metrics.add(namespace, name, dimensions, value, unit, at);
+    deps.emit({ type: 'metric', namespace, name, dimensions, value });
   }
 }
 

@@ -1,11 +1,10 @@
 import { arnOf } from '../account';
-import type { Cloud } from '../cloud';
 import type { Provider, Service } from '../service';
-import type { Alarm, AlarmProperties } from './alarms';
+import type { Alarm, AlarmProperties, Alarms } from './alarms';
 
 const EVALUATION_MS = 250;
 
-export function cloudwatch({ alarms }: Cloud): Service {
+export function cloudwatch(alarms: Alarms): Service {
   let timer: NodeJS.Timeout | undefined;
 
   const alarm: Provider<AlarmProperties> = {

@@ -1,7 +1,7 @@
 // AWS's two wire formats: JSON, and form-encoded requests with XML replies.
 
 import { isObject } from '../../util/json';
-import { AwsError, parsedJson } from '../account';
+import { AwsError, parseJsonInput } from '../account';
 import type { Protocol } from '../service';
 
 type Codes = Readonly<Record<string, string>>;
@@ -11,14 +11,14 @@ export function jsonProtocol(codes: Codes, queryCodes?: Codes): Protocol {
   const headers = { 'content-type': 'application/x-amz-json-1.0' };
   return {
     parse(request, body) {
-      const input = parsedJson('The request', body.toString(), 'SerializationException');
+      const input = parseJsonInput('The request', body.toString(), 'SerializationException');
       if (!isObject(input)) throw new AwsError('SerializationException', 'The request is not a JSON object.');
       return { action: String(request.headers['x-amz-target']).replace(/^.*\./, ''), input };
     },
     success: (_action, output) => ({ status: 200, headers, body: JSON.stringify(output ?? {}) }),
     failure(error) {
       const code = codes[error.code] ?? error.code;
-      const query = queryCodes && { 'x-amzn-query-error': `${queryCodes[code] ?? code};${faultOf(error)}` };
+      const query = queryCodes && { 'x-amzn-query-error': `${queryCodes[code] ?? code};${errorTypeOf(error)}` };
       const body = JSON.stringify({ __type: code, message: error.message });
       return { status: error.status, headers: { ...headers, ...query }, body };
     },
@@ -42,14 +42,14 @@ export function queryProtocol(codes: Codes = {}): Protocol {
       headers,
       body: xml({
         ErrorResponse: {
-          Error: { Type: faultOf(error), Code: codes[error.code] ?? error.code, Message: error.message },
+          Error: { Type: errorTypeOf(error), Code: codes[error.code] ?? error.code, Message: error.message },
         },
       }),
     }),
   };
 }
 
-function faultOf(error: AwsError): string {
+function errorTypeOf(error: AwsError): string {
   return error.status < 500 ? 'Sender' : 'Receiver';
 }
 

@@ -6,25 +6,21 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo, Socket } from 'node:net';
 import { messageOf, quote } from '../../util/text';
 import { AwsError, unsupported } from '../account';
-import type { Cloud } from '../cloud';
-import { findFunction } from '../lambda/function';
-import type { Reply, Service } from '../service';
+import type { Functions } from '../lambda/function';
+import type { Reply, Service, ServiceContext } from '../service';
 import { jsonProtocol, queryProtocol } from './protocols';
 
 const MAX_REQUEST_BYTES = 16 * 1024 * 1024;
 const CREDENTIAL = /Credential=([^/]*)\/[^/]*\/[^/]*\/([^/]+)\//;
 
-export async function listen(cloud: Cloud, services: readonly Service[], port: number) {
-  const server = createServer((request, response) => {
-    answer(cloud, services, request, response).then(
-      (reply) => {
-        if (!reply) return response.destroy();
-        const headers = { 'x-amzn-requestid': randomUUID(), 'content-length': Buffer.byteLength(reply.body) };
-        return response.writeHead(reply.status, { ...headers, ...reply.headers }).end(reply.body);
-      },
-      () => response.destroy(),
-    );
-  });
+interface ServerDependencies extends ServiceContext {
+  readonly services: readonly Service[];
+  readonly functions: Functions;
+}
+
+/** Services need the endpoint, so it listens first. Call `serve` before the next turn of the event loop. */
+export async function listen(port: number) {
+  const server = createServer();
   // Closing an idle connection races with the client's next request on it, so only clients close them.
   server.keepAliveTimeout = 0;
   const sockets = new Set<Socket>();
@@ -32,14 +28,22 @@ export async function listen(cloud: Cloud, services: readonly Service[], port: n
     sockets.add(socket);
     socket.on('close', () => sockets.delete(socket));
   });
-  server.on('upgrade', (request, socket, head) => {
-    socket.on('error', () => socket.destroy());
-    if (!services.some((service) => service.upgrade?.(request, socket, head)))
-      socket.end('HTTP/1.1 404 Not Found\r\n\r\n');
-  });
   await once(server.listen({ port, host: '127.0.0.1', backlog: 4096 }), 'listening');
   return {
     endpoint: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    serve(deps: ServerDependencies): void {
+      server.on('request', async (request, response) => {
+        const reply = await handle(deps, request, response).catch(() => undefined);
+        if (!reply) return response.destroy();
+        const headers = { 'x-amzn-requestid': randomUUID(), 'content-length': Buffer.byteLength(reply.body) };
+        return response.writeHead(reply.status, { ...headers, ...reply.headers }).end(reply.body);
+      });
+      server.on('upgrade', (request, socket, head) => {
+        socket.on('error', () => socket.destroy());
+        const accepted = deps.services.some((service) => service.upgrade?.(request, socket, head));
+        if (!accepted) socket.end('HTTP/1.1 404 Not Found\r\n\r\n');
+      });
+    },
     async close(): Promise<void> {
       const closed = new Promise((resolve) => server.close(resolve));
       for (const socket of sockets) socket.destroy();
@@ -48,17 +52,16 @@ export async function listen(cloud: Cloud, services: readonly Service[], port: n
   };
 }
 
-/** The reply, or nothing where it is to be lost. */
-async function answer(
-  cloud: Cloud,
-  services: readonly Service[],
+/** Returns nothing where an injected fault drops the reply. */
+async function handle(
+  deps: ServerDependencies,
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<Reply | undefined> {
-  const hangUp = new AbortController();
-  response.on('close', () => response.writableEnded || hangUp.abort());
+  const disconnected = new AbortController();
+  response.on('close', () => response.writableEnded || disconnected.abort());
   const [, accessKeyId = '', service] = CREDENTIAL.exec(request.headers.authorization ?? '') ?? [];
-  const api = services.find((candidate) => service !== undefined && candidate.api?.name === service)?.api;
+  const api = deps.services.find((candidate) => service !== undefined && candidate.api?.name === service)?.api;
   const isForm = request.headers['content-type']?.includes('urlencoded');
   const protocol = api?.protocol ?? (isForm ? queryProtocol() : jsonProtocol({}));
   let fault: string | undefined;
@@ -70,13 +73,16 @@ async function answer(
     const { action, input } = protocol.parse(request, body);
     const run = Object.hasOwn(api.actions, action) ? api.actions[action] : undefined;
     if (!run) throw unsupported(`the call ${quote(`${service}:${action}`)}`);
-    const caller = cloud.access.identify(accessKeyId);
+    const caller = deps.access.identify(accessKeyId);
     const call = { service, action, principal: caller.name, functionName: caller.functionName };
-    cloud.emit({ type: 'call', ...call });
-    fault = await cloud.faults.call?.(call);
-    if (fault === 'kill') return void (await findFunction(cloud, call.functionName ?? '').kill());
+    deps.emit({ type: 'call', ...call });
+    fault = await deps.faults.call?.(call);
+    if (fault === 'kill') return void (await deps.functions.find(call.functionName ?? '').kill());
     if (fault === 'throttle') throw new AwsError('ThrottlingException', 'Rate exceeded');
-    reply = protocol.success(action, await run(input as never, { ...call, caller, request, signal: hangUp.signal }));
+    reply = protocol.success(
+      action,
+      await run(input as never, { ...call, caller, request, signal: disconnected.signal }),
+    );
   } catch (error) {
     reply = protocol.failure(
       error instanceof AwsError ? error : new AwsError('InternalFailure', messageOf(error), 500),

@@ -1,9 +1,9 @@
-// Who is calling, and whether they may. The default credentials may do anything.
+// Identifies callers and authorizes their calls. The default credentials may do anything.
 
 import { quote } from '../../util/text';
 import { ACCOUNT, AwsError, arnOf, REGION } from '../account';
-import type { Cloud } from '../cloud';
-import { type Policy, verdicts } from './policy';
+import type { RuntimeEvent } from '../events';
+import { evaluatePolicies, type Policy } from './policy';
 
 export interface Role {
   readonly name: string;
@@ -31,15 +31,16 @@ export interface Key {
 }
 
 /** Something with a policy and an encryption key of its own, both optional. */
-export interface Guarded {
+export interface ProtectedResource {
   readonly arn: string;
   readonly policy?: Policy | undefined;
   readonly keyId?: string | undefined;
 }
 
 const ROOT: Caller = { name: 'root' };
-export const WRITE_WITH_KEY = ['kms:GenerateDataKey', 'kms:Decrypt'];
-export const READ_WITH_KEY = ['kms:Decrypt'];
+export const KMS_WRITE_ACTIONS = ['kms:GenerateDataKey', 'kms:Decrypt'];
+export const KMS_READ_ACTIONS = ['kms:Decrypt'];
+export const SQS_POLLING_ACTIONS = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'];
 
 export class Access {
   readonly roles = new Map<string, Role>();
@@ -47,7 +48,7 @@ export class Access {
   readonly keys = new Map<string, Key>();
   private readonly callers = new Map<string, Caller>();
 
-  constructor(private readonly cloud: Pick<Cloud, 'emit'>) {}
+  constructor(private readonly emit: (event: RuntimeEvent) => void) {}
 
   role(nameOrArn: string): Role {
     const role = this.roles.get(nameOrArn.replace(/^.*\//, ''));
@@ -70,10 +71,10 @@ export class Access {
   }
 
   /** Throws unless the caller may take the action, and use the resource's key for `keyActions`. */
-  check(caller: Caller, action: string, resource: Guarded, keyActions: readonly string[] = []): void {
+  check(caller: Caller, action: string, resource: ProtectedResource, keyActions: readonly string[] = []): void {
     if (caller === ROOT) return;
-    const { own, attached } = ask(caller, action, resource);
-    if (own.has('deny') || attached.has('deny') || !(own.has('allow') || attached.has('allow'))) {
+    const { byRole, byResource } = evaluateRequest(caller, action, resource);
+    if (byRole.has('deny') || byResource.has('deny') || !(byRole.has('allow') || byResource.has('allow'))) {
       throw this.deny(caller, action, resource.arn);
     }
     const { keyId } = resource;
@@ -86,7 +87,7 @@ export class Access {
   }
 
   deny(caller: Caller, action: string, resource: string, code = 'AccessDenied'): AwsError {
-    this.cloud.emit({ type: 'denied', principal: caller.name, action, resource });
+    this.emit({ type: 'denied', principal: caller.name, action, resource });
     const message = `${caller.role?.arn ?? caller.name} is not authorized to perform: ${action} on resource: ${resource}`;
     return new AwsError(code, message, code === 'AccessDenied' ? 403 : 400);
   }
@@ -94,13 +95,18 @@ export class Access {
   private mayUseKey(caller: Caller, action: string, keyId: string, via: string): boolean {
     // An AWS-managed key serves the account's roles, and no other service.
     if (keyId.includes('alias/aws/')) return caller.role !== undefined;
-    const { own, attached } = ask(caller, action, this.key(keyId) ?? { arn: arnOf('kms', keyId) }, via);
-    if (own.has('deny') || attached.has('deny')) return false;
-    return attached.has('allow') || (attached.has('delegate') && own.has('allow'));
+    const { byRole, byResource } = evaluateRequest(
+      caller,
+      action,
+      this.key(keyId) ?? { arn: arnOf('kms', keyId) },
+      via,
+    );
+    if (byRole.has('deny') || byResource.has('deny')) return false;
+    return byResource.has('allow') || (byResource.has('delegate') && byRole.has('allow'));
   }
 }
 
-function ask({ name, role, sourceArn }: Caller, action: string, resource: Guarded, via?: string) {
+function evaluateRequest({ name, role, sourceArn }: Caller, action: string, resource: ProtectedResource, via?: string) {
   const context = {
     // Plain HTTP on the loopback stands in for TLS.
     'aws:securetransport': 'true',
@@ -118,5 +124,5 @@ function ask({ name, role, sourceArn }: Caller, action: string, resource: Guarde
   };
   const request = { principal: role?.arn ?? name, action, resource: resource.arn, context };
   const policies = [...(role?.policies ?? [])].map((policy) => policy());
-  return { own: verdicts(policies, request), attached: verdicts([resource.policy], request) };
+  return { byRole: evaluatePolicies(policies, request), byResource: evaluatePolicies([resource.policy], request) };
 }

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { ACCOUNT, arnOf } from '../account';
-import type { Cloud } from '../cloud';
-import { attachment, type Provider, type Service } from '../service';
-import type { Role } from './access';
+import { attachment, type Provider, type Service, type ServiceContext } from '../service';
+import { type Role, SQS_POLLING_ACTIONS } from './access';
 import type { Policy } from './policy';
 
 interface RoleProperties {
@@ -20,7 +19,6 @@ interface PolicyProperties {
 
 const allow = (...Action: string[]): Policy => ({ Statement: { Effect: 'Allow', Action, Resource: '*' } });
 const LOGS = ['logs:CreateLogGroup', 'logs:CreateLogStream', 'logs:PutLogEvents'];
-const POLLING = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'];
 const AWS_MANAGED = Object.entries({
   AdministratorAccess: allow('*'),
   AmazonSNSFullAccess: allow('sns:*'),
@@ -28,11 +26,11 @@ const AWS_MANAGED = Object.entries({
   AmazonDynamoDBFullAccess: allow('dynamodb:*'),
   'service-role/AWSLambdaBasicExecutionRole': allow(...LOGS),
   'service-role/AWSLambdaVPCAccessExecutionRole': allow(...LOGS),
-  'service-role/AWSLambdaSQSQueueExecutionRole': allow(...LOGS, ...POLLING),
+  'service-role/AWSLambdaSQSQueueExecutionRole': allow(...LOGS, ...SQS_POLLING_ACTIONS),
 });
 
 /** Roles and their policies, and KMS keys, of which only the policy has an effect. */
-export function iam({ access }: Cloud): Service {
+export function iam({ access }: ServiceContext): Service {
   const managed = new Map(AWS_MANAGED.map(([name, policy]) => [`arn:aws:iam::aws:policy/${name}`, policy]));
 
   function attach(roles: readonly Role[], policies: readonly (() => Policy | undefined)[]): () => void {

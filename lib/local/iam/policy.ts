@@ -1,4 +1,4 @@
-// What one policy document says about one request.
+// Evaluates IAM policy documents for one request.
 
 import { ACCOUNT, unsupported } from '../account';
 
@@ -30,16 +30,16 @@ export interface PolicyRequest {
 }
 
 /** `delegate`: the policy allows the account, which leaves the decision to the role's own policies. */
-export type Verdict = 'deny' | 'allow' | 'delegate';
+export type PolicyDecision = 'deny' | 'allow' | 'delegate';
 
-export function verdicts(policies: Iterable<Policy | undefined>, request: PolicyRequest): Set<Verdict> {
-  const found = new Set<Verdict>();
+export function evaluatePolicies(policies: Iterable<Policy | undefined>, request: PolicyRequest): Set<PolicyDecision> {
+  const found = new Set<PolicyDecision>();
   for (const policy of policies) {
     for (const statement of [policy?.Statement ?? []].flat()) {
       if (!covers(statement.Action, statement.NotAction, request.action, 'i')) continue;
       if (!covers(statement.Resource, statement.NotResource, request.resource, '')) continue;
-      const verdict = principalVerdict(statement, request.principal);
-      if (verdict && conditionsHold(statement, request)) found.add(statement.Effect === 'Allow' ? verdict : 'deny');
+      const decision = decisionForPrincipal(statement, request.principal);
+      if (decision && conditionsHold(statement, request)) found.add(statement.Effect === 'Allow' ? decision : 'deny');
     }
   }
   return found;
@@ -67,7 +67,7 @@ function covers(listed: Values | undefined, excepted: Values | undefined, value:
   return listed === undefined ? !found : found;
 }
 
-function principalVerdict({ Principal, NotPrincipal }: Statement, principal: string): Verdict | undefined {
+function decisionForPrincipal({ Principal, NotPrincipal }: Statement, principal: string): PolicyDecision | undefined {
   if (NotPrincipal) throw unsupported('NotPrincipal in a policy');
   if (Principal === undefined || Principal === '*') return 'allow';
   const named = [...texts(Principal.AWS), ...texts(Principal.Service)];

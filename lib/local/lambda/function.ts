@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { AwsError, arnOf, integerIn, REGION, unsupported } from '../account';
-import type { Cloud } from '../cloud';
+import { AwsError, arnOf, awsErrorOf, integerIn, REGION, unsupported } from '../account';
 import { extractMetrics } from '../cloudwatch/emf';
 import { loopbackEnvironment } from '../environment';
 import type { Caller } from '../iam/access';
 import { isLike } from '../iam/policy';
+import type { ServiceContext } from '../service';
 import type { Code } from './code';
-import { Instance, type Outcome } from './instance';
+import { Instance, type InvocationResult } from './instance';
 
 export interface FunctionProperties {
   readonly FunctionName?: string;
@@ -39,7 +39,8 @@ interface Version {
 const MAX_INSTANCES = 4;
 export const MAX_PAYLOAD_BYTES = 6 * 1024 * 1024;
 const MAX_ENVIRONMENT_BYTES = 4096;
-const INVALID = 'InvalidParameterValueException';
+const LOG_ACTIONS = ['logs:CreateLogStream', 'logs:PutLogEvents'];
+export const INVALID = 'InvalidParameterValueException';
 
 export class LocalFunction {
   readonly arn: string;
@@ -51,7 +52,7 @@ export class LocalFunction {
   private readonly instances = new Set<Instance>();
 
   constructor(
-    private readonly cloud: Cloud,
+    private readonly deps: ServiceContext,
     readonly name: string,
     properties: FunctionProperties,
     directory: string,
@@ -71,11 +72,11 @@ export class LocalFunction {
     const allows = ({ Principal, SourceArn = '*' }: Permission) =>
       Principal === service && isLike(SourceArn, sourceArn);
     if (![...this.permissions].some(allows))
-      throw this.cloud.access.deny({ name: service }, 'lambda:InvokeFunction', this.arn);
+      throw this.deps.access.deny({ name: service }, 'lambda:InvokeFunction', this.arn);
   }
 
   /** Past the function's concurrency, an invocation waits its turn. */
-  async invoke(event: unknown): Promise<Outcome> {
+  async invoke(event: unknown): Promise<InvocationResult> {
     const payload = JSON.stringify(event ?? {});
     if (Buffer.byteLength(payload) > MAX_PAYLOAD_BYTES) return { error: 'The event is over 6 MB.' };
     if (this.version.concurrency === 0) return { error: 'The function has a reserved concurrency of 0.' };
@@ -99,8 +100,8 @@ export class LocalFunction {
     await Promise.all([...this.instances].map((instance) => instance.kill()));
   }
 
-  private async run(payload: string): Promise<Outcome> {
-    const { version, cloud, name: functionName } = this;
+  private async run(payload: string): Promise<InvocationResult> {
+    const { version, deps, name: functionName } = this;
     let instance = version.warm.pop();
     while (!instance?.alive) instance = version.warm.pop() ?? this.start(version);
     const context = {
@@ -114,29 +115,24 @@ export class LocalFunction {
     };
     let outcome = await instance.invoke(payload, context, version.timeoutSeconds);
     if (this.closed) return outcome;
-    const killed = cloud.faults.killFunction?.(functionName);
+    const killed = deps.faults.killFunction?.(functionName);
     if (killed) outcome = { error: "The function's process was killed." };
     if (killed || version !== this.version) await instance.kill();
     else version.warm.push(instance);
-    cloud.metrics.add('AWS/Lambda', 'Invocations', { FunctionName: functionName }, 1);
-    cloud.metrics.add('AWS/Lambda', 'Errors', { FunctionName: functionName }, Number(outcome.error !== undefined));
-    cloud.emit({ type: 'invoked', functionName, error: outcome.error });
+    deps.metrics.add('AWS/Lambda', 'Invocations', { FunctionName: functionName }, 1);
+    deps.metrics.add('AWS/Lambda', 'Errors', { FunctionName: functionName }, Number(outcome.error !== undefined));
+    deps.emit({ type: 'invoked', functionName, error: outcome.error });
     return outcome;
   }
 
   private start({ directory, env, caller }: Version): Instance {
-    const { cloud, name: functionName } = this;
+    const { deps, name: functionName } = this;
     // Metrics come from CloudWatch Logs, so a role that may not write logs has none.
-    let reachesLogs = true;
-    try {
-      const arn = arnOf('logs', `log-group:${env.AWS_LAMBDA_LOG_GROUP_NAME}:log-stream:local`);
-      for (const action of ['logs:CreateLogStream', 'logs:PutLogEvents']) cloud.access.check(caller, action, { arn });
-    } catch {
-      reachesLogs = false;
-    }
+    const arn = arnOf('logs', `log-group:${env.AWS_LAMBDA_LOG_GROUP_NAME}:log-stream:local`);
+    const mayLog = LOG_ACTIONS.every((action) => !awsErrorOf(() => deps.access.check(caller, action, { arn })));
     const instance = new Instance(directory, env, (line) => {
-      cloud.emit({ type: 'log', functionName, line });
-      if (reachesLogs) extractMetrics(cloud, functionName, line);
+      deps.emit({ type: 'log', functionName, line });
+      if (mayLog) extractMetrics(deps, functionName, line);
     });
     this.instances.add(instance);
     void instance.exited.then(() => this.instances.delete(instance));
@@ -151,7 +147,7 @@ export class LocalFunction {
     if (bytes > MAX_ENVIRONMENT_BYTES) {
       throw new AwsError(INVALID, `The environment variables take ${bytes} bytes, over Lambda's limit of 4 KB.`);
     }
-    const { access, endpoint } = this.cloud;
+    const { access, endpoint } = this.deps;
     const { accessKeyId } = access.credentialsFor(access.role(properties.Role), this.name);
     const env = {
       TZ: 'UTC',
@@ -181,10 +177,11 @@ export class LocalFunction {
   }
 }
 
-export function findFunction(cloud: Cloud, nameOrArn: string): LocalFunction {
-  const found = cloud.functions.get(
-    nameOrArn.startsWith('arn:') ? nameOrArn : arnOf('lambda', `function:${nameOrArn}`),
-  );
-  if (!found) throw new AwsError('ResourceNotFoundException', `No deployed template holds the function ${nameOrArn}.`);
-  return found;
+/** The deployed functions, by ARN. */
+export class Functions extends Map<string, LocalFunction> {
+  find(nameOrArn: string): LocalFunction {
+    const found = this.get(nameOrArn.startsWith('arn:') ? nameOrArn : arnOf('lambda', `function:${nameOrArn}`));
+    if (found) return found;
+    throw new AwsError('ResourceNotFoundException', `No deployed template holds the function ${nameOrArn}.`);
+  }
 }

@@ -1,26 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import { quote } from '../../util/text';
-import type { Cloud } from '../cloud';
 import { attachment, type Provider, type Service } from '../service';
 import { CodeStore } from './code';
-import { type FunctionProperties, findFunction, LocalFunction, type Permission } from './function';
-import { Mapping, type MappingProperties } from './mapping';
+import { type FunctionProperties, LocalFunction, type Permission } from './function';
+import { type LambdaDependencies, Mapping, type MappingProperties } from './mapping';
 
-export function lambda(cloud: Cloud): Service {
+export function lambda(deps: LambdaDependencies): Service {
   const code = new CodeStore();
+  const mappings = new Set<Mapping>();
+  const stop = (mapping: Mapping) => mapping.stop().then(() => mappings.delete(mapping));
 
   const localFunction: Provider<FunctionProperties> = {
     replacedOn: ['FunctionName'],
     create(properties, context) {
       const name = properties.FunctionName ?? context.generateName(64);
-      const created = new LocalFunction(cloud, name, properties, code.unpack(properties.Code, context));
-      if (cloud.functions.has(created.arn)) throw new Error(`The function ${quote(name)} already exists.`);
-      cloud.functions.set(created.arn, created);
+      const created = new LocalFunction(deps, name, properties, code.unpack(properties.Code, context));
+      if (deps.functions.has(created.arn)) throw new Error(`The function ${quote(name)} already exists.`);
+      deps.functions.set(created.arn, created);
       return {
         ref: name,
         attributes: { Arn: created.arn },
         update: (next, nextContext) => created.update(next, code.unpack(next.Code, nextContext)),
-        remove: () => cloud.functions.delete(created.arn) && created.close(),
+        remove: () => deps.functions.delete(created.arn) && created.close(),
       };
     },
   };
@@ -29,24 +30,24 @@ export function lambda(cloud: Cloud): Service {
     replacedOn: ['EventSourceArn'],
     create(properties) {
       const id = randomUUID();
-      let current = new Mapping(cloud, properties);
-      current.start();
+      let current = new Mapping(deps, properties);
+      mappings.add(current);
       return {
         ref: id,
         attributes: { Id: id },
         update(next) {
           const previous = current;
-          current = new Mapping(cloud, next);
-          void previous.stop();
-          current.start();
+          current = new Mapping(deps, next);
+          mappings.add(current);
+          void stop(previous);
         },
-        remove: () => current.stop(),
+        remove: () => stop(current),
       };
     },
   };
 
   const permission = attachment<Permission & { FunctionName: string }>((properties) => {
-    const { permissions } = findFunction(cloud, properties.FunctionName);
+    const { permissions } = deps.functions.find(properties.FunctionName);
     permissions.add(properties);
     return () => permissions.delete(properties);
   });
@@ -57,9 +58,10 @@ export function lambda(cloud: Cloud): Service {
       'AWS::Lambda::EventSourceMapping': mapping,
       'AWS::Lambda::Permission': permission,
     },
+    busy: () =>
+      [...mappings].some(({ busy }) => busy) || [...deps.functions.values()].some(({ running }) => running > 0),
     async close() {
-      const stopped = [...cloud.mappings].map((open) => open.stop());
-      await Promise.all([...stopped, ...[...cloud.functions.values()].map((open) => open.close())]);
+      await Promise.all([...[...mappings].map(stop), ...[...deps.functions.values()].map((each) => each.close())]);
       code.close();
     },
   };

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
 import { BOOTSTRAP } from './bootstrap';
 
-export interface Outcome {
+export interface InvocationResult {
   readonly result?: unknown;
   readonly error?: string;
   /** The process cannot take another invocation. */
@@ -18,8 +18,8 @@ export class Instance {
   readonly exited: Promise<void>;
   alive = true;
   private readonly child: ChildProcess;
-  private readonly ready: Promise<Outcome>;
-  private settle: (outcome: Outcome) => void = () => {};
+  private readonly ready: Promise<InvocationResult>;
+  private settle: (outcome: InvocationResult) => void = () => {};
 
   constructor(directory: string, env: NodeJS.ProcessEnv, log: (line: string) => void) {
     const marker = randomUUID();
@@ -46,15 +46,15 @@ export class Instance {
         end(`The function's process exited with ${signal ?? `status ${code}`}.`),
       );
     });
-    this.ready = this.outcomeWithin(INIT_MS, 'The function did not finish loading.');
+    this.ready = this.resultWithin(INIT_MS, 'The function did not finish loading.');
   }
 
-  async invoke(payload: string, context: object, timeoutSeconds: number): Promise<Outcome> {
+  async invoke(payload: string, context: object, timeoutSeconds: number): Promise<InvocationResult> {
     let outcome = await this.ready;
     if (outcome.error === undefined) {
       const timeoutMs = timeoutSeconds * 1000;
       this.child.send({ payload, context, deadline: Date.now() + timeoutMs });
-      outcome = await this.outcomeWithin(timeoutMs, `Task timed out after ${timeoutSeconds.toFixed(2)} seconds`);
+      outcome = await this.resultWithin(timeoutMs, `Task timed out after ${timeoutSeconds.toFixed(2)} seconds`);
     }
     if (outcome.fatal) await this.kill();
     return outcome;
@@ -74,7 +74,7 @@ export class Instance {
     }
   }
 
-  private outcomeWithin(ms: number, error: string): Promise<Outcome> {
+  private resultWithin(ms: number, error: string): Promise<InvocationResult> {
     return new Promise((resolve) => {
       const timer = setTimeout(() => resolve({ error, fatal: true }), ms);
       this.settle = (outcome) => {

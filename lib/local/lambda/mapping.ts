@@ -1,15 +1,19 @@
-// Feeds a queue to a function. One loop gathers batches, and several invocations run at once.
+// An event source mapping: it feeds a queue to a function. One loop collects batches, and several invocations run at once.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isObject } from '../../util/json';
-import { AwsError, integerIn, REGION, unsupported } from '../account';
-import type { Cloud } from '../cloud';
-import { READ_WITH_KEY } from '../iam/access';
-import type { Queue, Received } from '../sqs/queue';
-import type { Stored } from '../sqs/store';
+import { AwsError, awsErrorOf, integerIn, REGION, unsupported } from '../account';
+import { KMS_READ_ACTIONS, SQS_POLLING_ACTIONS } from '../iam/access';
+import type { Queue, ReceivedMessage, SqsDependencies } from '../sqs/queue';
+import type { StoredMessage } from '../sqs/store';
 import { md5, md5OfAttributes, systemAttributes } from '../sqs/wire';
-import { findFunction, type LocalFunction, MAX_PAYLOAD_BYTES } from './function';
-import type { Outcome } from './instance';
+import { type Functions, INVALID, type LocalFunction, MAX_PAYLOAD_BYTES } from './function';
+import type { InvocationResult } from './instance';
+
+export interface LambdaDependencies extends SqsDependencies {
+  readonly functions: Functions;
+  readonly maxVisibilitySeconds: number | undefined;
+}
 
 export interface MappingProperties {
   readonly EventSourceArn: string;
@@ -22,8 +26,6 @@ export interface MappingProperties {
   readonly FilterCriteria?: unknown;
 }
 
-const INVALID = 'InvalidParameterValueException';
-const POLLING = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'];
 const MAX_WINDOW_MS = 1000;
 const POLL_MS = 1000;
 /** Room for what a record gains when it is received: its handle, counts and times. */
@@ -36,18 +38,18 @@ export class Mapping {
   private readonly windowMs: number;
   private readonly stopping = new AbortController();
   private readonly running = new Set<Promise<void>>();
-  private polling: Promise<void> | undefined;
+  private readonly polling: Promise<void> | undefined;
 
   constructor(
-    private readonly cloud: Cloud,
+    private readonly deps: LambdaDependencies,
     private readonly properties: MappingProperties,
   ) {
     const { EventSourceArn, BatchSize = 10, MaximumBatchingWindowInSeconds: window = 0 } = properties;
-    const queue = cloud.queues.get(EventSourceArn);
+    const queue = deps.queues.get(EventSourceArn);
     if (!queue) throw unsupported(`the event source ${EventSourceArn}, which is no deployed queue`);
     if (properties.FilterCriteria) throw unsupported('FilterCriteria');
     this.queue = queue;
-    this.target = findFunction(cloud, properties.FunctionName);
+    this.target = deps.functions.find(properties.FunctionName);
     const seconds = integerIn('MaximumBatchingWindowInSeconds', window, 0, queue.fifo ? 0 : 300, INVALID);
     this.batchSize = integerIn(
       `BatchSize with a window of ${seconds} s`,
@@ -62,17 +64,12 @@ export class Mapping {
     if (queue.number('VisibilityTimeout') < timeoutSeconds) {
       throw new AwsError(INVALID, `The queue's visibility timeout is less than the function's ${timeoutSeconds} s.`);
     }
-    for (const action of POLLING) cloud.access.check(caller, action, queue);
+    for (const action of SQS_POLLING_ACTIONS) deps.access.check(caller, action, queue);
+    if (properties.Enabled !== false) this.polling = this.poll();
   }
 
-  get idle(): boolean {
-    return this.running.size === 0 && (!this.connected || this.queue.depth().all === 0);
-  }
-
-  start(): void {
-    if (this.properties.Enabled === false) return;
-    this.cloud.mappings.add(this);
-    this.polling = this.poll();
+  get busy(): boolean {
+    return this.running.size > 0 || (this.polling !== undefined && this.queueExists && this.queue.depth().all > 0);
   }
 
   /** Takes no more messages. Resolves when those it has taken are done. */
@@ -80,34 +77,28 @@ export class Mapping {
     this.stopping.abort();
     await this.polling;
     await Promise.all(this.running);
-    this.cloud.mappings.delete(this);
   }
 
-  private get connected(): boolean {
-    return this.cloud.queues.get(this.queue.arn) === this.queue;
+  private get queueExists(): boolean {
+    return this.deps.queues.get(this.queue.arn) === this.queue;
   }
 
-  private may(action: string, keyActions?: readonly string[]): boolean {
-    try {
-      this.cloud.access.check(this.target.version.caller, action, this.queue, keyActions);
-      return true;
-    } catch {
-      return false;
-    }
+  private isAllowed(action: string, keyActions?: readonly string[]): boolean {
+    return !awsErrorOf(() => this.deps.access.check(this.target.version.caller, action, this.queue, keyActions));
   }
 
   private async poll(): Promise<void> {
     const { signal } = this.stopping;
     while (!signal.aborted) {
       const { concurrency } = this.target.version;
-      if (!this.connected || concurrency === 0 || !this.may('sqs:ReceiveMessage', READ_WITH_KEY)) {
+      if (!this.queueExists || concurrency === 0 || !this.isAllowed('sqs:ReceiveMessage', KMS_READ_ACTIONS)) {
         await sleep(POLL_MS, undefined, { signal }).catch(() => {});
       } else if (
         this.running.size >= Math.min(concurrency, this.properties.ScalingConfig?.MaximumConcurrency ?? concurrency)
       ) {
         await Promise.race(this.running);
       } else {
-        const batch = await this.gather(signal);
+        const batch = await this.collectBatch(signal);
         if (batch.length === 0) continue;
         const invocation: Promise<void> = this.process(batch).finally(() => this.running.delete(invocation));
         this.running.add(invocation);
@@ -115,17 +106,17 @@ export class Mapping {
     }
   }
 
-  private async gather(signal: AbortSignal): Promise<Received[]> {
+  private async collectBatch(signal: AbortSignal): Promise<ReceivedMessage[]> {
     let bytes = 0;
     let full = false;
-    const fits = (message: Stored) => {
+    const fits = (message: StoredMessage) => {
       const size = Buffer.byteLength(JSON.stringify(this.recordOf(message))) + RECEIPT_BYTES;
       full ||= bytes > 0 && bytes + size > MAX_PAYLOAD_BYTES;
       bytes += size;
       return !full;
     };
     const batch = await this.queue.receive({ max: this.batchSize, waitMs: POLL_MS, signal, fits });
-    // A message must not come round again while it waits in the batch.
+    // A message must not become visible again while it waits in the batch.
     const end = Date.now() + Math.min(this.windowMs, this.queue.number('VisibilityTimeout') * 500);
     while (batch.length > 0 && batch.length < this.batchSize && !full && !signal.aborted && Date.now() < end) {
       batch.push(
@@ -135,19 +126,19 @@ export class Mapping {
     return batch;
   }
 
-  private async process(batch: readonly Received[]): Promise<void> {
+  private async process(batch: readonly ReceivedMessage[]): Promise<void> {
     const outcome = await this.target.invoke({ Records: batch.map((message) => this.recordOf(message)) });
     const ids = new Set(batch.map((message) => message.messageId));
     const reports = this.properties.FunctionResponseTypes?.includes('ReportBatchItemFailures') ?? false;
-    const failed = this.may('sqs:DeleteMessage') ? failures(outcome, ids, reports) : ids;
-    const { maxVisibilitySeconds } = this.cloud;
+    const failed = this.isAllowed('sqs:DeleteMessage') ? failures(outcome, ids, reports) : ids;
+    const { maxVisibilitySeconds } = this.deps;
     for (const { messageId, handle } of batch) {
       if (!failed.has(messageId)) this.queue.delete(handle);
-      else if (maxVisibilitySeconds !== undefined) this.queue.hasten(handle, maxVisibilitySeconds);
+      else if (maxVisibilitySeconds !== undefined) this.queue.shortenVisibility(handle, maxVisibilitySeconds);
     }
   }
 
-  private recordOf(message: Stored & { handle?: string }) {
+  private recordOf(message: StoredMessage & { handle?: string }) {
     const attributes = Object.entries(message.attributes).map(([name, { DataType, StringValue, BinaryValue }]) => [
       name,
       {
@@ -174,7 +165,11 @@ export class Mapping {
 }
 
 /** The ids that stay in the queue. A report that Lambda cannot read fails the whole batch. */
-function failures({ result, error }: Outcome, all: ReadonlySet<string>, reports: boolean): ReadonlySet<unknown> {
+function failures(
+  { result, error }: InvocationResult,
+  all: ReadonlySet<string>,
+  reports: boolean,
+): ReadonlySet<unknown> {
   if (error !== undefined) return all;
   if (!reports || result === undefined || result === null) return new Set();
   const items = isObject(result) ? (result.batchItemFailures ?? []) : undefined;

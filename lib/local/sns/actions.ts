@@ -2,46 +2,45 @@ import type * as Sns from '@aws-sdk/client-sns';
 import { messageBytes } from '../../aws/limits';
 import type { MessageAttributes } from '../../routes/attributes';
 import { quote } from '../../util/text';
-import { ACCOUNT, AwsError, arnOf, page, parsedJson } from '../account';
-import type { Cloud } from '../cloud';
-import { WRITE_WITH_KEY } from '../iam/access';
+import { ACCOUNT, AwsError, arnOf, page, parseJsonInput } from '../account';
+import { KMS_WRITE_ACTIONS } from '../iam/access';
 import { checkAttributes, checkBatch, checkBatchBytes, runBatch, traceHeaderOf } from '../messages';
 import type { Actions, Call } from '../service';
 import { INVALID } from './subscription';
-import { Topic } from './topic';
+import { type SnsDependencies, Topic } from './topic';
 
 const PAGE = 100;
 
-export function findTopic(cloud: Cloud, arn: string | undefined): Topic {
+export function findTopic(deps: SnsDependencies, arn: string | undefined): Topic {
   if (!arn?.startsWith('arn:')) throw new AwsError(INVALID, `Invalid parameter: TopicArn ${quote(arn)}`);
-  const topic = cloud.topics.get(arn);
+  const topic = deps.topics.get(arn);
   if (!topic) throw new AwsError('NotFound', `Topic does not exist: ${quote(arn)}`, 404);
   return topic;
 }
 
-export function snsActions(cloud: Cloud): Actions {
-  const { access, topics } = cloud;
+export function snsActions(deps: SnsDependencies): Actions {
+  const { access, topics } = deps;
 
-  function open(arn: string | undefined, call: Call, keyActions?: readonly string[]): Topic {
-    const topic = findTopic(cloud, arn);
+  function authorize(arn: string | undefined, call: Call, keyActions?: readonly string[]): Topic {
+    const topic = findTopic(deps, arn);
     access.check(call.caller, `sns:${call.action.replace(/Batch$/, '')}`, topic, keyActions);
     return topic;
   }
 
   return {
     Publish(input: Sns.PublishInput, call) {
-      const topic = open(input.TopicArn ?? input.TargetArn, call, WRITE_WITH_KEY);
+      const topic = authorize(input.TopicArn ?? input.TargetArn, call, KMS_WRITE_ACTIONS);
       checkedAttributes(input);
       return publish(topic, input, call);
     },
 
     PublishBatch(input: Sns.PublishBatchInput, call) {
-      const topic = open(input.TopicArn, call, WRITE_WITH_KEY);
+      const topic = authorize(input.TopicArn, call, KMS_WRITE_ACTIONS);
       const entries = checkBatch(input.PublishBatchRequestEntries);
       // One bad attribute fails the whole call; other faults fail only their entry.
       const sizes = entries.map((entry) => messageBytes(entry.Message ?? '', checkedAttributes(entry)));
       checkBatchBytes(sizes, topic.maxBytes);
-      return runBatch(entries, call, cloud.faults, (entry) => publish(topic, entry, call));
+      return runBatch(entries, call, deps.faults, (entry) => publish(topic, entry, call));
     },
 
     ListTopics({ NextToken }: Sns.ListTopicsInput, call) {
@@ -51,29 +50,29 @@ export function snsActions(cloud: Cloud): Actions {
     },
 
     ListSubscriptionsByTopic({ TopicArn, NextToken }: Sns.ListSubscriptionsByTopicInput, call) {
-      const { items, next } = page(open(TopicArn, call).subscriptions.values(), ({ arn }) => arn, PAGE, NextToken);
+      const { items, next } = page(authorize(TopicArn, call).subscriptions.values(), ({ arn }) => arn, PAGE, NextToken);
       const common = { TopicArn, Protocol: 'sqs', Owner: ACCOUNT };
       const Subscriptions = items.map(({ arn, queueArn }) => ({ ...common, SubscriptionArn: arn, Endpoint: queueArn }));
       return { Subscriptions, NextToken: next };
     },
 
     CreateTopic({ Name = '', Attributes }: Sns.CreateTopicInput, call) {
-      const topic = new Topic(cloud, Name, Attributes || {});
+      const topic = new Topic(deps, Name, Attributes || {});
       access.check(call.caller, 'sns:CreateTopic', { arn: topic.arn });
       if (!topics.has(topic.arn)) topics.set(topic.arn, topic);
       return { TopicArn: topic.arn };
     },
 
     DeleteTopic({ TopicArn = '' }: Sns.DeleteTopicInput, call) {
-      if (topics.has(TopicArn)) topics.delete(open(TopicArn, call).arn);
+      if (topics.has(TopicArn)) topics.delete(authorize(TopicArn, call).arn);
     },
 
     Subscribe: ({ TopicArn, Protocol, Endpoint, Attributes }: Sns.SubscribeInput, call) => ({
-      SubscriptionArn: open(TopicArn, call).subscribe({ ...Attributes, Protocol, Endpoint }).arn,
+      SubscriptionArn: authorize(TopicArn, call).subscribe({ ...Attributes, Protocol, Endpoint }).arn,
     }),
 
     Unsubscribe({ SubscriptionArn = '' }: Sns.UnsubscribeInput, call) {
-      const { subscriptions } = open(SubscriptionArn.replace(/:[^:]*$/, ''), call);
+      const { subscriptions } = authorize(SubscriptionArn.replace(/:[^:]*$/, ''), call);
       [...subscriptions.values()].find(({ arn }) => arn === SubscriptionArn)?.remove();
     },
   };
@@ -103,7 +102,7 @@ function publish(topic: Topic, input: Sns.PublishInput, call: Call) {
 }
 
 function bodyForQueues(message: string | undefined): string {
-  const bodies = parsedJson<{ default?: unknown; sqs?: unknown } | null>('Message', message, INVALID);
+  const bodies = parseJsonInput<{ default?: unknown; sqs?: unknown } | null>('Message', message, INVALID);
   if (typeof bodies?.default !== 'string') throw new AwsError(INVALID, 'No default entry in JSON message body');
   return typeof bodies.sqs === 'string' ? bodies.sqs : bodies.default;
 }

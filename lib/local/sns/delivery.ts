@@ -1,12 +1,12 @@
-// One delivery from a topic to a queue. A refusal is a client error: no retry, and lost without a dead-letter queue.
+// One delivery from a topic to a queue. SNS does not retry a client error: without a dead-letter queue, the message is lost.
 
 import { randomUUID } from 'node:crypto';
 import type { MessageAttributes } from '../../routes/attributes';
 import { escapeUnit } from '../../util/text';
-import { AwsError } from '../account';
-import type { Cloud } from '../cloud';
+import { AwsError, awsErrorOf } from '../account';
 import type { Published, Sender } from '../events';
 import type { Message, Receipt } from '../messages';
+import type { SqsDependencies } from '../sqs/queue';
 import type { Subscription } from './subscription';
 
 export interface Notification extends Message, Receipt {
@@ -15,42 +15,38 @@ export interface Notification extends Message, Receipt {
   readonly published: Published;
 }
 
-export function deliver(cloud: Cloud, subscription: Subscription, notification: Notification): void {
+export function deliver(deps: SqsDependencies, subscription: Subscription, notification: Notification): void {
   const { topic, queueName, queueArn, deadLetterArn, raw } = subscription;
   const { groupId, deduplicationId, traceHeader, published } = notification;
-  const body = raw ? notification.body : envelope(cloud, subscription, notification);
+  const body = raw ? notification.body : envelope(deps, subscription, notification);
   const attributes = raw ? notification.attributes : {};
 
-  /** The refusal, if there is one. */
+  /** Returns the error, if the queue rejects the message. */
   function send(arn: string, sender: Sender, added?: MessageAttributes): AwsError | undefined {
-    const queue = cloud.queues.get(arn);
+    const queue = deps.queues.get(arn);
     if (!queue) return new AwsError('AWS.SimpleQueueService.NonExistentQueue', `The queue ${arn} does not exist.`);
-    try {
+    return awsErrorOf(() => {
       queue.checkSender({ name: 'sns.amazonaws.com', sourceArn: topic.arn });
       const ids = { groupId, deduplicationId: queue.fifo ? deduplicationId : undefined };
       const message = queue.validate({ body, attributes, traceHeader, ...ids });
       queue.enqueue(added ? { ...message, attributes: { ...attributes, ...added } } : message, { sender, published });
-      return undefined;
-    } catch (error) {
-      if (error instanceof AwsError) return error;
-      throw error;
-    }
+    });
   }
 
-  const refusal = send(queueArn, 'sns');
-  topic.record(refusal ? 'NumberOfNotificationsFailed' : 'NumberOfNotificationsDelivered');
-  if (!refusal) return;
+  const error = send(queueArn, 'sns');
+  topic.record(error ? 'NumberOfNotificationsFailed' : 'NumberOfNotificationsDelivered');
+  if (!error) return;
   const text = (StringValue: string) => ({ DataType: 'String', StringValue });
-  const added = { RequestID: text(randomUUID()), ErrorCode: text(refusal.code), ErrorMessage: text(refusal.message) };
+  const added = { RequestID: text(randomUUID()), ErrorCode: text(error.code), ErrorMessage: text(error.message) };
   const deadLettered = deadLetterArn !== undefined && !send(deadLetterArn, 'dead-letter', added);
   if (deadLetterArn) topic.record(`NumberOfNotifications${deadLettered ? 'RedrivenToDlq' : 'FailedToRedriveToDlq'}`);
-  cloud.emit({ type: 'delivery-failed', queueName, reason: refusal.message, deadLettered, published });
+  deps.emit({ type: 'delivery-failed', queueName, reason: error.message, deadLettered, published });
 }
 
 /** Of a real signature's length, so that envelopes are as large as on AWS. */
 const SIGNATURE = Buffer.alloc(256).toString('base64');
 
-function envelope({ endpoint }: Cloud, { topic, arn }: Subscription, notification: Notification): string {
+function envelope({ endpoint }: SqsDependencies, { topic, arn }: Subscription, notification: Notification): string {
   const attributes = Object.entries(notification.attributes).map(([name, { DataType, StringValue, BinaryValue }]) => [
     name,
     { Type: DataType, Value: StringValue || BinaryValue },

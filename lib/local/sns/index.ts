@@ -1,12 +1,11 @@
 import { quote } from '../../util/text';
 import { isTrue, unsupported } from '../account';
-import type { Cloud } from '../cloud';
 import { queryProtocol } from '../http/protocols';
 import type { Policy } from '../iam/policy';
 import { attachment, type Provider, type Service } from '../service';
 import { findTopic, snsActions } from './actions';
 import type { SubscriptionAttributes } from './subscription';
-import { DEFAULT_POLICY, Topic, type TopicAttributes } from './topic';
+import { DEFAULT_POLICY, type SnsDependencies, Topic, type TopicAttributes } from './topic';
 
 const CODES = {
   AccessDenied: 'AuthorizationError',
@@ -14,20 +13,20 @@ const CODES = {
   ThrottlingException: 'Throttling',
 };
 
-export function sns(cloud: Cloud): Service {
+export function sns(deps: SnsDependencies): Service {
   const topic: Provider<TopicAttributes & { TopicName?: string }> = {
     replacedOn: ['TopicName', 'FifoTopic'],
     create(properties, context) {
       if (properties.Subscription) throw unsupported('subscriptions inside a topic. Use AWS::SNS::Subscription');
       const name = properties.TopicName ?? context.generateName(251) + (isTrue(properties.FifoTopic) ? '.fifo' : '');
-      const created = new Topic(cloud, name, properties);
-      if (cloud.topics.has(created.arn)) throw new Error(`The topic ${quote(name)} already exists.`);
-      cloud.topics.set(created.arn, created);
+      const created = new Topic(deps, name, properties);
+      if (deps.topics.has(created.arn)) throw new Error(`The topic ${quote(name)} already exists.`);
+      deps.topics.set(created.arn, created);
       return {
         ref: created.arn,
         attributes: { TopicArn: created.arn, TopicName: name },
         update: (next) => created.configure(next),
-        remove: () => cloud.topics.delete(created.arn),
+        remove: () => deps.topics.delete(created.arn),
       };
     },
   };
@@ -35,7 +34,7 @@ export function sns(cloud: Cloud): Service {
   const subscription: Provider<SubscriptionAttributes & { TopicArn: string }> = {
     replacedOn: ['TopicArn', 'Protocol', 'Endpoint'],
     create(properties) {
-      const created = findTopic(cloud, properties.TopicArn).subscribe(properties);
+      const created = findTopic(deps, properties.TopicArn).subscribe(properties);
       return {
         ref: created.arn,
         attributes: { Arn: created.arn },
@@ -46,7 +45,7 @@ export function sns(cloud: Cloud): Service {
   };
 
   const policy = attachment<{ Topics: string[]; PolicyDocument: Policy }>(({ Topics, PolicyDocument }) => {
-    const targets = Topics.map((arn) => findTopic(cloud, arn));
+    const targets = Topics.map((arn) => findTopic(deps, arn));
     for (const target of targets) target.policy = PolicyDocument;
     return () => {
       for (const target of targets) target.policy = DEFAULT_POLICY;
@@ -54,7 +53,7 @@ export function sns(cloud: Cloud): Service {
   });
 
   return {
-    api: { name: 'sns', protocol: queryProtocol(CODES), actions: snsActions(cloud) },
+    api: { name: 'sns', protocol: queryProtocol(CODES), actions: snsActions(deps) },
     resources: { 'AWS::SNS::Topic': topic, 'AWS::SNS::Subscription': subscription, 'AWS::SNS::TopicPolicy': policy },
   };
 }

@@ -3,9 +3,8 @@ import { FILTER_LIMITS } from '../../filter/limits';
 import { type FilterPolicy, type PolicyTest, policyTest } from '../../filter/match';
 import { filterPolicyProblems } from '../../filter/problems';
 import { quote } from '../../util/text';
-import { AwsError, arnOf, isTrue, parsedJson, unsupported } from '../account';
-import type { Cloud } from '../cloud';
-import type { Topic } from './topic';
+import { AwsError, arnOf, isTrue, parseJsonInput, unsupported } from '../account';
+import type { Faults } from '../events';
 
 export const INVALID = 'InvalidParameter';
 
@@ -16,6 +15,14 @@ export interface SubscriptionAttributes {
   readonly FilterPolicyScope?: string;
   readonly RawMessageDelivery?: unknown;
   readonly RedrivePolicy?: unknown;
+}
+
+/** What a subscription needs of its topic. */
+interface SubscribedTopic {
+  readonly arn: string;
+  readonly fifo: boolean;
+  readonly subscriptions: Map<string, Subscription>;
+  record(metric: string): void;
 }
 
 export class Subscription {
@@ -30,8 +37,8 @@ export class Subscription {
   private filters: { readonly from: number; readonly test: PolicyTest | undefined }[] = [];
 
   constructor(
-    private readonly cloud: Cloud,
-    readonly topic: Topic,
+    private readonly faults: Faults,
+    readonly topic: SubscribedTopic,
     attributes: SubscriptionAttributes,
   ) {
     const { Protocol, Endpoint = '' } = attributes;
@@ -49,9 +56,9 @@ export class Subscription {
 
   configure(attributes: SubscriptionAttributes): void {
     if (attributes.FilterPolicyScope === 'MessageBody') throw unsupported('filter policies on the message body');
-    const policy = parsedJson<FilterPolicy>('FilterPolicy', attributes.FilterPolicy || {}, INVALID);
+    const policy = parseJsonInput<FilterPolicy>('FilterPolicy', attributes.FilterPolicy || {}, INVALID);
     const test = this.compile(policy);
-    const redrive = parsedJson<{ deadLetterTargetArn?: string }>(
+    const redrive = parseJsonInput<{ deadLetterTargetArn?: string }>(
       'RedrivePolicy',
       attributes.RedrivePolicy || {},
       INVALID,
@@ -63,15 +70,14 @@ export class Subscription {
         "RedrivePolicy: the dead-letter queue must be in the subscription's account and region.",
       );
     }
-    if (deadLetterArn && this.queueArn.endsWith('.fifo') !== deadLetterArn.endsWith('.fifo')) {
-      const allowed = this.topic.fifo && deadLetterArn.endsWith('.fifo');
-      if (!allowed)
-        throw new AwsError(INVALID, "RedrivePolicy: the dead-letter queue must be of the subscriber's type.");
+    const allowed = deadLetterArn?.endsWith('.fifo') ? this.topic.fifo : !this.queueArn.endsWith('.fifo');
+    if (deadLetterArn && !allowed) {
+      throw new AwsError(INVALID, "RedrivePolicy: the dead-letter queue must be of the subscriber's type.");
     }
     this.raw = isTrue(attributes.RawMessageDelivery);
     this.deadLetterArn = deadLetterArn;
     this.settings = JSON.stringify([policy, this.raw, deadLetterArn]);
-    const from = this.filters.length === 0 ? 0 : Date.now() + (this.cloud.faults.policyDelayMs?.(this.queueName) ?? 0);
+    const from = this.filters.length === 0 ? 0 : Date.now() + (this.faults.policyDelayMs?.(this.queueName) ?? 0);
     this.filters.unshift({ from, test });
   }
 

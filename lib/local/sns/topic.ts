@@ -1,13 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { LIMITS, messageBytes } from '../../aws/limits';
 import { filterView } from '../../filter/match';
-import { quote } from '../../util/text';
-import { ACCOUNT, AwsError, arnOf, integerIn, isTrue, parsedJson } from '../account';
-import type { Cloud } from '../cloud';
+import { ACCOUNT, AwsError, arnOf, integerIn, isTrue, parseJsonInput } from '../account';
 import type { Policy } from '../iam/policy';
-import { Deduplicator, deduplicationIdOf, type Message, type Receipt, sequenceNumber } from '../messages';
+import { checkName, Deduplicator, deduplicationIdOf, type Message, type Receipt, sequenceNumber } from '../messages';
+import type { SqsDependencies } from '../sqs/queue';
 import { deliver, type Notification } from './delivery';
 import { INVALID, Subscription, type SubscriptionAttributes } from './subscription';
+
+export interface SnsDependencies extends SqsDependencies {
+  /** By ARN. */
+  readonly topics: Map<string, Topic>;
+}
 
 export type TopicAttributes = Readonly<Record<string, unknown>>;
 
@@ -34,17 +38,14 @@ export class Topic {
   private count = 0;
 
   constructor(
-    private readonly cloud: Cloud,
+    private readonly deps: SqsDependencies,
     readonly name: string,
     attributes: TopicAttributes,
   ) {
     this.arn = arnOf('sns', name);
     this.fifo = isTrue(attributes.FifoTopic);
-    if (!/^[\w-]+(\.fifo)?$/.test(name) || name.length > 256 || name.endsWith('.fifo') !== this.fifo) {
-      const rule = 'Use 1 to 256 letters, digits, hyphens or underscores, ending in .fifo for a FIFO topic only.';
-      throw new AwsError(INVALID, `The topic name ${quote(name)} is invalid. ${rule}`);
-    }
-    this.policy = parsedJson('Policy', attributes.Policy ?? DEFAULT_POLICY, INVALID);
+    checkName('topic', name, this.fifo, INVALID);
+    this.policy = parseJsonInput('Policy', attributes.Policy ?? DEFAULT_POLICY, INVALID);
     this.configure(attributes);
   }
 
@@ -57,7 +58,7 @@ export class Topic {
   }
 
   subscribe(attributes: SubscriptionAttributes): Subscription {
-    const subscription = new Subscription(this.cloud, this, attributes);
+    const subscription = new Subscription(this.deps.faults, this, attributes);
     const existing = this.subscriptions.get(subscription.queueArn);
     if (existing?.settings === subscription.settings) return existing;
     if (existing) throw new AwsError(INVALID, 'Subscription already exists with different attributes');
@@ -87,7 +88,7 @@ export class Topic {
     return this.deduplicator.once(accepted, this.deduplicatesPerGroup, () => {
       const receipt = { messageId: randomUUID(), sequenceNumber: this.fifo ? sequenceNumber(++this.count) : undefined };
       const published = { topicArn: this.arn, messageId: receipt.messageId, body, attributes };
-      this.cloud.emit({ type: 'published', ...published });
+      this.deps.emit({ type: 'published', ...published });
       this.record('NumberOfMessagesPublished');
       this.fanOut({ ...accepted, ...receipt, published, timestamp: Date.now() });
       return receipt;
@@ -95,7 +96,7 @@ export class Topic {
   }
 
   record(metric: string): void {
-    this.cloud.metrics.add('AWS/SNS', metric, { TopicName: this.name }, 1);
+    this.deps.metrics.add('AWS/SNS', metric, { TopicName: this.name }, 1);
   }
 
   private fanOut(notification: Notification): void {
@@ -103,8 +104,8 @@ export class Topic {
     for (const subscription of this.subscriptions.values()) {
       const test = subscription.filterAt(notification.timestamp);
       if (!test || (view && test(view))) {
-        const twice = this.cloud.faults.deliverTwice?.(subscription.queueName, notification.published);
-        for (let copies = twice ? 2 : 1; copies > 0; copies--) deliver(this.cloud, subscription, notification);
+        const twice = this.deps.faults.deliverTwice?.(subscription.queueName, notification.published);
+        for (let copies = twice ? 2 : 1; copies > 0; copies--) deliver(this.deps, subscription, notification);
       } else if (view) {
         this.record('NumberOfNotificationsFilteredOut');
         this.record('NumberOfNotificationsFilteredOut-MessageAttributes');

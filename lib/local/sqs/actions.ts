@@ -2,72 +2,68 @@ import type * as Sqs from '@aws-sdk/client-sqs';
 import { LIMITS, messageBytes } from '../../aws/limits';
 import { quote } from '../../util/text';
 import { AwsError, arnOf, integerIn, page } from '../account';
-import type { Cloud } from '../cloud';
-import { READ_WITH_KEY } from '../iam/access';
+import { KMS_READ_ACTIONS } from '../iam/access';
 import { checkBatch, checkBatchBytes, runBatch, traceHeaderOf } from '../messages';
 import type { Actions, Call } from '../service';
-import { INVALID, Queue } from './queue';
+import { INVALID, Queue, type SqsDependencies } from './queue';
 import { ATTRIBUTE_NAMES, MAX_VISIBILITY_SECONDS } from './settings';
 import { md5, md5OfAttributes, requested, systemAttributes } from './wire';
 
-interface Addressed {
+interface QueueInput {
   readonly QueueUrl?: string | undefined;
 }
 
-export function findQueue(cloud: Cloud, urlOrName: string | undefined): Queue {
+export function findQueue(deps: SqsDependencies, urlOrName: string | undefined): Queue {
   const name = String(urlOrName).replace(/^.*\//, '');
-  const queue = cloud.queues.get(arnOf('sqs', name));
+  const queue = deps.queues.get(arnOf('sqs', name));
   if (!queue) throw new AwsError('QueueDoesNotExist', `The queue ${quote(name)} does not exist.`);
   return queue;
 }
 
-export function sqsActions(cloud: Cloud): Actions {
-  const { access, faults, queues } = cloud;
+export function sqsActions(deps: SqsDependencies): Actions {
+  const { access, faults, queues } = deps;
 
   /** The queue, if the caller may make this call on it. A batch needs the permission of its single form. */
-  function open({ QueueUrl }: Addressed, call: Call, keyActions?: readonly string[]): Queue {
-    const queue = findQueue(cloud, QueueUrl);
+  function authorize({ QueueUrl }: QueueInput, call: Call, keyActions?: readonly string[]): Queue {
+    const queue = findQueue(deps, QueueUrl);
     if (call.action.startsWith('SendMessage')) queue.checkSender(call.caller);
     else access.check(call.caller, `sqs:${call.action.replace(/Batch$/, '')}`, queue, keyActions);
     return queue;
   }
 
   return {
-    SendMessage: (input: Sqs.SendMessageRequest, call) => send(open(input, call), input, call),
+    SendMessage: (input: Sqs.SendMessageRequest, call) => send(authorize(input, call), input, call),
 
     SendMessageBatch(input: Sqs.SendMessageBatchRequest, call) {
-      const queue = open(input, call);
+      const queue = authorize(input, call);
       const entries = checkBatch(input.Entries);
       const sizes = entries.map((entry) => messageBytes(entry.MessageBody ?? '', entry.MessageAttributes ?? {}));
       checkBatchBytes(sizes, LIMITS.queueBytes);
       return runBatch(entries, call, faults, (entry) => send(queue, entry, call));
     },
 
-    ReceiveMessage: (input: Sqs.ReceiveMessageRequest, call) => receive(open(input, call, READ_WITH_KEY), input, call),
+    ReceiveMessage: (input: Sqs.ReceiveMessageRequest, call) =>
+      receive(authorize(input, call, KMS_READ_ACTIONS), input, call),
 
-    DeleteMessage: (input: Sqs.DeleteMessageRequest, call) => open(input, call).delete(input.ReceiptHandle),
+    DeleteMessage: (input: Sqs.DeleteMessageRequest, call) => authorize(input, call).delete(input.ReceiptHandle),
 
     DeleteMessageBatch(input: Sqs.DeleteMessageBatchRequest, call) {
-      const queue = open(input, call);
-      return runBatch(checkBatch(input.Entries), call, faults, (entry) => {
-        queue.delete(entry.ReceiptHandle);
-        return {};
-      });
+      const queue = authorize(input, call);
+      return runBatch(checkBatch(input.Entries), call, faults, (entry) => queue.delete(entry.ReceiptHandle));
     },
 
     ChangeMessageVisibility: (input: Sqs.ChangeMessageVisibilityRequest, call) =>
-      open(input, call).changeVisibility(input.ReceiptHandle, input.VisibilityTimeout),
+      authorize(input, call).changeVisibility(input.ReceiptHandle, input.VisibilityTimeout),
 
     ChangeMessageVisibilityBatch(input: Sqs.ChangeMessageVisibilityBatchRequest, call) {
-      const queue = open(input, call);
-      return runBatch(checkBatch(input.Entries), call, faults, (entry) => {
-        queue.changeVisibility(entry.ReceiptHandle, entry.VisibilityTimeout);
-        return {};
-      });
+      const queue = authorize(input, call);
+      return runBatch(checkBatch(input.Entries), call, faults, (entry) =>
+        queue.changeVisibility(entry.ReceiptHandle, entry.VisibilityTimeout),
+      );
     },
 
     GetQueueAttributes(input: Sqs.GetQueueAttributesRequest, call) {
-      const all = attributesOf(open(input, call));
+      const all = attributesOf(authorize(input, call));
       const unknown = input.AttributeNames?.find(
         (name) => !['All', ...ATTRIBUTE_NAMES, ...Object.keys(all)].includes(name),
       );
@@ -77,10 +73,12 @@ export function sqsActions(cloud: Cloud): Actions {
 
     SetQueueAttributes(input: Sqs.SetQueueAttributesRequest, call) {
       if (input.Attributes?.FifoQueue) throw new AwsError('InvalidAttributeName', 'FifoQueue cannot be changed.');
-      open(input, call).configure(input.Attributes ?? {});
+      authorize(input, call).configure(input.Attributes ?? {});
     },
 
-    GetQueueUrl: (input: Sqs.GetQueueUrlRequest, call) => ({ QueueUrl: open({ QueueUrl: input.QueueName }, call).url }),
+    GetQueueUrl: (input: Sqs.GetQueueUrlRequest, call) => ({
+      QueueUrl: authorize({ QueueUrl: input.QueueName }, call).url,
+    }),
 
     ListQueues({ QueueNamePrefix = '', MaxResults, NextToken }: Sqs.ListQueuesRequest, call) {
       access.check(call.caller, 'sqs:ListQueues', { arn: arnOf('sqs', '') });
@@ -95,7 +93,7 @@ export function sqsActions(cloud: Cloud): Actions {
     },
 
     CreateQueue({ QueueName = '', Attributes = {}, tags }: Sqs.CreateQueueRequest, call) {
-      const queue = new Queue(cloud, QueueName, Attributes);
+      const queue = new Queue(deps, QueueName, Attributes);
       access.check(call.caller, 'sqs:CreateQueue', { arn: queue.arn });
       if (tags) access.check(call.caller, 'sqs:TagQueue', { arn: queue.arn });
       const existing = queues.get(queue.arn);
@@ -107,14 +105,14 @@ export function sqsActions(cloud: Cloud): Actions {
       return { QueueUrl: queue.url };
     },
 
-    DeleteQueue: (input: Addressed, call) => open(input, call).remove(),
+    DeleteQueue: (input: QueueInput, call) => authorize(input, call).remove(),
 
     TagQueue(input: Sqs.TagQueueRequest, call) {
-      const queue = open(input, call);
+      const queue = authorize(input, call);
       queue.tags = { ...queue.tags, ...input.Tags };
     },
 
-    ListQueueTags: (input: Addressed, call) => ({ Tags: requested(open(input, call).tags, ['All']) }),
+    ListQueueTags: (input: QueueInput, call) => ({ Tags: requested(authorize(input, call).tags, ['All']) }),
   };
 }
 

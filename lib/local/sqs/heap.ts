@@ -1,9 +1,9 @@
-/** A min-heap that can also remove any item. An item's rank must not change while it is inside. */
+/** A min-heap that can also remove any item. An item's priority must not change while it is inside. */
 export class Heap<T> {
   private readonly items: T[] = [];
-  private readonly places = new Map<T, number>();
+  private readonly indexes = new Map<T, number>();
 
-  constructor(private readonly rank: (item: T) => number) {}
+  constructor(private readonly priority: (item: T) => number) {}
 
   get size(): number {
     return this.items.length;
@@ -14,38 +14,39 @@ export class Heap<T> {
   }
 
   add(item: T): void {
-    this.settle(item, this.items.push(item) - 1);
+    this.sift(item, this.items.push(item) - 1);
   }
 
   delete(item: T): boolean {
-    const place = this.places.get(item);
-    if (place === undefined) return false;
-    this.places.delete(item);
+    const index = this.indexes.get(item);
+    if (index === undefined) return false;
+    this.indexes.delete(item);
     const last = this.items.pop() as T;
-    if (last !== item) this.settle(last, place);
+    if (last !== item) this.sift(last, index);
     return true;
   }
 
   /** Moves a gap up or down from `start` until the item fits it. */
-  private settle(item: T, start: number): void {
-    const rank = this.rank(item);
+  private sift(item: T, start: number): void {
+    const priority = this.priority(item);
     let gap = start;
     for (;;) {
       const [parent, left] = [(gap - 1) >> 1, 2 * gap + 1];
-      const child = this.rankAt(left + 1) < this.rankAt(left) ? left + 1 : left;
-      const next = gap > 0 && this.rankAt(parent) > rank ? parent : this.rankAt(child) < rank ? child : undefined;
+      const child = this.priorityAt(left + 1) < this.priorityAt(left) ? left + 1 : left;
+      const next =
+        gap > 0 && this.priorityAt(parent) > priority ? parent : this.priorityAt(child) < priority ? child : undefined;
       this.put(next === undefined ? item : (this.items[next] as T), gap);
       if (next === undefined) return;
       gap = next;
     }
   }
 
-  private rankAt(place: number): number {
-    return place < this.items.length ? this.rank(this.items[place] as T) : Number.POSITIVE_INFINITY;
+  private priorityAt(index: number): number {
+    return index < this.items.length ? this.priority(this.items[index] as T) : Number.POSITIVE_INFINITY;
   }
 
-  private put(item: T, place: number): void {
-    this.items[place] = item;
-    this.places.set(item, place);
+  private put(item: T, index: number): void {
+    this.items[index] = item;
+    this.indexes.set(item, index);
   }
 }

@@ -1,11 +1,10 @@
 import { quote } from '../../util/text';
 import { isTrue } from '../account';
-import type { Cloud } from '../cloud';
 import { jsonProtocol } from '../http/protocols';
 import type { Policy } from '../iam/policy';
 import { attachment, type Provider, type Service } from '../service';
 import { findQueue, sqsActions } from './actions';
-import { Queue } from './queue';
+import { Queue, type SqsDependencies } from './queue';
 import { ATTRIBUTE_NAMES } from './settings';
 
 interface QueueProperties {
@@ -30,20 +29,20 @@ const QUERY_CODES = {
   KmsAccessDenied: 'KMS.AccessDeniedException',
 };
 
-export function sqs(cloud: Cloud): Service {
+export function sqs(deps: SqsDependencies): Service {
   const queue: Provider<QueueProperties> = {
     replacedOn: ['QueueName', 'FifoQueue'],
     create(properties, context) {
       const name = properties.QueueName ?? context.generateName(75) + (isTrue(properties.FifoQueue) ? '.fifo' : '');
-      const created = new Queue(cloud, name, { FifoQueue: properties.FifoQueue });
-      if (cloud.queues.has(created.arn)) throw new Error(`The queue ${quote(name)} already exists.`);
+      const created = new Queue(deps, name, { FifoQueue: properties.FifoQueue });
+      if (deps.queues.has(created.arn)) throw new Error(`The queue ${quote(name)} already exists.`);
       const update = (next: QueueProperties) => {
         const names = ATTRIBUTE_NAMES.filter((attribute) => attribute !== 'Policy');
         created.configure(Object.fromEntries(names.map((attribute) => [attribute, next[attribute]])));
         created.tags = Object.fromEntries((next.Tags ?? []).map(({ Key, Value }) => [Key, Value]));
       };
       update(properties);
-      cloud.queues.set(created.arn, created);
+      deps.queues.set(created.arn, created);
       const attributes = { Arn: created.arn, QueueName: name, QueueUrl: created.url };
       return { ref: created.url, attributes, update, remove: () => created.remove() };
     },
@@ -51,7 +50,7 @@ export function sqs(cloud: Cloud): Service {
 
   // A queue has one policy: a second resource overwrites the first, and removing either clears it.
   const policy = attachment<{ Queues: string[]; PolicyDocument: Policy }>(({ Queues, PolicyDocument }) => {
-    const targets = Queues.map((url) => findQueue(cloud, url));
+    const targets = Queues.map((url) => findQueue(deps, url));
     for (const target of targets) target.configure({ Policy: PolicyDocument });
     return () => {
       for (const target of targets) target.configure({ Policy: '' });
@@ -62,11 +61,11 @@ export function sqs(cloud: Cloud): Service {
     api: {
       name: 'sqs',
       protocol: jsonProtocol({ ThrottlingException: 'RequestThrottled' }, QUERY_CODES),
-      actions: sqsActions(cloud),
+      actions: sqsActions(deps),
     },
     resources: { 'AWS::SQS::Queue': queue, 'AWS::SQS::QueuePolicy': policy },
     close() {
-      for (const open of cloud.queues.values()) open.remove();
+      for (const each of deps.queues.values()) each.remove();
     },
   };
 }

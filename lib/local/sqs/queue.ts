@@ -3,21 +3,27 @@ import { messageBytes } from '../../aws/limits';
 import { MAX_ATTRIBUTES, sqsForbids } from '../../routes/attributes';
 import { quote } from '../../util/text';
 import { ACCOUNT, AwsError, arnOf, integerIn, isTrue } from '../account';
-import type { Cloud } from '../cloud';
 import type { Published, Sender } from '../events';
-import { type Caller, WRITE_WITH_KEY } from '../iam/access';
+import { type Caller, KMS_WRITE_ACTIONS } from '../iam/access';
 import {
   checkAttributes,
+  checkName,
   Deduplicator,
   deduplicationIdOf,
   type Message,
   type Receipt,
   sequenceNumber,
 } from '../messages';
-import { MAX_VISIBILITY_SECONDS, type Settings, settingsFrom } from './settings';
-import { Store, type Stored } from './store';
+import type { ServiceContext } from '../service';
+import { MAX_VISIBILITY_SECONDS, type QueueSettings, settingsFrom } from './settings';
+import { MessageStore, type StoredMessage } from './store';
 
 export const INVALID = 'InvalidParameterValue';
+
+export interface SqsDependencies extends ServiceContext {
+  /** By ARN. */
+  readonly queues: Map<string, Queue>;
+}
 
 export interface Origin {
   readonly sender: Sender;
@@ -30,10 +36,10 @@ export interface ReceiveOptions {
   readonly signal: AbortSignal;
   readonly visibilitySeconds?: number | undefined;
   /** Ends the receive before the first message that does not fit. */
-  readonly fits?: (message: Stored) => boolean;
+  readonly fits?: (message: StoredMessage) => boolean;
 }
 
-export interface Received extends Stored {
+export interface ReceivedMessage extends StoredMessage {
   readonly handle: string;
 }
 
@@ -44,8 +50,8 @@ export class Queue {
   readonly createdAt = Date.now();
   modifiedAt = this.createdAt;
   tags: Readonly<Record<string, string>> = {};
-  settings: Settings = { attributes: {} };
-  private readonly store: Store;
+  settings: QueueSettings = { attributes: {} };
+  private readonly store: MessageStore;
   private readonly deduplicator = new Deduplicator();
   /** Long polls, oldest first. Each takes what it can and says whether it has ended. */
   private readonly waiters = new Set<(force?: boolean) => boolean>();
@@ -54,18 +60,15 @@ export class Queue {
   private count = 0;
 
   constructor(
-    private readonly cloud: Cloud,
+    private readonly deps: SqsDependencies,
     readonly name: string,
     attributes: Readonly<Record<string, unknown>>,
   ) {
     this.arn = arnOf('sqs', name);
-    this.url = `${cloud.endpoint}/${ACCOUNT}/${name}`;
+    this.url = `${deps.endpoint}/${ACCOUNT}/${name}`;
     this.fifo = isTrue(attributes.FifoQueue);
-    if (!/^[\w-]+(\.fifo)?$/.test(name) || name.length > 80 || name.endsWith('.fifo') !== this.fifo) {
-      const rule = 'Use 1 to 80 letters, digits, hyphens or underscores, ending in .fifo for a FIFO queue only.';
-      throw new AwsError(INVALID, `The queue name ${quote(name)} is invalid. ${rule}`);
-    }
-    this.store = new Store(this.fifo);
+    checkName('queue', name, this.fifo, INVALID);
+    this.store = new MessageStore(this.fifo);
     this.configure(attributes);
   }
 
@@ -88,7 +91,7 @@ export class Queue {
   configure(changes: Readonly<Record<string, unknown>>): void {
     const settings = settingsFrom({ ...this.settings.attributes, ...changes }, this.fifo);
     const target = changes.RedrivePolicy && settings.redrive?.deadLetterTargetArn;
-    if (target && this.cloud.queues.get(String(target))?.fifo !== this.fifo) {
+    if (target && this.deps.queues.get(String(target))?.fifo !== this.fifo) {
       throw new AwsError(INVALID, `The dead-letter queue ${quote(target)} must exist and be of its source's type.`);
     }
     this.settings = settings;
@@ -109,8 +112,8 @@ export class Queue {
   }
 
   checkSender(caller: Caller): void {
-    if (this.cloud.faults.denyQueue?.(this.name)) throw this.cloud.access.deny(caller, 'sqs:SendMessage', this.arn);
-    this.cloud.access.check(caller, 'sqs:SendMessage', this, WRITE_WITH_KEY);
+    if (this.deps.faults.denyQueue?.(this.name)) throw this.deps.access.deny(caller, 'sqs:SendMessage', this.arn);
+    this.deps.access.check(caller, 'sqs:SendMessage', this, KMS_WRITE_ACTIONS);
   }
 
   /** Throws if SQS would refuse the message. Returns it with the deduplication id that counts. */
@@ -137,12 +140,12 @@ export class Queue {
   /** Stores a message that `validate` returned. */
   enqueue(message: Message, origin: Origin, delaySeconds = this.number('DelaySeconds')): Receipt {
     return this.deduplicator.once(message, this.settings.attributes.DeduplicationScope === 'messageGroup', () => {
-      const fresh = { ...message, messageId: randomUUID(), sentAt: Date.now(), senderId: ACCOUNT, receives: 0 };
+      const fresh = { ...message, messageId: randomUUID(), sentAt: Date.now(), receives: 0 };
       return this.add(fresh, origin, delaySeconds);
     });
   }
 
-  receive(options: ReceiveOptions): Promise<Received[]> {
+  receive(options: ReceiveOptions): Promise<ReceivedMessage[]> {
     const { signal, waitMs } = options;
     const first = signal.aborted ? [] : this.take(options);
     if (first.length > 0 || waitMs <= 0 || signal.aborted) return Promise.resolve(first);
@@ -167,14 +170,14 @@ export class Queue {
 
   /** A handle from an earlier receive succeeds and deletes nothing. */
   delete(handle: string | undefined): void {
-    const message = this.held(handle);
+    const message = this.findByHandle(handle);
     if (message) this.store.remove(message);
     this.wake();
   }
 
   changeVisibility(handle: string | undefined, timeout: number | undefined): void {
     const seconds = integerIn('VisibilityTimeout', timeout, 0, MAX_VISIBILITY_SECONDS, INVALID);
-    const message = this.held(handle);
+    const message = this.findByHandle(handle);
     if (!message)
       throw new AwsError(INVALID, 'Message does not exist or is not available for visibility timeout change.');
     if (!message.inFlight) throw new AwsError('MessageNotInflight', 'The message is not in flight.');
@@ -187,19 +190,19 @@ export class Queue {
   }
 
   /** Makes a message that is still in flight visible again within the given time. */
-  hasten(handle: string, seconds: number): void {
-    const message = this.held(handle);
+  shortenVisibility(handle: string, seconds: number): void {
+    const message = this.findByHandle(handle);
     if (message?.inFlight) this.store.lease(message, Math.min(message.visibleAt, Date.now() + seconds * 1000));
     this.wake();
   }
 
   remove(): void {
-    if (this.cloud.queues.get(this.arn) === this) this.cloud.queues.delete(this.arn);
+    if (this.deps.queues.get(this.arn) === this) this.deps.queues.delete(this.arn);
     for (const attempt of this.waiters) attempt(true);
   }
 
   private add(
-    message: Omit<Stored, 'order' | 'arrivedAt' | 'receivedAt' | 'visibleAt' | 'inFlight'>,
+    message: Omit<StoredMessage, 'order' | 'arrivedAt' | 'receivedAt' | 'visibleAt' | 'inFlight'>,
     origin: Origin,
     delay: number,
   ) {
@@ -216,7 +219,7 @@ export class Queue {
       inFlight: false,
     });
     this.wake();
-    this.cloud.emit({
+    this.deps.emit({
       type: 'enqueued',
       queueName: this.name,
       queueUrl: this.url,
@@ -234,9 +237,9 @@ export class Queue {
     return now;
   }
 
-  private take({ max, fits, visibilitySeconds = this.number('VisibilityTimeout') }: ReceiveOptions): Received[] {
+  private take({ max, fits, visibilitySeconds = this.number('VisibilityTimeout') }: ReceiveOptions): ReceivedMessage[] {
     const now = this.advance();
-    const taken: Received[] = [];
+    const taken: ReceivedMessage[] = [];
     for (const message of this.store.available()) {
       if (this.deadLetter(message, now)) continue;
       if (fits && !fits(message)) break;
@@ -251,10 +254,10 @@ export class Queue {
     return taken;
   }
 
-  private deadLetter(message: Stored, now: number): boolean {
+  private deadLetter(message: StoredMessage, now: number): boolean {
     const { redrive } = this.settings;
     if (!redrive || message.receives < redrive.maxReceiveCount) return false;
-    const target = this.cloud.queues.get(redrive.deadLetterTargetArn);
+    const target = this.deps.queues.get(redrive.deadLetterTargetArn);
     if (!target || target === this) return false;
     this.store.remove(message);
     const renewed = this.fifo && { sentAt: now, deduplicationId: message.messageId };
@@ -263,7 +266,7 @@ export class Queue {
   }
 
   /** The message, if this is the handle of its latest receive. */
-  private held(handle: string | undefined): Stored | undefined {
+  private findByHandle(handle: string | undefined): StoredMessage | undefined {
     const [arn, id = '', receives] = Buffer.from(String(handle), 'base64').toString().split(' ');
     if (arn !== this.arn)
       throw new AwsError('ReceiptHandleIsInvalid', `${quote(handle)} is not a handle of this queue.`, 404);

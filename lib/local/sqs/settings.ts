@@ -3,7 +3,7 @@
 import { LIMITS } from '../../aws/limits';
 import { isObject } from '../../util/json';
 import { quote } from '../../util/text';
-import { AwsError, integerIn, isTrue, parsedJson } from '../account';
+import { AwsError, integerIn, isTrue, parseJsonInput } from '../account';
 import type { Policy } from '../iam/policy';
 
 export const MAX_VISIBILITY_SECONDS = 43_200;
@@ -30,14 +30,14 @@ const DEFAULTS: Readonly<Record<string, string>> = {
   VisibilityTimeout: '30',
 };
 
-export interface Settings {
+export interface QueueSettings {
   readonly attributes: Readonly<Record<string, string>>;
   readonly policy?: Policy | undefined;
   readonly redrive?: { readonly deadLetterTargetArn: string; readonly maxReceiveCount: number } | undefined;
 }
 
 /** An empty value puts an attribute back to its default. */
-export function settingsFrom(given: Readonly<Record<string, unknown>>, fifo: boolean): Settings {
+export function settingsFrom(given: Readonly<Record<string, unknown>>, fifo: boolean): QueueSettings {
   const attributes = { ...DEFAULTS };
   for (const [name, value] of Object.entries(given)) {
     if (value === '' || value === undefined || (name === 'FifoQueue' && !isTrue(value))) continue;
@@ -48,12 +48,12 @@ export function settingsFrom(given: Readonly<Record<string, unknown>>, fifo: boo
     if (range) integerIn(name, value, ...range, INVALID);
     attributes[name] = isObject(value) ? JSON.stringify(value) : String(value);
   }
-  const policy = parsedJson<Settings['policy']>('Policy', attributes.Policy, INVALID);
+  const policy = parseJsonInput<QueueSettings['policy']>('Policy', attributes.Policy, INVALID);
   const statements = [policy?.Statement].flat().length;
   if (Buffer.byteLength(attributes.Policy ?? '') > POLICY.bytes || statements > POLICY.statements) {
     throw new AwsError('OverLimit', `A queue policy holds ${POLICY.bytes} bytes and ${POLICY.statements} statements.`);
   }
-  const redrive = parsedJson<Settings['redrive']>('RedrivePolicy', attributes.RedrivePolicy, INVALID);
+  const redrive = parseJsonInput<QueueSettings['redrive']>('RedrivePolicy', attributes.RedrivePolicy, INVALID);
   if (redrive) integerIn('maxReceiveCount', redrive.maxReceiveCount, 1, 1000, INVALID);
   return { attributes, policy, redrive };
 }

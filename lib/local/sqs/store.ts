@@ -1,15 +1,14 @@
-// A queue's messages, indexed so that no operation scans them. A message is either hidden or ready in its lane.
-// A FIFO queue has a lane per group, closed while any of its messages is in flight; a standard queue has one lane.
+// A queue's messages, indexed so that no operation scans them. A message is either hidden, or ready in its group.
+// A FIFO message group is blocked while any of its messages is in flight. A standard queue is one group, never blocked.
 
 import type { Message, Receipt } from '../messages';
 import { Heap } from './heap';
 
-export interface Stored extends Message, Receipt {
+export interface StoredMessage extends Message, Receipt {
   readonly order: number;
   readonly sentAt: number;
   /** Later than `sentAt` in a standard dead-letter queue. */
   readonly arrivedAt: number;
-  readonly senderId: string;
   readonly deadLetterSourceArn?: string;
   receives: number;
   firstReceivedAt?: number;
@@ -18,35 +17,35 @@ export interface Stored extends Message, Receipt {
   inFlight: boolean;
 }
 
-interface Lane {
-  readonly ready: Heap<Stored>;
+interface MessageGroup {
+  readonly ready: Heap<StoredMessage>;
   inFlight: number;
 }
 
-export class Store {
-  readonly byId = new Map<string, Stored>();
-  readonly byAge = new Heap<Stored>((message) => message.sentAt);
-  readonly hidden = new Heap<Stored>((message) => message.visibleAt);
+export class MessageStore {
+  readonly byId = new Map<string, StoredMessage>();
+  readonly byAge = new Heap<StoredMessage>((message) => message.sentAt);
+  readonly hidden = new Heap<StoredMessage>((message) => message.visibleAt);
   inFlight = 0;
-  private readonly lanes = new Map<string | undefined, Lane>();
-  private readonly open = new Heap<Lane>((lane) => lane.ready.first?.order ?? 0);
+  private readonly groups = new Map<string | undefined, MessageGroup>();
+  private readonly unblocked = new Heap<MessageGroup>((group) => group.ready.first?.order ?? 0);
 
   constructor(private readonly fifo: boolean) {}
 
-  add(message: Stored): void {
+  add(message: StoredMessage): void {
     this.byId.set(message.messageId, message);
     this.byAge.add(message);
     this.hidden.add(message);
   }
 
-  remove(message: Stored): void {
+  remove(message: StoredMessage): void {
     this.byId.delete(message.messageId);
     this.byAge.delete(message);
     this.move(message, undefined);
   }
 
   /** Puts the message in flight until the given time. */
-  lease(message: Stored, visibleAt: number): void {
+  lease(message: StoredMessage, visibleAt: number): void {
     this.move(message, 'in-flight');
     message.visibleAt = visibleAt;
     this.hidden.add(message);
@@ -59,24 +58,24 @@ export class Store {
   }
 
   /** The messages that one receive may take, in order. The caller leases or removes each before it asks for more. */
-  *available(): Generator<Stored> {
-    for (let lane = this.open.first; lane; lane = this.open.first) {
-      while (lane.ready.first) yield lane.ready.first;
+  *available(): Generator<StoredMessage> {
+    for (let group = this.unblocked.first; group; group = this.unblocked.first) {
+      while (group.ready.first) yield group.ready.first;
     }
   }
 
-  private move(message: Stored, to: 'ready' | 'in-flight' | undefined): void {
+  private move(message: StoredMessage, to: 'ready' | 'in-flight' | undefined): void {
     const key = this.fifo ? message.groupId : undefined;
-    const lane = this.lanes.get(key) ?? { ready: new Heap<Stored>(({ order }) => order), inFlight: 0 };
-    this.open.delete(lane);
-    if (!this.hidden.delete(message)) lane.ready.delete(message);
+    const group = this.groups.get(key) ?? { ready: new Heap<StoredMessage>(({ order }) => order), inFlight: 0 };
+    this.unblocked.delete(group);
+    if (!this.hidden.delete(message)) group.ready.delete(message);
     const change = Number(to === 'in-flight') - Number(message.inFlight);
     message.inFlight = to === 'in-flight';
-    lane.inFlight += change;
+    group.inFlight += change;
     this.inFlight += change;
-    if (to === 'ready') lane.ready.add(message);
-    if (lane.ready.size > 0 && !(this.fifo && lane.inFlight > 0)) this.open.add(lane);
-    if (lane.ready.size + lane.inFlight > 0) this.lanes.set(key, lane);
-    else this.lanes.delete(key);
+    if (to === 'ready') group.ready.add(message);
+    if (group.ready.size > 0 && !(this.fifo && group.inFlight > 0)) this.unblocked.add(group);
+    if (group.ready.size + group.inFlight > 0) this.groups.set(key, group);
+    else this.groups.delete(key);
   }
 }

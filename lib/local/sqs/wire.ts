@@ -2,7 +2,8 @@
 
 import { createHash } from 'node:crypto';
 import type { MessageAttributes } from '../../routes/attributes';
-import type { Stored } from './store';
+import { ACCOUNT } from '../account';
+import type { StoredMessage } from './store';
 
 export function md5(data: string | Buffer): string {
   return createHash('md5').update(data).digest('hex');
@@ -25,9 +26,9 @@ function sized(bytes: Buffer): Buffer[] {
   return [length, bytes];
 }
 
-export function systemAttributes(message: Stored): Record<string, string | undefined> {
+export function systemAttributes(message: StoredMessage): Record<string, string | undefined> {
   return {
-    SenderId: message.senderId,
+    SenderId: ACCOUNT,
     SentTimestamp: String(message.sentAt),
     ApproximateReceiveCount: String(message.receives),
     ApproximateFirstReceiveTimestamp: String(message.firstReceivedAt),
