@@ -26,7 +26,7 @@ await build({
   plugins: [
     {
       // In a file of its own, the regex engine is parsed only by a function whose table has a regex.
-      name: 'regex-apart',
+      name: 'external-regex-engine',
       setup: (bundler) => bundler.onResolve({ filter: /^re2js$/ }, () => ({ path: './regex.js', external: true })),
     },
   ],

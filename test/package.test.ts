@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { expect, it } from 'vitest';
 import { exports as entries } from '../package.json';
+import { tempFile } from './support/command';
 
 const node = (...args) => spawnSync(process.execPath, args, { encoding: 'utf8' });
 
@@ -23,7 +24,7 @@ it.each([
   [
     'sns-router/cdk',
     ['ContentRouter', 'FilteredSubscription', 'IdempotencyTable', 'Signalling', 'WorkerPool'],
-    /dynalite/,
+    /dynalite|@aws-sdk|@smithy|esbuild/,
   ],
   [
     'sns-router/client',
@@ -37,4 +38,24 @@ it.each([
   expect(entries).toHaveProperty([entry.replace('sns-router', '.')]);
   expect({ required, imported }).toEqual({ required: names, imported: names });
   expect(files).not.toMatch(unwanted);
+});
+
+it('synthesizes a router with no SDK, and loads esbuild only for a table with test functions', () => {
+  const tableWith = (test) =>
+    `{ headers: { type: 'string' }, routes: [{ name: 'r', when: { type: 'a' }, to: 'q', ${test} }] }`;
+  const [plain, tested] = [tableWith(''), tableWith("test: (headers) => headers.type === 'a'")];
+  const file = tempFile('routes.js', `export default ${tested};`);
+  const script = `const { App, Stack } = require('aws-cdk-lib');
+    const { defineRoutes } = require('sns-router');
+    const { ContentRouter } = require('sns-router/cdk');
+    const loadedBy = (table) => {
+      const app = new App();
+      new ContentRouter(new Stack(app), 'Router', { routes: defineRoutes(table), routesFile: process.argv[1] });
+      app.synth();
+      const files = Object.keys(require.cache).join(' ');
+      return ['@aws-sdk', 'esbuild'].filter((name) => files.includes('node_modules/' + name + '/'));
+    };
+    console.log(JSON.stringify([loadedBy(${plain}), loadedBy(${tested})]));`;
+  const { stdout, stderr } = node('-e', script, file);
+  expect(stdout.trim(), stderr).toBe(JSON.stringify([[], ['esbuild']]));
 });

@@ -1,4 +1,4 @@
-// What `dev` shows of the runtime's events: each as a line for a person, and as an object for `--json`.
+// Formats the runtime's events for `dev`: each as a line for a person, and as an object for `--json`.
 
 import { fromEnveloped, fromRaw } from '../aws/message';
 import type { RuntimeEvent } from '../local/runtime';
@@ -7,21 +7,24 @@ import { type EnvelopeAttributes, toEnvelopeAttributes } from '../routes/attribu
 import { quote } from '../util/text';
 import type { DevStack } from './dev-stack';
 
-export interface Shown {
+interface FormattedEvent {
   readonly text: string;
   readonly json: Readonly<Record<string, unknown>>;
 }
 
-const SENDERS = { sns: 'SNS', function: 'the function', client: 'a client' };
+const SENDERS = { sns: 'SNS', function: 'the router Lambda', client: 'a client' };
 
-export function show(event: RuntimeEvent, stack: DevStack): Shown | undefined {
+export function formatEvent(event: RuntimeEvent, stack: DevStack): FormattedEvent | undefined {
   switch (event.type) {
     case 'published': {
       const attributes = toEnvelopeAttributes(event.attributes);
-      return { text: `published  ${listed(attributes)}`, json: { event: 'published', headers: headersOf(attributes) } };
+      return {
+        text: `published  ${formatAttributes(attributes)}`,
+        json: { event: 'published', headers: headersOf(attributes) },
+      };
     }
     case 'enqueued':
-      return arrival(event, stack);
+      return formatEnqueued(event, stack);
     case 'delivery-failed':
       return problem(`SNS could not deliver to ${event.queueName}: ${event.reason}`);
     case 'invoked':
@@ -46,7 +49,10 @@ export function show(event: RuntimeEvent, stack: DevStack): Shown | undefined {
   }
 }
 
-function arrival(event: Extract<RuntimeEvent, { type: 'enqueued' }>, stack: DevStack): Shown | undefined {
+function formatEnqueued(
+  event: Extract<RuntimeEvent, { type: 'enqueued' }>,
+  stack: DevStack,
+): FormattedEvent | undefined {
   const { sender: by, queueUrl, queueName } = event;
   if (by === 'dead-letter') return problem(`A message moved to the dead-letter queue ${queueName}.`);
   const received = { id: event.messageId, body: event.body, attributes: event.attributes, system: {} };
@@ -66,7 +72,7 @@ function arrival(event: Extract<RuntimeEvent, { type: 'enqueued' }>, stack: DevS
     : { text: `  ${type} -> ${to}, by ${SENDERS[by]}`, json: { event: 'delivered', to, by, headers } };
 }
 
-function problem(message: string): Shown {
+function problem(message: string): FormattedEvent {
   return { text: message, json: { event: 'problem', message } };
 }
 
@@ -74,7 +80,7 @@ function headersOf(attributes: EnvelopeAttributes = {}): Record<string, string> 
   return Object.fromEntries(Object.entries(attributes).map(([name, { Value }]) => [name, Value]));
 }
 
-function listed(attributes: EnvelopeAttributes = {}): string {
+function formatAttributes(attributes: EnvelopeAttributes = {}): string {
   const pairs = Object.entries(attributes).map(
     ([name, { Type, Value }]) => `${name}=${Type.startsWith('Number') ? Value : quote(Value)}`,
   );

@@ -5,8 +5,7 @@ import { LIMITS } from '../aws/limits';
 import { attributeNameProblem, type MessageAttribute, type MessageAttributes } from '../routes/attributes';
 import { quote } from '../util/text';
 import { AwsError, awsErrorOf } from './account';
-import type { Faults } from './events';
-import type { Call } from './service';
+import type { ApiCall, Faults } from './events';
 
 /** A message on its way into a topic or a queue. Binary values are base64. */
 export interface Message {
@@ -111,7 +110,7 @@ export interface Entry {
   readonly Id?: string | undefined;
 }
 
-export function checkBatch<T extends Entry>(entries: readonly T[] | undefined): readonly T[] {
+export function checkBatch<T extends Entry>(entries: T[] | undefined, maxBytes = 0, sizeOf = (_: T) => 0): T[] {
   if (!Array.isArray(entries) || entries.length === 0) throw new AwsError('EmptyBatchRequest', 'The batch is empty.');
   if (entries.length > LIMITS.batchEntries) {
     throw new AwsError('TooManyEntriesInBatchRequest', `A batch holds at most ${LIMITS.batchEntries} entries.`);
@@ -122,17 +121,14 @@ export function checkBatch<T extends Entry>(entries: readonly T[] | undefined): 
   if (new Set(entries.map((entry) => entry.Id)).size < entries.length) {
     throw new AwsError('BatchEntryIdsNotDistinct', 'Two entries of the batch have the same id.');
   }
-  return entries;
-}
-
-export function checkBatchBytes(sizes: readonly number[], limit: number): void {
-  const bytes = sizes.reduce((sum, size) => sum + size, 0);
-  if (bytes > limit) throw new AwsError('BatchRequestTooLong', `A batch holds at most ${limit} bytes, not ${bytes}.`);
+  const bytes = entries.reduce((sum, entry) => sum + sizeOf(entry), 0);
+  if (bytes <= maxBytes) return entries;
+  throw new AwsError('BatchRequestTooLong', `A batch holds at most ${maxBytes} bytes, not ${bytes}.`);
 }
 
 export function runBatch<T extends Entry>(
   entries: readonly T[],
-  call: Call,
+  call: ApiCall,
   faults: Faults,
   run: (entry: T) => unknown,
 ) {
@@ -146,8 +142,4 @@ export function runBatch<T extends Entry>(
     if (error) Failed.push({ Id: entry.Id, Code: error.code, Message: error.message, SenderFault: error.status < 500 });
   }
   return { Successful, Failed };
-}
-
-export function traceHeaderOf({ request }: Call): string | undefined {
-  return request.headers['x-amzn-trace-id']?.toString();
 }

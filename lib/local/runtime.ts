@@ -2,6 +2,7 @@
 
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { mapConcurrently } from '../util/concurrency';
 import { quote } from '../util/text';
 import { REGION } from './account';
 import { apigateway } from './apigateway';
@@ -113,13 +114,11 @@ export async function startRuntime({ port = 0, maxVisibilitySeconds }: RuntimeOp
     async deploy(directory, stackName, parameters = {}) {
       if (closing) throw new Error('The local runtime is closed.');
       const artifacts = readStacks(directory, stackName, parameters);
-      const deployment = deployments.then(async () => {
-        let last: DeployedStack | undefined;
-        for (const artifact of artifacts) last = await stacks.deploy(artifact, providers);
-        return last as DeployedStack;
-      });
+      const deployment = deployments.then(() =>
+        mapConcurrently(artifacts, 1, (each) => stacks.deploy(each, providers)),
+      );
       deployments = deployment.catch(() => {});
-      return deployment;
+      return (await deployment).at(-1) as DeployedStack;
     },
 
     async invoke(functionName, event) {

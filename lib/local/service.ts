@@ -20,6 +20,7 @@ export interface ServiceContext {
 export interface Call extends ApiCall {
   readonly caller: Caller;
   readonly request: IncomingMessage;
+  readonly traceHeader: string | undefined;
   /** Aborted when the client hangs up. */
   readonly signal: AbortSignal;
 }
@@ -43,8 +44,8 @@ export interface ResourceContext {
   readonly logicalId: string;
   /** A fresh physical name, made as CloudFormation makes one. */
   generateName(maxLength: number): string;
-  /** The directory of the file asset with this S3 key. */
-  assetPath(key: string): string;
+  /** Paths of the stack's file assets, by S3 key. */
+  readonly assets: ReadonlyMap<string, string>;
 }
 
 export interface Resource<Properties> {
@@ -71,19 +72,20 @@ export interface Service {
   close?(): unknown;
 }
 
-/** A resource that only attaches something to others. `attach` returns how to undo that. */
-export function attachment<Properties>(attach: (properties: Properties) => () => void): Provider<Properties> {
-  return {
-    create(properties, context) {
-      let detach = attach(properties);
-      return {
-        ref: context.generateName(128),
-        update(next) {
-          detach();
-          detach = attach(next);
-        },
-        remove: () => detach(),
-      };
-    },
+/** Attaches something to other resources, and returns how to undo that. */
+type Attach<Properties> = (properties: Properties) => () => unknown;
+
+/** Attaches at once. An update detaches, and attaches again. */
+export function attached<Properties>(properties: Properties, attach: Attach<Properties>) {
+  let detach = attach(properties);
+  const update = (next: Properties) => {
+    detach();
+    detach = attach(next);
   };
+  return { update, remove: () => detach() };
+}
+
+/** A resource type that does nothing but attach. */
+export function attachment<Properties>(attach: Attach<Properties>): Provider<Properties> {
+  return { create: (properties, context) => ({ ref: context.generateName(128), ...attached(properties, attach) }) };
 }

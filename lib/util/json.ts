@@ -13,3 +13,12 @@ export function asciiJson(value: unknown): string {
 export function sqsJson(value: unknown): string | undefined {
   return JSON.stringify(value)?.replace(/[\ufffe\uffff]/g, escapeUnit);
 }
+
+/** Returns undefined for text that is not JSON. */
+export function tryParseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

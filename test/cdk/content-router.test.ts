@@ -57,7 +57,7 @@ describe('defaults', () => {
     }
   });
 
-  it('make each subscription wait for the function and for the policies of its queue and its DLQ', () => {
+  it('make each subscription wait for the router Lambda and for the policies of its queue and its DLQ', () => {
     const [[lambda]] = ofType(template, 'Lambda::Function');
     const subscriptions = ofType(template, 'SNS::Subscription');
     expect(subscriptions).toHaveLength(3);
@@ -75,14 +75,14 @@ describe('defaults', () => {
     expect(fallback.DependsOn.filter((id) => subscriptions.some(([other]) => other === id))).toHaveLength(2);
   });
 
-  it('give the function no wildcard, and a log group that expires', () => {
+  it('give the router Lambda no wildcard, and a log group that expires', () => {
     const [[, policy]] = ofType(template, 'IAM::Policy');
     expect(JSON.stringify(policy)).not.toContain('*');
     template.hasResourceProperties('AWS::Logs::LogGroup', { RetentionInDays: 30 });
     template.hasResourceProperties('AWS::Lambda::Function', { Runtime: 'nodejs24.x', Architectures: ['arm64'] });
   });
 
-  it('take large batches only where the function has no routes of its own', () => {
+  it('take large batches only where the router Lambda has no routes of its own', () => {
     const mapping = (each) => ofType(each, 'Lambda::EventSourceMapping')[0][1].Properties;
     expect(mapping(template)).toMatchObject({ BatchSize: 1000, FunctionResponseTypes: ['ReportBatchItemFailures'] });
     expect(mapping(synth(undefined, [{ ...A, when: { type: { regex: 'a' } } }]))).toMatchObject({
@@ -125,7 +125,7 @@ describe('members and options', () => {
     expect(() => router.queue('betta')).toThrow(/Did you mean "beta"/);
   });
 
-  it('name the metric by the path, and spell a type as the function does', () => {
+  it('name the metric by the path, and spell a type as the router Lambda does', () => {
     const { router } = build();
     expect(router.metricUnroutable()).toMatchObject({
       namespace: 'SnsRouter',
@@ -185,7 +185,7 @@ describe('at synth', () => {
     expect(JSON.stringify(ofType(template, 'SQS::QueuePolicy'))).not.toContain(ARN);
   });
 
-  it('warns that a queue in another account must allow the function too', () => {
+  it('warns that a queue in another account must allow the router Lambda too', () => {
     const theirs = (stack) => ({ destinations: { alpha: { queue: Queue.fromQueueArn(stack, 'Theirs', ARN) } } });
     const { stack } = build(theirs, [A], { env: { account: '222222222222', region: 'us-east-1' } });
     expect(warnings(stack)).toContainEqual(expect.stringMatching(/Theirs is imported.*HandlerRole/));

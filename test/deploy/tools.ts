@@ -1,4 +1,4 @@
-// The outside programs that judge us. Each runs on this machine only.
+// The external test tools. Each runs on this machine only.
 
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -9,8 +9,8 @@ import { promisify } from 'node:util';
 import { afterAll } from 'vitest';
 
 const ROOT = join(__dirname, '../..');
-const PATH = [join(ROOT, '.cache/judges/bin'), process.env.PATH].join(delimiter);
-const missing = (program) => new Error(`${program} is not installed. Run scripts/install-judges.sh.`);
+const PATH = [join(ROOT, '.cache/test-tools/bin'), process.env.PATH].join(delimiter);
+const missing = (program) => new Error(`${program} is not installed. Run scripts/install-test-tools.sh.`);
 
 /** A folder that is removed when the file's tests end. */
 export function scratch() {

@@ -2,7 +2,7 @@ import * as Sqs from '@aws-sdk/client-sqs';
 import { Duration } from 'aws-cdk-lib';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Heap } from '../../lib/local/sqs/heap';
+import { MessageStore } from '../../lib/local/sqs/store';
 import { deployStack, receiveAll, testRuntime } from '../support/runtime';
 
 async function queue(QueueName = 'q', Attributes = {}) {
@@ -146,15 +146,25 @@ test('throttles, loses replies and fails entries on demand', async () => {
   expect((await receiveAll(sqs, QueueUrl)).map(({ Body }) => Body)).toEqual(['lost', 'a']);
 });
 
-test('keeps the heap in order through removals from the middle', () => {
-  const heap = new Heap<number>((rank) => rank);
-  const ranks = Array.from({ length: 1000 }, (_, index) => (index * 7919) % 1009);
-  for (const rank of ranks) heap.add(rank);
-  for (const rank of ranks) if (rank % 3 === 0) heap.delete(rank);
+test.each([false, true])('keeps messages in order through removals from the middle (FIFO: %s)', (fifo) => {
+  const store = new MessageStore(fifo);
+  const orders = Array.from({ length: 1000 }, (_, index) => 1 + ((index * 7919) % 1009));
+  const messages = orders.map((order) => ({
+    order,
+    messageId: `m${order}`,
+    groupId: `g${order}`,
+    sentAt: 0,
+    visibleAt: order % 7,
+    inFlight: false,
+  }));
+  for (const message of messages) store.add(message);
+  store.advance(3, 1000);
+  for (const message of messages) if (message.order % 3 === 0) store.remove(message);
+  store.advance(7, 1000);
   const drained = [];
-  while (heap.size > 0) {
-    drained.push(heap.first);
-    heap.delete(heap.first);
+  for (const message of store.available()) {
+    drained.push(message.order);
+    store.remove(message);
   }
-  expect(drained).toEqual(ranks.filter((rank) => rank % 3 > 0).sort((a, b) => a - b));
+  expect(drained).toEqual(orders.filter((order) => order % 3 > 0).sort((a, b) => a - b));
 });

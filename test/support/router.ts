@@ -39,7 +39,7 @@ export async function testRouter(definition, props = {}, { consumed, ...runtimeO
     redeploy: async (next, nextProps = props) => {
       deployed = await deploy(next, nextProps);
     },
-    /** Waits for the function, then empties a destination's queue or `unmatched`. */
+    /** Waits for the router Lambda, then empties a destination's queue or `unmatched`. */
     received: async (name) => {
       await local.runtime.idle();
       return receiveAll(local.sqs, url(name));

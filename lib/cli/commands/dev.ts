@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { loopbackEnvironment } from '../../local/environment';
 import { type Runtime, startRuntime } from '../../local/runtime';
 import { sourcesOf } from '../../routes/routes-file';
-import { show } from '../dev-events';
+import { formatEvent } from '../dev-events';
 import { type DevOptions, type DevStack, deployDevStack } from '../dev-stack';
 import { columns, print, printError, printJson } from '../output';
 
@@ -18,11 +18,11 @@ export function register(program: Command): void {
   program
     .command('dev')
     .description('run a router for a table on this machine, and show the path of each message')
-    .argument('<file>', 'a .ts, .js or .json table; a saved change is applied')
-    .option('--port <number>', 'on 127.0.0.1; 0 takes any free one', port, DEFAULT_PORT)
+    .argument('<file>', 'route table (.ts, .js or .json); reloaded when you save it')
+    .option('--port <number>', 'port on 127.0.0.1; 0 picks a free port', parsePort, DEFAULT_PORT)
     .option('--fifo', 'use a FIFO topic and queues')
-    .option('--no-safety-net', 'as with safetyNet: false')
-    .option('--json', 'print one JSON object a line')
+    .option('--no-safety-net', 'turn the safety net off, as the prop safetyNet: false does')
+    .option('--json', 'print one JSON object per line')
     .addHelpText('after', '\nExample:\n  sns-router dev routes.ts --port 4588')
     .action(dev);
 }
@@ -38,18 +38,18 @@ async function dev(file: string, options: Options): Promise<void> {
   try {
     let stack = await deployDevStack(runtime, file, options);
     runtime.on('event', (event) => {
-      const shown = show(event, stack);
-      if (shown && options.json) printJson(shown.json);
-      else if (shown) print(shown.text);
+      const formatted = formatEvent(event, stack);
+      if (formatted && options.json) printJson(formatted.json);
+      else if (formatted) print(formatted.text);
     });
 
     let updates = Promise.resolve();
     const update = async (): Promise<void> => {
       watch();
       stack = await deployDevStack(runtime, file, options);
-      announce(runtime, stack, options, 'updated');
+      printStack(runtime, stack, options, 'updated');
     };
-    const failed = (error: Error): void => printError(`${error.message}\nThe routes from before are still in force.`);
+    const failed = (error: Error): void => printError(`${error.message}\nThe previous routes are still in force.`);
     const watch = (): void => {
       for (const source of sourcesOf(file)) {
         if (watched.has(source)) continue;
@@ -62,7 +62,7 @@ async function dev(file: string, options: Options): Promise<void> {
     };
     watch();
     const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
-    announce(runtime, stack, options);
+    printStack(runtime, stack, options);
     await stopped;
   } finally {
     for (const source of watched) unwatchFile(source);
@@ -70,7 +70,7 @@ async function dev(file: string, options: Options): Promise<void> {
   }
 }
 
-function announce({ endpoint }: Runtime, stack: DevStack, { json }: Options, event?: 'updated'): void {
+function printStack({ endpoint }: Runtime, stack: DevStack, { json }: Options, event?: 'updated'): void {
   const { topicArn, queues, unmatched } = stack;
   if (json) printJson({ event, endpoint, topicArn, queues, unmatched });
   else {
@@ -78,7 +78,7 @@ function announce({ endpoint }: Runtime, stack: DevStack, { json }: Options, eve
     print(
       event
         ? 'The change is applied. The queues keep their messages.'
-        : 'A local stand-in for AWS, for trying and testing.',
+        : 'A local AWS emulator, for trying and testing.',
       ...columns(rows, '  '),
       ...(event
         ? []
@@ -88,7 +88,7 @@ function announce({ endpoint }: Runtime, stack: DevStack, { json }: Options, eve
   for (const warning of stack.warnings) printError(`warning: ${warning}`);
 }
 
-function port(text: string): number {
+function parsePort(text: string): number {
   if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535)
     throw new InvalidArgumentError('Give a number from 0 to 65535.');
   return Number(text);

@@ -1,7 +1,7 @@
 // WebSocket APIs as a template declares them. An API is served at ENDPOINT/API_ID/STAGE.
 
 import { randomBytes } from 'node:crypto';
-import { isObject } from '../../util/json';
+import { isObject, tryParseJson } from '../../util/json';
 import { arnOf, isTrue, REGION, unsupported } from '../account';
 import type { Provider } from '../service';
 
@@ -65,14 +65,9 @@ export class Api {
     return [...this.routes.values()].find((route) => route.RouteKey === key);
   }
 
-  /** A client's message never selects `$connect` or `$disconnect`. */
+  /** A client's message never selects `$connect` or `$disconnect`. Text that is not JSON takes `$default`. */
   routeFor(message: string): Route | undefined {
-    let value: unknown;
-    try {
-      value = JSON.parse(message);
-    } catch {
-      // Text that is not JSON goes to the default route.
-    }
+    let value = tryParseJson(message);
     for (const key of this.selection) value = isObject(value) ? value[key] : undefined;
     return (typeof value === 'string' && !value.startsWith('$') && this.route(value)) || this.route('$default');
   }

@@ -11,6 +11,7 @@ export class Connection {
   readonly info: OpenSocket;
   private idle: NodeJS.Timeout | undefined;
   private readonly lifetime = setTimeout(() => this.close(1001, 'Going away'), LIFETIME_MS);
+  private open = true;
   private halfOpen = false;
 
   constructor(
@@ -58,11 +59,8 @@ export class Connection {
   unregister(): boolean {
     clearTimeout(this.idle);
     clearTimeout(this.lifetime);
+    this.open = false;
     return this.connections.delete(this.session.connectionId);
-  }
-
-  private get open(): boolean {
-    return this.connections.has(this.session.connectionId);
   }
 
   private resetIdleTimer(): void {

@@ -16,7 +16,7 @@ export async function acceptConnection(session: Session): Promise<string | undef
   const event = { ...session.handshake(), requestContext: session.context('$connect', 'CONNECT') };
   const { statusCode, headers, body = '' } = await session.integrate(route, event);
   if (statusCode < 200 || statusCode > 299) throw new AwsError('Refused', String(body), statusCode);
-  return Object.entries(headers ?? {}).find(([name]) => name.toLowerCase() === 'sec-websocket-protocol')?.[1];
+  return header(headers ?? {}, 'sec-websocket-protocol');
 }
 
 async function authorize(session: Session, id: string): Promise<Record<string, string>> {
@@ -48,9 +48,9 @@ async function authorize(session: Session, id: string): Promise<Record<string, s
 
 function identity({ headers, query }: Session, source: string): string | undefined {
   const [, place, name = ''] = /^route\.request\.(\w+)\.(.+)$/.exec(source) ?? [];
-  const found =
-    place === 'header'
-      ? Object.entries(headers).find(([key]) => key.toLowerCase() === name.toLowerCase())
-      : Object.entries(query).find(([key]) => key === name);
-  return found?.[1].at(-1);
+  return (place === 'header' ? header(headers, name) : new Map(Object.entries(query)).get(name))?.at(-1);
+}
+
+function header<Value>(headers: Readonly<Record<string, Value>>, name: string): Value | undefined {
+  return Object.entries(headers).find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1];
 }

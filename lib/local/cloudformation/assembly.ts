@@ -1,8 +1,7 @@
-// Reads stacks from the directory that `cdk synth` writes.
+// Picks the stacks of a deploy from a cloud assembly.
 
-import { readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { messageOf, quote } from '../../util/text';
+import { type AssemblyStack, readAssembly, readAssets, readDocument } from '../../aws/cloud-assembly';
+import { quote } from '../../util/text';
 import { ACCOUNT, REGION } from '../account';
 
 export interface ResourceDefinition {
@@ -35,57 +34,31 @@ export interface StackArtifact {
   readonly assets: ReadonlyMap<string, string>;
 }
 
-interface Artifact {
-  readonly type: string;
-  readonly environment?: string;
-  readonly dependencies?: readonly string[];
-  readonly properties?: { stackName?: string; templateFile?: string; file?: string };
-}
-
-interface AssetManifest {
-  readonly files?: Record<string, { source: { path: string }; destinations: Record<string, { objectKey: string }> }>;
-}
-
-const STACK = 'aws:cloudformation:stack';
 const LOCAL_ENVIRONMENT = new RegExp(`^aws://(unknown-account|${ACCOUNT})/(unknown-region|${REGION})$`);
 
 /** The stacks that the named one depends on, in order, and then that one. */
 export function readStacks(directory: string, stackName: string, given: Parameters): StackArtifact[] {
-  const read = <T>(file = ''): T => {
-    try {
-      return JSON.parse(readFileSync(join(directory, file), 'utf8'));
-    } catch (cause) {
-      throw new Error(`Cannot read ${file} in ${directory}: ${messageOf(cause)}. Run cdk synth first.`, { cause });
-    }
-  };
-  const { artifacts = {} } = read<{ artifacts?: Record<string, Artifact> }>('manifest.json');
-  const nameOf = (id: string) => artifacts[id]?.properties?.stackName ?? id;
-  const ids = Object.keys(artifacts).filter((id) => artifacts[id]?.type === STACK);
-  const wanted = ids.find((id) => nameOf(id) === stackName || id === stackName);
-  if (!wanted) throw new Error(`${directory} has no stack ${quote(stackName)}. It has: ${ids.map(nameOf).join(', ')}.`);
+  const available = readAssembly(directory);
+  const wanted = available.find(({ id, name }) => name === stackName || id === stackName);
+  const names = available.map(({ name }) => name).join(', ');
+  if (!wanted) throw new Error(`${directory} has no stack ${quote(stackName)}. It has: ${names}.`);
 
   const stacks = new Map<string, StackArtifact>();
-  function visit(id: string): void {
-    const artifact = artifacts[id];
-    if (artifact?.type !== STACK || stacks.has(id)) return;
-    const { environment, dependencies = [], properties } = artifact;
-    if (environment && !LOCAL_ENVIRONMENT.test(environment)) {
+  function visit({ id, name, templateFile, environment, dependencies }: AssemblyStack): void {
+    if (stacks.has(id)) return;
+    if (environment && !LOCAL_ENVIRONMENT.test(String(environment))) {
       throw new Error(
         `The stack ${id} is for ${environment}. Leave its env out, or set it to ${ACCOUNT} and ${REGION}.`,
       );
     }
-    dependencies.forEach(visit);
-    const assets = new Map<string, string>();
-    for (const manifest of dependencies.map((dependency) => artifacts[dependency])) {
-      if (manifest?.type !== 'cdk:asset-manifest') continue;
-      for (const { source, destinations } of Object.values(
-        read<AssetManifest>(manifest.properties?.file).files ?? {},
-      )) {
-        for (const { objectKey } of Object.values(destinations)) assets.set(objectKey, resolve(directory, source.path));
-      }
-    }
-    const template = read<Template>(properties?.templateFile);
-    stacks.set(id, { name: nameOf(id), template, parameters: parametersOf(nameOf(id), template, given), assets });
+    available.filter((stack) => dependencies.includes(stack.id)).forEach(visit);
+    const template: Template = readDocument(templateFile);
+    stacks.set(id, {
+      name,
+      template,
+      parameters: parametersOf(name, template, given),
+      assets: readAssets(templateFile),
+    });
   }
   visit(wanted);
   const all = [...stacks.values()];

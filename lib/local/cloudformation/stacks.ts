@@ -51,7 +51,20 @@ export class Stacks {
     const before = this.deployed.get(name);
     const resources = new Map<string, DeployedResource>();
     const imports = new Set<string>();
-    const scope = this.scope(artifact, resources, imports);
+    const scope: Scope = {
+      stackName: name,
+      template: artifact.template,
+      parameters: artifact.parameters,
+      localize: this.localize,
+      resource: (id) => resources.get(id)?.resource,
+      importValue: (exportName) => {
+        imports.add(exportName);
+        const outputs = [...this.deployed.values()].flatMap((stack) => stack.outputs);
+        return outputs.find((output) => output.ExportName === exportName)?.OutputValue;
+      },
+      stackOutput: (stack, key) =>
+        this.deployed.get(stack)?.outputs.find((output) => output.OutputKey === key)?.OutputValue,
+    };
     const steps = [...inDependencyOrder(scope)].map(([id, definition]) => {
       const provider = providers.get(definition.Type);
       if (!provider) throw unsupported(`the resource type ${definition.Type} (${name}/${id})`);
@@ -84,7 +97,7 @@ export class Stacks {
       updatedAt: before && now,
       resources,
       outputs,
-      imports,
+      imports: new Set(imports),
     });
     for (const [id, old] of [...(before?.resources ?? [])].reverse()) {
       const current = resources.get(id);
@@ -93,29 +106,7 @@ export class Stacks {
     }
     return {
       outputs: Object.fromEntries(outputs.map((output) => [output.OutputKey, output.OutputValue])),
-      resolve: <Value>(expression: unknown) =>
-        evaluate(expression, this.scope(artifact, resources, new Set())) as Value,
-    };
-  }
-
-  private scope(
-    { name, template, parameters }: StackArtifact,
-    resources: ReadonlyMap<string, DeployedResource>,
-    imports: Set<string>,
-  ): Scope {
-    return {
-      stackName: name,
-      template,
-      parameters,
-      localize: this.localize,
-      resource: (id) => resources.get(id)?.resource,
-      importValue: (exportName) => {
-        imports.add(exportName);
-        const outputs = [...this.deployed.values()].flatMap((stack) => stack.outputs);
-        return outputs.find((output) => output.ExportName === exportName)?.OutputValue;
-      },
-      stackOutput: (stack, key) =>
-        this.deployed.get(stack)?.outputs.find((output) => output.OutputKey === key)?.OutputValue,
+      resolve: <Value>(expression: unknown) => evaluate(expression, scope) as Value,
     };
   }
 
@@ -153,12 +144,8 @@ async function apply(
 function contextFor({ name, assets }: StackArtifact, logicalId: string): ResourceContext {
   return {
     logicalId,
+    assets,
     generateName: (maxLength) => `${`${name}-${logicalId}`.slice(0, maxLength - 13)}-${randomBytes(6).toString('hex')}`,
-    assetPath(key) {
-      const path = assets.get(key);
-      if (!path) throw unsupported(`code that is not an asset of the stack (${key})`);
-      return path;
-    },
   };
 }
 

@@ -1,6 +1,6 @@
 // CloudWatch's embedded metric format. One invalid value in a log line discards all of its metrics.
 
-import { isObject } from '../../util/json';
+import { isObject, tryParseJson } from '../../util/json';
 import { messageOf, quote } from '../../util/text';
 import type { ServiceContext } from '../service';
 
@@ -10,7 +10,7 @@ const HOUR_MS = 3_600_000;
 const MAX_LINE_BYTES = 1_048_576;
 
 export function extractMetrics(deps: ServiceContext, functionName: string, line: string): void {
-  const root = line.startsWith('{') && line.includes('"_aws"') ? parse(line) : undefined;
+  const root = line.startsWith('{') && line.includes('"_aws"') ? tryParseJson(line) : undefined;
   if (!isObject(root) || !isObject(root._aws)) return;
   let points: ReturnType<typeof pointsOf>;
   try {
@@ -23,14 +23,6 @@ export function extractMetrics(deps: ServiceContext, functionName: string, line:
   for (const { namespace, name, dimensions, value, unit, at } of points) {
     deps.metrics.add(namespace, name, dimensions, value, unit, at);
     deps.emit({ type: 'metric', namespace, name, dimensions, value });
-  }
-}
-
-function parse(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
   }
 }
 

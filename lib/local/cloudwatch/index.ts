@@ -23,25 +23,23 @@ export function cloudwatch(alarms: Alarms): Service {
     },
   };
 
-  const logGroup: Provider<{ LogGroupName?: string }> = {
-    replacedOn: ['LogGroupName'],
-    create(properties, context) {
-      const name = properties.LogGroupName ?? context.generateName(512);
-      return { ref: name, attributes: { Arn: arnOf('logs', `log-group:${name}:*`) } };
-    },
-  };
-
-  const dashboard: Provider<{ DashboardName?: string }> = {
-    replacedOn: ['DashboardName'],
-    create: (properties, context) => ({ ref: properties.DashboardName ?? context.generateName(255) }),
-  };
-
   return {
     resources: {
       'AWS::CloudWatch::Alarm': alarm,
-      'AWS::CloudWatch::Dashboard': dashboard,
-      'AWS::Logs::LogGroup': logGroup,
+      'AWS::CloudWatch::Dashboard': nameOnly('DashboardName', 255),
+      'AWS::Logs::LogGroup': nameOnly('LogGroupName', 512, (name) => arnOf('logs', `log-group:${name}:*`)),
     },
     close: () => clearInterval(timer),
+  };
+}
+
+/** A resource type that is accepted and does nothing. */
+function nameOnly(key: string, maxLength: number, arn?: (name: string) => string): Provider<Record<string, string>> {
+  return {
+    replacedOn: [key],
+    create(properties, context) {
+      const name = properties[key] ?? context.generateName(maxLength);
+      return { ref: name, attributes: { Arn: arn?.(name) } };
+    },
   };
 }

@@ -79,10 +79,9 @@ async function handle(
     fault = await deps.faults.call?.(call);
     if (fault === 'kill') return void (await deps.functions.find(call.functionName ?? '').kill());
     if (fault === 'throttle') throw new AwsError('ThrottlingException', 'Rate exceeded');
-    reply = protocol.success(
-      action,
-      await run(input as never, { ...call, caller, request, signal: disconnected.signal }),
-    );
+    const traceHeader = request.headers['x-amzn-trace-id']?.toString();
+    const context = { ...call, caller, request, traceHeader, signal: disconnected.signal };
+    reply = protocol.success(action, await run(input as never, context));
   } catch (error) {
     reply = protocol.failure(
       error instanceof AwsError ? error : new AwsError('InternalFailure', messageOf(error), 500),

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { ACCOUNT, arnOf } from '../account';
-import { attachment, type Provider, type Service, type ServiceContext } from '../service';
+import { attached, attachment, type Provider, type Service, type ServiceContext } from '../service';
 import { type Role, SQS_POLLING_ACTIONS } from './access';
 import type { Policy } from './policy';
 
@@ -40,25 +40,20 @@ export function iam({ access }: ServiceContext): Service {
     };
   }
 
-  const policy = attachment<PolicyProperties>(({ Roles = [], PolicyDocument }) =>
-    attach(
-      Roles.map((name) => access.role(name)),
-      [() => PolicyDocument],
-    ),
-  );
+  function attachPolicy({ Roles = [], PolicyDocument }: PolicyProperties): () => void {
+    const roles = Roles.map((name) => access.role(name));
+    return attach(roles, [() => PolicyDocument]);
+  }
 
   const role: Provider<RoleProperties> = {
     replacedOn: ['RoleName', 'Path'],
     create(properties, context) {
       const name = properties.RoleName ?? context.generateName(64);
       const created: Role = { name, arn: arnOf('iam', `role${properties.Path ?? '/'}${name}`), policies: new Set() };
-      let detach = () => {};
-      const update = ({ Policies = [], ManagedPolicyArns = [] }: RoleProperties) => {
-        detach();
+      const { update } = attached(properties, ({ Policies = [], ManagedPolicyArns = [] }) => {
         const inline = Policies.map((entry) => () => entry.PolicyDocument);
-        detach = attach([created], [...inline, ...ManagedPolicyArns.map((arn) => () => managed.get(arn))]);
-      };
-      update(properties);
+        return attach([created], [...inline, ...ManagedPolicyArns.map((arn) => () => managed.get(arn))]);
+      });
       access.roles.set(name, created);
       const remove = () => {
         created.policies.clear();
@@ -70,19 +65,14 @@ export function iam({ access }: ServiceContext): Service {
 
   const managedPolicy: Provider<PolicyProperties> = {
     replacedOn: ['ManagedPolicyName'],
-    async create(properties, context) {
+    create(properties, context) {
       const arn = arnOf('iam', `policy/${properties.ManagedPolicyName ?? context.generateName(128)}`);
-      const attached = await policy.create(properties, context);
-      managed.set(arn, properties.PolicyDocument);
-      return {
-        ref: arn,
-        attributes: { PolicyArn: arn },
-        update(next) {
-          attached.update?.(next, context);
-          managed.set(arn, next.PolicyDocument);
-        },
-        remove: () => managed.delete(arn) && attached.remove?.(),
-      };
+      const lifecycle = attached(properties, (next) => {
+        const detach = attachPolicy(next);
+        managed.set(arn, next.PolicyDocument);
+        return () => managed.delete(arn) && detach();
+      });
+      return { ref: arn, attributes: { PolicyArn: arn }, ...lifecycle };
     },
   };
 
@@ -118,7 +108,7 @@ export function iam({ access }: ServiceContext): Service {
   return {
     resources: {
       'AWS::IAM::Role': role,
-      'AWS::IAM::Policy': policy,
+      'AWS::IAM::Policy': attachment(attachPolicy),
       'AWS::IAM::ManagedPolicy': managedPolicy,
       'AWS::KMS::Key': key,
       'AWS::KMS::Alias': alias,

@@ -24,7 +24,8 @@ export class CodeStore {
     const directory = mkdtempSync(join(this.root, 'task-'));
     if (ZipFile !== undefined) writeFileSync(join(directory, 'index.js'), ZipFile);
     else {
-      const asset = context.assetPath(S3Key ?? 'a container image');
+      const asset = context.assets.get(S3Key ?? '');
+      if (!asset) throw unsupported(`code that is not an asset of the stack (${S3Key ?? 'a container image'})`);
       if (!statSync(asset).isDirectory()) throw unsupported('code in a zip file. Use a directory');
       cpSync(asset, directory, { recursive: true });
       this.assets.set(String(S3Key), directory);

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
+import { tryParseJson } from '../../util/json';
 import { BOOTSTRAP } from './bootstrap';
 
 export interface InvocationResult {
@@ -31,8 +32,10 @@ export class Instance {
     for (const input of [this.child.stdout, this.child.stderr]) {
       if (!input) continue;
       createInterface({ input }).on('line', (line) => {
-        if (line.startsWith(marker)) this.answer(line.slice(marker.length));
-        else if (line) log(line);
+        if (!line.startsWith(marker)) return line && log(line);
+        // If the process died in mid-line, its exit settles the invocation.
+        const result = tryParseJson(line.slice(marker.length));
+        return result && this.settle(result);
       });
     }
     this.exited = new Promise((resolve) => {
@@ -64,14 +67,6 @@ export class Instance {
     this.alive = false;
     this.child.kill('SIGKILL');
     return this.exited;
-  }
-
-  private answer(json: string): void {
-    try {
-      this.settle(JSON.parse(json));
-    } catch {
-      // The process died in mid-line, and its exit settles the invocation.
-    }
   }
 
   private resultWithin(ms: number, error: string): Promise<InvocationResult> {

@@ -4,7 +4,7 @@ import type { MessageAttributes } from '../../routes/attributes';
 import { quote } from '../../util/text';
 import { ACCOUNT, AwsError, arnOf, page, parseJsonInput } from '../account';
 import { KMS_WRITE_ACTIONS } from '../iam/access';
-import { checkAttributes, checkBatch, checkBatchBytes, runBatch, traceHeaderOf } from '../messages';
+import { checkAttributes, checkBatch, runBatch } from '../messages';
 import type { Actions, Call } from '../service';
 import { INVALID } from './subscription';
 import { type SnsDependencies, Topic } from './topic';
@@ -36,10 +36,10 @@ export function snsActions(deps: SnsDependencies): Actions {
 
     PublishBatch(input: Sns.PublishBatchInput, call) {
       const topic = authorize(input.TopicArn, call, KMS_WRITE_ACTIONS);
-      const entries = checkBatch(input.PublishBatchRequestEntries);
-      // One bad attribute fails the whole call; other faults fail only their entry.
-      const sizes = entries.map((entry) => messageBytes(entry.Message ?? '', checkedAttributes(entry)));
-      checkBatchBytes(sizes, topic.maxBytes);
+      // One bad attribute fails the whole call; other errors fail only their entry.
+      const entries = checkBatch(input.PublishBatchRequestEntries, topic.maxBytes, (entry) =>
+        messageBytes(entry.Message ?? '', checkedAttributes(entry)),
+      );
       return runBatch(entries, call, deps.faults, (entry) => publish(topic, entry, call));
     },
 
@@ -96,7 +96,7 @@ function publish(topic: Topic, input: Sns.PublishInput, call: Call) {
     subject: input.Subject,
     groupId: input.MessageGroupId,
     deduplicationId: input.MessageDeduplicationId,
-    traceHeader: traceHeaderOf(call),
+    traceHeader: call.traceHeader,
   });
   return { MessageId: messageId, SequenceNumber: sequenceNumber };
 }

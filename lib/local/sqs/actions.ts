@@ -3,7 +3,7 @@ import { LIMITS, messageBytes } from '../../aws/limits';
 import { quote } from '../../util/text';
 import { AwsError, arnOf, integerIn, page } from '../account';
 import { KMS_READ_ACTIONS } from '../iam/access';
-import { checkBatch, checkBatchBytes, runBatch, traceHeaderOf } from '../messages';
+import { checkBatch, runBatch } from '../messages';
 import type { Actions, Call } from '../service';
 import { INVALID, Queue, type SqsDependencies } from './queue';
 import { ATTRIBUTE_NAMES, MAX_VISIBILITY_SECONDS } from './settings';
@@ -36,9 +36,9 @@ export function sqsActions(deps: SqsDependencies): Actions {
 
     SendMessageBatch(input: Sqs.SendMessageBatchRequest, call) {
       const queue = authorize(input, call);
-      const entries = checkBatch(input.Entries);
-      const sizes = entries.map((entry) => messageBytes(entry.MessageBody ?? '', entry.MessageAttributes ?? {}));
-      checkBatchBytes(sizes, LIMITS.queueBytes);
+      const entries = checkBatch(input.Entries, LIMITS.queueBytes, (entry) =>
+        messageBytes(entry.MessageBody ?? '', entry.MessageAttributes ?? {}),
+      );
       return runBatch(entries, call, faults, (entry) => send(queue, entry, call));
     },
 
@@ -97,7 +97,7 @@ export function sqsActions(deps: SqsDependencies): Actions {
       access.check(call.caller, 'sqs:CreateQueue', { arn: queue.arn });
       if (tags) access.check(call.caller, 'sqs:TagQueue', { arn: queue.arn });
       const existing = queues.get(queue.arn);
-      const differs = (name: string) => existing?.settings.attributes[name] !== queue.settings.attributes[name];
+      const differs = (name: string) => existing?.attributes[name] !== queue.attributes[name];
       if (!existing) queues.set(queue.arn, Object.assign(queue, { tags: tags ?? {} }));
       else if (Object.keys(Attributes).some(differs)) {
         throw new AwsError('QueueNameExists', `The queue ${quote(QueueName)} already exists with other attributes.`);
@@ -127,7 +127,7 @@ function send(queue: Queue, input: Omit<Sqs.SendMessageRequest, 'QueueUrl'>, cal
     attributes: input.MessageAttributes ?? {},
     groupId: input.MessageGroupId,
     deduplicationId: input.MessageDeduplicationId,
-    traceHeader: MessageSystemAttributes.AWSTraceHeader?.StringValue ?? traceHeaderOf(call),
+    traceHeader: MessageSystemAttributes.AWSTraceHeader?.StringValue ?? call.traceHeader,
   });
   const sender = call.functionName ? 'function' : 'client';
   const receipt = queue.enqueue(message, { sender }, queue.fifo ? undefined : DelaySeconds);
@@ -169,7 +169,7 @@ function attributesOf(queue: Queue): Record<string, string> {
   const { visible, inFlight, delayed } = queue.depth();
   return {
     SqsManagedSseEnabled: String(!queue.keyId),
-    ...queue.settings.attributes,
+    ...queue.attributes,
     QueueArn: queue.arn,
     ApproximateNumberOfMessages: String(visible),
     ApproximateNumberOfMessagesNotVisible: String(inFlight),

@@ -50,7 +50,11 @@ export class Queue {
   readonly createdAt = Date.now();
   modifiedAt = this.createdAt;
   tags: Readonly<Record<string, string>> = {};
-  settings: QueueSettings = { attributes: {} };
+  attributes: QueueSettings['attributes'] = {};
+  redrive: QueueSettings['redrive'];
+  policy: QueueSettings['policy'];
+  keyId: string | undefined;
+  contentDeduplication = false;
   private readonly store: MessageStore;
   private readonly deduplicator = new Deduplicator();
   /** Long polls, oldest first. Each takes what it can and says whether it has ended. */
@@ -72,29 +76,19 @@ export class Queue {
     this.configure(attributes);
   }
 
-  get policy() {
-    return this.settings.policy;
-  }
-
-  get keyId() {
-    return this.settings.attributes.KmsMasterKeyId;
-  }
-
-  get contentDeduplication() {
-    return isTrue(this.settings.attributes.ContentBasedDeduplication);
-  }
-
   number(attribute: string): number {
-    return Number(this.settings.attributes[attribute]);
+    return Number(this.attributes[attribute]);
   }
 
   configure(changes: Readonly<Record<string, unknown>>): void {
-    const settings = settingsFrom({ ...this.settings.attributes, ...changes }, this.fifo);
+    const settings = settingsFrom({ ...this.attributes, ...changes }, this.fifo);
     const target = changes.RedrivePolicy && settings.redrive?.deadLetterTargetArn;
     if (target && this.deps.queues.get(String(target))?.fifo !== this.fifo) {
       throw new AwsError(INVALID, `The dead-letter queue ${quote(target)} must exist and be of its source's type.`);
     }
-    this.settings = settings;
+    Object.assign(this, settings);
+    this.keyId = settings.attributes.KmsMasterKeyId;
+    this.contentDeduplication = isTrue(settings.attributes.ContentBasedDeduplication);
     this.modifiedAt = Date.now();
   }
 
@@ -104,9 +98,9 @@ export class Queue {
     const oldestSeconds = Math.floor((now - (byId.values().next().value?.arrivedAt ?? now)) / 1000);
     return {
       all: byId.size,
-      visible: byId.size - hidden.size,
+      visible: byId.size - hidden.size(),
       inFlight,
-      delayed: hidden.size - inFlight,
+      delayed: hidden.size() - inFlight,
       oldestSeconds,
     };
   }
@@ -139,7 +133,7 @@ export class Queue {
 
   /** Stores a message that `validate` returned. */
   enqueue(message: Message, origin: Origin, delaySeconds = this.number('DelaySeconds')): Receipt {
-    return this.deduplicator.once(message, this.settings.attributes.DeduplicationScope === 'messageGroup', () => {
+    return this.deduplicator.once(message, this.attributes.DeduplicationScope === 'messageGroup', () => {
       const fresh = { ...message, messageId: randomUUID(), sentAt: Date.now(), receives: 0 };
       return this.add(fresh, origin, delaySeconds);
     });
@@ -255,7 +249,7 @@ export class Queue {
   }
 
   private deadLetter(message: StoredMessage, now: number): boolean {
-    const { redrive } = this.settings;
+    const { redrive } = this;
     if (!redrive || message.receives < redrive.maxReceiveCount) return false;
     const target = this.deps.queues.get(redrive.deadLetterTargetArn);
     if (!target || target === this) return false;
@@ -283,7 +277,7 @@ export class Queue {
       this.waking = false;
       for (const attempt of this.waiters) if (!attempt()) break;
       clearTimeout(this.timer);
-      const due = this.store.hidden.first;
+      const due = this.store.hidden.front();
       if (due && this.waiters.size > 0)
         this.timer = setTimeout(() => this.wake(), Math.max(1, due.visibleAt - Date.now()));
     });

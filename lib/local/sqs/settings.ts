@@ -10,25 +10,17 @@ export const MAX_VISIBILITY_SECONDS = 43_200;
 const INVALID = 'InvalidAttributeValue';
 const POLICY = { bytes: 8192, statements: 20 };
 
-const RANGES = new Map<string, readonly [min: number, max: number]>([
-  ['DelaySeconds', [0, 900]],
-  ['MaximumMessageSize', [1024, LIMITS.queueBytes]],
-  ['MessageRetentionPeriod', [60, 1_209_600]],
-  ['ReceiveMessageWaitTimeSeconds', [0, 20]],
-  ['VisibilityTimeout', [0, MAX_VISIBILITY_SECONDS]],
+const RANGES = new Map<string, readonly [min: number, max: number, initial?: number]>([
+  ['DelaySeconds', [0, 900, 0]],
+  ['MaximumMessageSize', [1024, LIMITS.queueBytes, LIMITS.queueBytes]],
+  ['MessageRetentionPeriod', [60, 1_209_600, 345_600]],
+  ['ReceiveMessageWaitTimeSeconds', [0, 20, 0]],
+  ['VisibilityTimeout', [0, MAX_VISIBILITY_SECONDS, 30]],
   ['KmsDataKeyReusePeriodSeconds', [60, 86_400]],
 ]);
 const FIFO_ONLY = ['FifoQueue', 'ContentBasedDeduplication', 'DeduplicationScope', 'FifoThroughputLimit'];
 const OTHERS = ['Policy', 'RedrivePolicy', 'RedriveAllowPolicy', 'KmsMasterKeyId', 'SqsManagedSseEnabled'];
 export const ATTRIBUTE_NAMES = [...RANGES.keys(), ...FIFO_ONLY, ...OTHERS];
-
-const DEFAULTS: Readonly<Record<string, string>> = {
-  DelaySeconds: '0',
-  MaximumMessageSize: String(LIMITS.queueBytes),
-  MessageRetentionPeriod: '345600',
-  ReceiveMessageWaitTimeSeconds: '0',
-  VisibilityTimeout: '30',
-};
 
 export interface QueueSettings {
   readonly attributes: Readonly<Record<string, string>>;
@@ -38,14 +30,15 @@ export interface QueueSettings {
 
 /** An empty value puts an attribute back to its default. */
 export function settingsFrom(given: Readonly<Record<string, unknown>>, fifo: boolean): QueueSettings {
-  const attributes = { ...DEFAULTS };
+  const attributes: Record<string, string> = {};
+  for (const [name, [, , initial]] of RANGES) if (initial !== undefined) attributes[name] = String(initial);
   for (const [name, value] of Object.entries(given)) {
     if (value === '' || value === undefined || (name === 'FifoQueue' && !isTrue(value))) continue;
     if (!ATTRIBUTE_NAMES.includes(name) || (!fifo && FIFO_ONLY.includes(name))) {
       throw new AwsError('InvalidAttributeName', `Unknown Attribute ${quote(name)}.`);
     }
     const range = RANGES.get(name);
-    if (range) integerIn(name, value, ...range, INVALID);
+    if (range) integerIn(name, value, range[0], range[1], INVALID);
     attributes[name] = isObject(value) ? JSON.stringify(value) : String(value);
   }
   const policy = parseJsonInput<QueueSettings['policy']>('Policy', attributes.Policy, INVALID);

@@ -23,7 +23,7 @@ beforeAll(async () => {
 });
 afterAll(() => moto?.close());
 
-/** Publishes one message for each set of headers, and finds the queues that SNS and the function put it in. */
+/** Publishes one message for each set of headers, and finds the queues that SNS and the router Lambda put it in. */
 async function route(router, headerSets) {
   const [sns, sqs, ssm] = [SNS, SQS, SSM].map((Client) => new Client(moto.clientConfig));
   const { topicArn, directory, unmatched } = stack.manifests.find(({ routerName }) => routerName === router);
@@ -85,7 +85,7 @@ test.each([
       return [headers, outcome === 'unmatched' ? ['unmatched'] : to.toSorted()];
     }),
   );
-  // The function delivers only where the regex decides.
+  // The router Lambda delivers only where the regex decides.
   const forwarded = results.filter((result) => result.function.some((name) => name !== 'unmatched'));
   expect([...new Set(forwarded.map(({ headers }) => headers.customer))]).toEqual(
     router === 'orders' ? ['trial-7', 'trial-x'] : [],
@@ -101,7 +101,7 @@ test.each([
     router,
     kinds.map(({ headers }) => headers),
   );
-  // moto's filters see a message with a quote, which SNS's do not, so the function's rescue repeats it.
+  // moto's filters see a message with a quote, which SNS's do not, so the safety net delivers it again.
   const once = (result) => (result.headers.note ? result.function.sort() : reached(result));
   expect(results.map((result) => [result.headers, once(result)])).toEqual(
     kinds.map(({ headers, expected }) => [headers, expected]),

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Installs moto and cfn-lint in .cache/judges, unless both already run. `npm run test:deploy` looks there.
+# Installs moto and cfn-lint in .cache/test-tools, unless both already run. `npm run test:deploy` looks there.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-prefix=$PWD/.cache/judges
+prefix=$PWD/.cache/test-tools
 PATH=$prefix/bin:$PATH
 
 installed() { moto_server --help && cfn-lint --version; } >/dev/null 2>&1

@@ -1,0 +1,82 @@
+// Reads a cloud assembly: the folder of templates and assets that `cdk synth` writes.
+
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { isMap, isScalar, isSeq, Pair, parseDocument, visit, YAMLMap } from 'yaml';
+import { object } from '../analysis/audit/template-subscriptions';
+import { messageOf, quote } from '../util/text';
+
+type Json = Readonly<Record<string, unknown>>;
+
+export interface AssemblyStack {
+  readonly id: string;
+  readonly name: string;
+  readonly templateFile: string;
+  /** Such as `aws://ACCOUNT/REGION`. */
+  readonly environment: unknown;
+  /** Ids of stacks and other artifacts. */
+  readonly dependencies: readonly unknown[];
+}
+
+/** CloudFormation takes 1 MB. */
+const MAX_BYTES = 8 * 1024 * 1024;
+
+/** The stacks in the manifest, those of stages too. The folder may also hold templates that the app has dropped. */
+export function readAssembly(folder: string, visited = new Set<string>()): AssemblyStack[] {
+  if (visited.has(resolve(folder))) return [];
+  visited.add(resolve(folder));
+  const manifest = join(folder, 'manifest.json');
+  if (!existsSync(manifest)) throw new Error(`${folder} has no manifest.json. Give the folder that cdk synth writes.`);
+  return Object.entries(object(readDocument(manifest).artifacts)).flatMap(([id, artifact]) => {
+    const { type, properties, environment, dependencies = [] } = object(artifact);
+    const { templateFile, stackName, directoryName } = object(properties);
+    if (type === 'cdk:cloud-assembly') return readAssembly(join(folder, String(directoryName)), visited);
+    if (type !== 'aws:cloudformation:stack') return [];
+    const file = join(folder, String(templateFile));
+    return { id, name: String(stackName ?? id), templateFile: file, environment, dependencies: [dependencies].flat() };
+  });
+}
+
+/** The paths of a stack's file assets, by S3 key. */
+export function readAssets(templateFile: string): Map<string, string> {
+  const manifest = templateFile.replace(/\.template\.json$/, '.assets.json');
+  const assets = new Map<string, string>();
+  if (manifest === templateFile || !existsSync(manifest)) return assets;
+  for (const { source, destinations } of Object.values(object(readDocument(manifest).files)).map(object)) {
+    const path = resolve(dirname(manifest), String(object(source).path));
+    for (const { objectKey } of Object.values(object(destinations)).map(object)) assets.set(String(objectKey), path);
+  }
+  return assets;
+}
+
+/** Reads JSON, or CloudFormation's YAML. */
+export function readDocument(file: string): Json {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats) throw new Error(`There is no file ${quote(file)}. Run cdk synth again.`);
+  if (stats.size > MAX_BYTES)
+    throw new Error(`${file} is over 8 MiB, which no template is. Give a CloudFormation template.`);
+  const bytes = readFileSync(file);
+  const json = /\.json$/i.test(file);
+  try {
+    // The decoder drops a byte order mark. YAML also reads JSON, but far more slowly.
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return object(json ? JSON.parse(text) : parseYaml(text));
+  } catch (cause) {
+    const problem = `${json ? 'JSON' : 'YAML'} (${messageOf(cause).replace(/\s+/g, ' ').slice(0, 200)})`;
+    throw new Error(`${file} cannot be read as ${problem}. Correct it, and save it as UTF-8.`, { cause });
+  }
+}
+
+/** `!Ref x` becomes `{ Ref: x }`, and `!Sub x` becomes `{ "Fn::Sub": x }`. */
+function parseYaml(text: string): unknown {
+  const document = parseDocument(text, { merge: true, logLevel: 'error' });
+  if (document.errors[0]) throw new Error(document.errors[0].message.split(':\n')[0]);
+  visit(document, (_, node) => {
+    if (!(isScalar(node) || isMap(node) || isSeq(node)) || !node.tag?.startsWith('!')) return undefined;
+    const call = new YAMLMap();
+    call.items.push(new Pair(node.tag === '!Ref' ? 'Ref' : `Fn::${node.tag.slice(1)}`, node));
+    [call.anchor, node.anchor, node.tag] = [node.anchor, undefined, undefined];
+    return call;
+  });
+  return document.toJS();
+}
