@@ -1,7 +1,6 @@
 import { Annotations, Stack, Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import type { Plan } from '../compiler/compile';
-import { whyDead } from '../compiler/paths';
 import { failedExamples } from '../routes/examples';
 import { destinationsOf, type Table } from '../routes/table';
 import { suggestion } from '../util/suggestion';
@@ -62,12 +61,11 @@ export function unknownDestination(scope: Construct, name: string, names: readon
   fail(scope, `No route goes to ${quote(name)}. ${suggestion(name, names)}`);
 }
 
-export function warnOfDeadRoutes(scope: Construct, { reaches }: Plan): void {
-  for (const reach of reaches.filter(whyDead).slice(0, MAX_WARNINGS)) {
-    const { name } = reach.rule;
+export function warnOfDeadRoutes(scope: Construct, { routes }: Plan): void {
+  for (const { route: name, why } of routes.filter(({ path }) => path === 'dead').slice(0, MAX_WARNINGS)) {
     Annotations.of(scope).addWarningV2(
       `sns-router:deadRoute:${name.replace(/[^\w.-]/g, '_')}`,
-      `Route ${quote(name)} can never match. ${whyDead(reach)}`,
+      `Route ${quote(name)} can never match. ${why}`,
     );
   }
 }

@@ -4,8 +4,7 @@ import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { compile, complementOf } from '../compiler/compile';
-import { hasOwnRoutes } from '../compiler/paths';
+import { compile } from '../compiler/compile';
 import { MANIFEST_OUTPUT, type Manifest } from '../formats/directory';
 import { tableDigest } from '../formats/table-digest';
 import { tableOf } from '../routes/define';
@@ -36,7 +35,7 @@ export class ContentRouter extends Construct {
     this.routerName = props.routerName ?? this.node.path;
     this.topic = props.topic ?? this.newTopic(props);
     const { topic, routerName } = this;
-    const plan = compile(table, { fifo: topic.fifo });
+    const plan = compile(table, { fifo: topic.fifo, safetyNet });
     warnOfDeadRoutes(this, plan);
 
     const defaults = { encryptionKey, removalPolicy };
@@ -50,7 +49,7 @@ export class ContentRouter extends Construct {
     this.queues = new Map([...destinations].map(([name, { queue }]) => [name, queue]));
     const fallback = new Destination(this, 'Fallback', {
       topic,
-      policy: safetyNet ? {} : complementOf(plan).policy,
+      policy: plan.fallback.policy,
       defaults,
       rawMessageDelivery: false,
       queueProps: { visibilityTimeout: FALLBACK_VISIBILITY },
@@ -68,7 +67,7 @@ export class ContentRouter extends Construct {
       destinations,
       fallbackQueue: fallback.queue,
       unmatchedQueue: this.unmatchedQueue,
-      hasOwnRoutes: hasOwnRoutes(plan),
+      hasOwnRoutes: plan.hasLambdaRoutes,
     });
     for (const [name, queue] of this.queues) this.reachAbroad(handler, name, queue);
     orderDeploy(handler, [...destinations.values()], fallback);

@@ -3,7 +3,6 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { compile } from '../compiler/compile';
-import { type RoutePath, routePaths } from '../compiler/paths';
 import { readSelection } from '../routes/read-table';
 import type { HeaderDeclarations, When } from '../routes/types';
 import { fail } from './access';
@@ -48,7 +47,7 @@ export class FilteredSubscription<const H extends HeaderDeclarations = HeaderDec
     const { topic, queue, rawMessageDelivery, removalPolicy } = props;
     const plan = compile(readSelection(props.headers, props.when, 'queue'));
     refuseTokens(this, [props.headers, props.when]);
-    const [{ path, why }] = routePaths(plan) as [RoutePath];
+    const { path, why } = plan.routes[0] ?? {};
     if (path === 'dead') fail(this, 'when can never match, as its conditions contradict each other. Correct them.');
     if (path !== 'native') {
       fail(

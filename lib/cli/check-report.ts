@@ -3,7 +3,7 @@
 import type { Findings, PolicyUse } from '../analysis/check/check';
 import type { Cost, CostRange } from '../analysis/check/cost';
 import type { Evidence } from '../analysis/check/survey';
-import type { Plan } from '../compiler/compile';
+import type { Compilation } from '../compiler/compilation';
 import { FILTER_LIMITS } from '../filter/limits';
 import { quote } from '../util/text';
 import { formatHeaderArguments } from './header-arguments';
@@ -12,7 +12,7 @@ import { columns } from './output';
 
 const HANDLERS = { native: 'SNS', 'partly-native': 'SNS and function', function: 'function', dead: 'never matches' };
 
-export function checkReport(findings: Findings, { table, reaches }: Plan): string[] {
+export function checkReport(findings: Findings, { table, reaches }: Compilation): string[] {
   const { counts, omitted } = findings;
   const example = ({ sample, match }: Evidence): string =>
     sample && match

@@ -3,7 +3,7 @@
 import { type Failure, failuresOf, type Given, type NearRoute, nearestRoutes } from '../analysis/explain/near-routes';
 import { Listing } from '../analysis/listing';
 import { type Envelope, fromEnvelopeAttributes } from '../aws/envelope';
-import { complementOf, type Plan } from '../compiler/compile';
+import type { Plan } from '../compiler/compile';
 import { type FilterPolicy, matchesFilterPolicy } from '../filter/match';
 import { decider, rawRefusal } from '../router/decide';
 import { inspect } from '../router/inspect';
@@ -44,7 +44,6 @@ export function explainer(routes: RouteTable, plan: Plan, most: number): (envelo
     routes,
     new Map([...plan.destinations.keys()].map((name) => [name, { raw: true, fifo: false }])),
   );
-  let fallback: { readonly policy: FilterPolicy | undefined } | undefined;
 
   return (envelope) => {
     const { headers, malformed, visible, count } = inspect(envelope.MessageAttributes, declared);
@@ -57,7 +56,6 @@ export function explainer(routes: RouteTable, plan: Plan, most: number): (envelo
     const selected = [...plan.destinations].flatMap(([name, { policy }]) => (matches(policy) ? name : []));
     const { send, park } = decide(envelope, { delivered: (name) => (selected.includes(name) ? 'yes' : 'no') });
     const needed = send.length > 0 || park !== undefined;
-    if (needed) fallback ??= complementOf(plan);
 
     const listing = new Listing(most);
     const steps = malformed ? [] : stepsOf(table.rules, headers, match, listing);
@@ -70,7 +68,7 @@ export function explainer(routes: RouteTable, plan: Plan, most: number): (envelo
         function: send,
         parked: park ?? null,
         visible,
-        lostWithoutNet: needed && !matches(fallback?.policy),
+        lostWithoutNet: needed && !matches(plan.fallback.policy),
       },
       nearest:
         match.outcome === 'unmatched' ? nearestRoutes(table, headers, (each) => routes.match(each as Headers)) : [],

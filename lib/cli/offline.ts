@@ -1,7 +1,7 @@
 // What the commands that only read files have in common.
 
 import { InvalidArgumentError, Option } from 'commander';
-import { compile, type Plan } from '../compiler/compile';
+import { buildCompilation, type Compilation } from '../compiler/compilation';
 import { tableOf } from '../routes/define';
 import { loadRoutes } from '../routes/routes-file';
 import type { Match, RouteTable } from '../routes/types';
@@ -24,8 +24,8 @@ export function limitOption(what = 'entries in each list'): Option {
   });
 }
 
-export function loadPlan(file: string, { fifo }: Pick<OfflineOptions, 'fifo'>): Plan {
-  return compile(tableOf(loadTable(file)), { fifo });
+export function loadCompilation(file: string, { fifo }: Pick<OfflineOptions, 'fifo'>): Compilation {
+  return buildCompilation(tableOf(loadTable(file)), { fifo });
 }
 
 /** An error names the file, as `diff` has two. */

@@ -1,83 +1,35 @@
-// From a table to filter policies. Invariant: a destination's policy matches only messages that the table sends
-// there, and the complement matches every well-formed message for which the function has something to do.
+// The compiler's entry point: a table in, plain data out. Only lib/analysis imports this folder's other files.
 
-import { destinationsOf, type Table } from '../routes/table';
-import { append } from '../util/collections';
-import type { Cover } from './branches';
-import { ALL, NONE } from './diagram';
-import { innerCover } from './inner-cover';
-import { outerCover } from './outer-cover';
-import { type Reach, reachOf } from './reach';
-import { Space } from './space';
-import { Terms } from './terms';
+import type { FilterPolicy } from '../filter/match';
+import type { Table } from '../routes/table';
+import { buildCompilation, type Compilation, complementOf } from './compilation';
+import { hasLambdaRoutes, type RoutePath, routePaths } from './paths';
 
-export interface DestinationPlan extends Cover {
-  /** SNS could have delivered a part, but on a FIFO router two paths into one queue would reorder a group. */
-  readonly withheld: boolean;
+export interface SubscriptionPlan {
+  /** `undefined` means no subscription, and `{}` a subscription with no filter. */
+  readonly policy: FilterPolicy | undefined;
 }
 
 export interface Plan {
   readonly table: Table;
-  /** In alphabetical order. One with no policy has no subscription, and is fed by the function alone. */
-  readonly destinations: ReadonlyMap<string, DestinationPlan>;
-  readonly space: Space;
-  readonly terms: Terms;
-  /** For each rule, in order. */
-  readonly reaches: readonly Reach[];
+  /** In alphabetical order. The router Lambda delivers whatever a destination's policy leaves out. */
+  readonly destinations: ReadonlyMap<string, SubscriptionPlan>;
+  /** For each route, in order: who handles it and why, or that it is dead. */
+  readonly routes: readonly RoutePath[];
+  /** Whether some well-formed message waits for the router Lambda to deliver it. */
+  readonly hasLambdaRoutes: boolean;
+  /** The fallback subscription. With the safety net it has no filter. Without, its policy is the complement. */
+  readonly fallback: SubscriptionPlan;
 }
 
-const STEPS_PER_PLAN = 20_000_000;
-const STEPS_PER_DESTINATION = { least: 20_000, most: 1_000_000 };
-const STEPS_PER_COMPLEMENT = 5_000_000;
-/** Where all of a destination's rules are too much to take together, its first few still get a policy. */
-const FEW_RULES = 16;
-
-export function compile(table: Table, { fifo = false }: { readonly fifo?: boolean } = {}): Plan {
-  const clauses = table.rules.flatMap((rule) => rule.clauses);
-  const space = new Space(table.headers, table.typeHeader, clauses);
-  const terms = new Terms(space.diagrams);
-  const reaches = reachOf(space, table.rules);
-  const { budget, diagrams } = space;
-
-  const byDestination = new Map<string, Reach[]>(destinationsOf(table).map((name) => [name, []]));
-  for (const reach of reaches) for (const name of reach.rule.to) append(byDestination, name, reach);
-  const { least, most } = STEPS_PER_DESTINATION;
-  const steps = Math.min(most, Math.max(least, STEPS_PER_PLAN / 2 / byDestination.size));
-
-  const planFor = (own: readonly Reach[]): DestinationPlan => {
-    const certain = own.map((reach) => reach.certain).filter((region) => region !== NONE);
-    const target =
-      budget.attempt(steps, () => diagrams.union(certain)) ??
-      budget.attempt(least, () => diagrams.union(certain.slice(0, FEW_RULES)));
-    const cover = innerCover(space, terms, target ?? NONE, steps);
-    const whole = (): boolean => own.every(({ possible }) => diagrams.covers(cover.region, possible));
-    const withheld = fifo && cover.region !== NONE && !budget.attempt(steps, whole);
-    return withheld ? { policy: undefined, region: NONE, withheld } : { ...cover, withheld };
-  };
-  const destinations = budget.share(
-    STEPS_PER_PLAN,
-    () => new Map([...byDestination].map(([name, own]) => [name, planFor(own)])),
-  );
-  return { table, destinations, space, terms, reaches };
+export function compile(table: Table, { fifo = false, safetyNet = true } = {}): Plan {
+  return planOf(buildCompilation(table, { fifo }), safetyNet);
 }
 
-/** The fallback's policy for `safetyNet: false`. With no policy, the function has nothing to do and no subscription. */
-export function complementOf({ space, terms, destinations, reaches }: Plan): Cover {
-  const { budget, diagrams } = space;
-  const targets = budget.attempt(STEPS_PER_COMPLEMENT, () => {
-    const delivered = diagrams.union([...destinations.values()].map(({ region }) => region));
-    const owed = diagrams.union(
-      reaches.flatMap(({ rule, possible }) =>
-        rule.test ? possible : rule.to.map((name) => diagrams.minus(possible, destinations.get(name)?.region ?? NONE)),
-      ),
-    );
-    const external = diagrams.union(
-      reaches.flatMap(({ rule, certain }) => (rule.outcome === 'external' ? certain : [])),
-    );
-    // External messages may go either way, and the policy is sometimes simpler with them in it.
-    return [diagrams.or(delivered, external), delivered].map((done) => diagrams.or(diagrams.minus(ALL, done), owed));
-  });
-  return [...new Set(targets ?? [ALL])]
-    .map((target) => outerCover(space, terms, target, STEPS_PER_COMPLEMENT))
-    .reduce((best, cover) => (cover.region.weight < best.region.weight ? cover : best));
+export function planOf(compilation: Compilation, safetyNet: boolean): Plan {
+  const { table } = compilation;
+  const destinations = new Map([...compilation.destinations].map(([name, { policy }]) => [name, { policy }]));
+  const fallback = { policy: safetyNet ? {} : complementOf(compilation).policy };
+  const routes = routePaths(compilation);
+  return { table, destinations, routes, hasLambdaRoutes: hasLambdaRoutes(table, routes), fallback };
 }

@@ -1,9 +1,10 @@
 // For each route: whether SNS or the function handles it, why, and what would make it native.
 
 import { FILTER_LIMITS } from '../filter/limits';
+import type { Table } from '../routes/table';
 import { quote } from '../util/text';
 import type { Axis } from './axis';
-import type { Plan } from './compile';
+import type { Compilation } from './compilation';
 import { ALL, NONE, type Region } from './diagram';
 import type { Reach } from './reach';
 
@@ -25,22 +26,19 @@ const TOO_COMPLEX: Cause = {
   fix: 'Test fewer headers, move it up, or split the table across routers.',
 };
 
-export function routePaths(plan: Plan): RoutePath[] {
-  const { budget } = plan.space;
+export function routePaths(compiled: Compilation): RoutePath[] {
+  const { budget } = compiled.space;
   return budget.share(STEPS_PER_TABLE, () =>
-    plan.reaches.map((reach) => {
+    compiled.reaches.map((reach) => {
       const unknown = { path: 'function', ...TOO_COMPLEX } as const;
-      const found = plainPath(reach) ?? budget.attempt(STEPS_PER_ROUTE, () => deliveryPath(plan, reach)) ?? unknown;
+      const found = plainPath(reach) ?? budget.attempt(STEPS_PER_ROUTE, () => deliveryPath(compiled, reach)) ?? unknown;
       return { route: reach.rule.name, ...found };
     }),
   );
 }
 
-/** Whether some well-formed message waits for the function to be delivered. */
-export function hasOwnRoutes(plan: Plan, paths = routePaths(plan)): boolean {
-  return paths.some(
-    ({ path }, at) => path !== 'native' && path !== 'dead' && plan.table.rules[at]?.outcome === 'routed',
-  );
+export function hasLambdaRoutes({ rules }: Table, paths: readonly RoutePath[]): boolean {
+  return paths.some(({ path }, at) => path !== 'native' && path !== 'dead' && rules[at]?.outcome === 'routed');
 }
 
 /** Why a route can never match, if it cannot. */
@@ -68,16 +66,16 @@ function plainPath(reach: Reach): Omit<RoutePath, 'route'> | undefined {
   return undefined;
 }
 
-function deliveryPath(plan: Plan, reach: Reach): Omit<RoutePath, 'route'> {
-  const { diagrams } = plan.space;
-  const covered = (name: string): Region => plan.destinations.get(name)?.region ?? NONE;
+function deliveryPath(compiled: Compilation, reach: Reach): Omit<RoutePath, 'route'> {
+  const { diagrams } = compiled.space;
+  const covered = (name: string): Region => compiled.destinations.get(name)?.region ?? NONE;
   const short = reach.rule.to.find((name) => !diagrams.covers(covered(name), reach.possible));
   if (short === undefined) return { path: 'native', why: 'A filter policy matches all of its messages.' };
   const some = reach.rule.to.some((name) => diagrams.intersects(covered(name), reach.possible));
-  return { path: some ? 'partly-native' : 'function', ...causeOf(plan, reach, short) };
+  return { path: some ? 'partly-native' : 'function', ...causeOf(compiled, reach, short) };
 }
 
-function causeOf(plan: Plan, reach: Reach, destination: string): Cause {
+function causeOf(compiled: Compilation, reach: Reach, destination: string): Cause {
   if (!reach.exact) return TOO_COMPLEX;
   if (reach.certain !== reach.possible) {
     return {
@@ -86,18 +84,18 @@ function causeOf(plan: Plan, reach: Reach, destination: string): Cause {
     };
   }
   const inexpressible = (region: Region): Axis | undefined =>
-    plan.space
+    compiled.space
       .boxes(region, 16)
       .flatMap((box) =>
-        plan.space.axes.filter((axis, at) => {
+        compiled.space.axes.filter((axis, at) => {
           const set = box[at] ?? ALL;
-          return plan.terms.within(axis, set, Number.POSITIVE_INFINITY).region !== set;
+          return compiled.terms.within(axis, set, Number.POSITIVE_INFINITY).region !== set;
         }),
       )
       .at(0);
   const axis = inexpressible(reach.possible);
   if (axis) return headerCause(axis, inexpressible(reach.when) === axis ? undefined : reach);
-  if (plan.destinations.get(destination)?.withheld) {
+  if (compiled.destinations.get(destination)?.withheld) {
     return {
       why: `SNS cannot deliver all that goes to ${quote(destination)}, and a FIFO queue is fed by one path only.`,
       fix: `Make every route to ${quote(destination)} native.`,

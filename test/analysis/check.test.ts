@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { checkPlan } from '../../lib/analysis/check/check';
-import { compile } from '../../lib/compiler/compile';
+import { checkTable } from '../../lib/analysis/check/check';
+import { buildCompilation } from '../../lib/compiler/compilation';
 import { readTable } from '../../lib/routes/read-table';
 import { randomDefinition, randomHeaders } from '../support/random-tables';
 import { firstMatch, holds, whenHolds } from '../support/reference';
 
-const check = (definition, most = 1000) => checkPlan(compile(readTable(definition)), { most });
+const check = (definition, most = 1000) => checkTable(buildCompilation(readTable(definition)), { most });
 const table = (routes, type = 'string') => ({ headers: { type, amount: 'number', env: 'string' }, routes });
 const route = (name, when, more = {}) => ({ name, when, to: name, ...more });
 

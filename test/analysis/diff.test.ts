@@ -1,15 +1,15 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { diffPlans } from '../../lib/analysis/diff/diff';
-import { compile, complementOf } from '../../lib/compiler/compile';
+import { diffTables } from '../../lib/analysis/diff/diff';
+import { buildCompilation, complementOf } from '../../lib/compiler/compilation';
 import { matchesFilterPolicy } from '../../lib/filter/match';
 import { readTable } from '../../lib/routes/read-table';
 import { attributesOf } from '../support/messages';
 import { definitionOf, randomHeaders, randomRoute } from '../support/random-tables';
 import { firstMatch } from '../support/reference';
 
-const planOf = (definition) => compile(readTable(definition));
-const diff = (before, after, most = 1000) => diffPlans(planOf(before), planOf(after), most);
+const planOf = (definition) => buildCompilation(readTable(definition));
+const diff = (before, after, most = 1000) => diffTables(planOf(before), planOf(after), most);
 const table = (routes, headers = {}) => ({ headers: { type: 'string', amount: 'number', ...headers }, routes });
 const route = (name, when, more = {}) => ({ name, when, to: name, ...more });
 
@@ -45,7 +45,7 @@ it('gives only samples that do what it says, and misses no random message that m
     fc.property(edits, fc.array(randomHeaders, { minLength: 40, maxLength: 40 }), ([before, after], messages) => {
       const plans = [planOf(before), planOf(after)];
       const fallbacks = plans.map((plan) => complementOf(plan).policy);
-      const difference = diffPlans(...plans, 1000);
+      const difference = diffTables(...plans, 1000);
       const matching = (policies, headers) =>
         policies.filter((policy) => policy && matchesFilterPolicy(policy, attributesOf(headers))).length;
       const policiesOf = (name) => plans.map((plan) => plan.destinations.get(name)?.policy);

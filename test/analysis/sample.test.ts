@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { coveringSamples } from '../../lib/analysis/samples/covering';
 import { Sampler } from '../../lib/analysis/samples/sample';
-import { compile } from '../../lib/compiler/compile';
+import { buildCompilation } from '../../lib/compiler/compilation';
 import { matchesFilterPolicy } from '../../lib/filter/match';
 import { readTable } from '../../lib/routes/read-table';
 import { attributesOf } from '../support/messages';
@@ -12,7 +12,7 @@ import { firstMatch, holds } from '../support/reference';
 
 // Nothing is confirmed here, so that the samples are the diagram's own.
 function samplesByRoute(definition) {
-  const { space, reaches } = compile(readTable(definition));
+  const { space, reaches } = buildCompilation(readTable(definition));
   const sampler = new Sampler(space, 'type');
   return new Map(reaches.map(({ rule, possible }) => [rule.name, sampler.find(possible, () => true)]));
 }
@@ -70,8 +70,7 @@ it.each([[{ regex: '^a+$', not: { regex: '^aa*$' } }], ['']])(
 it.each(Object.entries(REALISTIC))(
   'covers each policy of %s from inside and outside',
   (_, { traffic, ...definition }) => {
-    const plan = compile(readTable(definition));
-    const { samples, uncovered, cutShort } = coveringSamples(plan);
+    const { plan, samples, uncovered, cutShort } = coveringSamples(readTable(definition));
     expect({ uncovered, cutShort }).toEqual({ uncovered: [], cutShort: false });
     for (const { headers, match } of samples) expect(match.to).toEqual(firstMatch(definition, headers).to);
     for (const [name, { policy }] of plan.destinations) {
@@ -85,6 +84,6 @@ it.each(Object.entries(REALISTIC))(
 
 it('says when it stopped at the limit, and which destinations it left out', () => {
   const routes = ['a', 'b', 'c'].map((name) => ({ name, when: { type: name }, to: name }));
-  const covering = coveringSamples(compile(readTable({ headers: { type: 'string' }, routes })), 2);
+  const covering = coveringSamples(readTable({ headers: { type: 'string' }, routes }), { most: 2 });
   expect(covering).toMatchObject({ samples: { length: 2 }, uncovered: ['c'], cutShort: true });
 });

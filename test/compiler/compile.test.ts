@@ -1,6 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { complementOf } from '../../lib/compiler/compile';
-import { routePaths } from '../../lib/compiler/paths';
 import { matchesFilterPolicy } from '../../lib/filter/match';
 import { filterPolicyProblems } from '../../lib/filter/problems';
 import { deploymentOf } from '../support/deployment';
@@ -13,7 +11,7 @@ const HEADERS = { type: 'string', region: 'string', tier: 'string', amount: 'num
 
 function planOf(routes, headers = {}, options = {}) {
   const named = routes.map((route, at) => ({ name: `r${at}`, ...route }));
-  return deploymentOf({ headers: { ...HEADERS, ...headers }, routes: named }, options).plan;
+  return deploymentOf({ headers: { ...HEADERS, ...headers }, routes: named }, { safetyNet: false, ...options }).plan;
 }
 const policyOf = (plan, name = 'q') => plan.destinations.get(name).policy;
 
@@ -59,20 +57,20 @@ it('makes a regex native for known values', () => {
     tier: { type: 'string', values: ['free', 'gold', 'pro'] },
   });
   expect(policyOf(plan)).toEqual({ tier: ['gold', 'pro'] });
-  expect(routePaths(plan)).toMatchObject([{ path: 'partly-native', why: expect.stringMatching(/known values/) }]);
+  expect(plan.routes).toMatchObject([{ path: 'partly-native', why: expect.stringMatching(/known values/) }]);
 });
 
 it('gives a destination that takes everything no filter, and the fallback no subscription', () => {
   const plan = planOf([{ when: {}, to: 'q' }]);
-  expect([policyOf(plan), complementOf(plan).policy]).toEqual([{}, undefined]);
+  expect([policyOf(plan), plan.fallback.policy]).toEqual([{}, undefined]);
 });
 
 it('fills a policy to the limit and leaves the rest to the function', () => {
   const plan = planOf([{ when: { type: Array.from({ length: 200 }, (_, at) => `t${at}`) }, to: 'q' }]);
   expect(policyOf(plan).type).toHaveLength(150);
-  expect(routePaths(plan)).toMatchObject([{ path: 'partly-native', why: expect.stringMatching(/no room/) }]);
+  expect(plan.routes).toMatchObject([{ path: 'partly-native', why: expect.stringMatching(/no room/) }]);
   const left = ['t0', 't99', 't199'].filter((type) => !policyOf(plan).type.includes(type));
-  expect(left.map((type) => matchesFilterPolicy(complementOf(plan).policy, attributesOf({ type })))).toEqual([true]);
+  expect(left.map((type) => matchesFilterPolicy(plan.fallback.policy, attributesOf({ type })))).toEqual([true]);
 });
 
 it('stays within the wildcard points', () => {
@@ -92,7 +90,7 @@ it('says for each route who handles it, and why', () => {
     { when: { type: ['b', 'c'] }, to: 'after' },
     { when: { type: 'd' }, drop: true },
   ]);
-  expect(routePaths(plan).map(({ path, why, fix }) => `${path}: ${why} ${fix}`)).toEqual(
+  expect(plan.routes.map(({ path, why, fix }) => `${path}: ${why} ${fix}`)).toEqual(
     [
       /^native/,
       /^dead: .*taken first by "r0"/,
@@ -113,7 +111,7 @@ it('feeds a FIFO destination by one path only', () => {
   ];
   const plan = planOf(routes, {}, { fifo: true });
   expect([policyOf(plan, 'mixed'), policyOf(plan, 'pure')]).toEqual([undefined, { type: ['a'] }]);
-  expect(routePaths(plan)[0].why).toMatch(/FIFO/);
+  expect(plan.routes[0].why).toMatch(/FIFO/);
 });
 
 it('falls back to the function for a table that would blow up, and still emits only sound policies', () => {
@@ -123,8 +121,13 @@ it('falls back to the function for a table that would blow up, and still emits o
   }));
   const plan = planOf([{ when: { tier: 'pro' }, to: 'q' }, ...pairs, { when: {}, to: 'rest' }]);
   expect(policyOf(plan)).toEqual({ tier: ['pro'] });
-  expect(routePaths(plan).at(-1)).toMatchObject({ path: 'function', why: expect.stringMatching(/too complex/) });
-  const { policy } = complementOf(plan);
+  expect(plan.routes.at(-1)).toMatchObject({ path: 'function', why: expect.stringMatching(/too complex/) });
+  const { policy } = plan.fallback;
   expect(filterPolicyProblems(policy)).toEqual([]);
   expect(matchesFilterPolicy(policy, attributesOf({ type: 'a59x', region: 'b59x' }))).toBe(true);
+});
+
+it('returns a plan of plain data', () => {
+  const plan = planOf([{ when: { type: 'a', amount: { gt: 1 } }, to: 'q' }]);
+  expect(structuredClone(plan)).toStrictEqual(plan);
 });

@@ -1,7 +1,5 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { complementOf } from '../../lib/compiler/compile';
-import { routePaths } from '../../lib/compiler/paths';
 import { FILTER_LIMITS } from '../../lib/filter/limits';
 import { filterView, matchesFilterPolicy } from '../../lib/filter/match';
 import { filterPolicyProblems } from '../../lib/filter/problems';
@@ -42,15 +40,18 @@ it.each([
   const paths = { sns: 0, function: 0 };
   fc.assert(
     fc.property(randomDefinition(), messages, (definition, sample) => {
-      const { routes, plan, destinations, decide, snapshot } = deploymentOf(definition, { fifo });
+      const { routes, plan, destinations, decide, snapshot } = deploymentOf(definition, {
+        fifo,
+        safetyNet: net === 'on',
+      });
       const history = new PlanHistory([{ version: 1, since: 0, value: snapshot }], destinations, 1000);
-      const fallback = net === 'on' ? {} : complementOf(plan).policy;
+      const fallback = plan.fallback.policy;
       const subscribed = destinations.flatMap(({ name, subscription }) =>
         subscription ? { name, ...subscription } : [],
       );
       for (const { policy } of subscribed) expectSafeShape(policy, { complement: false });
       if (fallback) expectSafeShape(fallback, { complement: true });
-      const pathOf = new Map(routePaths(plan).map(({ route, path }) => [route, path]));
+      const pathOf = new Map(plan.routes.map(({ route, path }) => [route, path]));
 
       for (const headers of sample) {
         const attributes = attributesOf(headers);

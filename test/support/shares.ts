@@ -1,12 +1,11 @@
-import { complementOf } from '../../lib/compiler/compile';
 import { matchesFilterPolicy } from '../../lib/filter/match';
 import { deploymentOf } from './deployment';
 import { attributesOf } from './messages';
 
 /** Of all the traffic that has a destination: what SNS alone delivers, and what never reaches the fallback with the net off. */
 export function nativeShares(definition, traffic) {
-  const { routes, plan } = deploymentOf(definition);
-  const fallback = complementOf(plan).policy;
+  const { routes, plan } = deploymentOf(definition, { safetyNet: false });
+  const fallback = plan.fallback.policy;
   const messages = Object.entries(traffic).reduce(
     (some, [name, values]) =>
       some.flatMap((headers) => values.map((value) => (value === null ? headers : { ...headers, [name]: value }))),

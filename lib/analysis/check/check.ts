@@ -1,8 +1,8 @@
 // All that can be said of one table before it is deployed.
 
-import { complementOf, type Plan } from '../../compiler/compile';
+import { type Compilation, complementOf } from '../../compiler/compilation';
 import { NONE } from '../../compiler/diagram';
-import { hasOwnRoutes, type RoutePath, routePaths, whyDead } from '../../compiler/paths';
+import { hasLambdaRoutes, type RoutePath, routePaths, whyDead } from '../../compiler/paths';
 import type { Reach } from '../../compiler/reach';
 import { FILTER_LIMITS } from '../../filter/limits';
 import type { FilterPolicy } from '../../filter/match';
@@ -52,18 +52,18 @@ export interface Findings {
   readonly omitted: Readonly<Record<string, number>>;
 }
 
-export function checkPlan(
-  plan: Plan,
+export function checkTable(
+  compiled: Compilation,
   { most, fifo = false }: { readonly most: number; readonly fifo?: boolean },
 ): Findings {
-  const { table, reaches } = plan;
-  const survey = new Survey(plan);
+  const { table, reaches } = compiled;
+  const survey = new Survey(compiled);
   const listing = new Listing(most);
-  const paths = routePaths(plan);
+  const paths = routePaths(compiled);
   const failed = failedExamples(table);
   const dead = reaches.filter(({ possible }) => possible === NONE);
   const unmatchedValues = unmatchedValuesOf(survey, listing);
-  const policies = [...plan.destinations].map(([destination, { policy }]) => ({ destination, ...useOf(policy) }));
+  const policies = [...compiled.destinations].map(([destination, { policy }]) => ({ destination, ...useOf(policy) }));
   const withPath = (wanted: RoutePath['path']): number => paths.filter(({ path }) => path === wanted).length;
 
   // Where a list is cut, what needs attention stays.
@@ -114,8 +114,8 @@ export function checkPlan(
     absentHeaders: absentHeadersOf(survey, listing),
     routes,
     policies: policies.filter((policy) => fullest.has(policy)),
-    fallback: useOf(complementOf(plan).policy),
-    cost: fifo ? null : costPerMillion(hasOwnRoutes(plan, paths)),
+    fallback: useOf(complementOf(compiled).policy),
+    cost: fifo ? null : costPerMillion(hasLambdaRoutes(table, paths)),
     notes,
     omitted: listing.omitted,
   };

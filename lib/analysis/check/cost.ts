@@ -21,7 +21,7 @@ const SECONDS = { invocation: 0.005, message: 0.0001, send: 0.02 };
 const SQS_BATCH = 10;
 
 /** A function with routes of its own takes small batches, so as not to hold their messages. */
-export function costPerMillion(hasOwnRoutes: boolean): Cost {
+export function costPerMillion(hasLambdaRoutes: boolean): Cost {
   const direct = PRICES.publishes + PRICES.sqsRequests;
   const fallback = (batch: number, sends: boolean): number => {
     const requests = 1 / Math.min(batch, SQS_BATCH);
@@ -32,7 +32,7 @@ export function costPerMillion(hasOwnRoutes: boolean): Cost {
   };
   const cents = (dollars: number): number => Math.round(dollars * 100) / 100;
   const range = (cost: (batch: number) => number): CostRange => ({
-    busy: cents(cost(hasOwnRoutes ? 10 : 1000)),
+    busy: cents(cost(hasLambdaRoutes ? 10 : 1000)),
     quiet: cents(cost(1)),
   });
   const byFunction = range((batch) => PRICES.publishes + fallback(batch, true));

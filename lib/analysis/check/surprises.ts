@@ -31,8 +31,8 @@ const MAX_DETOURS = 30;
 
 /** A route that matches everything, or that continues, overlaps by design, and is left out. */
 export function overlapsOf(survey: Survey, listing: Listing): Overlap[] {
-  const { diagrams } = survey.plan.space;
-  const live = survey.plan.reaches.filter(({ when, possible }) => possible !== NONE && when !== ALL);
+  const { diagrams } = survey.compiled.space;
+  const live = survey.compiled.reaches.filter(({ when, possible }) => possible !== NONE && when !== ALL);
   const overlaps: Overlap[] = [];
   for (const { rule, when, shadowedBy } of live) {
     const shown = shadowedBy.slice(0, listing.most - overlaps.length);
@@ -49,7 +49,7 @@ export function overlapsOf(survey: Survey, listing: Listing): Overlap[] {
 
 /** Known values that no route takes. Of the type header, also those that routes take only with certain other headers. */
 export function unmatchedValuesOf(survey: Survey, listing: Listing): UnmatchedValue[] | undefined {
-  const { space, table, reaches } = survey.plan;
+  const { space, table, reaches } = survey.compiled;
   const { diagrams, budget } = space;
   const axes = space.axes.filter(({ header }) => header.known.length > 0);
   if (axes.length === 0) return [];
@@ -80,7 +80,7 @@ function takes(values: Region, axis: Axis, value: Value): boolean {
 
 /** `not` needs its header, so a message without it passes the route by. Here is where it goes instead. */
 export function absentHeadersOf(survey: Survey, listing: Listing): AbsentHeader[] {
-  const candidates = survey.plan.reaches.flatMap((reach) => {
+  const candidates = survey.compiled.reaches.flatMap((reach) => {
     if (reach.possible === NONE) return [];
     const names = reach.rule.clauses.flatMap((clause) => [...clause.keys()].filter((name) => negates(clause, name)));
     return [...new Set(names)].map((header) => ({ reach, header }));
@@ -100,7 +100,7 @@ function negates(clause: Clause, name: string): boolean {
 
 /** `undefined` where earlier routes take every such message, or another part of this one does. */
 function withoutHeader(survey: Survey, { rule, when }: Reach, header: string): Evidence | undefined {
-  const { space } = survey.plan;
+  const { space } = survey.compiled;
   const { diagrams } = space;
   const absent: Condition = { op: 'exists', present: false };
   const clauses = rule.clauses

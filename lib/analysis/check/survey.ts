@@ -1,6 +1,6 @@
 // One plan, and the means to back a claim about it with a message.
 
-import type { Plan } from '../../compiler/compile';
+import type { Compilation } from '../../compiler/compilation';
 import { NONE, type Region } from '../../compiler/diagram';
 import type { Reach } from '../../compiler/reach';
 import { conditionTest } from '../../routes/condition';
@@ -23,15 +23,15 @@ export class Survey {
   private readonly match: (sample: Sample) => Match;
   private readonly positions: ReadonlyMap<string, number>;
 
-  constructor(readonly plan: Plan) {
-    this.sampler = new Sampler(plan.space, plan.table.typeHeader);
-    this.match = tableMatcher(plan.table);
-    this.positions = new Map(plan.table.rules.map(({ name }, at) => [name, at]));
+  constructor(readonly compiled: Compilation) {
+    this.sampler = new Sampler(compiled.space, compiled.table.typeHeader);
+    this.match = tableMatcher(compiled.table);
+    this.positions = new Map(compiled.table.rules.map(({ name }, at) => [name, at]));
   }
 
   /** A set, unless it takes too much work. */
   region(make: () => Region): Region | undefined {
-    return this.plan.space.budget.attempt(STEPS_PER_SET, make);
+    return this.compiled.space.budget.attempt(STEPS_PER_SET, make);
   }
 
   evidence(region: Region | undefined, confirm: (sample: Sample, match: Match) => boolean): Evidence {
@@ -40,13 +40,13 @@ export class Survey {
   }
 
   reachOf({ name }: Rule): Reach {
-    return this.plan.reaches[this.positions.get(name) as number] as Reach;
+    return this.compiled.reaches[this.positions.get(name) as number] as Reach;
   }
 
   /** The earlier route that kept a message from this one, if one did. */
   stopper(match: Match, { name }: Rule): Reach | undefined {
     const at = this.positions.get(match.routes.at(-1) ?? '') ?? Number.POSITIVE_INFINITY;
-    const reach = at < (this.positions.get(name) as number) ? this.plan.reaches[at] : undefined;
+    const reach = at < (this.positions.get(name) as number) ? this.compiled.reaches[at] : undefined;
     return reach?.rule.continues ? undefined : reach;
   }
 }

@@ -1,6 +1,6 @@
 // Two plans side by side: what the parts of `diff` work from.
 
-import { complementOf, type Plan } from '../../compiler/compile';
+import { type Compilation, complementOf } from '../../compiler/compilation';
 import { ALL, NONE, type Region } from '../../compiler/diagram';
 import { type Reach, reachOf } from '../../compiler/reach';
 import type { FilterPolicy } from '../../filter/match';
@@ -11,7 +11,7 @@ import { MixedSpace } from '../mixed-space';
 import { mixedRules, placeRegions, signature } from './places';
 
 export interface Side {
-  readonly plan: Plan;
+  readonly compiled: Compilation;
   /** For the mixed space. */
   readonly rules: readonly Rule[];
   readonly signatures: readonly string[];
@@ -47,20 +47,20 @@ export class Comparison {
   readonly resubscribed: readonly string[];
   readonly placement: Placement;
 
-  constructor(oldPlan: Plan, newPlan: Plan) {
-    const [before, after] = [sideOf(oldPlan), sideOf(newPlan)];
+  constructor(oldCompiled: Compilation, newCompiled: Compilation) {
+    const [before, after] = [sideOf(oldCompiled), sideOf(newCompiled)];
     [this.before, this.after] = [before, after];
-    const names = [...new Set([...oldPlan.destinations.keys(), ...newPlan.destinations.keys()])].sort();
+    const names = [...new Set([...oldCompiled.destinations.keys(), ...newCompiled.destinations.keys()])].sort();
     this.resubscribed = names.filter(
       (name) => JSON.stringify(policyOf(before, name)) !== JSON.stringify(policyOf(after, name)),
     );
-    const [oldHeaders, newHeaders] = [oldPlan.table.headers, newPlan.table.headers];
+    const [oldHeaders, newHeaders] = [oldCompiled.table.headers, newCompiled.table.headers];
     this.retyped = newHeaders.flatMap(({ name, type }) =>
       oldHeaders.some((old) => old.name === name && old.type !== type) ? name : [],
     );
     this.mixed = new MixedSpace({
       headers: [...newHeaders, ...oldHeaders],
-      leading: newPlan.table.typeHeader,
+      leading: newCompiled.table.typeHeader,
       clauses: [...before.rules, ...after.rules].flatMap(({ clauses }) => clauses),
       policies: [before, after].flatMap((side) =>
         [side.fallback, ...names.map((name) => policyOf(side, name))].filter((policy) => policy !== undefined),
@@ -76,8 +76,8 @@ export class Comparison {
   private place(oldReaches: readonly Reach[], newReaches: readonly Reach[]): Placement {
     const { mixed } = this;
     const { diagrams } = mixed.space;
-    const before = placeRegions(mixed, this.before.plan.table, oldReaches);
-    const after = placeRegions(mixed, this.after.plan.table, newReaches);
+    const before = placeRegions(mixed, this.before.compiled.table, oldReaches);
+    const after = placeRegions(mixed, this.after.compiled.table, newReaches);
     const unsure = diagrams.or(before.unsure, after.unsure);
     const sure = diagrams.minus(mixed.possible(), unsure);
     const shifts = [...new Set([...before.regions.keys(), ...after.regions.keys()])].flatMap((place): Shift[] => {
@@ -108,12 +108,12 @@ export class Comparison {
   }
 }
 
-export function policyOf({ plan }: Side, destination: string): FilterPolicy | undefined {
-  return plan.destinations.get(destination)?.policy;
+export function policyOf({ compiled }: Side, destination: string): FilterPolicy | undefined {
+  return compiled.destinations.get(destination)?.policy;
 }
 
-function sideOf(plan: Plan): Side {
-  const rules = mixedRules(plan.table);
-  const fallback = complementOf(plan).policy;
-  return { plan, rules, signatures: rules.map(signature), match: tableMatcher(plan.table), fallback };
+function sideOf(compiled: Compilation): Side {
+  const rules = mixedRules(compiled.table);
+  const fallback = complementOf(compiled).policy;
+  return { compiled, rules, signatures: rules.map(signature), match: tableMatcher(compiled.table), fallback };
 }

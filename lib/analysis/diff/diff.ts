@@ -1,6 +1,6 @@
 // What a change of table does: which messages move, which queues come and go, and the risks while it settles.
 
-import type { Plan } from '../../compiler/compile';
+import type { Compilation } from '../../compiler/compilation';
 import { Listing } from '../listing';
 import { Comparison, type Side } from './comparison';
 import { type Move, movesOf } from './moves';
@@ -24,8 +24,8 @@ export interface Difference {
   readonly omitted: Readonly<Record<string, number>>;
 }
 
-export function diffPlans(oldPlan: Plan, newPlan: Plan, most: number): Difference {
-  const comparison = new Comparison(oldPlan, newPlan);
+export function diffTables(oldCompiled: Compilation, newCompiled: Compilation, most: number): Difference {
+  const comparison = new Comparison(oldCompiled, newCompiled);
   const listing = new Listing(most);
   const { moves, cutBy } = movesOf(comparison, most);
   const [oldRoutes, newRoutes] = [signaturesByName(comparison.before), signaturesByName(comparison.after)];
@@ -36,8 +36,8 @@ export function diffPlans(oldPlan: Plan, newPlan: Plan, most: number): Differenc
     moved: moves.length > 0 || cutBy !== undefined,
     moves,
     complete: cutBy === undefined,
-    queuesAdded: listing.take('queuesAdded', only(newPlan.destinations, oldPlan.destinations)),
-    queuesRemoved: listing.take('queuesRemoved', only(oldPlan.destinations, newPlan.destinations)),
+    queuesAdded: listing.take('queuesAdded', only(newCompiled.destinations, oldCompiled.destinations)),
+    queuesRemoved: listing.take('queuesRemoved', only(oldCompiled.destinations, newCompiled.destinations)),
     routesAdded: listing.take('routesAdded', only(newRoutes, oldRoutes)),
     routesRemoved: listing.take('routesRemoved', only(oldRoutes, newRoutes)),
     routesChanged: listing.take('routesChanged', changed),
@@ -58,7 +58,7 @@ function signaturesByName({ rules, signatures }: Side): Map<string, string | und
 }
 
 function notesOn({ before, after, retyped }: Comparison): string[] {
-  const [old, now] = [before.plan.table, after.plan.table];
+  const [old, now] = [before.compiled.table, after.compiled.table];
   const declared = now.headers.filter(({ name }) => !old.headers.some((header) => header.name === name));
   const notes = [
     ...retyped.map((name) => `\`${name}\` changes type. A message with the old type will be unmatched.`),

@@ -73,9 +73,9 @@ function movesByRule(comparison: Comparison): Move[] {
     );
   };
   const rules = [changed(after, before), changed(before, after)].flatMap((some) => some.slice(0, RULES_SAMPLED / 2));
-  return rules.flatMap(([{ plan }, { clauses }]) => {
-    const headers = plan.table.headers.map((header) => ({ ...header, known: [] }));
-    const mixed = new MixedSpace({ headers, leading: plan.table.typeHeader, clauses, policies: [] });
+  return rules.flatMap(([{ compiled }, { clauses }]) => {
+    const headers = compiled.table.headers.map((header) => ({ ...header, known: [] }));
+    const mixed = new MixedSpace({ headers, leading: compiled.table.typeHeader, clauses, policies: [] });
     const region = mixed.space.budget.attempt(STEPS / RULES_SAMPLED, () => mixed.space.region(clauses)) ?? NONE;
     const sample = mixed.find(region, (each) => keyOf(moveOf(comparison, each)) !== STAYS);
     return sample ? moveOf(comparison, sample) : [];

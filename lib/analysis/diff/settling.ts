@@ -46,7 +46,7 @@ export function lossesOf(comparison: Comparison, listing: Listing): Risk[] {
   let caught: Region | undefined;
 
   const reached = shifts.flatMap(({ way, place }) => (way === 'reaches' && isQueue(place) ? place : []));
-  const kept = comparison.resubscribed.filter((name) => after.plan.destinations.has(name));
+  const kept = comparison.resubscribed.filter((name) => after.compiled.destinations.has(name));
   return risks(comparison, listing, 'lostWithoutNet', [...new Set([...kept, ...reached])].sort(), (name) => {
     leaving ??= diagrams.union(
       shifts.flatMap(({ way, place, region }) => (way === 'leaves' && isQueue(place) ? region : [])),

@@ -1,6 +1,6 @@
 // Which queues a plan has, and by which routes SNS and the function feed each.
 
-import type { Plan } from '../../compiler/compile';
+import type { Compilation } from '../../compiler/compilation';
 import { NONE } from '../../compiler/diagram';
 import { append } from '../../util/collections';
 import { Listing } from '../listing';
@@ -22,7 +22,7 @@ const STEPS_PER_ROUTE = 200_000;
 const STEPS_PER_TABLE = 10_000_000;
 
 /** Dead routes are left out. Destinations come in the order in which the table first names them. */
-export function topologyOf({ space, reaches, destinations, table }: Plan, most: number): Topology {
+export function topologyOf({ space, reaches, destinations, table }: Compilation, most: number): Topology {
   const { budget, diagrams } = space;
   const listing = new Listing(most);
   const live = reaches.filter(({ possible }) => possible !== NONE);

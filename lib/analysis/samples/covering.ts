@@ -1,31 +1,29 @@
 // Messages that put a plan's policies to the test, each with the subscriptions that our model of SNS says get it.
 
 import type { Cover } from '../../compiler/branches';
-import { complementOf, type Plan } from '../../compiler/compile';
+import { buildCompilation, complementOf } from '../../compiler/compilation';
+import { type Plan, planOf } from '../../compiler/compile';
 import { ALL, NONE, type Region } from '../../compiler/diagram';
-import { type FilterPolicy, filterView, matchesFilterPolicy } from '../../filter/match';
-import type { MessageAttributes } from '../../routes/attributes';
+import { filterView, matchesFilterPolicy } from '../../filter/match';
 import { MAX_ATTRIBUTES } from '../../routes/attributes';
 import { tableMatcher } from '../../routes/match';
+import type { Table } from '../../routes/table';
 import type { Match } from '../../routes/types';
 import { type Sample, Sampler, sampleAttributes } from './sample';
 
 export interface CoveringSample {
   readonly headers: Sample;
-  readonly attributes: MessageAttributes;
   /** What the table says. */
   readonly match: Match;
   /** The destinations whose policy matches it. */
   readonly native: readonly string[];
-  /** Whether `Covering.fallbackPolicy` matches it. */
-  readonly fallback: boolean;
 }
 
 export interface Covering {
   /** Each is well-formed, visible to SNS's filters, and within raw delivery's ten attributes. */
   readonly samples: readonly CoveringSample[];
-  /** The fallback's policy for `safetyNet: false`, if it has a subscription then. */
-  readonly fallbackPolicy: FilterPolicy | undefined;
+  /** The policies that the samples test, compiled with the safety net off. */
+  readonly plan: Plan;
   /** The destinations for which no message was found: all their routes are dead, or only a regex or a test says. */
   readonly uncovered: readonly string[];
   /** Whether there were more to give than `most`. */
@@ -39,12 +37,13 @@ const BOXES_PER_POLICY = 4;
  * First a message for each policy and each destination. Then, for each part of each policy, messages that differ from
  * it in one header: absent, another value that matches, and one that does not.
  */
-export function coveringSamples(plan: Plan, most = 200): Covering {
-  const { space, table } = plan;
+export function coveringSamples(table: Table, { fifo = false, most = 200 } = {}): Covering {
+  const compiled = buildCompilation(table, { fifo });
+  const { space } = compiled;
   const { diagrams, budget } = space;
   const sampler = new Sampler(space, table.typeHeader);
   const match = tableMatcher(table);
-  const complement = complementOf(plan);
+  const complement = complementOf(compiled);
   const samples = new Map<string, CoveringSample>();
   let cutShort = false;
 
@@ -58,15 +57,14 @@ export function coveringSamples(plan: Plan, most = 200): Covering {
     if (cutShort) return;
     const attributes = sampleAttributes(headers);
     const gets = ({ policy }: Cover): boolean => policy !== undefined && matchesFilterPolicy(policy, attributes);
-    const native = [...plan.destinations].flatMap(([name, cover]) => (gets(cover) ? name : []));
-    const sample = { headers, attributes, match: match(headers), native, fallback: gets(complement) };
-    samples.set(JSON.stringify(headers), sample);
+    const native = [...compiled.destinations].flatMap(([name, cover]) => (gets(cover) ? name : []));
+    samples.set(JSON.stringify(headers), { headers, match: match(headers), native });
   };
   const reached = (): Set<string> => new Set([...samples.values()].flatMap((sample) => sample.match.to));
 
-  const covers = [...plan.destinations.values(), complement].filter(({ policy }) => policy);
+  const covers = [...compiled.destinations.values(), complement].filter(({ policy }) => policy);
   for (const { region } of covers) add(() => region);
-  for (const { rule, possible } of plan.reaches) {
+  for (const { rule, possible } of compiled.reaches) {
     if (cutShort) break;
     const done = reached();
     if (rule.to.every((name) => done.has(name))) continue;
@@ -90,6 +88,6 @@ export function coveringSamples(plan: Plan, most = 200): Covering {
     }
   }
   const done = reached();
-  const uncovered = [...plan.destinations.keys()].filter((name) => !done.has(name));
-  return { samples: [...samples.values()], fallbackPolicy: complement.policy, uncovered, cutShort };
+  const uncovered = [...compiled.destinations.keys()].filter((name) => !done.has(name));
+  return { samples: [...samples.values()], plan: planOf(compiled, false), uncovered, cutShort };
 }

@@ -1,8 +1,16 @@
 import type { Command } from 'commander';
-import { checkPlan } from '../../analysis/check/check';
+import { checkTable } from '../../analysis/check/check';
 import { checkReport } from '../check-report';
 import { context } from '../context';
-import { FIFO_HELP, JSON_HELP, limitOption, loadPlan, type OfflineOptions, printLines, TABLE_HELP } from '../offline';
+import {
+  FIFO_HELP,
+  JSON_HELP,
+  limitOption,
+  loadCompilation,
+  type OfflineOptions,
+  printLines,
+  TABLE_HELP,
+} from '../offline';
 import { EXIT, printJson } from '../output';
 
 export function register(program: Command): void {
@@ -18,9 +26,9 @@ export function register(program: Command): void {
 }
 
 function check(file: string, options: OfflineOptions): void {
-  const plan = loadPlan(file, options);
-  const findings = checkPlan(plan, { most: options.limit, fifo: options.fifo });
+  const compiled = loadCompilation(file, options);
+  const findings = checkTable(compiled, { most: options.limit, fifo: options.fifo });
   if (options.json) printJson(findings);
-  else printLines(checkReport(findings, plan));
+  else printLines(checkReport(findings, compiled));
   context().exitCode = findings.ok ? EXIT.fine : EXIT.findings;
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { diffPlans } from '../../analysis/diff/diff';
-import type { Plan } from '../../compiler/compile';
+import { diffTables } from '../../analysis/diff/diff';
+import type { Compilation } from '../../compiler/compilation';
 import { readPlan, writePlan } from '../../formats/plan-parameter';
 import { digest } from '../../util/digest';
 import { context } from '../context';
@@ -10,7 +10,7 @@ import {
   inLine,
   JSON_HELP,
   limitOption,
-  loadPlan,
+  loadCompilation,
   type OfflineOptions,
   printLines,
   TABLE_HELP,
@@ -34,8 +34,8 @@ export function register(program: Command): void {
 }
 
 function diff(oldFile: string, newFile: string, options: OfflineOptions): void {
-  const [before, after] = [loadPlan(oldFile, options), loadPlan(newFile, options)];
-  const found = diffPlans(before, after, options.limit);
+  const [before, after] = [loadCompilation(oldFile, options), loadCompilation(newFile, options)];
+  const found = diffTables(before, after, options.limit);
   const difference = { ...found, notes: [...found.notes, ...digestNotes(before, after)] };
   if (options.json) printJson(difference);
   else printLines(diffReport(difference, after.table.headers));
@@ -46,7 +46,7 @@ function diff(oldFile: string, newFile: string, options: OfflineOptions): void {
 const MAX_SUBSCRIPTIONS = 200;
 
 /** The function distrusts the whole of a changed policy that the plan parameter holds only as a digest. */
-function digestNotes(before: Plan, after: Plan): string[] {
+function digestNotes(before: Compilation, after: Compilation): string[] {
   const digested = [before, after].flatMap(({ destinations }) => {
     const settings = [...destinations].flatMap(([name, { policy }]) =>
       policy
@@ -56,7 +56,8 @@ function digestNotes(before: Plan, after: Plan): string[] {
     const snapshot = readPlan(writePlan(settings.slice(0, MAX_SUBSCRIPTIONS)));
     return [...snapshot].flatMap(([name, entry]) => ('digest' in entry ? name : []));
   });
-  const policy = (plan: Plan, name: string): string => JSON.stringify(plan.destinations.get(name)?.policy);
+  const policy = (compiled: Compilation, name: string): string =>
+    JSON.stringify(compiled.destinations.get(name)?.policy);
   const names = [...new Set(digested)].filter((name) => policy(before, name) !== policy(after, name));
   if (names.length === 0) return [];
   return [

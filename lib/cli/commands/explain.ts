@@ -44,7 +44,8 @@ async function explain(file: string, headers: readonly string[], options: Offlin
   if (messages.length > MOST.messages) {
     throw new Error(`The input holds ${messages.length} messages. Give ${MOST.messages} at most.`);
   }
-  const explanations = messages.map(explainer(routes, compile(table, options), options.limit));
+  const plan = compile(table, { fifo: options.fifo, safetyNet: false });
+  const explanations = messages.map(explainer(routes, plan, options.limit));
   if (options.json) for (const explanation of explanations) printJson(explanation);
   else printLines(explanations.flatMap((each, at) => [...(at > 0 ? ['', '---', ''] : []), ...explainReport(each)]));
   context().exitCode = explanations.some(({ path }) => path.parked !== null) ? EXIT.findings : EXIT.fine;

@@ -1,7 +1,15 @@
 import type { Command } from 'commander';
 import { topologyOf } from '../../analysis/graph/topology';
 import { mermaid } from '../mermaid';
-import { FIFO_HELP, JSON_HELP, limitOption, loadPlan, type OfflineOptions, printLines, TABLE_HELP } from '../offline';
+import {
+  FIFO_HELP,
+  JSON_HELP,
+  limitOption,
+  loadCompilation,
+  type OfflineOptions,
+  printLines,
+  TABLE_HELP,
+} from '../offline';
 import { printJson } from '../output';
 
 export function register(program: Command): void {
@@ -17,7 +25,7 @@ export function register(program: Command): void {
 }
 
 function graph(file: string, options: OfflineOptions): void {
-  const topology = topologyOf(loadPlan(file, options), options.limit);
+  const topology = topologyOf(loadCompilation(file, options), options.limit);
   const lines = mermaid(topology);
   if (options.json) printJson({ ...topology, mermaid: lines.join('\n') });
   else printLines(lines);

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, InvalidArgumentError } from 'commander';
 import { type Sample, sampleAttributes } from '../../analysis/samples/sample';
-import { compile } from '../../compiler/compile';
 import { FILTER_LIMITS } from '../../filter/limits';
 import { matchesFilterPolicy } from '../../filter/match';
 import { type AwsOptions, connect, withAwsOptions } from '../../operations/aws';
@@ -41,7 +40,7 @@ export function register(program: Command): void {
 }
 
 async function probe(file: string, options: Options): Promise<void> {
-  const cases = casesOf(compile(tableOf(loadRoutes(file))));
+  const cases = casesOf(tableOf(loadRoutes(file)));
   const filtered = cases.subjects.filter(({ policy }) => Object.keys(policy).length > 0).length;
   if (filtered > FILTER_LIMITS.policiesPerTopic) {
     throw new Error(

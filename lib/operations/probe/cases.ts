@@ -2,8 +2,8 @@
 
 import { coveringSamples } from '../../analysis/samples/covering';
 import type { Sample } from '../../analysis/samples/sample';
-import type { Plan } from '../../compiler/compile';
 import type { FilterPolicy } from '../../filter/match';
+import type { Table } from '../../routes/table';
 
 export interface Subject {
   /** A `control` has no policy, and shows that the messages were published. */
@@ -40,8 +40,9 @@ const SHAPE_SAMPLES: readonly Sample[] = [
 
 const MAX_SAMPLES = 500;
 
-export function casesOf(plan: Plan): Cases {
-  const { samples, fallbackPolicy } = coveringSamples(plan, MAX_SAMPLES);
+export function casesOf(table: Table, { fifo = false } = {}): Cases {
+  const { samples, plan } = coveringSamples(table, { fifo, most: MAX_SAMPLES });
+  const fallbackPolicy = plan.fallback.policy;
   const destinations = [...plan.destinations].flatMap(([name, { policy }]): Subject[] =>
     policy ? [{ kind: 'destination', name, policy }] : [],
   );

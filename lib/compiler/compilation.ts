@@ -1,0 +1,83 @@
+// The compiler's internal result, with its diagrams, for the analyses. Other code calls `compile`.
+// Invariant: a destination's policy matches only messages that the table sends
+// there, and the complement matches every well-formed message for which the function has something to do.
+
+import { destinationsOf, type Table } from '../routes/table';
+import { append } from '../util/collections';
+import type { Cover } from './branches';
+import { ALL, NONE } from './diagram';
+import { innerCover } from './inner-cover';
+import { outerCover } from './outer-cover';
+import { type Reach, reachOf } from './reach';
+import { Space } from './space';
+import { Terms } from './terms';
+
+interface DestinationCover extends Cover {
+  /** SNS could have delivered a part, but on a FIFO router two paths into one queue would reorder a group. */
+  readonly withheld: boolean;
+}
+
+export interface Compilation {
+  readonly table: Table;
+  readonly destinations: ReadonlyMap<string, DestinationCover>;
+  readonly space: Space;
+  readonly terms: Terms;
+  /** For each rule, in order. */
+  readonly reaches: readonly Reach[];
+}
+
+const STEPS_PER_PLAN = 20_000_000;
+const STEPS_PER_DESTINATION = { least: 20_000, most: 1_000_000 };
+const STEPS_PER_COMPLEMENT = 5_000_000;
+/** Where all of a destination's rules are too much to take together, its first few still get a policy. */
+const FEW_RULES = 16;
+
+export function buildCompilation(table: Table, { fifo = false } = {}): Compilation {
+  const clauses = table.rules.flatMap((rule) => rule.clauses);
+  const space = new Space(table.headers, table.typeHeader, clauses);
+  const terms = new Terms(space.diagrams);
+  const reaches = reachOf(space, table.rules);
+  const { budget, diagrams } = space;
+
+  const byDestination = new Map<string, Reach[]>(destinationsOf(table).map((name) => [name, []]));
+  for (const reach of reaches) for (const name of reach.rule.to) append(byDestination, name, reach);
+  const { least, most } = STEPS_PER_DESTINATION;
+  const steps = Math.min(most, Math.max(least, STEPS_PER_PLAN / 2 / byDestination.size));
+
+  const coverFor = (own: readonly Reach[]): DestinationCover => {
+    const certain = own.map((reach) => reach.certain).filter((region) => region !== NONE);
+    const target =
+      budget.attempt(steps, () => diagrams.union(certain)) ??
+      budget.attempt(least, () => diagrams.union(certain.slice(0, FEW_RULES)));
+    const cover = innerCover(space, terms, target ?? NONE, steps);
+    const whole = (): boolean => own.every(({ possible }) => diagrams.covers(cover.region, possible));
+    const withheld = fifo && cover.region !== NONE && !budget.attempt(steps, whole);
+    return withheld ? { policy: undefined, region: NONE, withheld } : { ...cover, withheld };
+  };
+  const destinations = budget.share(
+    STEPS_PER_PLAN,
+    () => new Map([...byDestination].map(([name, own]) => [name, coverFor(own)])),
+  );
+  return { table, destinations, space, terms, reaches };
+}
+
+/** The fallback's policy for `safetyNet: false`. With no policy, the function has nothing to do and no subscription. */
+export function complementOf({ space, terms, destinations, reaches }: Compilation): Cover {
+  const { budget, diagrams } = space;
+  const targets = budget.attempt(STEPS_PER_COMPLEMENT, () => {
+    const delivered = diagrams.union([...destinations.values()].map(({ region }) => region));
+    const owed = diagrams.union(
+      reaches.flatMap(({ rule, possible }) =>
+        rule.test ? possible : rule.to.map((name) => diagrams.minus(possible, destinations.get(name)?.region ?? NONE)),
+      ),
+    );
+    const external = diagrams.union(
+      reaches.flatMap(({ rule, certain }) => (rule.outcome === 'external' ? certain : [])),
+    );
+    // External messages may go either way, and the policy is sometimes simpler with them in it.
+    return [diagrams.or(delivered, external), delivered].map((done) => diagrams.or(diagrams.minus(ALL, done), owed));
+  });
+  return [...new Set(targets ?? [ALL])]
+    .map((target) => outerCover(space, terms, target, STEPS_PER_COMPLEMENT))
+    .reduce((best, cover) => (cover.region.weight < best.region.weight ? cover : best));
+}
