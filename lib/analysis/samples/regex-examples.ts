@@ -19,7 +19,7 @@ const LONGEST_WALK = 5000;
 /** The same ones on every run, the short ones first. */
 export function regexExamples(pattern: string): string[] {
   const { RE2JS } = require('re2js') as typeof import('re2js');
-  const { inst, start } = RE2JS.buildCompilation(pattern).re2().prog as { inst: Instruction[]; start: number };
+  const { inst, start } = RE2JS.compile(pattern).re2().prog as { inst: Instruction[]; start: number };
   let state = 1;
   const random = (below: number): number => {
     state = (state * 48_271) % 0x7fffffff;
