@@ -1,6 +1,6 @@
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { createClient } from '../lib/aws/clients';
-import { PREFIX_VARIABLE } from '../lib/workers/address';
+import { PREFIX_VARIABLE } from '../lib/formats/pool-address';
 import { sweep } from '../lib/workers/sweeper';
 
 const sqs = createClient(SQSClient, { maxAttempts: 8, timeoutMillis: 10_000 });

@@ -60,3 +60,9 @@ it('keeps terminal output out of the operations', () => {
   const writes = (text) => text.match(/console\.|process\.std|'commander'/g) ?? [];
   expect(offences((name, { text }) => (layerOf(name) === 'operations' ? writes(text) : []))).toEqual([]);
 });
+
+it('lets workers and signalling use the client only through its index and its internal module', () => {
+  const isPrivate = (to) => layerOf(to) === 'client' && !['client', 'client/index', 'client/internal'].includes(to);
+  const isBuiltOnClient = (name) => ['workers', 'signalling'].includes(layerOf(name));
+  expect(offences((name, { own }) => (isBuiltOnClient(name) ? own.filter(isPrivate) : []))).toEqual([]);
+});

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { LIMITS, messageBytes } from '../../lib/aws/limits';
-import { Outbox } from '../../lib/client/publish/outbox';
+import { PublishBatcher } from '../../lib/client/publish/publish-batcher';
 import type { Faults, Runtime } from '../../lib/local/runtime';
 import { connect } from '../../lib/operations/aws';
 import { directoryOf, findRouter } from '../../lib/operations/find-router';
@@ -78,7 +78,7 @@ export async function runScenario(
     [100, 'all are published', () => runtime.idle()],
   ];
   const sns = new SNSClient({ ...runtime.clientConfig, maxAttempts: 1 });
-  const outbox = new Outbox({
+  const batcher = new PublishBatcher({
     sns,
     topicArn: manifest.topicArn,
     fifo: false,
@@ -89,7 +89,7 @@ export async function runScenario(
   for (const [percent, what, happen] of events) {
     const to = Math.round((messages.length * percent) / 100);
     await mapConcurrently(messages.slice(from, to), 100, ({ id, body, attributes }) =>
-      outbox.send({
+      batcher.send({
         id,
         bytes: messageBytes(body, attributes),
         request: { Message: body, MessageAttributes: attributes },

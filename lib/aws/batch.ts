@@ -23,7 +23,7 @@ export interface EntryResult {
 }
 
 export type BatchCall<Entry> = (entries: (Entry & { Id: string })[]) => Promise<{
-  Successful?: { Id: string | undefined; MessageId?: string | undefined }[];
+  Successful?: { Id?: string | undefined; MessageId?: string | undefined }[];
   Failed?: { Id: string | undefined; Code: string | undefined; Message?: string; SenderFault: boolean | undefined }[];
 }>;
 

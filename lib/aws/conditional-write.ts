@@ -7,3 +7,10 @@ export async function conditional<T>(write: Promise<T>): Promise<T | undefined> 
     throw error;
   }
 }
+
+/** The `ExpressionAttributeNames` of an expression in which `#x` is the attribute `x`, unless `names` has an `x`. */
+export function expressionNames(expression: string, names: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(
+    [...expression.matchAll(/#(\w+)/g)].map(([word, name = '']) => [word, names[name] ?? name]),
+  );
+}

@@ -8,7 +8,7 @@ import { fail } from './access';
 import { bundledFunction } from './bundled-function';
 import type { JwtOptions } from './signalling-props';
 
-const JWKS_LENGTH = 3000;
+const MAX_JWKS_LENGTH = 3000;
 
 export function jwtAuthorizer(
   scope: Construct,
@@ -48,5 +48,6 @@ function checkKeys(scope: Construct, jwks: string): void {
     fail(scope, 'jwt.jwks is no key set. Give the JSON text of { "keys": [...] }.');
   }
   if (secret) fail(scope, 'jwt.jwks holds a private or shared key, which the template would show. Give public keys.');
-  if (jwks.length > JWKS_LENGTH) fail(scope, `jwt.jwks is over ${JWKS_LENGTH} characters. Give a jwksUrl instead.`);
+  if (jwks.length > MAX_JWKS_LENGTH)
+    fail(scope, `jwt.jwks is over ${MAX_JWKS_LENGTH} characters. Give a jwksUrl instead.`);
 }

@@ -3,8 +3,8 @@ import type { IWebSocketRouteAuthorizer } from 'aws-cdk-lib/aws-apigatewayv2';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import { MESSAGE_TYPES, PRESENCE_TYPES, RESERVED_TYPES } from '../signalling/protocol';
-import type { Settings } from '../signalling/settings';
+import { MESSAGE_TYPES, PRESENCE_TYPES, RESERVED_TYPES } from '../formats/signalling-frames';
+import type { SignallingSettings } from '../signalling/settings';
 import { quote } from '../util/text';
 import { fail } from './access';
 
@@ -93,12 +93,15 @@ export interface SignallingProps {
   readonly alarmTopic?: ITopic;
 }
 
-export type Behaviour = Omit<Settings, 'stateTable' | 'seenTable' | 'topicArn' | 'departuresUrl' | 'callbackUrl'>;
+export type SignallingConfig = Omit<
+  SignallingSettings,
+  'stateTable' | 'seenTable' | 'topicArn' | 'departuresUrl' | 'callbackUrl'
+>;
 
 /** The settings are in a function's environment, which holds 4 KB. */
 const MAX_TYPES = 40;
 
-export function behaviourOf(scope: Construct, props: SignallingProps): Behaviour {
+export function configOf(scope: Construct, props: SignallingProps): SignallingConfig {
   const { types = [], buffer = {}, rateLimit = {} } = props;
   const taken = [...MESSAGE_TYPES, ...PRESENCE_TYPES, ...RESERVED_TYPES];
   for (const type of types) {
@@ -106,26 +109,26 @@ export function behaviourOf(scope: Construct, props: SignallingProps): Behaviour
     if (!/^[\w.-]{1,48}$/.test(type))
       fail(scope, `${quote(type)} is no type. Use 1 to 48 letters, digits, "_", "-" or ".".`);
   }
-  const within = (name: string, value: number, least: number, most: number): number => {
-    if (Number.isInteger(value) && value >= least && value <= most) return value;
-    return fail(scope, `${name} is ${value}. Give a whole number from ${least} to ${most}.`);
+  const checkRange = (name: string, value: number, min: number, max: number): number => {
+    if (Number.isInteger(value) && value >= min && value <= max) return value;
+    return fail(scope, `${name} is ${value}. Give a whole number from ${min} to ${max}.`);
   };
-  const seconds = (name: string, time: Duration, least: number, most: number): number =>
-    within(`${name} in seconds`, time.toSeconds({ integral: false }), least, most);
-  within('The number of types', types.length, 0, MAX_TYPES);
+  const seconds = (name: string, time: Duration, min: number, max: number): number =>
+    checkRange(`${name} in seconds`, time.toSeconds({ integral: false }), min, max);
+  checkRange('The number of types', types.length, 0, MAX_TYPES);
   return {
     name: props.signallingName ?? scope.node.path,
     types,
     echo: props.echo ?? false,
     requireSharedRoom: props.requireSharedRoom ?? true,
     // The ids of that many members fit the frame that answers a join.
-    maxRoomSize: within('maxRoomSize', props.maxRoomSize ?? 100, 2, 200),
+    maxRoomSize: checkRange('maxRoomSize', props.maxRoomSize ?? 100, 2, 200),
     // SQS delays a message for no longer.
     graceSeconds: seconds('gracePeriod', props.gracePeriod ?? Duration.seconds(30), 0, 900),
     deduplicationSeconds: seconds('deduplicationWindow', props.deduplicationWindow ?? Duration.seconds(60), 1, 86_400),
-    bufferFrames: within('buffer.frames', buffer.frames ?? 1000, 1, 10_000),
+    bufferFrames: checkRange('buffer.frames', buffer.frames ?? 1000, 1, 10_000),
     bufferSeconds: seconds('buffer.time', buffer.time ?? Duration.minutes(5), 1, 12 * 3600),
-    frameRate: within('rateLimit.frames', rateLimit.frames ?? 300, 20, 5000),
-    fanOutRate: within('rateLimit.fanOuts', rateLimit.fanOuts ?? 30, 1, 5000),
+    frameRate: checkRange('rateLimit.frames', rateLimit.frames ?? 300, 20, 5000),
+    fanOutRate: checkRange('rateLimit.fanOuts', rateLimit.fanOuts ?? 30, 1, 5000),
   };
 }

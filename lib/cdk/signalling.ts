@@ -6,8 +6,8 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import type { ErrorCode } from '../signalling/protocol';
-import { FAN_OUT, SETTINGS_VARIABLE, type Settings, signallingRoutes } from '../signalling/settings';
+import type { ErrorCode } from '../formats/signalling-frames';
+import { FAN_OUT, SETTINGS_VARIABLE, type SignallingSettings, signallingRoutes } from '../signalling/settings';
 import { fail } from './access';
 import { Alarms, combined } from './alarms';
 import { bundledFunction } from './bundled-function';
@@ -16,7 +16,7 @@ import { IdempotencyTable } from './idempotency-table';
 import { jwtAuthorizer } from './jwt-authorizer';
 import { countMetric, EACH_MINUTE } from './metrics';
 import { DeadLetterQueues, queueProps } from './queues';
-import { behaviourOf, type SignallingProps } from './signalling-props';
+import { configOf, type SignallingProps } from './signalling-props';
 import { expiringTable, grantItems } from './table';
 
 /** Within API Gateway's 29 seconds. */
@@ -36,14 +36,14 @@ export class Signalling extends Construct {
     super(scope, id);
     const { encryptionKey, removalPolicy, alarmTopic } = props;
     const storage = { encryptionKey, removalPolicy };
-    const behaviour = behaviourOf(this, props);
-    this.signallingName = behaviour.name;
+    const config = configOf(this, props);
+    this.signallingName = config.name;
     const authorizer = this.authorizerOf(props);
 
     this.router = new ContentRouter(this, 'Router', {
       ...storage,
-      routes: signallingRoutes(behaviour.types),
-      routerName: behaviour.name,
+      routes: signallingRoutes(config.types),
+      routerName: config.name,
       fifo: true,
       alarmTopic,
       destinations: { [FAN_OUT]: { queueProps: { visibilityTimeout: VISIBILITY } } },
@@ -56,12 +56,12 @@ export class Signalling extends Construct {
     });
     const state = expiringTable(this, storage, 'sk');
     const seen = new IdempotencyTable(this, 'Seen', storage);
-    const api = new WebSocketApi(this, 'Api', { description: `sns-router signalling: ${behaviour.name}` });
+    const api = new WebSocketApi(this, 'Api', { description: `sns-router signalling: ${config.name}` });
     this.stage = new WebSocketStage(this, 'Stage', { webSocketApi: api, stageName: 'live', autoDeploy: true });
     this.url = this.stage.url;
 
-    const settings: Settings = {
-      ...behaviour,
+    const settings: SignallingSettings = {
+      ...config,
       stateTable: state.tableName,
       seenTable: seen.tableName,
       topicArn: this.router.topic.topicArn,
@@ -92,7 +92,7 @@ export class Signalling extends Construct {
     acknowledge(api, 'APIG4', 'A WebSocket API takes an authorizer on $connect only, and that covers the connection.');
     acknowledge(this.stage, 'APIG1', "Access logs need an account-wide role, and could hold a socket's token.");
 
-    const alarms = new Alarms(this, `Signalling ${behaviour.name.slice(0, 200)}`, alarmTopic);
+    const alarms = new Alarms(this, `Signalling ${config.name.slice(0, 200)}`, alarmTopic);
     const failures = [
       ...[sockets, queues].map((lambda) => lambda.metricErrors(EACH_MINUTE)),
       this.metricRefused('try-again', EACH_MINUTE),

@@ -1,10 +1,16 @@
 // The SDK clients that are used where the caller gives none.
 
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { createClient } from '../aws/clients';
 
-export function sqsFor(queueUrl: string): SQSClient {
-  const region = /^https:\/\/sqs\.([a-z0-9-]+)\./.exec(queueUrl)?.[1];
-  // Longer than a long poll.
-  return createClient(SQSClient, { ...(region && { region }), timeoutMillis: 30_000 });
-}
+/** Its timeout is longer than a long poll. */
+export const sqsClient = (config: object): SQSClient => createClient(SQSClient, { ...config, timeoutMillis: 30_000 });
+
+/** The publisher retries, so the client need not. */
+export const snsClient = (config: object): SNSClient =>
+  createClient(SNSClient, { ...config, maxAttempts: 1, timeoutMillis: 15_000 });
+
+export const dynamoDbClient = (config?: object): DynamoDBClient =>
+  createClient(DynamoDBClient, { maxAttempts: 5, ...config, timeoutMillis: 5_000 });

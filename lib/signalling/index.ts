@@ -1,3 +1,4 @@
+export type { Address } from '../formats/signalling-frames';
 export { connect } from './client/connect';
 export {
   type ConnectOptions,
@@ -6,4 +7,3 @@ export {
   type SignallingClient,
   SignallingError,
 } from './client/types';
-export type { Address } from './protocol';

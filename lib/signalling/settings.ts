@@ -1,15 +1,15 @@
 // What the construct tells the functions.
 
+import { MESSAGE_TYPES, PRESENCE_TYPES } from '../formats/signalling-frames';
 import { defineRoutes } from '../routes/define';
 import type { RouteTable } from '../routes/types';
-import { MESSAGE_TYPES, PRESENCE_TYPES } from './protocol';
 
 /** The environment variable that holds either kind of settings, as JSON. */
 export const SETTINGS_VARIABLE = 'SIGNALLING';
 export const FAN_OUT = 'fan-out';
 export const RATE_WINDOW_SECONDS = 10;
 
-export interface Settings {
+export interface SignallingSettings {
   readonly name: string;
   readonly types: readonly string[];
   readonly echo: boolean;
@@ -36,6 +36,8 @@ export interface TokenSettings {
   readonly jwks?: string | undefined;
   readonly roomsClaim: string;
 }
+
+export type RouteName = 'presence' | 'user' | 'room' | 'broadcast';
 
 export function signallingRoutes(declared: readonly string[]): RouteTable {
   const messages = [...MESSAGE_TYPES, ...declared];

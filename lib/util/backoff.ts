@@ -1,4 +1,4 @@
-/** Doubles with each attempt, from 1. The jitter keeps callers that failed together from coming back together. */
-export function backoffMillis(attempt: number, first: number, max: number): number {
-  return Math.min(max, first * 2 ** (attempt - 1)) * (0.5 + Math.random() / 2);
+/** Grows with each attempt, from 1. Jitter takes up to that share off, so callers that failed together spread out. */
+export function backoffMillis(attempt: number, first: number, max: number, factor = 2, jitter = 0.5): number {
+  return Math.min(max, first * factor ** (attempt - 1)) * (1 - jitter * Math.random());
 }

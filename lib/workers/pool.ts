@@ -1,12 +1,15 @@
-import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import { SNSClient } from '@aws-sdk/client-sns';
-import { SQSClient, type SQSClientConfig } from '@aws-sdk/client-sqs';
-import { createClient } from '../aws/clients';
+import type { SQSClientConfig } from '@aws-sdk/client-sqs';
 import { dimensionValue, metricLine } from '../aws/emf';
-import type { ErrorListener } from '../client/consume/reporter';
+import type { ErrorListener } from '../client/internal';
+import { type PoolAddress, readAddress } from '../formats/pool-address';
 import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
-import { type PoolAddress, type PoolMetric, readAddress } from './address';
+
+/** A service, as a function from its request to its reply. */
+export type Services<S> = { readonly [K in keyof S]: (body: never) => unknown };
+export type AnyServices = Record<string, (body: unknown) => unknown>;
+
+export type PoolMetric = 'ExpiredRequests' | 'RefusedRequests' | 'LateReplies' | 'UndeliverableReplies';
 
 export interface PoolOptions {
   /** The `address` of a `WorkerPool`, which is also a stack output. */
@@ -23,28 +26,16 @@ export interface PoolOptions {
 export class Pool {
   readonly address: PoolAddress;
   readonly services: readonly string[];
-  private readonly config: PoolOptions['aws'] & { readonly region: string | undefined };
+  readonly clientConfig: PoolOptions['aws'] & { readonly region: string | undefined };
 
   constructor(readonly options: PoolOptions) {
     this.address = readAddress(options.pool);
     this.services = Object.keys(this.address.queues);
-    this.config = { region: this.address.topicArn.split(':')[3], ...options.aws };
-  }
-
-  sqs(): SQSClient {
-    return createClient(SQSClient, { ...this.config, timeoutMillis: 30_000 });
-  }
-
-  sns(): SNSClient {
-    return createClient(SNSClient, { ...this.config, maxAttempts: 1, timeoutMillis: 15_000 });
-  }
-
-  dynamodb(): DynamoDBClient {
-    return createClient(DynamoDBClient, { ...this.config, maxAttempts: 5, timeoutMillis: 5_000 });
+    this.clientConfig = { region: this.address.topicArn.split(':')[3], ...options.aws };
   }
 
   /** Why a service is unknown, if it is. */
-  unknown(service: string): string | undefined {
+  serviceProblem(service: string): string | undefined {
     if (this.services.includes(service)) return undefined;
     return `Pool ${quote(this.address.name)} has no service ${quote(service)}. ${suggestion(String(service), this.services)}`;
   }

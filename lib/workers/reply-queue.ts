@@ -1,52 +1,50 @@
-// A requester's own queue. A tag promises it until some time, and the sweeper deletes only what is past that. A queue
-// whose promise ran out is never renewed, but replaced, so the two cannot race.
+// A requester's own queue. A tag holds the end of its lease, and the sweeper deletes only queues past that. A queue
+// whose lease has expired is replaced, never renewed, so the two cannot race.
 
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CreateQueueCommand, DeleteQueueCommand, type SQSClient, TagQueueCommand } from '@aws-sdk/client-sqs';
-import { consume } from '../client/consume/consume';
-import { Reporter } from '../client/consume/reporter';
-import type { Consumer, Message } from '../client/consume/types';
-import { KEEP_TAG } from './address';
+import { type Consumer, consume, type Message } from '../client';
+import { ErrorReporter } from '../client/internal';
+import { KEEP_TAG } from '../formats/pool-address';
+import { MAX_TIMEOUT_MILLIS } from '../formats/worker-messages';
 import type { Pool } from './pool';
-import { LONGEST_TIMEOUT } from './protocol';
-import { isGone } from './sweeper';
+import { isQueueMissing } from './sweeper';
 
-const KEEP_MILLIS = 2 * LONGEST_TIMEOUT;
+const LEASE_MILLIS = 2 * MAX_TIMEOUT_MILLIS;
 const RENEW_MILLIS = 600_000;
-/** SQS wants this long before a new queue is used. */
-const NEW_QUEUE_MILLIS = 1000;
 
 export class ReplyQueue {
   readonly name: string;
   private readonly url: string;
-  private readonly reporter: Reporter;
+  private readonly reporter: ErrorReporter;
   private readonly opened: Promise<Consumer>;
-  private keptUntil = Date.now() + KEEP_MILLIS;
+  private leaseEnd = Date.now() + LEASE_MILLIS;
   private renewals: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly pool: Pool,
     private readonly sqs: SQSClient,
+    private readonly newQueueMillis: number,
     onReply: (message: Message) => void,
   ) {
     this.name = pool.address.replyPrefix + randomBytes(16).toString('hex');
     this.url = pool.urlOf(this.name);
-    this.reporter = new Reporter(this.url, pool.options.onError);
+    this.reporter = new ErrorReporter(this.url, pool.options.onError);
     this.opened = this.open(onReply);
     this.opened.catch(() => {
-      this.keptUntil = 0;
+      this.leaseEnd = 0;
     });
   }
 
-  get lapsed(): boolean {
-    return this.keptUntil <= Date.now();
+  get expired(): boolean {
+    return this.leaseEnd <= Date.now();
   }
 
-  /** Resolves once the queue exists, and is promised until then. */
+  /** Resolves once the queue exists, and its lease lasts until then. */
   async keepUntil(deadline: number): Promise<void> {
     await this.opened;
-    if (this.keptUntil < deadline) await this.renew();
+    if (this.leaseEnd < deadline) await this.renew();
   }
 
   /** Never rejects: what cannot be deleted is left to the sweeper. */
@@ -55,16 +53,21 @@ export class ReplyQueue {
     if (!consumer) return;
     clearInterval(this.renewals);
     await consumer.stop();
-    await this.sqs.send(new DeleteQueueCommand({ QueueUrl: this.url })).catch((cause) => this.failed('delete', cause));
+    await this.sqs
+      .send(new DeleteQueueCommand({ QueueUrl: this.url }))
+      .catch((cause) => this.reportError('delete', cause));
   }
 
   private async open(handler: (message: Message) => void): Promise<Consumer> {
     const { sqs, url: queueUrl } = this;
     await sqs.send(
-      new CreateQueueCommand({ QueueName: this.name, Attributes: this.attributes(), tags: tagOf(this.keptUntil) }),
+      new CreateQueueCommand({ QueueName: this.name, Attributes: this.attributes(), tags: tagOf(this.leaseEnd) }),
     );
-    await sleep(NEW_QUEUE_MILLIS);
-    this.renewals = setInterval(() => this.renew().catch((cause) => this.failed('renew', cause)), RENEW_MILLIS).unref();
+    await sleep(this.newQueueMillis);
+    this.renewals = setInterval(
+      () => this.renew().catch((cause) => this.reportError('renew', cause)),
+      RENEW_MILLIS,
+    ).unref();
     return consume({
       sqs,
       queueUrl,
@@ -72,22 +75,22 @@ export class ReplyQueue {
       prefetch: 100,
       leaseSeconds: 5,
       onError: (error) => {
-        if (isGone(error.cause)) this.keptUntil = 0;
+        if (isQueueMissing(error.cause)) this.leaseEnd = 0;
         this.reporter.report(error);
       },
     });
   }
 
   private async renew(): Promise<void> {
-    if (this.lapsed) return;
-    const until = Date.now() + KEEP_MILLIS;
+    if (this.expired) return;
+    const until = Date.now() + LEASE_MILLIS;
     await this.sqs.send(new TagQueueCommand({ QueueUrl: this.url, Tags: tagOf(until) }));
-    this.keptUntil = until;
+    this.leaseEnd = until;
   }
 
-  private failed(step: string, cause: unknown): void {
-    if (isGone(cause)) this.keptUntil = 0;
-    else this.reporter.report(this.reporter.error('sqs', `Could not ${step} this reply queue`, undefined, cause));
+  private reportError(step: string, cause: unknown): void {
+    if (isQueueMissing(cause)) this.leaseEnd = 0;
+    else this.reporter.reportNew('sqs', `Could not ${step} this reply queue`, undefined, cause);
   }
 
   private attributes(): Record<string, string> {
@@ -96,7 +99,7 @@ export class ReplyQueue {
     const Condition = { Bool: { 'aws:SecureTransport': 'false' } };
     const Statement = [{ Effect: 'Deny', Principal: { AWS: '*' }, Action: 'sqs:*', Resource, Condition }];
     return {
-      MessageRetentionPeriod: String(LONGEST_TIMEOUT / 1000),
+      MessageRetentionPeriod: String(MAX_TIMEOUT_MILLIS / 1000),
       Policy: JSON.stringify({ Version: '2012-10-17', Statement }),
       ...(keyArn ? { KmsMasterKeyId: keyArn } : { SqsManagedSseEnabled: 'true' }),
     };

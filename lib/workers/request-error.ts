@@ -1,4 +1,4 @@
-import type { RemoteError } from './protocol';
+import type { RemoteError } from '../formats/worker-messages';
 
 /**
  * - `failed`: the handler threw. `remote` says what.

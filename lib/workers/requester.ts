@@ -1,19 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import type { Message } from '../client/consume/types';
-import { createPublisher } from '../client/publish/publisher';
+import { createPublisher, type Message } from '../client';
+import { snsClient, sqsClient } from '../client/internal';
+import { DEADLINE, decodeReply, MAX_TIMEOUT_MILLIS, REPLY_TO, type Reply, SERVICE } from '../formats/worker-messages';
 import { checkInteger } from '../util/check-integer';
 import { sqsJson } from '../util/json';
 import { messageOf, printable, quote } from '../util/text';
-import { Pool, type PoolOptions } from './pool';
-import {
-  type AnyServices,
-  DEADLINE,
-  LONGEST_TIMEOUT,
-  type Outcome,
-  REPLY_TO,
-  SERVICE,
-  type Services,
-} from './protocol';
+import { type AnyServices, Pool, type PoolOptions, type Services } from './pool';
 import { ReplyQueue } from './reply-queue';
 import { RequestError } from './request-error';
 
@@ -44,37 +36,40 @@ export interface Requester<S extends Services<S> = AnyServices> {
 }
 
 /** Given `undefined` when the requester closes. */
-type Waiter = (outcome: Outcome | undefined) => void;
+type Waiter = (reply: Reply | undefined) => void;
+
+/** SQS wants this long before a new queue is used. */
+const NEW_QUEUE_MILLIS = 1000;
 
 /** Creates its reply queue at once, and keeps the process alive until `close`. */
 export function createRequester<S extends Services<S> = AnyServices>(options: PoolOptions): Requester<S> {
-  const pool = new Pool(options);
-  const sqs = pool.sqs();
-  const publisher = createPublisher({
-    headers: { [SERVICE]: 'string' },
-    topicArn: pool.address.topicArn,
-    sns: pool.sns(),
-  });
+  return startRequester(new Pool(options), NEW_QUEUE_MILLIS);
+}
+
+export function startRequester<S extends Services<S>>(pool: Pool, newQueueMillis: number): Requester<S> {
+  const sqs = sqsClient(pool.clientConfig);
+  const sns = snsClient(pool.clientConfig);
+  const publisher = createPublisher({ headers: { [SERVICE]: 'string' }, topicArn: pool.address.topicArn, sns });
   const waiting = new Map<string, Set<Waiter>>();
   let closing: Promise<void> | undefined;
 
   const onReply = ({ id, headers, body }: Message): void => {
     const service = String(headers[SERVICE]);
     const waiters = waiting.get(`${service} ${id}`);
-    if (waiters) for (const waiter of waiters) waiter(JSON.parse(body));
-    else if (!pool.unknown(service)) pool.count('LateReplies', service);
+    if (waiters) for (const waiter of waiters) waiter(decodeReply(body));
+    else if (!pool.serviceProblem(service)) pool.count('LateReplies', service);
   };
-  let replies = new ReplyQueue(pool, sqs, onReply);
+  let replies = new ReplyQueue(pool, sqs, newQueueMillis, onReply);
 
-  const send = async (service: string, body: unknown, id: string, deadline: number, wanted: () => boolean) => {
-    if (replies.lapsed) {
+  const send = async (service: string, body: unknown, id: string, deadline: number, isAwaited: () => boolean) => {
+    if (replies.expired) {
       void replies.close();
-      replies = new ReplyQueue(pool, sqs, onReply);
+      replies = new ReplyQueue(pool, sqs, newQueueMillis, onReply);
     }
     const attributes = { [REPLY_TO]: replies.name, [DEADLINE]: new Date(deadline).toISOString() };
     const json = sqsJson(body ?? null);
     await replies.keepUntil(deadline);
-    if (wanted()) await publisher.publish({ id, headers: { [SERVICE]: service }, attributes, body: json });
+    if (isAwaited()) await publisher.publish({ id, headers: { [SERVICE]: service }, attributes, body: json });
   };
 
   const request = (service: string, body: unknown, given: RequestOptions = {}): Promise<unknown> =>
@@ -83,10 +78,10 @@ export function createRequester<S extends Services<S> = AnyServices>(options: Po
       const what = `Request ${quote(id)} to ${quote(service)}`;
       const closed = (): RequestError =>
         new RequestError('closed', id, `${what} has no reply: its requester is closed.`);
-      const unknown = pool.unknown(service);
+      const unknown = pool.serviceProblem(service);
       if (unknown) throw new RequestError('unknown-service', id, unknown);
       if (closing) throw closed();
-      checkInteger('timeout', timeout, 1, LONGEST_TIMEOUT);
+      checkInteger('timeout', timeout, 1, MAX_TIMEOUT_MILLIS);
       signal?.throwIfAborted();
 
       const key = `${service} ${id}`;
@@ -99,11 +94,11 @@ export function createRequester<S extends Services<S> = AnyServices>(options: Po
         if (error === undefined) resolve(result);
         else reject(error);
       };
-      const waiter: Waiter = (outcome) => {
-        if (!outcome) end(closed());
-        else if (outcome.status === 'ok') end(undefined, outcome.result);
+      const waiter: Waiter = (reply) => {
+        if (!reply) end(closed());
+        else if (reply.status === 'ok') end(undefined, reply.result);
         else {
-          const { status, error: remote } = outcome;
+          const { status, error: remote } = reply;
           end(new RequestError(status, id, printable(`${what} failed: ${remote.name}: ${remote.message}`), { remote }));
         }
       };

@@ -1,5 +1,5 @@
 import { DeleteQueueCommand, ListQueueTagsCommand, paginateListQueues, type SQSClient } from '@aws-sdk/client-sqs';
-import { isReplyQueue, KEEP_TAG } from './address';
+import { isReplyQueue, KEEP_TAG } from '../formats/pool-address';
 
 /** For a requester whose clock is behind. */
 const GRACE_MILLIS = 900_000;
@@ -17,13 +17,13 @@ export async function sweep(client: SQSClient, prefix: string): Promise<number> 
         swept++;
       } catch (error) {
         // A deleted queue is listed for another minute.
-        if (!isGone(error)) throw error;
+        if (!isQueueMissing(error)) throw error;
       }
     }
   }
   return swept;
 }
 
-export function isGone(error: unknown): boolean {
+export function isQueueMissing(error: unknown): boolean {
   return (error as Error | undefined)?.name === 'QueueDoesNotExist';
 }

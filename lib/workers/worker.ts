@@ -1,17 +1,14 @@
 // Store the reply, send it, delete the request. A crash between any two repeats only what follows the last.
 
-import { checkHandler, type Process } from '../client/consume/processor';
-import { Pump } from '../client/consume/pump';
-import { Reporter } from '../client/consume/reporter';
-import type { Consumer } from '../client/consume/types';
-import { dynamoDbStore } from '../client/idempotency/dynamodb-store';
-import { type Once, runOnce } from '../client/idempotency/once';
-import { checkInteger } from '../util/check-integer';
+import { SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import { type Consumer, dynamoDbStore } from '../client';
+import * as client from '../client/internal';
+import { isReplyQueue } from '../formats/pool-address';
+import { DEADLINE, encodeError, encodeResult, REPLY_TO, SERVICE } from '../formats/worker-messages';
+import { backoffMillis } from '../util/backoff';
 import { quote } from '../util/text';
-import { isReplyQueue } from './address';
-import { Pool, type PoolOptions } from './pool';
-import { type AnyServices, DEADLINE, failed, REPLY_TO, type Services, succeeded } from './protocol';
-import { replySender, type SendReply } from './send-reply';
+import { type AnyServices, Pool, type PoolOptions, type Services } from './pool';
+import { isQueueMissing } from './sweeper';
 
 export interface WorkerOptions extends PoolOptions {
   /**
@@ -60,39 +57,59 @@ const EXPIRED = new Error('The deadline has passed.');
 export function createWorker<S extends Services<S> = AnyServices>(options: WorkerOptions): Worker<S> {
   const pool = new Pool(options);
   const { keepSeconds = 86_400 } = options;
-  const store = dynamoDbStore({ tableName: pool.address.tableName, dynamodb: pool.dynamodb(), keepSeconds });
-  const sendReply = replySender(pool);
-  const pumps: Pump[] = [];
+  const dynamodb = client.dynamoDbClient(pool.clientConfig);
+  const store = dynamoDbStore({ tableName: pool.address.tableName, dynamodb, keepSeconds });
+  const replySqs = client.sqsClient(pool.clientConfig);
+  const dispatchers: client.Dispatcher[] = [];
 
   return {
     serve(service, handler, { concurrency = 1, leaseSeconds = 6 } = {}) {
-      const unknown = pool.unknown(service);
+      const unknown = pool.serviceProblem(service);
       if (unknown) throw new TypeError(unknown);
-      checkHandler(handler);
+      client.checkHandler(handler);
       const queueUrl = String(pool.address.queues[service]);
-      const reporter = new Reporter(queueUrl, options.onError);
-      const pump = new Pump({
+      const reporter = new client.ErrorReporter(queueUrl, options.onError);
+      const dispatcher = new client.Dispatcher({
         queueUrl,
         reporter,
-        concurrency: checkInteger('concurrency', concurrency, 1, 10_000),
-        leaseSeconds: checkInteger('leaseSeconds', leaseSeconds, 2, 3600),
+        concurrency,
+        leaseSeconds,
         // Its own, so that the long polls of many services cannot take all of one client's sockets.
-        sqs: pool.sqs(),
+        sqs: client.sqsClient(pool.clientConfig),
         prefetch: 0,
-        process: answerer(pool, service, handler as Handler, { store, reporter, leaseSeconds }, sendReply),
-        retrySeconds: (receiveCount) => Math.min(60, 2 ** (receiveCount - 1)),
+        process: processorFor(pool, service, handler as Handler, { store, reporter, leaseSeconds }, replySqs),
+        retrySeconds: (receiveCount) => backoffMillis(receiveCount, 1_000, 60_000, 2, 0) / 1000,
       });
-      pumps.push(pump);
-      return { stop: () => pump.stop() };
+      dispatchers.push(dispatcher);
+      return { stop: () => dispatcher.stop() };
     },
-    stop: async () => void (await Promise.all(pumps.map((pump) => pump.stop()))),
+    stop: async () => void (await Promise.all(dispatchers.map((dispatcher) => dispatcher.stop()))),
   };
 }
 
-function answerer(pool: Pool, service: string, handler: Handler, once: Once, sendReply: SendReply): Process {
+function processorFor(
+  pool: Pool,
+  service: string,
+  handler: Handler,
+  once: client.RunOnceOptions,
+  sqs: SQSClient,
+): client.Processor {
   const { reporter } = once;
+  const sendReply = async (replyTo: string, id: string, MessageBody: string): Promise<void> => {
+    const MessageAttributes = {
+      [client.ID_ATTRIBUTE]: { DataType: 'String', StringValue: id },
+      [SERVICE]: { DataType: 'String', StringValue: service },
+    };
+    try {
+      await sqs.send(new SendMessageCommand({ QueueUrl: pool.urlOf(replyTo), MessageBody, MessageAttributes }));
+    } catch (cause) {
+      if (!isQueueMissing(cause))
+        throw reporter.error('sqs', 'Could not send the reply, and will try again', id, cause);
+      pool.count('UndeliverableReplies', service);
+    }
+  };
 
-  return async ({ message: { id, headers, body }, stable, receiveCount }, lost) => {
+  return async ({ message: { id, headers, body }, hasStableId, receiveCount }, lost) => {
     const { [REPLY_TO]: replyTo, [DEADLINE]: due } = headers;
     const deadline = new Date(typeof due === 'string' ? due : Number.NaN);
     // It comes back, and ends in the dead-letter queue, where somebody will see it.
@@ -103,7 +120,7 @@ function answerer(pool: Pool, service: string, handler: Handler, once: Once, sen
     if (!isReplyQueue(replyTo, pool.address.replyPrefix)) {
       throw refused(`its ${REPLY_TO} ${quote(replyTo)} is not a reply queue of this pool`);
     }
-    if (!stable || Number.isNaN(deadline.getTime())) throw refused(`it lacks an id, or a ${DEADLINE} in ISO 8601`);
+    if (!hasStableId || Number.isNaN(deadline.getTime())) throw refused(`it lacks an id, or a ${DEADLINE} in ISO 8601`);
     const expired = (): boolean => deadline.getTime() <= Date.now();
     const skip = (): 'done' => {
       pool.count('ExpiredRequests', service);
@@ -111,24 +128,26 @@ function answerer(pool: Pool, service: string, handler: Handler, once: Once, sen
     };
     if (expired()) return skip();
 
-    const outcome = await runOnce(once, id, lost, async () => {
-      // The claim may have taken long. Thrown, so that nothing is stored for a repeat.
-      if (expired()) throw EXPIRED;
-      try {
-        return succeeded(await handler(JSON.parse(body), { id, deadline, signal: lost.signal }));
-      } catch (error) {
-        // Giving up on a lost lease is no answer to the request.
-        lost.signal.throwIfAborted();
-        reporter.reportFailure(error, id);
-        return failed(error);
-      }
-    }).catch((error: unknown) => {
-      if (error !== EXPIRED) throw error;
-    });
+    const outcome = await client
+      .runOnce(once, id, lost, async () => {
+        // The claim may have taken long. Thrown, so that nothing is stored for a repeat.
+        if (expired()) throw EXPIRED;
+        try {
+          return encodeResult(await handler(JSON.parse(body), { id, deadline, signal: lost.signal }));
+        } catch (error) {
+          // Giving up on a lost lease is no answer to the request.
+          lost.signal.throwIfAborted();
+          reporter.reportFailure(error, id);
+          return encodeError(error);
+        }
+      })
+      .catch((error: unknown) => {
+        if (error !== EXPIRED) throw error;
+      });
     if (!outcome) return skip();
     if (outcome.state === 'busy') return 'busy';
     if (expired()) pool.count('LateReplies', service);
-    else await sendReply({ replyTo, service, id, outcome: String(outcome.result) }, reporter);
+    else await sendReply(replyTo, id, String(outcome.result));
     return 'done';
   };
 }

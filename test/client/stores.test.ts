@@ -6,8 +6,8 @@ import { describe, expect, it } from 'vitest';
 import { times } from '../../bench/measure';
 import { IdempotencyTable } from '../../lib/cdk';
 import { dynamoDbStore, memoryStore } from '../../lib/client';
-import { Reporter } from '../../lib/client/consume/reporter';
-import { runOnce } from '../../lib/client/idempotency/once';
+import { ErrorReporter } from '../../lib/client/consume/reporter';
+import { runOnce } from '../../lib/client/idempotency/run-once';
 import { gate } from '../support/queues';
 import { deployStack, testRuntime } from '../support/runtime';
 
@@ -71,7 +71,7 @@ describe.each([
   });
 
   it('keeps the claim of a long handler, and takes an id of any length', async () => {
-    const once = { store: await create(), reporter: new Reporter('0/q'), leaseSeconds: 2 };
+    const once = { store: await create(), reporter: new ErrorReporter('0/q'), leaseSeconds: 2 };
     const [finish, id] = [gate(), 'é'.repeat(5000)];
     const run = (work) => runOnce(once, id, new AbortController(), work);
     const first = run(() => finish);
@@ -111,7 +111,7 @@ describe('dynamoDbStore', () => {
       result: { S: 'r' },
     });
     await dynamodb.send(new PutItemCommand({ TableName, Item: item('000000000000/q#old', later()) }));
-    const once = { store, reporter: new Reporter('arn:aws:sqs:us-east-1:000000000000:q'), leaseSeconds: 30 };
+    const once = { store, reporter: new ErrorReporter('arn:aws:sqs:us-east-1:000000000000:q'), leaseSeconds: 30 };
     expect(await runOnce(once, 'old', new AbortController(), async () => 'x')).toEqual({ state: 'done', result: 'r' });
 
     await store.complete('new', 'a', 'r');

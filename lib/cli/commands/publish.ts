@@ -4,7 +4,7 @@ import { LIMITS } from '../../aws/limits';
 import { ID_ATTRIBUTE } from '../../client/attributes';
 import type { PublishError } from '../../client/errors';
 import { type Entry, entryMaker, type TopicRules } from '../../client/publish/entry';
-import { Outbox } from '../../client/publish/outbox';
+import { PublishBatcher } from '../../client/publish/publish-batcher';
 import { connect } from '../../operations/aws';
 import { isLasting } from '../../operations/failures';
 import { findRouter, type StackOptions, withStackOptions } from '../../operations/find-router';
@@ -62,10 +62,15 @@ async function publish(headers: readonly string[], options: Options): Promise<vo
   // No known values: a type that the table does not list yet is a fair thing to try.
   const declared = Object.entries(types).map(([name, type]) => ({ name, type, known: [] }));
   const rules = { headers: declared, fifo, maxBytes: LIMITS.topicBytes };
-  const outbox = new Outbox({ ...rules, sns: aws.sns(topicArn.split(':')[3]), topicArn, maxAttempts: ATTEMPTS });
-  if (file !== undefined) return publishAll(outbox, entriesOf(text, file, entryMaker(rules)), options);
+  const batcher = new PublishBatcher({
+    ...rules,
+    sns: aws.sns(topicArn.split(':')[3]),
+    topicArn,
+    maxAttempts: ATTEMPTS,
+  });
+  if (file !== undefined) return publishAll(batcher, entriesOf(text, file, entryMaker(rules)), options);
 
-  const published = await outbox.send(oneEntry(headers, rules, options)).catch((error: PublishError) => {
+  const published = await batcher.send(oneEntry(headers, rules, options)).catch((error: PublishError) => {
     throw error.cause ?? error;
   });
   if (options.json) printJson({ published: 1, ...published });
@@ -86,7 +91,7 @@ function oneEntry(headers: readonly string[], rules: TopicRules, { body, id, gro
   };
 }
 
-async function publishAll(outbox: Outbox, entries: readonly NumberedEntry[], options: Options): Promise<void> {
+async function publishAll(batcher: PublishBatcher, entries: readonly NumberedEntry[], options: Options): Promise<void> {
   const pace = new Pace(options.rate);
   const failed = new AbortController();
   const failures: { line: number; error: string }[] = [];
@@ -105,7 +110,7 @@ async function publishAll(outbox: Outbox, entries: readonly NumberedEntry[], opt
         if (stop.aborted) return;
         started++;
         try {
-          await outbox.send(entry);
+          await batcher.send(entry);
           published++;
         } catch (error) {
           const { code, cause } = error as PublishError;

@@ -1,9 +1,10 @@
+import { backoffMillis } from '../../util/backoff';
 import { checkInteger } from '../../util/check-integer';
 import { quote } from '../../util/text';
-import { sqsFor } from '../clients';
+import { sqsClient } from '../clients';
+import { Dispatcher } from './dispatcher';
 import { checkHandler, processor } from './processor';
-import { Pump } from './pump';
-import { Reporter } from './reporter';
+import { ErrorReporter } from './reporter';
 import type { ConsumeOptions, Consumer } from './types';
 
 /** Starts at once, and keeps the process alive until `stop`. */
@@ -13,21 +14,18 @@ export function consume<Body = string>(options: ConsumeOptions<Body>): Consumer 
     throw new TypeError(`queueUrl is ${quote(queueUrl)}. Give the URL of a queue, as the router's stack outputs it.`);
   }
   checkHandler(options.handler);
-  const leaseSeconds = checkInteger('leaseSeconds', options.leaseSeconds ?? 30, 2, 3600);
-  const reporter = new Reporter(queueUrl, options.onError);
-  const pump = new Pump({
+  const leaseSeconds = options.leaseSeconds ?? 30;
+  const reporter = new ErrorReporter(queueUrl, options.onError);
+  const dispatcher = new Dispatcher({
     queueUrl,
     leaseSeconds,
     reporter,
-    concurrency: checkInteger('concurrency', options.concurrency ?? 10, 1, 10_000),
+    concurrency: options.concurrency ?? 10,
     prefetch: checkInteger('prefetch', options.prefetch ?? 10, 0, 1000),
-    sqs: options.sqs ?? sqsFor(queueUrl),
+    sqs: options.sqs ?? sqsClient({ region: /^https:\/\/sqs\.([a-z0-9-]+)\./.exec(queueUrl)?.[1] }),
     process: processor(options, { reporter, leaseSeconds }),
-    retrySeconds: options.retrySeconds ?? tripling,
+    retrySeconds:
+      options.retrySeconds ?? ((receiveCount) => backoffMillis(receiveCount, 2_000, 900_000, 3, 0.25) / 1000),
   });
-  return { stop: () => pump.stop() };
-}
-
-function tripling(receiveCount: number): number {
-  return Math.min(900, 2 * 3 ** (receiveCount - 1)) * (0.75 + Math.random() / 4);
+  return { stop: () => dispatcher.stop() };
 }

@@ -2,12 +2,13 @@
 // its lease left.
 
 import { ChangeMessageVisibilityBatchCommand, DeleteMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import { Batcher, type EntryFailure } from './batcher';
-import type { Opened } from './message';
-import type { Reporter } from './reporter';
+import type { EntryFailure } from '../../aws/batch';
+import type { DecodedMessage } from './message';
+import { isStaleReceipt, ReceiptBatcher } from './receipt-batcher';
+import type { ErrorReporter } from './reporter';
 
-export interface Held {
-  readonly opened: Opened;
+export interface Lease {
+  readonly decoded: DecodedMessage;
   readonly handle: string;
   readonly lost: AbortController;
   visibleAt: number;
@@ -17,94 +18,96 @@ export interface Held {
 const DELETE_WAIT_MILLIS = 50;
 
 export class Leases {
-  private readonly held = new Set<Held>();
-  private readonly ending = new Set<Promise<void>>();
-  private readonly deletes: Batcher<{ ReceiptHandle: string }>;
-  private readonly changes: Batcher<{ ReceiptHandle: string; VisibilityTimeout: number }>;
+  private readonly active = new Set<Lease>();
+  private readonly settling = new Set<Promise<void>>();
+  private readonly deletes: ReceiptBatcher<{ ReceiptHandle: string }>;
+  private readonly changes: ReceiptBatcher<{ ReceiptHandle: string; VisibilityTimeout: number }>;
   private readonly heartbeat: NodeJS.Timeout;
 
   constructor(
     sqs: SQSClient,
     QueueUrl: string,
     private readonly seconds: number,
-    private readonly reporter: Reporter,
+    private readonly reporter: ErrorReporter,
   ) {
-    this.deletes = new Batcher(
+    this.deletes = new ReceiptBatcher(
       (Entries) => sqs.send(new DeleteMessageBatchCommand({ QueueUrl, Entries })),
       DELETE_WAIT_MILLIS,
     );
-    this.changes = new Batcher((Entries) => {
+    this.changes = new ReceiptBatcher((Entries) => {
       // A heartbeat that hangs must be tried again while there is lease left.
       const abortSignal = AbortSignal.timeout(Math.max(1500, seconds * 250));
       return sqs.send(new ChangeMessageVisibilityBatchCommand({ QueueUrl, Entries }), { abortSignal });
     }, 0);
-    this.heartbeat = setInterval(() => this.beat(), (seconds * 1000) / 8);
+    this.heartbeat = setInterval(() => this.extendDue(), (seconds * 1000) / 8);
   }
 
-  hold(opened: Opened, handle: string): Held {
-    const held = { opened, handle, lost: new AbortController(), visibleAt: Date.now() + this.seconds * 1000 };
-    this.held.add(held);
-    return held;
+  hold(decoded: DecodedMessage, handle: string): Lease {
+    const lease = { decoded, handle, lost: new AbortController(), visibleAt: Date.now() + this.seconds * 1000 };
+    this.active.add(lease);
+    return lease;
   }
 
-  delete(held: Held): void {
-    this.end(held, 'Could not delete it, so it will come back', () => this.deletes.add({ ReceiptHandle: held.handle }));
+  delete(lease: Lease): void {
+    this.settle(lease, 'Could not delete it, so it will come back', () =>
+      this.deletes.add({ ReceiptHandle: lease.handle }),
+    );
   }
 
   /** Gives it back to the queue, to be visible after this long. */
-  release(held: Held, VisibilityTimeout: number): void {
-    this.end(held, 'Could not release it, so it comes back when its lease ends', async () => {
+  release(lease: Lease, VisibilityTimeout: number): void {
+    this.settle(lease, 'Could not release it, so it comes back when its lease ends', async () => {
       // A heartbeat that lands afterwards would undo this.
-      await held.extending;
-      if (held.visibleAt <= Date.now()) return undefined;
-      return this.changes.add({ ReceiptHandle: held.handle, VisibilityTimeout });
+      await lease.extending;
+      if (lease.visibleAt <= Date.now()) return undefined;
+      return this.changes.add({ ReceiptHandle: lease.handle, VisibilityTimeout });
     });
   }
 
-  /** Once nothing is held. */
+  /** Call it once every lease has been deleted or released. */
   async close(): Promise<void> {
     clearInterval(this.heartbeat);
-    await Promise.all(this.ending);
+    await Promise.all(this.settling);
   }
 
-  private end(held: Held, problem: string, call: () => Promise<EntryFailure | undefined>): void {
-    this.held.delete(held);
-    const ending = call().then((failure) => {
-      this.ending.delete(ending);
-      if (failure) this.reporter.report(this.reporter.error('sqs', problem, held.opened.message.id, failure.cause));
+  private settle(lease: Lease, problem: string, call: () => Promise<EntryFailure | undefined>): void {
+    this.active.delete(lease);
+    const settling = call().then((failure) => {
+      this.settling.delete(settling);
+      if (failure) this.reporter.reportNew('sqs', problem, lease.decoded.message.id, causeOf(failure));
     });
-    this.ending.add(ending);
+    this.settling.add(settling);
   }
 
-  private beat(): void {
+  private extendDue(): void {
     const now = Date.now();
-    for (const held of this.held) {
-      if (held.visibleAt <= now) this.lose(held, undefined);
-      else if (held.visibleAt - now <= this.seconds * 750) held.extending ??= this.extend(held);
+    for (const lease of this.active) {
+      if (lease.visibleAt <= now) this.lose(lease, undefined);
+      else if (lease.visibleAt - now <= this.seconds * 750) lease.extending ??= this.extend(lease);
     }
   }
 
-  private async extend(held: Held): Promise<void> {
+  private async extend(lease: Lease): Promise<void> {
     const visibleAt = Date.now() + this.seconds * 1000;
-    const failure = await this.changes.add({ ReceiptHandle: held.handle, VisibilityTimeout: this.seconds });
-    held.extending = undefined;
-    if (!this.held.has(held)) return;
-    if (!failure) held.visibleAt = visibleAt;
-    else if (failure.refused) this.lose(held, failure.cause);
-    else {
-      this.reporter.report(
-        this.reporter.error('sqs', 'Could not extend its lease', held.opened.message.id, failure.cause),
-      );
-    }
+    const failure = await this.changes.add({ ReceiptHandle: lease.handle, VisibilityTimeout: this.seconds });
+    lease.extending = undefined;
+    if (!this.active.has(lease)) return;
+    if (!failure) lease.visibleAt = visibleAt;
+    else if (isStaleReceipt(failure)) this.lose(lease, causeOf(failure));
+    else this.reporter.reportNew('sqs', 'Could not extend its lease', lease.decoded.message.id, causeOf(failure));
   }
 
-  private lose(held: Held, cause: unknown): void {
-    this.held.delete(held);
-    held.visibleAt = 0;
+  private lose(lease: Lease, cause: unknown): void {
+    this.active.delete(lease);
+    lease.visibleAt = 0;
     const what =
       'Its lease ran out, and another consumer may have it. Raise leaseSeconds if handlers block the process';
-    const error = this.reporter.error('lease-lost', what, held.opened.message.id, cause);
+    const error = this.reporter.error('lease-lost', what, lease.decoded.message.id, cause);
     this.reporter.report(error);
-    held.lost.abort(error);
+    lease.lost.abort(error);
   }
+}
+
+function causeOf({ error, thrown }: EntryFailure): Error {
+  return thrown ? error : new Error(`${error.name}: ${error.message}`);
 }

@@ -4,16 +4,16 @@ import { toEnvelopeAttributes } from '../../routes/attributes';
 import { fromAttribute, ID_ATTRIBUTE } from '../attributes';
 import type { Message } from './types';
 
-export interface Opened {
+export interface DecodedMessage {
   readonly message: Message;
   /** Whether the id is the publisher's. */
-  readonly stable: boolean;
+  readonly hasStableId: boolean;
   readonly receiveCount: number;
   readonly groupId: string | undefined;
 }
 
 /** The same message from raw and from enveloped delivery. */
-export function open({ id, body, attributes, system }: Received): Opened {
+export function decodeMessage({ id, body, attributes, system }: Received): DecodedMessage {
   // SNS gives an envelope no attributes, so with some, a body that looks like one is a producer's own.
   const envelope = Object.keys(attributes).length === 0 && body.startsWith('{') ? parseEnvelope(body) : undefined;
   const sent = fromEnvelopeAttributes(envelope ? envelope.MessageAttributes : toEnvelopeAttributes(attributes));
@@ -24,7 +24,7 @@ export function open({ id, body, attributes, system }: Received): Opened {
       headers: Object.fromEntries(Object.entries(others).map(([name, attribute]) => [name, fromAttribute(attribute)])),
       body: envelope?.Message ?? body,
     },
-    stable: own?.StringValue !== undefined,
+    hasStableId: own?.StringValue !== undefined,
     receiveCount: Number(system.ApproximateReceiveCount ?? 1),
     groupId: system.MessageGroupId,
   };

@@ -1,61 +1,66 @@
 import { ReceiveMessageCommand, type SQSClient, type Message as SqsMessage } from '@aws-sdk/client-sqs';
 import { backoffMillis } from '../../util/backoff';
-import type { Reporter } from './reporter';
+import type { ErrorReporter } from './reporter';
 
 export interface PollerOptions {
   readonly sqs: SQSClient;
   readonly queueUrl: string;
   readonly leaseSeconds: number;
-  readonly reporter: Reporter;
+  readonly reporter: ErrorReporter;
   /** How many messages to ask for now, given how many the calls under way may bring. */
-  wanted(asked: number): number;
-  take(messages: readonly SqsMessage[]): void;
+  capacity(requested: number): number;
+  onMessages(messages: readonly SqsMessage[]): void;
 }
 
 /** Well within the SDK's 50 sockets, which heartbeats and deletes need too. */
 const MAX_CALLS = 16;
-/** A call that is cut may have taken messages, which then wait for their lease. One that has some ends within this. */
+/** An aborted poll may have taken messages, which then wait out their lease. A poll with messages ends sooner. */
 const STOP_GRACE_MILLIS = 250;
 
 /** Long polls: one on a quiet queue, and more while they come back full. Only `stop` ends them. */
 export class Poller {
-  private readonly calls = new Set<Promise<void>>();
-  private readonly cuts = new Set<AbortController>();
-  private width = 1;
-  private asked = 0;
+  private readonly calls = new Map<AbortController, Promise<void>>();
+  private concurrency = 1;
+  private requested = 0;
   private failures = 0;
-  private pause: NodeJS.Timeout | undefined;
+  private retryTimer: NodeJS.Timeout | undefined;
   private stopped = false;
 
   constructor(private readonly options: PollerOptions) {}
 
   poll(): void {
-    while (!this.stopped && !this.pause && this.calls.size < this.width) {
-      const count = this.options.wanted(this.asked);
+    while (!this.stopped && !this.retryTimer && this.calls.size < this.concurrency) {
+      const count = this.options.capacity(this.requested);
       if (count <= 0) return;
-      this.asked += count;
-      const call = this.receive(count).then((messages) => {
-        this.asked -= count;
-        this.calls.delete(call);
-        this.width = Math.max(1, Math.min(MAX_CALLS, this.width + (messages.length === count ? 1 : -1)));
-        this.options.take(messages);
+      this.requested += count;
+      const controller = new AbortController();
+      const call = this.receive(count, controller.signal).then((messages) => {
+        this.requested -= count;
+        this.calls.delete(controller);
+        this.concurrency = Math.max(1, Math.min(MAX_CALLS, this.concurrency + (messages.length === count ? 1 : -1)));
+        this.options.onMessages(messages);
         this.poll();
       });
-      this.calls.add(call);
+      this.calls.set(controller, call);
     }
   }
 
   async stop(): Promise<void> {
     this.stopped = true;
-    clearTimeout(this.pause);
+    clearTimeout(this.retryTimer);
     const grace = setTimeout(() => {
-      for (const cut of this.cuts) cut.abort();
+      for (const controller of this.calls.keys()) controller.abort();
     }, STOP_GRACE_MILLIS);
-    await Promise.all(this.calls);
+    await Promise.all(this.calls.values());
     clearTimeout(grace);
   }
 
-  private async receive(count: number): Promise<SqsMessage[]> {
+  private resume(): void {
+    this.retryTimer = undefined;
+    this.poll();
+  }
+
+  private async receive(count: number, abortSignal: AbortSignal): Promise<SqsMessage[]> {
     const { sqs, queueUrl, leaseSeconds, reporter } = this.options;
     const command = new ReceiveMessageCommand({
       QueueUrl: queueUrl,
@@ -65,25 +70,15 @@ export class Poller {
       MessageAttributeNames: ['All'],
       MessageSystemAttributeNames: ['ApproximateReceiveCount', 'MessageGroupId'],
     });
-    const cut = new AbortController();
-    this.cuts.add(cut);
     try {
-      const { Messages = [] } = await sqs.send(command, { abortSignal: cut.signal });
+      const { Messages = [] } = await sqs.send(command, { abortSignal });
       this.failures = 0;
       return Messages;
     } catch (cause) {
       if (this.stopped) return [];
-      reporter.report(reporter.error('sqs', 'Could not receive, and will try again', undefined, cause));
-      this.pause ??= setTimeout(
-        () => {
-          this.pause = undefined;
-          this.poll();
-        },
-        backoffMillis(++this.failures, 200, 20_000),
-      );
+      reporter.reportNew('sqs', 'Could not receive, and will try again', undefined, cause);
+      this.retryTimer ??= setTimeout(() => this.resume(), backoffMillis(++this.failures, 200, 20_000));
       return [];
-    } finally {
-      this.cuts.delete(cut);
     }
   }
 }

@@ -4,7 +4,7 @@ import { ConsumeError, type ConsumeErrorCode } from '../errors';
 export type ErrorListener = (error: ConsumeError) => void;
 
 /** Makes the errors of one queue, and tells the user of them. */
-export class Reporter {
+export class ErrorReporter {
   /** The account and the name, which a queue's URL and its ARN both end in. */
   readonly queue: string;
 
@@ -24,6 +24,10 @@ export class Reporter {
   /** A listener that fails must not stop the consumer. */
   report(error: ConsumeError): undefined {
     (async () => this.onError(error))().catch((failure: unknown) => console.error(error, failure));
+  }
+
+  reportNew(code: ConsumeErrorCode, what: string, id?: string, cause?: unknown): undefined {
+    this.report(this.error(code, what, id, cause));
   }
 
   /** For whatever the processing of a message threw. */

@@ -31,7 +31,7 @@ export interface TopicRules {
   readonly maxBytes: number;
 }
 
-const ID_LENGTH = 1024;
+const MAX_ID_LENGTH = 1024;
 const FIFO_ID = /^[!-~]{1,128}$/;
 
 export function invalid(message: string, cause?: unknown): never {
@@ -42,17 +42,18 @@ export function entryMaker({ headers, fifo, maxBytes }: TopicRules): (draft: Dra
   const declared = new Map(headers.map((header) => [header.name, valueCheck(header)]));
 
   return ({ id = randomUUID(), groupId, ...draft }) => {
-    if (typeof id !== 'string' || id.length > ID_LENGTH) {
-      invalid(`The id is ${quote(id)}. Give a string of 1 to ${ID_LENGTH} characters, or leave it out.`);
+    if (typeof id !== 'string' || id.length > MAX_ID_LENGTH) {
+      invalid(`The id is ${quote(id)}. Give a string of 1 to ${MAX_ID_LENGTH} characters, or leave it out.`);
     }
     if (fifo && groupId === undefined) invalid('The topic is FIFO. Give a groupId: order is kept within each group.');
     if (groupId !== undefined && (typeof groupId !== 'string' || !FIFO_ID.test(groupId))) {
       invalid(`groupId is ${quote(groupId)}. Give 1 to 128 ASCII letters, digits or punctuation marks.`);
     }
-    const values = new Map([...present(draft.attributes ?? {}), ...present(draft.headers)]);
+    const values = new Map([...definedEntries(draft.attributes ?? {}), ...definedEntries(draft.headers)]);
     if (values.has(ID_ATTRIBUTE)) invalid(`${quote(ID_ATTRIBUTE)} is set by the publisher. Give it as id.`);
     for (const [name, value] of values) declared.get(name)?.(value);
-    for (const [name] of present(draft.headers)) if (!declared.has(name)) checkSpelling(name, declared.keys(), values);
+    for (const [name] of definedEntries(draft.headers))
+      if (!declared.has(name)) checkSpelling(name, declared.keys(), values);
 
     const attributes = attributesOf(values.set(ID_ATTRIBUTE, id));
     const body = bodyText(draft.body);
@@ -70,7 +71,7 @@ export function entryMaker({ headers, fifo, maxBytes }: TopicRules): (draft: Dra
   };
 }
 
-export function present(values: object): [string, unknown][] {
+export function definedEntries(values: object): [string, unknown][] {
   return Object.entries(values).filter(([, value]) => value !== undefined && value !== null);
 }
 
@@ -88,12 +89,12 @@ function valueCheck({ name, type, known }: Header): (value: unknown) => void {
 }
 
 function checkSpelling(name: string, declared: Iterable<string>, given: ReadonlyMap<string, unknown>): void {
-  const meant = nearest(
+  const intended = nearest(
     name,
     [...declared].filter((each) => !given.has(each)),
   );
-  if (meant === undefined) return;
-  invalid(`Unknown header ${quote(name)}. Did you mean ${quote(meant)}? If not, give it in attributes.`);
+  if (intended === undefined) return;
+  invalid(`Unknown header ${quote(name)}. Did you mean ${quote(intended)}? If not, give it in attributes.`);
 }
 
 function attributesOf(values: ReadonlyMap<string, unknown>): Record<string, SendableAttribute> {

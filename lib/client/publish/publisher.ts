@@ -1,6 +1,4 @@
-import { SNSClient } from '@aws-sdk/client-sns';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { createClient } from '../../aws/clients';
 import { LIMITS } from '../../aws/limits';
 import { tableOf } from '../../routes/define';
 import { readHeaderList } from '../../routes/read-table';
@@ -10,18 +8,20 @@ import { checkInteger } from '../../util/check-integer';
 import { isObject } from '../../util/json';
 import { suggestion } from '../../util/suggestion';
 import { messageOf, printable, quote } from '../../util/text';
+import { snsClient } from '../clients';
 import { PublishError } from '../errors';
 import { eventDraft } from './cloud-event';
-import { type Draft, entryMaker, invalid, present } from './entry';
-import { Outbox } from './outbox';
+import { type Draft, definedEntries, entryMaker, invalid } from './entry';
+import { PublishBatcher } from './publish-batcher';
 import type { Published, Publisher, PublisherOptions } from './types';
 
-const BYTES_PER_CALLER = 1024;
+const OVERHEAD_BYTES = 1024;
 
 export function createPublisher<const H extends HeaderDeclarations, Body = unknown>(
   options: PublisherOptions<H, Body>,
 ): Publisher<H, Body> {
   const { topicArn, headersOf, maxPendingBytes = 128 * 2 ** 20, maxAttempts = 8 } = options;
+  const maxBytes = options.maxMessageBytes ?? LIMITS.topicBytes;
   const region = /^arn:[\w-]+:sns:([\w-]+):\d+:[\w.-]+$/.exec(topicArn)?.[1];
   if (!region) throw new TypeError(`topicArn is ${quote(topicArn)}. Give the TopicArn output of the router's stack.`);
   const { headers, typeHeader } = options.routes
@@ -29,23 +29,17 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
     : { headers: readHeaderList(options.headers), typeHeader: options.typeHeader ?? 'type' };
   const schemas = schemasByType(options.schemas ?? {}, headers, typeHeader);
   const fifo = topicArn.endsWith('.fifo');
-  const maxBytes = checkInteger(
-    'maxMessageBytes',
-    options.maxMessageBytes ?? LIMITS.topicBytes,
-    1024,
-    LIMITS.queueBytes,
-  );
+  checkInteger('maxMessageBytes', maxBytes, 1024, LIMITS.queueBytes);
   checkInteger('maxPendingBytes', maxPendingBytes, 1024, Number.MAX_SAFE_INTEGER);
   checkInteger('maxAttempts', maxAttempts, 1, 100);
 
-  // The outbox retries, so the client need not.
-  const sns = options.sns ?? createClient(SNSClient, { region, maxAttempts: 1, timeoutMillis: 15_000 });
-  const outbox = new Outbox({ sns, topicArn, fifo, maxBytes, maxAttempts });
+  const sns = options.sns ?? snsClient({ region });
+  const batcher = new PublishBatcher({ sns, topicArn, fifo, maxBytes, maxAttempts });
   const entryOf = entryMaker({ headers, fifo, maxBytes });
-  const unfinished = new Set<Promise<unknown>>();
+  const inFlight = new Set<Promise<unknown>>();
   let pendingBytes = 0;
 
-  const lifted = (data: unknown): object => {
+  const headersFromBody = (data: unknown): object => {
     try {
       return headersOf?.(data as Body) ?? {};
     } catch (cause) {
@@ -54,22 +48,22 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
   };
 
   const send = async (draft: Draft, data: unknown): Promise<Published> => {
-    const values = Object.fromEntries([...present(lifted(data)), ...present(draft.headers)]);
+    const values = Object.fromEntries([...definedEntries(headersFromBody(data)), ...definedEntries(draft.headers)]);
     const entry = entryOf({ ...draft, headers: values });
-    const cost = entry.bytes + BYTES_PER_CALLER;
+    const cost = entry.bytes + OVERHEAD_BYTES;
     if (pendingBytes > 0 && pendingBytes + cost > maxPendingBytes) {
-      const why = `${unfinished.size} messages are waiting for SNS. Await them or flush(), or raise maxPendingBytes.`;
+      const why = `${inFlight.size} messages are waiting for SNS. Await them or flush(), or raise maxPendingBytes.`;
       throw new PublishError('overloaded', why, { id: entry.id });
     }
     const type = entry.request.MessageAttributes?.[typeHeader]?.StringValue;
-    const sent = outbox.send(entry, checkBody(schemas.get(type), data, type));
+    const sent = batcher.send(entry, checkBody(schemas.get(type), data, type));
     pendingBytes += cost;
-    unfinished.add(sent);
+    inFlight.add(sent);
     try {
       return await sent;
     } finally {
       pendingBytes -= cost;
-      unfinished.delete(sent);
+      inFlight.delete(sent);
     }
   };
 
@@ -82,7 +76,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
       return send({ ...message, headers: message.headers ?? {} }, message.body);
     },
     publishEvent: async (event, eventOptions = {}) => send(eventDraft(event, eventOptions, headers), event.data),
-    flush: async () => void (await Promise.allSettled(unfinished)),
+    flush: async () => void (await Promise.allSettled(inFlight)),
   };
 }
 

@@ -1,7 +1,7 @@
-import type { Ack, Address, ErrorFrame, Resumed, ServerFrame, Stored } from '../protocol';
+import type { Ack, Address, BufferedFrame, ErrorFrame, Resumed, ServerFrame } from '../../formats/signalling-frames';
 import { Inbox } from './inbox';
-import { Link } from './link';
 import { Outbox } from './outbox';
+import { ReconnectingSocket } from './reconnecting-socket';
 import { Sequencer } from './sequencer';
 import { type ConnectOptions, type Payloads, type SignallingClient, SignallingError, type State } from './types';
 
@@ -18,7 +18,7 @@ class Client {
   private readonly listeners = new Map<PropertyKey, Set<Listener>>();
   /** The rooms to be in, each with the payload of its join. */
   private readonly rooms = new Map<Room, unknown>();
-  private readonly link: Link;
+  private readonly socket: ReconnectingSocket;
   private readonly outbox: Outbox;
   private readonly inbox: Inbox;
   private readonly sequencer: Sequencer;
@@ -31,25 +31,25 @@ class Client {
     if (!WebSocket) throw new TypeError('There is no global WebSocket here. Give the one of the ws package.');
 
     this.sequencer = new Sequencer((frame) => this.emit(frame.type, frame), gapMs);
-    this.outbox = new Outbox((text) => this.link.send(text), answerMs / 3);
+    this.outbox = new Outbox((text) => this.socket.send(text), answerMs / 3);
     this.inbox = new Inbox(
       {
-        resume: (position) => this.link.send(JSON.stringify({ type: 'resume', position })),
-        acknowledge: (position) => this.link.send(JSON.stringify({ type: 'received', position }), { answered: false }),
+        resume: (position) => this.socket.send(JSON.stringify({ type: 'resume', position })),
+        ack: (position) => this.socket.send(JSON.stringify({ type: 'received', position }), { answered: false }),
         deliver: (frame) => (isError(frame) ? this.emit('error', errorOf(frame)) : this.sequencer.take(frame)),
         missed: () => this.emit('error', new SignallingError('missed', 'Some messages expired, or found no room.')),
       },
       answerMs / 3,
     );
-    this.link = new Link(
+    this.socket = new ReconnectingSocket(
       { url, token, WebSocket, keepAliveMs, answerMs, gapMs },
       {
-        opened: () => this.inbox.start(),
-        heard: (frame) => this.hear(frame),
-        dropped: (error) => {
+        onOpen: () => this.inbox.start(),
+        onFrame: (frame) => this.receive(frame),
+        onClose: (error) => {
           this.outbox.pause();
           this.inbox.stop();
-          this.enter('connecting');
+          this.setState('connecting');
           if (error) this.emit('error', error);
         },
       },
@@ -78,31 +78,31 @@ class Client {
   }
 
   close(): void {
-    this.end(new SignallingError('closed', 'The client is closed.'));
+    this.end(closedError());
   }
 
   private post(type: string, to: Address, payload: unknown): Promise<Ack> {
-    if (this.state === 'closed') throw new SignallingError('closed', 'The client is closed.');
+    if (this.state === 'closed') throw closedError();
     return this.outbox.add(type, to, payload);
   }
 
   /** API Gateway's own error frames have no type. What they are about is sent again in time. */
-  private hear(frame: ServerFrame): void {
+  private receive(frame: ServerFrame): void {
     if ('position' in frame) this.inbox.take(frame);
     else if (frame.type === 'resumed') this.resume(frame);
-    else if (frame.type === 'pong') this.inbox.ponged(frame);
-    else if (frame.type === 'ack') this.outbox.answer(frame);
+    else if (frame.type === 'pong') this.inbox.onPong(frame);
+    else if (frame.type === 'ack') this.outbox.settle(frame);
     else if (frame.type === 'error' && frame.code === 'replaced') {
       // Connecting again would only replace the other in turn.
       this.emit('error', errorOf(frame));
       this.end(errorOf(frame));
-    } else if (frame.type === 'error' && !this.outbox.answer(frame) && !frame.id && !frame.retryAfterMs) {
+    } else if (frame.type === 'error' && !this.outbox.settle(frame) && !frame.id && !frame.retryAfterMs) {
       this.emit('error', errorOf(frame));
     }
   }
 
   private resume(frame: Resumed): void {
-    this.inbox.replayed(frame);
+    this.inbox.onResume(frame);
     if (this.state !== 'connecting') return;
     for (const [room, payload] of this.rooms) {
       if (frame.rooms.includes(room) || this.outbox.changes(room)) continue;
@@ -119,19 +119,19 @@ class Client {
       this.outbox.add('leave', room, undefined, { first: true }).catch((error) => this.emit('error', error));
     }
     this.outbox.start(frame.rooms);
-    this.enter('open');
+    this.setState('open');
   }
 
   private end(error: SignallingError): void {
-    this.link.close();
+    this.socket.close();
     this.inbox.stop();
     this.sequencer.close();
     this.outbox.close(error);
-    this.enter('closed');
+    this.setState('closed');
     this.listeners.clear();
   }
 
-  private enter(state: State): void {
+  private setState(state: State): void {
     if (state === this.state) return;
     this.state = state;
     this.emit('state', state);
@@ -143,9 +143,8 @@ class Client {
   }
 }
 
-function isError(frame: Stored): frame is ErrorFrame {
-  return frame.type === 'error';
-}
+const isError = (frame: BufferedFrame): frame is ErrorFrame => frame.type === 'error';
+const closedError = (): SignallingError => new SignallingError('closed', 'The client is closed.');
 
 function errorOf({ code, message, users }: ErrorFrame): SignallingError {
   return new SignallingError(code, message, { users });

@@ -1,18 +1,18 @@
 // Passes frames on by position, each once. It acknowledges how far it has come, and asks for what is missing.
 
-import type { Delivered, Pong, Resumed, Stored } from '../protocol';
+import type { BufferedFrame, Delivered, Pong, Resumed } from '../../formats/signalling-frames';
 import type { Timer } from './types';
 
 export interface InboxListener {
   resume(position: number | undefined): void;
-  acknowledge(position: number): void;
-  deliver(frame: Stored): void;
+  ack(position: number): void;
+  deliver(frame: BufferedFrame): void;
   /** The server no longer has frames that this client never got. */
   missed(): void;
 }
 
 /** Concurrent posts may swap, and most holes close by themselves. */
-const HOLE_MILLIS = 300;
+const GAP_MILLIS = 300;
 const ACKNOWLEDGE_MILLIS = 1000;
 /** The server keeps a trace of an expired frame for this long at least. */
 const TRACE_MILLIS = 60_000;
@@ -22,13 +22,13 @@ export class Inbox {
   private position: number | undefined;
   private head = 0;
   /** Frames ahead of their turn. `undefined` is a position that will not come. */
-  private readonly early = new Map<number, Stored | undefined>();
+  private readonly early = new Map<number, BufferedFrame | undefined>();
   private dropped: number | undefined;
   private resumed = false;
   /** When the server was last heard on a socket that had resumed. */
   private heardAt = 0;
-  private asking: Timer;
-  private acknowledging: Timer;
+  private resumeTimer: Timer;
+  private ackTimer: Timer;
 
   constructor(
     private readonly listener: InboxListener,
@@ -42,24 +42,24 @@ export class Inbox {
   }
 
   stop(): void {
-    clearTimeout(this.asking);
-    clearTimeout(this.acknowledging);
-    [this.asking, this.acknowledging] = [undefined, undefined];
+    clearTimeout(this.resumeTimer);
+    clearTimeout(this.ackTimer);
+    [this.resumeTimer, this.ackTimer] = [undefined, undefined];
   }
 
   take({ position, ...frame }: Delivered): void {
     if (position > (this.position ?? 0)) this.early.set(position, frame);
-    this.reaches(position);
+    this.advance(position);
   }
 
-  ponged({ after, head, dropped }: Pong): void {
+  onPong({ after, head, dropped }: Pong): void {
     if (this.noteDropped(dropped)) this.listener.missed();
     // An acknowledgement has no answer, and can be lost or refused.
-    if (after < (this.position ?? 0)) this.acknowledgeSoon();
-    this.reaches(head);
+    if (after < (this.position ?? 0)) this.scheduleAck();
+    this.advance(head);
   }
 
-  replayed({ after, head, skipped, expired, dropped }: Resumed): void {
+  onResume({ after, head, skipped, expired, dropped }: Resumed): void {
     const before = this.position;
     const lost = expired || (skipped.length > 0 && Date.now() - this.heardAt > TRACE_MILLIS);
     for (const [first, last] of skipped) {
@@ -71,26 +71,26 @@ export class Inbox {
     // Some of what the server has given up may be here all the same.
     for (const at of [...this.early.keys()].filter((at) => at <= (this.position ?? 0)).sort((a, b) => a - b))
       this.pass(at);
-    clearTimeout(this.asking);
-    this.asking = undefined;
-    this.reaches(head);
+    clearTimeout(this.resumeTimer);
+    this.resumeTimer = undefined;
+    this.advance(head);
   }
 
   /** The server has given out this position. */
-  private reaches(head: number): void {
+  private advance(head: number): void {
     if (this.resumed) this.heardAt = Date.now();
     this.head = Math.max(this.head, head);
     if (this.position === undefined) return;
     const before = this.position;
     while (this.early.has(this.position + 1)) this.pass(++this.position);
     const moved = this.position > before;
-    if (moved) this.acknowledgeSoon();
+    if (moved) this.scheduleAck();
     if (!this.resumed) return;
     if (moved || this.position >= this.head) {
-      clearTimeout(this.asking);
-      this.asking = undefined;
+      clearTimeout(this.resumeTimer);
+      this.resumeTimer = undefined;
     }
-    if (this.position < this.head) this.asking ??= setTimeout(() => this.ask(), HOLE_MILLIS);
+    if (this.position < this.head) this.resumeTimer ??= setTimeout(() => this.ask(), GAP_MILLIS);
   }
 
   /** Whether the count has grown. */
@@ -100,10 +100,10 @@ export class Inbox {
     return count > before;
   }
 
-  private acknowledgeSoon(): void {
-    this.acknowledging ??= setTimeout(() => {
-      this.acknowledging = undefined;
-      this.listener.acknowledge(this.position as number);
+  private scheduleAck(): void {
+    this.ackTimer ??= setTimeout(() => {
+      this.ackTimer = undefined;
+      this.listener.ack(this.position as number);
     }, ACKNOWLEDGE_MILLIS);
   }
 
@@ -114,8 +114,8 @@ export class Inbox {
   }
 
   private ask(): void {
-    clearTimeout(this.asking);
-    this.asking = setTimeout(() => this.ask(), this.retryMillis);
+    clearTimeout(this.resumeTimer);
+    this.resumeTimer = setTimeout(() => this.ask(), this.retryMillis);
     this.listener.resume(this.position);
   }
 }

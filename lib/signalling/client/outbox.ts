@@ -1,8 +1,14 @@
-// What the server has not acknowledged. Lambda runs a socket's frames concurrently, so a join or a leave goes alone:
+// What the server has not acknowledged. Lambda runs a socket's frames concurrently, so a join or leave is a barrier:
 // it waits for what was sent before it, and what is sent after it waits for it. Frames to a room go one at a time, and
 // the router keeps their order. Those to a user are numbered, and several go at once.
 
-import { type Ack, type Address, type ErrorFrame, FRAME_BYTES, PRESENCE_TYPES } from '../protocol';
+import {
+  type Ack,
+  type Address,
+  type ErrorFrame,
+  MAX_FRAME_BYTES,
+  PRESENCE_TYPES,
+} from '../../formats/signalling-frames';
 import { SignallingError, type Timer } from './types';
 
 interface Pending {
@@ -10,8 +16,8 @@ interface Pending {
   text: string;
   readonly type: string;
   readonly to: Address;
-  readonly alone: boolean;
-  readonly giveUpAt: number;
+  readonly barrier: boolean;
+  readonly deadline: number;
   dueAt: number;
   /** The server said to try later, so later frames to its address wait. */
   deferred?: boolean;
@@ -20,9 +26,9 @@ interface Pending {
 }
 
 const MAX_PENDING = 1000;
-const AT_ONCE_TO_A_USER = 8;
+const MAX_IN_FLIGHT_PER_USER = 8;
 /** Within the server's default memory of ids, so that no resend is taken for a new frame. */
-const GIVE_UP_MILLIS = 60_000;
+const TIMEOUT_MILLIS = 60_000;
 
 export class Outbox {
   private pending: Pending[] = [];
@@ -43,24 +49,24 @@ export class Outbox {
         throw new SignallingError('overloaded', `${MAX_PENDING} messages are waiting for the server. Await some.`);
       }
       const id = this.newId();
-      const alone = PRESENCE_TYPES.includes(type);
+      const barrier = PRESENCE_TYPES.includes(type);
       // What is acknowledged is ahead of this already. A new stream spares a new page the wait for earlier numbers.
       const last = this.streams.get(to) ?? { stream: id, seq: 0 };
       const order = isUser(to) ? { stream: last.stream, seq: last.seq + 1 } : undefined;
       const text = JSON.stringify({ id, type, to, payload, ...order });
       const bytes = new TextEncoder().encode(text).length;
-      if (bytes > FRAME_BYTES) {
-        throw new SignallingError('too-large', `The frame is ${bytes} bytes, and the limit is ${FRAME_BYTES}.`);
+      if (bytes > MAX_FRAME_BYTES) {
+        throw new SignallingError('too-large', `The frame is ${bytes} bytes, and the limit is ${MAX_FRAME_BYTES}.`);
       }
       if (order) this.streams.set(to, order);
-      const entry = { id, type, to, text, alone, giveUpAt: Date.now() + GIVE_UP_MILLIS, dueAt: 0, resolve, reject };
+      const entry = { id, type, to, text, barrier, deadline: Date.now() + TIMEOUT_MILLIS, dueAt: 0, resolve, reject };
       this.pending[first ? 'unshift' : 'push'](entry);
       this.flush();
     });
   }
 
   /** False if the answer is to nothing that is waiting. */
-  answer(frame: Ack | ErrorFrame): boolean {
+  settle(frame: Ack | ErrorFrame): boolean {
     const entry = this.pending.find(({ id }) => id === frame.id);
     if (!entry) return false;
     if (frame.type === 'error' && frame.retryAfterMs !== undefined) {
@@ -77,7 +83,7 @@ export class Outbox {
 
   /** Whether a join or a leave of this room is waiting. */
   changes(room: Address): boolean {
-    return this.pending.some(({ alone, to }) => alone && to === room);
+    return this.pending.some(({ barrier, to }) => barrier && to === room);
   }
 
   /** On a new socket, whose user is in these rooms. */
@@ -108,12 +114,12 @@ export class Outbox {
   }
 
   /** What may be on its way now. */
-  private free(): Pending[] {
-    const barrier = this.pending.findIndex(({ alone }) => alone);
-    const places = new Map<Address, number>();
-    return this.pending.slice(0, barrier < 0 ? undefined : Math.max(1, barrier)).filter(({ to, deferred }) => {
-      const left = places.get(to) ?? (isUser(to) ? AT_ONCE_TO_A_USER : 1);
-      places.set(to, deferred ? 0 : left - 1);
+  private sendable(): Pending[] {
+    const end = this.pending.findIndex(({ barrier }) => barrier);
+    const slots = new Map<Address, number>();
+    return this.pending.slice(0, end < 0 ? undefined : Math.max(1, end)).filter(({ to, deferred }) => {
+      const left = slots.get(to) ?? (isUser(to) ? MAX_IN_FLIGHT_PER_USER : 1);
+      slots.set(to, deferred ? 0 : left - 1);
       return left > 0;
     });
   }
@@ -125,19 +131,19 @@ export class Outbox {
 
   private flush(): void {
     const now = Date.now();
-    for (const entry of this.pending.filter(({ giveUpAt }) => giveUpAt <= now)) {
+    for (const entry of this.pending.filter(({ deadline }) => deadline <= now)) {
       this.remove(entry);
       entry.reject(
         new SignallingError('timeout', 'The server did not acknowledge it in a minute. It may have arrived.'),
       );
     }
-    const free = this.sending ? this.free() : [];
-    for (const entry of free.filter(({ dueAt }) => dueAt <= now)) {
+    const sendable = this.sending ? this.sendable() : [];
+    for (const entry of sendable.filter(({ dueAt }) => dueAt <= now)) {
       entry.dueAt = now + this.resendMillis;
       this.transmit(entry.text);
     }
     clearTimeout(this.timer);
-    const next = Math.min(...free.map(({ dueAt }) => dueAt), ...this.pending.map(({ giveUpAt }) => giveUpAt));
+    const next = Math.min(...sendable.map(({ dueAt }) => dueAt), ...this.pending.map(({ deadline }) => deadline));
     if (this.pending.length > 0) this.timer = setTimeout(() => this.flush(), next - now);
   }
 }

@@ -1,6 +1,6 @@
 // Drops repeats, and puts the messages of one sender to one address in the order in which they were sent.
 
-import type { Frame } from '../protocol';
+import type { Frame } from '../../formats/signalling-frames';
 import type { Received, Timer } from './types';
 
 interface Stream {
@@ -31,7 +31,7 @@ export class Sequencer {
   take(frame: Frame): void {
     const id = `${frame.from} ${frame.id}`;
     if (this.seen.has(id)) return;
-    forgetOldest(this.seen.add(id), MAX_IDS);
+    evictOldest(this.seen.add(id), MAX_IDS);
     this.order(frame);
   }
 
@@ -53,7 +53,7 @@ export class Sequencer {
 
     stream ??= { route, next: 1, held: [], behind: [], timer: undefined };
     this.streams.delete(key);
-    forgetOldest(this.streams.set(key, stream), MAX_STREAMS);
+    evictOldest(this.streams.set(key, stream), MAX_STREAMS);
     if (seq < stream.next) this.deliver({ ...frame, late: stream.next > 1 });
     else stream.held.push(frame);
     stream.held.sort((a, b) => Number(a.seq) - Number(b.seq));
@@ -63,9 +63,9 @@ export class Sequencer {
   /** Delivers what is next in turn, skipping this many gaps. */
   private release(stream: Stream, gaps: number): void {
     const before = stream.next;
-    const patient = stream.held.length + stream.behind.length <= MAX_HELD;
+    const mayWait = stream.held.length + stream.behind.length <= MAX_HELD;
     for (let first = stream.held[0]; first; first = stream.held[0]) {
-      if (patient && Number(first.seq) > stream.next && gaps-- <= 0) break;
+      if (mayWait && Number(first.seq) > stream.next && gaps-- <= 0) break;
       stream.held.shift();
       stream.next = Number(first.seq) + 1;
       this.deliver({ ...first, late: false });
@@ -81,6 +81,6 @@ export class Sequencer {
   }
 }
 
-function forgetOldest(kept: Set<string> | Map<string, unknown>, most: number): void {
-  if (kept.size > most) kept.delete(kept.keys().next().value as string);
+function evictOldest(kept: Set<string> | Map<string, unknown>, max: number): void {
+  if (kept.size > max) kept.delete(kept.keys().next().value as string);
 }

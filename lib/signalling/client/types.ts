@@ -1,4 +1,4 @@
-import type { Address, ErrorCode, Frame } from '../protocol';
+import type { Address, ErrorCode, Frame } from '../../formats/signalling-frames';
 
 /** The part of a WebSocket that the client uses. */
 export interface Socket {

@@ -1,25 +1,25 @@
 // A client's message. Its id is claimed with a lease, and recorded only once the frame is safe, so a crash between
 // the two leaves the id free for the client's resend.
 
-import { Reporter } from '../../client/consume/reporter';
-import { runOnce } from '../../client/idempotency/once';
+import { ErrorReporter, runOnce } from '../../client/internal';
+import type { Ack, ErrorFrame, Frame } from '../../formats/signalling-frames';
+import type { Session } from '../../formats/signalling-items';
 import { quote } from '../../util/text';
-import type { Ack, ErrorFrame, Frame } from '../protocol';
+import type { RouteName } from '../settings';
 import { type Caller, roomsOf } from './caller';
 import { deliver } from './deliver';
 import { headersOf, publishFanOut, publishUnmatched } from './jobs';
 import { join, leave } from './presence';
-import { Refusal } from './refusal';
-import { logError, type Server } from './server';
-import type { Session } from './sessions';
+import { logError, Refusal } from './refusal';
+import type { Server } from './server';
 
 type Answer = Ack | ErrorFrame;
 
 const LEASE_SECONDS = 10;
-const reporter = new Reporter('signalling/frames', (error) => logError('Deduplication', error));
+const reporter = new ErrorReporter('signalling/frames', (error) => logError('Deduplication', error));
 
-export function routeOf({ routes }: Server, frame: Frame): string | undefined {
-  return routes.match(headersOf(frame)).routes[0];
+export function routeOf({ routes }: Server, frame: Frame): RouteName | undefined {
+  return routes.match(headersOf(frame)).routes[0] as RouteName | undefined;
 }
 
 /** A repeat gets the first answer. One that comes while the first is in progress gets none. */
@@ -29,7 +29,7 @@ export async function accept(
   session: Session,
   frame: Frame,
 ): Promise<Answer | undefined> {
-  const once = { store: server.seen, reporter, leaseSeconds: LEASE_SECONDS, hurried: true };
+  const once = { store: server.idempotency, reporter, leaseSeconds: LEASE_SECONDS, retryCompletion: false };
   const outcome = await runOnce(once, `${caller.user} ${frame.id}`, new AbortController(), async () =>
     JSON.stringify(await forward(server, caller, session, frame)),
   );
@@ -40,7 +40,7 @@ async function forward(server: Server, caller: Caller, session: Session, frame: 
   const { id, type, to } = frame;
   const name = to.slice(to.indexOf(':') + 1);
   const ack = { type: 'ack', id } as const;
-  const butSender = (users: readonly string[]): string[] => users.filter((user) => user !== caller.user);
+  const exceptSender = (users: readonly string[]): string[] => users.filter((user) => user !== caller.user);
 
   switch (routeOf(server, frame)) {
     case 'presence': {
@@ -51,29 +51,29 @@ async function forward(server: Server, caller: Caller, session: Session, frame: 
       const members = await (type === 'join'
         ? join(server, caller, name, frame)
         : leave(server, caller, name, { frame }));
-      return { ...ack, members: butSender(members).map((user) => `user:${user}` as const) };
+      return { ...ack, members: exceptSender(members).map((user) => `user:${user}` as const) };
     }
     case 'user':
-      await direct(server, caller, session, name, frame);
+      await sendDirect(server, caller, session, name, frame);
       return ack;
     case 'room': {
       const members = caller.mayJoin(name) ? await server.rooms.members(name) : [];
       if (!members.includes(caller.user)) throw new Refusal('not-a-member', `Join room ${quote(name)} first.`);
-      await publishFanOut(server, frame, server.settings.echo ? members : butSender(members));
+      await publishFanOut(server, frame, server.settings.echo ? members : exceptSender(members));
       return ack;
     }
     case 'broadcast': {
       const members = [...(await roomsOf(server, caller, session)).values()].flat();
-      await publishFanOut(server, frame, butSender([...new Set(members)]));
+      await publishFanOut(server, frame, exceptSender([...new Set(members)]));
       return ack;
     }
-    default:
+    case undefined:
       await publishUnmatched(server, frame);
       return new Refusal('unroutable', whyUnroutable(server, frame)).frame(id);
   }
 }
 
-async function direct(server: Server, caller: Caller, session: Session, user: string, frame: Frame): Promise<void> {
+async function sendDirect(server: Server, caller: Caller, session: Session, user: string, frame: Frame): Promise<void> {
   if (server.settings.requireSharedRoom) {
     const rooms = await roomsOf(server, caller, session);
     if (![...rooms.values()].some((members) => members.includes(user))) {

@@ -8,7 +8,7 @@ import { countRefused } from './refusal';
 export type Authorizer = (event: APIGatewayRequestAuthorizerEvent) => Promise<APIGatewayAuthorizerResult>;
 
 /** These say nothing about the token: the issuer's keys could not be had. */
-const OUR_SIDE = ['ERR_JOSE_GENERIC', 'ERR_JWKS_TIMEOUT', 'ERR_JWKS_INVALID'];
+const KEY_FETCH_ERRORS = ['ERR_JOSE_GENERIC', 'ERR_JWKS_TIMEOUT', 'ERR_JWKS_INVALID'];
 
 export function authorizer({ name, issuer, audience, jwks, jwksUrl, roomsClaim }: TokenSettings): Authorizer {
   // A key set holds public keys only, so neither "none" nor a shared secret can pass.
@@ -17,7 +17,7 @@ export function authorizer({ name, issuer, audience, jwks, jwksUrl, roomsClaim }
   return async ({ queryStringParameters, methodArn }) => {
     const options = { issuer, audience, requiredClaims: ['exp', 'sub'], clockTolerance: 5 };
     const { payload } = await jwtVerify(queryStringParameters?.token ?? '', keys, options).catch((error: unknown) => {
-      if (error instanceof errors.JOSEError && !OUR_SIDE.includes(error.code)) {
+      if (error instanceof errors.JOSEError && !KEY_FETCH_ERRORS.includes(error.code)) {
         refuse(`${error.code} ${'claim' in error ? error.claim : ''}`.trim());
       }
       // The function's own Errors metric cannot raise the alarm: each bad token counts there too.

@@ -1,18 +1,11 @@
 // Each user's frames, by position. A writer takes positions and then stores its frames, so a reader can find a hole.
-// It seals the hole with an empty item; a writer that was only slow then fails to store, and takes new positions.
+// It fills the hole with a tombstone; a writer that was only slow then fails to store, and takes new positions.
 
+import type { BufferedFrame, Delivered, Range } from '../../formats/signalling-frames';
+import { type Session, type Slot, slotKey } from '../../formats/signalling-items';
 import { sqsJson } from '../../util/json';
-import type { Delivered, Range, Stored } from '../protocol';
-import { expiresIn, type Items, type Key } from './items';
-import type { Session, Sessions } from './sessions';
-
-interface Slot extends Key {
-  readonly first: number;
-  /** As JSON, from position `first` on. A seal has none, and takes one position. */
-  readonly frames: readonly string[];
-  readonly until: number;
-  readonly expires: number;
-}
+import type { Sessions } from './sessions';
+import { expiresIn, type StateTable } from './state-table';
 
 export interface Replay {
   readonly frames: readonly Delivered[];
@@ -25,32 +18,27 @@ export const FRAMES_PER_SLOT = 10;
 const POSITIONS_PER_REPLAY = 200;
 const STORE_ATTEMPTS = 5;
 
-const keyOf = (user: string, position: number): Key => ({
-  pk: `user#${user}`,
-  sk: `frames#${String(position).padStart(16, '0')}`,
-});
-
 export class Buffers {
   constructor(
-    private readonly items: Items,
+    private readonly table: StateTable,
     private readonly sessions: Sessions,
     private readonly seconds: number,
   ) {}
 
   /** Gives the session, whose `head` is the position of the last of the frames. */
-  async store(user: string, frames: readonly Stored[]): Promise<Session | 'full' | 'unknown'> {
+  async store(user: string, frames: readonly BufferedFrame[]): Promise<Session | 'full' | 'unknown'> {
     const texts = frames.map((frame) => sqsJson(frame) as string);
     for (let attempt = 0; attempt < STORE_ATTEMPTS; attempt++) {
       const session = await this.sessions.allocate(user, frames.length);
       if (session) {
-        if (await this.items.create(this.slot(user, session.head - frames.length + 1, texts))) return session;
+        if (await this.table.create(this.slot(user, session.head - frames.length + 1, texts))) return session;
         continue;
       }
       const full = await this.sessions.get(user);
       if (!full) return 'unknown';
       if (attempt > 0 || !(await this.reclaim(user, full))) return 'full';
     }
-    throw new Error('The positions of a frame were sealed again and again.');
+    throw new Error('The positions of a frame were taken by tombstones on every attempt.');
   }
 
   /** The next positions after one, as far as a replay goes: each is a frame, or is skipped for good. */
@@ -70,18 +58,22 @@ export class Buffers {
         else skipped.push([next, next]);
       }
     };
-    const sealBefore = async (position: number): Promise<void> => {
+    const fillHolesBefore = async (position: number): Promise<void> => {
       while (next < position) {
-        const seal = this.slot(user, next, []);
-        take((await this.items.create(seal)) ? seal : ((await this.items.get<Slot>(keyOf(user, next))) ?? seal));
+        const tombstone = this.slot(user, next, []);
+        take(
+          (await this.table.create(tombstone))
+            ? tombstone
+            : ((await this.table.get<Slot>(slotKey(user, next))) ?? tombstone),
+        );
       }
     };
     if (next > last) return { frames, skipped, expired };
     for await (const slot of this.slots(user, after, last, POSITIONS_PER_REPLAY)) {
-      await sealBefore(slot.first);
+      await fillHolesBefore(slot.first);
       take(slot);
     }
-    await sealBefore(last + 1);
+    await fillHolesBefore(last + 1);
     return { frames, skipped, expired };
   }
 
@@ -102,12 +94,12 @@ export class Buffers {
 
   /** The slot that holds the next position may start before it. */
   private slots(user: string, after: number, last: number, pageSize: number): AsyncGenerator<Slot> {
-    return this.items.between(keyOf(user, after + 2 - FRAMES_PER_SLOT), keyOf(user, last), pageSize);
+    return this.table.between(slotKey(user, after + 2 - FRAMES_PER_SLOT), slotKey(user, last), pageSize);
   }
 
   private slot(user: string, first: number, frames: readonly string[]): Slot {
-    // A seal must outlast any writer, however short the buffer is.
+    // A tombstone must outlast any writer, however short the buffer is.
     const expires = expiresIn(this.seconds + 60);
-    return { ...keyOf(user, first), first, frames, until: Date.now() + this.seconds * 1000, expires };
+    return { ...slotKey(user, first), first, frames, until: Date.now() + this.seconds * 1000, expires };
   }
 }

@@ -1,7 +1,8 @@
+import type { Session } from '../../formats/signalling-items';
+import type { Connection } from '../../formats/signalling-messages';
 import { wildcardMatcher } from '../../routes/strings';
 import { isName } from './read-frame';
 import type { Server } from './server';
-import type { Connection, Session } from './sessions';
 
 export interface Caller extends Connection {
   mayJoin(room: string): boolean;

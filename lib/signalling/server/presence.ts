@@ -3,32 +3,33 @@
 
 import { randomUUID } from 'node:crypto';
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
+import type { Frame } from '../../formats/signalling-frames';
+import { type Connection, encodeMessage } from '../../formats/signalling-messages';
 import { digest } from '../../util/digest';
 import { quote } from '../../util/text';
-import type { Frame } from '../protocol';
-import { publishFanOut, publishRollCall } from './jobs';
+import { publishFanOut, publishPresenceCheck } from './jobs';
 import { REPLACED, Refusal } from './refusal';
 import type { Server } from './server';
-import { type Connection, MAX_ROOMS, pongOf } from './sessions';
+import { MAX_ROOMS, pongOf } from './sessions';
 
 /** Gives the other members. */
-export async function join(server: Server, who: Connection, room: string, frame: Frame): Promise<string[]> {
-  if (!(await server.sessions.addRoom(who.user, room))) {
+export async function join(server: Server, connection: Connection, room: string, frame: Frame): Promise<string[]> {
+  if (!(await server.sessions.addRoom(connection.user, room))) {
     throw new Refusal('too-many-rooms', `A user may be in ${MAX_ROOMS} rooms. Leave one first.`);
   }
-  const members = await server.rooms.add(room, who);
+  const members = await server.rooms.add(room, connection);
   if (!members) {
-    await server.sessions.dropRoom(who, room);
+    await server.sessions.dropRoom(connection, room);
     // `$disconnect` can be lost, and a quiet room would stay full of members who are gone.
-    await publishRollCall(server, room, await server.rooms.members(room));
+    await publishPresenceCheck(server, room, await server.rooms.members(room));
     throw new Refusal('room-full', `Room ${quote(room)} has its ${server.settings.maxRoomSize} members.`);
   }
-  if ((await server.sessions.get(who.user))?.connectionId !== who.connectionId) {
+  if ((await server.sessions.get(connection.user))?.connectionId !== connection.connectionId) {
     // The user connected again meanwhile, and that did not carry this room over. The new socket gets to repeat the join.
-    await evict(server, room, who.user, { connectionId: who.connectionId });
+    await evict(server, room, connection.user, { connectionId: connection.connectionId });
     throw REPLACED;
   }
-  const others = members.filter((user) => user !== who.user);
+  const others = members.filter((user) => user !== connection.user);
   await publishFanOut(server, frame, others);
   return others;
 }
@@ -41,22 +42,21 @@ interface Eviction {
 }
 
 /** Gives the members who stay. */
-export async function leave(server: Server, who: Connection, room: string, eviction: Eviction): Promise<string[]> {
-  const members = await evict(server, room, who.user, eviction);
-  if (!members.includes(who.user)) await server.sessions.dropRoom(who, room);
+export async function leave(
+  server: Server,
+  connection: Connection,
+  room: string,
+  eviction: Eviction,
+): Promise<string[]> {
+  const members = await evict(server, room, connection.user, eviction);
+  if (!members.includes(connection.user)) await server.sessions.dropRoom(connection, room);
   return members;
 }
 
 export async function evict(server: Server, room: string, user: string, eviction: Eviction = {}): Promise<string[]> {
   const members = await server.rooms.remove(room, user, eviction.connectionId);
-  const frame: Frame = {
-    id: randomUUID(),
-    type: 'leave',
-    to: `room:${room}`,
-    payload: undefined,
-    from: `user:${user}`,
-  };
-  if (!members.includes(user)) await publishFanOut(server, { ...frame, ...eviction.frame }, members);
+  const frame = { id: randomUUID(), type: 'leave', to: `room:${room}`, payload: undefined, from: `user:${user}` };
+  if (!members.includes(user)) await publishFanOut(server, { ...frame, ...eviction.frame } as Frame, members);
   return members;
 }
 
@@ -65,27 +65,27 @@ export function departureFrame(connectionId: string | undefined, room: string): 
   return { id: digest([connectionId, room]) };
 }
 
-export async function scheduleDeparture({ sqs, settings, sessions }: Server, who: Connection): Promise<void> {
+export async function scheduleDeparture({ sqs, settings, sessions }: Server, connection: Connection): Promise<void> {
   const { departuresUrl: QueueUrl, graceSeconds: DelaySeconds } = settings;
-  await sqs.send(new SendMessageCommand({ QueueUrl, DelaySeconds, MessageBody: JSON.stringify({ v: 1, ...who }) }));
-  await sessions.setGone(who, true);
+  await sqs.send(new SendMessageCommand({ QueueUrl, DelaySeconds, MessageBody: encodeMessage(connection) }));
+  await sessions.setGone(connection, true);
 }
 
 /** The grace period of a connection is over. */
-export async function depart(server: Server, who: Connection): Promise<void> {
+export async function depart(server: Server, connection: Connection): Promise<void> {
   const { sessions, rooms, sockets } = server;
-  const session = await sessions.get(who.user);
-  if (session?.connectionId !== who.connectionId) return;
+  const session = await sessions.get(connection.user);
+  if (session?.connectionId !== connection.connectionId) return;
   // API Gateway also says "gone" of a connection that is not yet established.
-  const posted = await sockets.post(who.connectionId, pongOf(session));
+  const posted = await sockets.post(connection.connectionId, pongOf(session));
   if (posted === 'failed') throw new Error('It is unknown whether the connection is open.');
-  if (posted === 'sent') return sessions.setGone(who, false);
+  if (posted === 'sent') return sessions.setGone(connection, false);
 
   const departFrom = async (room: string): Promise<void> => {
     // After a connect that failed half-way, a room can hold an older connection. A newer one changes the session first.
-    const connectionId = (await rooms.connectionOf(room, who.user)) ?? who.connectionId;
-    if ((await sessions.get(who.user))?.connectionId !== who.connectionId) return;
-    await leave(server, who, room, { connectionId, frame: departureFrame(who.connectionId, room) });
+    const connectionId = (await rooms.connectionOf(room, connection.user)) ?? connection.connectionId;
+    if ((await sessions.get(connection.user))?.connectionId !== connection.connectionId) return;
+    await leave(server, connection, room, { connectionId, frame: departureFrame(connection.connectionId, room) });
   };
   await Promise.all([...(session.rooms ?? [])].map(departFrom));
 }

@@ -1,25 +1,25 @@
 // The function behind the fan-out queue and the queue of departures.
 
 import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
-import { sqsHandler } from '../../client/consume/lambda';
-import { append } from '../../util/collections';
-import { type ErrorFrame, type Frame, PRESENCE_TYPES } from '../protocol';
+import { sqsHandler } from '../../client';
+import { type ErrorFrame, type Frame, PRESENCE_TYPES } from '../../formats/signalling-frames';
+import { decodeDeparture, decodeJob, type Job } from '../../formats/signalling-messages';
+import { append, chunks } from '../../util/collections';
+import { mapConcurrently } from '../../util/concurrency';
 import { FRAMES_PER_SLOT } from './buffers';
-import { deliver, nudge } from './deliver';
-import type { Job } from './jobs';
+import { deliver, sendPong } from './deliver';
 import { depart, evict } from './presence';
-import { countRefused } from './refusal';
-import { logError, type Server } from './server';
-import type { Connection } from './sessions';
+import { countRefused, logError } from './refusal';
+import type { Server } from './server';
 
 export type QueueHandler = (event: SQSEvent) => Promise<SQSBatchResponse>;
 
 /** An SDK client has this many sockets. */
-const PARALLEL_USERS = 50;
+const MAX_CONCURRENT_USERS = 50;
 
 export function queueHandler(server: Server): QueueHandler {
   const departures = sqsHandler({
-    parse: (body): Connection => JSON.parse(body),
+    parse: decodeDeparture,
     handler: ({ body: { user, connectionId } }) => depart(server, { user, connectionId }),
     onError: (error) => logError('A departure failed', error),
   });
@@ -28,25 +28,15 @@ export function queueHandler(server: Server): QueueHandler {
     if (!event.Records[0]?.eventSourceARN.endsWith('.fifo')) return departures(event);
     const jobs: Job[] = [];
     const batchItemFailures = event.Records.flatMap(({ body, messageId }) => {
-      const job = readJob(body);
+      const job = decodeJob(body);
       if (job) jobs.push(job);
+      else logError('A message in the fan-out queue is no job', 'it goes to the dead-letter queue');
       return job ? [] : { itemIdentifier: messageId };
     });
     // A failure brings back the whole batch. Those who had its frames get them again, and drop them by their ids.
-    for (let at = 0; at < jobs.length; at += FRAMES_PER_SLOT)
-      await fanOut(server, jobs.slice(at, at + FRAMES_PER_SLOT));
+    for (const chunk of chunks(jobs, FRAMES_PER_SLOT)) await fanOut(server, chunk);
     return { batchItemFailures };
   };
-}
-
-function readJob(body: string): Job | undefined {
-  try {
-    const job: Job = JSON.parse(body);
-    if (job.v !== 1 || !Array.isArray(job.recipients)) throw new Error('It names no recipients.');
-    return job;
-  } catch {
-    return void logError('A message in the fan-out queue is no job', 'it goes to the dead-letter queue');
-  }
 }
 
 /** Each recipient's frames are stored together, so a burst costs fewer writes. */
@@ -55,27 +45,20 @@ async function fanOut(server: Server, jobs: readonly Job[]): Promise<void> {
   for (const job of jobs) for (const user of job.recipients) append(byUser, user, job);
   const missed = new Map<Frame, string[]>();
 
-  const waiting = byUser.entries();
-  const work = async (): Promise<void> => {
-    for (const [user, own] of waiting) {
-      const frames = own.flatMap(({ frame }) => frame ?? []);
-      let delivery = frames.length > 0 ? await deliver(server, user, frames) : undefined;
-      if (delivery === 'full') {
-        for (const frame of frames) append(missed, frame, user);
-        await server.sessions.countDropped(user, frames.length);
-      }
-      if (delivery !== 'stored') delivery = await nudge(server, user);
-      if (delivery !== 'unknown') continue;
-      // The session has expired, and no departure will come for it.
-      for (const to of new Set(own.map((job) => job.to))) {
-        if (to.startsWith('room:')) await evict(server, to.slice('room:'.length), user);
-      }
+  await mapConcurrently([...byUser], MAX_CONCURRENT_USERS, async ([user, own]) => {
+    const frames = own.flatMap(({ frame }) => frame ?? []);
+    let delivery = frames.length > 0 ? await deliver(server, user, frames) : undefined;
+    if (delivery === 'full') {
+      for (const frame of frames) append(missed, frame, user);
+      await server.sessions.countDropped(user, frames.length);
     }
-  };
-  // Nothing may still be running when the invocation ends.
-  for (const result of await Promise.allSettled(Array.from({ length: PARALLEL_USERS }, work))) {
-    if (result.status === 'rejected') throw result.reason;
-  }
+    if (delivery !== 'stored') delivery = await sendPong(server, user);
+    if (delivery !== 'unknown') return;
+    // The session has expired, and no departure will come for it.
+    for (const to of new Set(own.map((job) => job.to))) {
+      if (to.startsWith('room:')) await evict(server, to.slice('room:'.length), user);
+    }
+  });
 
   for (const [{ id, type, from }, users] of missed) {
     countRefused(server.settings.name, 'buffer-full', users.length);

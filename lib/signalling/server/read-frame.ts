@@ -1,12 +1,13 @@
+import { type Address, type Frame, MAX_FRAME_BYTES } from '../../formats/signalling-frames';
 import { isObject, sqsJson } from '../../util/json';
 import { quote } from '../../util/text';
-import { type Address, FRAME_BYTES, type Frame } from '../protocol';
 import { Refusal } from './refusal';
 
 export type Incoming = { readonly id: string | undefined } & (
   | { readonly kind: 'message'; readonly frame: Frame }
   | { readonly kind: 'ping' }
-  | { readonly kind: 'resume' | 'received'; readonly position: number }
+  | { readonly kind: 'resume'; readonly position: number }
+  | { readonly kind: 'received'; readonly position: number }
   | { readonly kind: 'invalid'; readonly refusal: Refusal }
 );
 
@@ -30,7 +31,8 @@ export function readFrame(text: string, user: string): Incoming {
     const type = given.to === undefined && given.type;
     const { position = type === 'resume' ? 0 : undefined } = given;
     if (type === 'ping') return { id, kind: type };
-    if (type === 'resume' || type === 'received') return { id, kind: type, position: whole('position', position) };
+    if (type === 'resume' || type === 'received')
+      return { id, kind: type, position: wholeNumber('position', position) };
     return { id, kind: 'message', frame: messageFrame(given, user) };
   } catch (error) {
     if (error instanceof Refusal) return { id, kind: 'invalid', refusal: error };
@@ -56,7 +58,7 @@ function messageFrame(given: Readonly<Record<string, unknown>>, user: string): F
   name(/^(user|room):/.test(to) ? 'the id in "to"' : 'to', to.replace(/^(user|room):/, ''));
   const order = (stream !== undefined || seq !== undefined) && {
     stream: name('stream', stream),
-    seq: whole('seq', seq),
+    seq: wholeNumber('seq', seq),
   };
   const frame = { id, type, to: to as Address, payload, ...order };
   if (nestsDeeper(payload, PAYLOAD_DEPTH))
@@ -73,8 +75,8 @@ function nestsDeeper(value: unknown, levels: number): boolean {
 
 function checkSize(text: string): void {
   const bytes = Buffer.byteLength(text);
-  if (bytes > FRAME_BYTES)
-    throw new Refusal('too-large', `The frame is ${bytes} bytes, and the limit is ${FRAME_BYTES}.`);
+  if (bytes > MAX_FRAME_BYTES)
+    throw new Refusal('too-large', `The frame is ${bytes} bytes, and the limit is ${MAX_FRAME_BYTES}.`);
 }
 
 function name(field: string, value: unknown): string {
@@ -82,7 +84,7 @@ function name(field: string, value: unknown): string {
   return isName(value) ? value : invalid(`${label} is ${describe(value)}. Give a string of ${NAME_RULE}.`);
 }
 
-function whole(field: string, value: unknown): number {
+function wholeNumber(field: string, value: unknown): number {
   if (typeof value === 'number' && Number.isSafeInteger(value) && value >= 0) return value;
   return invalid(`"${field}" is ${describe(value)}. Give a whole number that is not negative.`);
 }

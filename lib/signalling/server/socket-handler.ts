@@ -1,13 +1,14 @@
 import type { APIGatewayEventWebsocketRequestContextV2 } from 'aws-lambda';
-import type { ServerFrame } from '../protocol';
+import type { ServerFrame } from '../../formats/signalling-frames';
+import type { Session } from '../../formats/signalling-items';
 import { accept, routeOf } from './accept';
 import { type Authorized, type Caller, callerOf, roomsOf } from './caller';
 import { departureFrame, leave, scheduleDeparture } from './presence';
-import type { Cost } from './rate';
+import type { Cost } from './rate-limiter';
 import { type Incoming, readFrame } from './read-frame';
-import { countRefused, REPLACED, Refusal } from './refusal';
-import { logError, type Server } from './server';
-import { pongOf, type Session } from './sessions';
+import { countRefused, logError, REPLACED, Refusal } from './refusal';
+import type { Server } from './server';
+import { pongOf } from './sessions';
 
 interface SocketEvent {
   readonly requestContext: APIGatewayEventWebsocketRequestContextV2 & { readonly authorizer?: Authorized };
@@ -37,15 +38,13 @@ async function connect(server: Server, caller: Caller, connectedAt: number): Pro
   const { sessions, rooms, sockets } = server;
   const before = await sessions.connect(caller, connectedAt);
   if (!before) return false;
-  const carryOver = async (room: string): Promise<void> => {
+  const moveMembership = async (room: string): Promise<void> => {
     if ((await rooms.renew(room, caller)) && caller.mayJoin(room)) return;
-    await leave(server, caller, room, {
-      connectionId: caller.connectionId,
-      frame: departureFrame(before.connectionId, room),
-    });
+    const frame = departureFrame(before.connectionId, room);
+    await leave(server, caller, room, { connectionId: caller.connectionId, frame });
   };
   try {
-    await Promise.all([...(before.rooms ?? [])].map(carryOver));
+    await Promise.all([...(before.rooms ?? [])].map(moveMembership));
   } catch (error) {
     // The session is this connection's now, and no `$disconnect` will come for it.
     await scheduleDeparture(server, { user: caller.user, connectionId: caller.connectionId });
@@ -84,6 +83,7 @@ async function answerTo(server: Server, caller: Caller, incoming: Incoming): Pro
   if (session?.connectionId !== caller.connectionId) throw REPLACED;
   if (incoming.kind === 'message') return accept(server, caller, session, incoming.frame);
   if (incoming.kind === 'ping') return pongOf(session);
+  incoming.kind satisfies 'resume';
   return resume(server, caller, session, incoming.position);
 }
 

@@ -1,17 +1,17 @@
 // A socket that is replaced whenever it closes or falls silent.
 
+import type { ServerFrame } from '../../formats/signalling-frames';
 import { backoffMillis } from '../../util/backoff';
-import type { ServerFrame } from '../protocol';
 import { type ConnectOptions, SignallingError, type Socket, type Timer } from './types';
 
-export interface LinkListener {
-  opened(): void;
-  heard(frame: ServerFrame): void;
+export interface SocketListener {
+  onOpen(): void;
+  onFrame(frame: ServerFrame): void;
   /** With an error if the socket never opened. */
-  dropped(error?: SignallingError): void;
+  onClose(error?: SignallingError): void;
 }
 
-export class Link {
+export class ReconnectingSocket {
   private socket: Socket | undefined;
   /** Counts the sockets, so that the events of an old one are ignored. */
   private attempt = 0;
@@ -23,7 +23,7 @@ export class Link {
 
   constructor(
     private readonly options: Required<ConnectOptions>,
-    private readonly listener: LinkListener,
+    private readonly listener: SocketListener,
   ) {
     void this.connect();
   }
@@ -62,14 +62,14 @@ export class Link {
       for (const type of ['close', 'error'] as const) socket.addEventListener(type, () => drop());
       socket.addEventListener(
         'message',
-        current(({ data }: { readonly data: unknown }) => this.hear(String(data))),
+        current(({ data }: { readonly data: unknown }) => this.receive(String(data))),
       );
       socket.addEventListener(
         'open',
         current(() => {
           this.open = true;
           this.alive();
-          this.listener.opened();
+          this.listener.onOpen();
         }),
       );
     } catch (cause) {
@@ -77,10 +77,10 @@ export class Link {
     }
   }
 
-  private hear(text: string): void {
+  private receive(text: string): void {
     this.failures = 0;
     this.alive();
-    this.listener.heard(JSON.parse(text));
+    this.listener.onFrame(JSON.parse(text));
   }
 
   private alive(): void {
@@ -99,6 +99,6 @@ export class Link {
     this.close();
     this.next = setTimeout(() => this.connect(), backoffMillis(++this.failures, 250, 15_000));
     const why = 'Could not connect, and will try again. Check the URL, the network and the token.';
-    this.listener.dropped(open ? undefined : new SignallingError('connect-failed', why, { cause }));
+    this.listener.onClose(open ? undefined : new SignallingError('connect-failed', why, { cause }));
   }
 }

@@ -1,7 +1,8 @@
 // Messages on their way to a topic. Those that wait together share a call, and each is retried by itself.
 // One entry of a batch can fail while a later one succeeds, so only the first of a FIFO group is ever in flight.
 
-import { PublishBatchCommand, type SNSClient, type SNSServiceException } from '@aws-sdk/client-sns';
+import { PublishBatchCommand, type SNSClient } from '@aws-sdk/client-sns';
+import { callBatch, type EntryFailure, isPermanent } from '../../aws/batch';
 import { LIMITS } from '../../aws/limits';
 import { backoffMillis } from '../../util/backoff';
 import { FifoQueue } from '../../util/fifo-queue';
@@ -10,7 +11,7 @@ import { PublishError } from '../errors';
 import type { Entry } from './entry';
 import type { Published } from './types';
 
-export interface OutboxOptions {
+export interface PublishBatcherOptions {
   readonly sns: SNSClient;
   readonly topicArn: string;
   readonly fifo: boolean;
@@ -23,57 +24,54 @@ interface Pending {
   readonly resolve: (published: Published) => void;
   readonly reject: (error: PublishError) => void;
   /** Resolves to whether it may be sent. */
-  readonly checked: Promise<boolean>;
+  readonly valid: Promise<boolean>;
   attempts: number;
-  /** An attempt may have succeeded unheard. */
+  /** An attempt may have succeeded although its reply was lost. */
   inDoubt: boolean;
 }
 
-const PARALLEL_CALLS = 16;
-const THROTTLED = /Throttl|TooManyRequests|RequestTimeout/;
-/** One bad entry can fail a whole call with these. */
-const ABOUT_AN_ENTRY = /InvalidParameter|ParameterValueInvalid|BatchRequestTooLong/;
+const MAX_CONCURRENT_CALLS = 16;
 
-export class Outbox {
+export class PublishBatcher {
   private readonly ready = new FifoQueue<Pending>();
   /** For each group with a message under way, those behind it. */
   private readonly groups = new Map<string | undefined, FifoQueue<Pending>>();
   private calls = 0;
   private scheduled = false;
 
-  constructor(private readonly options: OutboxOptions) {}
+  constructor(private readonly options: PublishBatcherOptions) {}
 
   /** It has its place in its group from now on, however long its check takes. */
   send(entry: Entry, check: Promise<void> = Promise.resolve()): Promise<Published> {
     return new Promise((resolve, reject) => {
-      const checked = check.then(
+      const valid = check.then(
         () => true,
         (error: unknown) => {
           reject(error);
           return false;
         },
       );
-      const pending = { entry, resolve, reject, checked, attempts: 0, inDoubt: false };
-      const behind = this.groups.get(entry.request.MessageGroupId);
-      if (behind) return behind.push(pending);
+      const pending = { entry, resolve, reject, valid, attempts: 0, inDoubt: false };
+      const queued = this.groups.get(entry.request.MessageGroupId);
+      if (queued) return queued.push(pending);
       if (this.options.fifo) this.groups.set(entry.request.MessageGroupId, new FifoQueue());
-      void this.begin(pending);
+      void this.enqueueIfValid(pending);
     });
   }
 
-  private async begin(pending: Pending): Promise<void> {
-    if (await pending.checked) this.offer(pending);
-    else this.advance(pending.entry);
+  private async enqueueIfValid(pending: Pending): Promise<void> {
+    if (await pending.valid) this.enqueue(pending);
+    else this.advanceGroup(pending.entry);
   }
 
-  private advance({ request }: Entry): void {
+  private advanceGroup({ request }: Entry): void {
     const next = this.groups.get(request.MessageGroupId)?.shift();
-    if (next) void this.begin(next);
+    if (next) void this.enqueueIfValid(next);
     else this.groups.delete(request.MessageGroupId);
   }
 
   /** Waits only for the end of this turn of the event loop, in which other calls may join. */
-  private offer(pending: Pending): void {
+  private enqueue(pending: Pending): void {
     this.ready.push(pending);
     if (this.scheduled) return;
     this.scheduled = true;
@@ -84,7 +82,7 @@ export class Outbox {
   }
 
   private startCalls(): void {
-    while (this.calls < PARALLEL_CALLS && this.ready.size > 0) {
+    while (this.calls < MAX_CONCURRENT_CALLS && this.ready.size > 0) {
       this.calls++;
       void this.call(this.nextBatch()).finally(() => {
         this.calls--;
@@ -105,51 +103,39 @@ export class Outbox {
 
   private async call(batch: readonly Pending[]): Promise<void> {
     const { sns, topicArn: TopicArn } = this.options;
-    const PublishBatchRequestEntries = batch.map(({ entry }, at) => ({ ...entry.request, Id: String(at) }));
-    try {
-      const { Successful = [], Failed = [] } = await sns.send(
-        new PublishBatchCommand({ TopicArn, PublishBatchRequestEntries }),
-      );
-      for (const [at, pending] of batch.entries()) {
-        const messageId = Successful.find(({ Id }) => Id === String(at))?.MessageId;
-        const { Code = 'NoAnswer', Message = '', SenderFault } = Failed.find(({ Id }) => Id === String(at)) ?? {};
-        if (messageId) this.succeed(pending, messageId);
-        else this.fail(pending, Object.assign(new Error(Message), { name: Code }), SenderFault === true);
-      }
-    } catch (error) {
-      const { name, $fault } = error as SNSServiceException;
-      if (batch.length > 1 && ABOUT_AN_ENTRY.test(name)) for (const pending of batch) await this.call([pending]);
+    const results = await callBatch(
+      batch.map(({ entry }) => entry.request),
+      (PublishBatchRequestEntries) => sns.send(new PublishBatchCommand({ TopicArn, PublishBatchRequestEntries })),
+    );
+    for (const [at, { messageId = '', failure }] of results.entries()) {
+      const pending = batch[at] as Pending;
+      if (failure) this.retryOrFail(pending, failure);
       else {
-        const ours = $fault === 'client' || name === 'CredentialsProviderError';
-        for (const pending of batch) this.fail(pending, error as Error, ours);
+        pending.resolve({ id: pending.entry.id, messageId });
+        this.advanceGroup(pending.entry);
       }
     }
   }
 
-  private succeed({ entry, resolve }: Pending, messageId: string): void {
-    resolve({ id: entry.id, messageId });
-    this.advance(entry);
-  }
-
-  private fail(pending: Pending, cause: Error, sendersFault: boolean): void {
+  private retryOrFail(pending: Pending, failure: EntryFailure): void {
     const { entry, reject } = pending;
     const { topicArn, maxAttempts } = this.options;
-    const hopeless = sendersFault && !THROTTLED.test(cause.name);
-    pending.inDoubt ||= !sendersFault;
-    if (++pending.attempts < maxAttempts && !hopeless) {
-      setTimeout(() => this.offer(pending), backoffMillis(pending.attempts, 50, 5_000));
+    const [cause, permanent] = [failure.error, isPermanent(failure)];
+    pending.inDoubt ||= failure.kind === 'transient';
+    if (++pending.attempts < maxAttempts && !permanent) {
+      setTimeout(() => this.enqueue(pending), backoffMillis(pending.attempts, 50, 5_000));
       return;
     }
     const { id } = entry;
-    const refused = hopeless && !pending.inDoubt;
+    const refused = permanent && !pending.inDoubt;
     const what = refused ? 'refused' : `did not confirm, in ${pending.attempts} attempts,`;
     const message = `${topicArn} ${what} message ${quote(id)}: ${cause.name}: ${messageOf(cause)}`;
     const error = new PublishError(refused ? 'refused' : 'unconfirmed', message, { id, cause });
     reject(error);
 
-    const behind = this.groups.get(entry.request.MessageGroupId);
+    const queued = this.groups.get(entry.request.MessageGroupId);
     this.groups.delete(entry.request.MessageGroupId);
-    for (let later = behind?.shift(); later; later = behind?.shift()) {
+    for (let later = queued?.shift(); later; later = queued?.shift()) {
       const why = `Not sent, as ${quote(id)} before it in its group failed. Publish both again, in order.`;
       later.reject(new PublishError('group-failed', why, { id: later.entry.id, cause: error }));
     }

@@ -14,8 +14,6 @@ export interface PoolAddress {
   readonly queues: Readonly<Record<string, string>>;
 }
 
-export type PoolMetric = 'ExpiredRequests' | 'RefusedRequests' | 'LateReplies' | 'UndeliverableReplies';
-
 export const PREFIX_VARIABLE = 'REPLY_PREFIX';
 /** On a reply queue: the time until which its requester may use it, in ISO 8601. */
 export const KEEP_TAG = 'sns-router.keep-until';

@@ -1,4 +1,4 @@
-// The state table. Its items are a stored format (docs/formats.md), and every condition is on a single item.
+// The state table. Every condition is on a single item.
 
 import {
   type DynamoDBClient,
@@ -8,15 +8,11 @@ import {
   UpdateItemCommand,
 } from '@aws-sdk/client-dynamodb';
 import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
-import { conditional } from '../../aws/conditional-write';
-
-export interface Key {
-  readonly pk: string;
-  readonly sk: string;
-}
+import { conditional, expressionNames } from '../../aws/conditional-write';
+import { ITEM_VERSION, type Key } from '../../formats/signalling-items';
 
 interface Change {
-  /** In both expressions `#x` is the attribute `x`, unless `names` says otherwise, and `:x` is `values.x`. */
+  /** `#x` is the attribute `x`, unless `names` says otherwise. `:x` is `values.x`, and `:v` the format's version. */
   readonly update: string;
   readonly condition?: string;
   readonly values?: Readonly<Record<string, unknown>>;
@@ -29,7 +25,7 @@ export function expiresIn(seconds: number): number {
   return Math.ceil(Date.now() / 1000) + seconds;
 }
 
-export class Items {
+export class StateTable {
   constructor(
     private readonly client: DynamoDBClient,
     private readonly TableName: string,
@@ -44,23 +40,22 @@ export class Items {
   /** False if the key is taken. */
   async create(item: Key): Promise<boolean> {
     const { client, TableName } = this;
-    const Item = marshall({ v: 1, ...item });
+    const Item = marshall({ v: ITEM_VERSION, ...item });
     const command = new PutItemCommand({ TableName, Item, ConditionExpression: 'attribute_not_exists(pk)' });
     return (await conditional(client.send(command))) !== undefined;
   }
 
   /** `undefined` if the condition does not hold. */
-  async change<T>(key: Key, { update, condition, values = {}, names = {}, old }: Change): Promise<T | undefined> {
-    const used = (pattern: RegExp): string[] => `${update} ${condition}`.match(pattern) ?? [];
-    const given = used(/:\w+/g).map((word) => [word, values[word.slice(1)]]);
+  async update<T>(key: Key, { update, condition, values = {}, names, old }: Change): Promise<T | undefined> {
+    const expressions = `${update} ${condition}`;
+    const all: typeof values = { v: ITEM_VERSION, ...values };
+    const given = (expressions.match(/:\w+/g) ?? []).map((word) => [word, all[word.slice(1)]]);
     const command = new UpdateItemCommand({
       TableName: this.TableName,
       Key: marshall(key),
       UpdateExpression: update,
       ConditionExpression: condition,
-      ExpressionAttributeNames: Object.fromEntries(
-        used(/#\w+/g).map((word) => [word, names[word.slice(1)] ?? word.slice(1)]),
-      ),
+      ExpressionAttributeNames: expressionNames(expressions, names),
       ExpressionAttributeValues: given.length > 0 ? marshall(Object.fromEntries(given)) : undefined,
       ReturnValues: old ? 'ALL_OLD' : 'ALL_NEW',
     });

@@ -1,7 +1,7 @@
 // The frames on a socket (docs/signalling-protocol.md). Browsers load this file.
 
 /** Leaves room, within API Gateway's 32 KB, for what the server adds. */
-export const FRAME_BYTES = 30_000;
+export const MAX_FRAME_BYTES = 30_000;
 
 export const PRESENCE_TYPES: readonly string[] = ['join', 'leave'];
 export const MESSAGE_TYPES: readonly string[] = ['offer', 'answer', 'ice-candidate'];
@@ -61,7 +61,7 @@ export interface ErrorFrame {
 export type Range = readonly [first: number, last: number];
 
 /** Where a user's buffer stands. */
-export interface Standing {
+export interface BufferState {
   /** Nothing up to this position will come. */
   readonly after: number;
   /** The newest position. */
@@ -70,7 +70,7 @@ export interface Standing {
   readonly dropped: number;
 }
 
-export interface Resumed extends Standing {
+export interface Resumed extends BufferState {
   readonly type: 'resumed';
   /** Later positions that will not come either. */
   readonly skipped: readonly Range[];
@@ -79,11 +79,11 @@ export interface Resumed extends Standing {
   readonly rooms: readonly `room:${string}`[];
 }
 
-export interface Pong extends Standing {
+export interface Pong extends BufferState {
   readonly type: 'pong';
 }
 
 /** What a user's buffer holds. */
-export type Stored = Frame | ErrorFrame;
-export type Delivered = Stored & { readonly position: number };
+export type BufferedFrame = Frame | ErrorFrame;
+export type Delivered = BufferedFrame & { readonly position: number };
 export type ServerFrame = Ack | ErrorFrame | Resumed | Pong | Delivered;
