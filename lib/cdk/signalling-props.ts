@@ -109,26 +109,26 @@ export function configOf(scope: Construct, props: SignallingProps): SignallingCo
     if (!/^[\w.-]{1,48}$/.test(type))
       fail(scope, `${quote(type)} is no type. Use 1 to 48 letters, digits, "_", "-" or ".".`);
   }
-  const checkRange = (name: string, value: number, min: number, max: number): number => {
+  const within = (name: string, value: number, min: number, max: number): number => {
     if (Number.isInteger(value) && value >= min && value <= max) return value;
     return fail(scope, `${name} is ${value}. Give a whole number from ${min} to ${max}.`);
   };
   const seconds = (name: string, time: Duration, min: number, max: number): number =>
-    checkRange(`${name} in seconds`, time.toSeconds({ integral: false }), min, max);
-  checkRange('The number of types', types.length, 0, MAX_TYPES);
+    within(`${name} in seconds`, time.toSeconds({ integral: false }), min, max);
+  within('The number of types', types.length, 0, MAX_TYPES);
   return {
     name: props.signallingName ?? scope.node.path,
     types,
     echo: props.echo ?? false,
     requireSharedRoom: props.requireSharedRoom ?? true,
     // The ids of that many members fit the frame that answers a join.
-    maxRoomSize: checkRange('maxRoomSize', props.maxRoomSize ?? 100, 2, 200),
+    maxRoomSize: within('maxRoomSize', props.maxRoomSize ?? 100, 2, 200),
     // SQS delays a message for no longer.
     graceSeconds: seconds('gracePeriod', props.gracePeriod ?? Duration.seconds(30), 0, 900),
     deduplicationSeconds: seconds('deduplicationWindow', props.deduplicationWindow ?? Duration.seconds(60), 1, 86_400),
-    bufferFrames: checkRange('buffer.frames', buffer.frames ?? 1000, 1, 10_000),
+    bufferFrames: within('buffer.frames', buffer.frames ?? 1000, 1, 10_000),
     bufferSeconds: seconds('buffer.time', buffer.time ?? Duration.minutes(5), 1, 12 * 3600),
-    frameRate: checkRange('rateLimit.frames', rateLimit.frames ?? 300, 20, 5000),
-    fanOutRate: checkRange('rateLimit.fanOuts', rateLimit.fanOuts ?? 30, 1, 5000),
+    frameRate: within('rateLimit.frames', rateLimit.frames ?? 300, 20, 5000),
+    fanOutRate: within('rateLimit.fanOuts', rateLimit.fanOuts ?? 30, 1, 5000),
   };
 }

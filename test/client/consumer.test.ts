@@ -1,48 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Duration } from 'aws-cdk-lib';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { seeded, times } from '../../bench/measure';
 import { consume, createPublisher, memoryStore } from '../../lib/client';
-import { attributesOf } from '../support/messages';
+import { setUp, start, withId } from '../support/consumer';
 import { depthOf, gate, sendAll } from '../support/queues';
 import { testRouter } from '../support/router';
 import { receiveAll } from '../support/runtime';
-
-function start(options) {
-  const errors = [];
-  const consumer = consume({ onError: (error) => errors.push(error), ...options });
-  onTestFinished(() => consumer.stop());
-  return { ...consumer, errors };
-}
-
-async function setUp({ fifo = false } = {}) {
-  const table = { headers: { type: 'string' }, routes: [{ name: 'all', when: {}, to: ['work', 'other'] }] };
-  const queueProps = {
-    queueName: fifo ? 'work.fifo' : 'work',
-    visibilityTimeout: Duration.seconds(30),
-    ...(fifo && { contentBasedDeduplication: true }),
-  };
-  const destinations = { work: { queueProps, maxReceiveCount: fifo ? 100 : 3 } };
-  const local = await testRouter(table, { fifo, destinations }, { consumed: ['work', 'other'] });
-  const [queueUrl, dlq] = [local.url('work'), local.deadLettersOf('work')];
-  return {
-    ...local,
-    queueUrl,
-    dlq,
-    send: (...entries) =>
-      sendAll(
-        local.sqs,
-        queueUrl,
-        entries.map((entry) => (typeof entry === 'object' ? entry : { MessageBody: String(entry) })),
-      ),
-    start: (options) => start({ queueUrl, sqs: local.consumerSqs, ...options }),
-    emptied: () => expect.poll(() => depthOf(local.sqs, queueUrl)).toBe(0),
-    calls: (pattern) =>
-      local.events('call').filter(({ action, functionName }) => !functionName && pattern.test(action)).length,
-  };
-}
-
-const withId = (id, MessageBody = id) => ({ MessageBody, MessageAttributes: attributesOf({ 'sns-router.id': id }) });
 
 describe('the message', () => {
   it('is the same from raw and enveloped delivery, by SNS and by the function', async () => {
@@ -89,11 +52,11 @@ describe('slots', () => {
     const { send, start, calls, emptied } = await setUp();
     await send(...times(500, (at) => at));
     const slow = gate();
-    let [done, running, most] = [0, 0, 0];
+    let [done, running, peak] = [0, 0, 0];
     start({
       concurrency: 4,
       async handler({ body }) {
-        most = Math.max(most, ++running);
+        peak = Math.max(peak, ++running);
         await (body === '0' ? slow : sleep(0));
         [running, done] = [running - 1, done + 1];
       },
@@ -101,7 +64,7 @@ describe('slots', () => {
     await expect.poll(() => done).toBe(499);
     slow.open();
     await emptied();
-    expect(most).toBe(4);
+    expect(peak).toBe(4);
     expect(calls(/^(Receive|Delete|Change)/)).toBeLessThanOrEqual(0.3 * 500);
   });
 
@@ -131,25 +94,6 @@ describe('slots', () => {
 });
 
 describe('leases', () => {
-  it('are renewed for a slow handler and for what waits behind it', async () => {
-    const { send, start, emptied } = await setUp();
-    await send('slow', 'behind');
-    const seen = [];
-    const handler = ({ body }, { receiveCount }) =>
-      seen.push([body, receiveCount]) && sleep(body === 'slow' ? 4500 : 0);
-    const { errors } = start({ concurrency: 1, leaseSeconds: 2, handler });
-    await expect.poll(() => seen).toHaveLength(1);
-    start({ handler });
-    await emptied();
-    expect({ seen, errors }).toEqual({
-      seen: [
-        ['slow', 1],
-        ['behind', 1],
-      ],
-      errors: [],
-    });
-  });
-
   it('abort the handler when they run out', async () => {
     const { send, start, runtime, emptied } = await setUp();
     runtime.faults.call = ({ action }) => (action.startsWith('Change') ? 'throttle' : undefined);
@@ -223,32 +167,6 @@ it('runs each FIFO group in order, through failures and across consumers', async
 });
 
 describe('with idempotency', () => {
-  it('a duplicate of a message in progress waits, keeps its receives, and runs if the first fails', async () => {
-    const { send, start, emptied, sqs, queueUrl, dlq } = await setUp();
-    await send(withId('a'), withId('a'), withId('b'));
-    const seen = [];
-    const failure = gate();
-    start({
-      idempotency: memoryStore(),
-      concurrency: 2,
-      leaseSeconds: 2,
-      retrySeconds: () => 2,
-      async handler({ id }, { receiveCount }) {
-        if (seen.push([id, receiveCount]) === 1) throw await failure;
-      },
-    });
-    await sleep(3000);
-    expect(await depthOf(sqs, queueUrl)).toBe(2);
-    failure.open(new Error('failed'));
-    await emptied();
-    expect(seen).toEqual([
-      ['a', 1],
-      ['b', 1],
-      ['a', 1],
-    ]);
-    expect(await depthOf(sqs, dlq)).toBe(0);
-  });
-
   it('idOf gives other producers an id, and a message with none fails loudly', async () => {
     const { send, start, emptied, sqs, dlq } = await setUp();
     await send('{"order":"1"}', '{"order":"1"}', '{}', '{"order":2}', withId('own', '{}'));

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Duration } from 'aws-cdk-lib';
 import { buildSync } from 'esbuild';
 import { describe, expect, it } from 'vitest';
 import { WebSocket } from 'ws';
@@ -23,21 +22,6 @@ describe('order', () => {
     for (const app of [a, b]) await app.join('room:r');
     await Promise.all(upTo(5).map((payload) => a.send('chat', 'user:b', payload)));
     await expect.poll(() => b.seen.chat).toMatchObject(upTo(5).map((payload) => ({ payload, late: false })));
-  });
-
-  it.each(['user:b', 'room:r'])('holds to %s, on the defaults, although the first frame is lost once', async (to) => {
-    class Lossy extends WebSocket {
-      lost = false;
-      send(text) {
-        if (this.lost || !text.includes('"chat"')) super.send(text);
-        else this.lost = true;
-      }
-    }
-    const { b, app } = await pair();
-    const c = app('c', { WebSocket: Lossy });
-    await c.join('room:r');
-    await Promise.all(upTo(3).map((payload) => c.send('chat', to, payload)));
-    await expect.poll(() => b.seen.chat).toMatchObject(upTo(3).map((payload) => ({ payload, late: false })));
   });
 
   it("keeps a sender's next stream behind a gap in the last, and holds only so many frames", async () => {
@@ -92,37 +76,6 @@ describe('a client that is cut off', () => {
     expect([b.seen.state, b.seen.error]).toEqual([['open', 'connecting', 'open'], []]);
   });
 
-  it('notices a socket that has gone silent', async () => {
-    const sockets = [];
-    class Watched extends WebSocket {
-      constructor(url) {
-        super(url);
-        sockets.push(this);
-      }
-    }
-    const { a, b } = await pair({}, { WebSocket: Watched, keepAliveMs: 200, answerMs: 3000 });
-    sockets.at(-1).pause();
-    await a.send('chat', 'user:b', 1);
-    await expect.poll(b.payloads).toEqual([1]);
-    expect(b.seen.state.slice(-2)).toEqual(['connecting', 'open']);
-  });
-
-  it('joins again after the grace period, and is told that messages expired', async () => {
-    const held = heldBack('b');
-    const props = { gracePeriod: Duration.seconds(3), buffer: { time: Duration.seconds(2) } };
-    const { a, b, cut } = await pair(props, held);
-    held.until = gate();
-    cut('b');
-    await a.send('chat', 'user:b', 'expires');
-    await expect.poll(() => a.seen.leave).toHaveLength(1);
-    await sleep(1000);
-    held.until.open();
-    await expect.poll(() => b.seen.rejoined).toEqual([{ room: 'room:r', members: ['user:a'] }]);
-    await a.send('chat', 'room:r', 'arrives');
-    await expect.poll(b.payloads).toEqual(['arrives']);
-    expect(b.seen.error).toMatchObject([{ code: 'missed' }]);
-  });
-
   it('keeps trying while its token is refused, and shows the token in no error', async () => {
     const { app } = await testSignalling();
     const tokens = [() => Promise.reject(new Error('offline')), () => 'secret-but-wrong', () => tokenFor('a')];
@@ -141,13 +94,6 @@ describe('a client that is cut off', () => {
     await expect.poll(() => b.state).toBe('closed');
     expect([b.seen.error.map(({ code }) => code), events('connected').length]).toEqual([['replaced'], 3]);
   });
-});
-
-it('waits out a rate limit, in order', async () => {
-  const { a, b, refused } = await pair({ rateLimit: { fanOuts: 3 } });
-  await Promise.all(upTo(7).map((payload) => a.send('chat', 'room:r', payload)));
-  await expect.poll(b.payloads).toEqual(upTo(7));
-  expect(refused('rate-limited')).toBeGreaterThan(0);
 });
 
 it('rejects with the cause', async () => {

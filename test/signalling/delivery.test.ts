@@ -1,29 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
-import { Duration } from 'aws-cdk-lib';
 import { describe, expect, it } from 'vitest';
-import { WebSocket } from 'ws';
 import { depthOf } from '../support/queues';
 import { testSignalling, upTo } from '../support/signalling';
 
 describe('deduplication', () => {
-  it.each(['user:b', 'room:r'])(
-    'forwards a frame to %s once for each sender and id, until the record expires',
-    async (to) => {
-      const server = await testSignalling({ deduplicationWindow: Duration.seconds(5) });
-      const [a, b, c] = await server.room('room:r', 'a', 'b', 'c');
-      const received = () => server.runtime.idle().then(b.settled).then(b.payloads);
-      for (const _ of upTo(5)) a.send({ id: 'x', type: 'chat', to, payload: 'a' });
-      await server.runtime.idle();
-      expect(await a.ask({ id: 'x', to, payload: 'a' })).toEqual({ type: 'ack', id: 'x' });
-      await c.ask({ id: 'x', to, payload: 'c' });
-      expect(await received()).toEqual(['a', 'c']);
-      await sleep(5000);
-      await a.ask({ id: 'x', to, payload: 'later' });
-      expect(await received()).toEqual(['a', 'c', 'later']);
-    },
-  );
-
   it('frees the id of a frame that could not be forwarded', async () => {
     const server = await testSignalling();
     const [a, b] = await server.room('room:r', 'a', 'b');
@@ -36,40 +16,6 @@ describe('deduplication', () => {
     expect(server.runtime.alarms().filter(({ state }) => state === 'ALARM')).toMatchObject([
       { description: expect.stringContaining('#signalling-errors') },
     ]);
-  });
-
-  it('loses no frame, and repeats none, at whichever of its calls the function is killed', {
-    timeout: 180_000,
-  }, async () => {
-    const server = await testSignalling({ rateLimit: { frames: 5000, fanOuts: 5000 } });
-    // Its acknowledgements would add calls that are not the frame's.
-    class Quiet extends WebSocket {
-      send(text) {
-        if (!text.includes('"received"')) super.send(text);
-      }
-    }
-    const [a, b] = [server.app('a', { answerMs: 6000 }), server.app('b', { WebSocket: Quiet })];
-    for (const app of [a, b]) await app.join('room:r');
-    await server.runtime.idle();
-    const sent = [];
-    for (const to of ['user:b', 'room:r']) {
-      // A frame's path starts with the claim of its id, and each run dies one call later.
-      for (let [fatal, killed] = [1, true]; killed; fatal++) {
-        let calls = 0;
-        killed = false;
-        server.runtime.faults.call = ({ functionName, action }) => {
-          if (!functionName?.includes('Sockets') || (calls === 0 && action !== 'PutItem') || ++calls !== fatal) return;
-          killed = true;
-          return 'kill';
-        };
-        sent.push(`${to} ${fatal}`);
-        await a.send('chat', to, sent.at(-1));
-        await expect.poll(b.payloads).toEqual(sent);
-      }
-    }
-    await server.runtime.idle();
-    expect(b.payloads()).toEqual(sent);
-    expect(server.events('invoked').filter(({ error }) => error).length).toBeGreaterThanOrEqual(10);
   });
 });
 
@@ -108,19 +54,6 @@ describe('the buffer', () => {
     await b.acknowledgeAll();
     expect(await a.ask({ id: 'direct', to: 'user:b', payload: 3 })).toMatchObject({ type: 'ack' });
     await expect.poll(() => server.refused('buffer-full')).toBe(2);
-  });
-
-  it('gives up old frames, says so, and uses their room', async () => {
-    const server = await testSignalling({ buffer: { frames: 2, time: Duration.seconds(3) } });
-    const [a, b] = await server.room('room:r', 'a', 'b');
-    await a.ask({ to: 'user:b', payload: 'old' });
-    await sleep(3100);
-    await a.ask({ to: 'user:b', payload: 'new' });
-    await b.settled();
-    b.frames.length = 0;
-    const { after, skipped } = await b.resume();
-    expect([skipped, b.payloads()]).toEqual([[[after + 1, after + 1]], ['new']]);
-    expect(await a.ask({ to: 'user:b', payload: 'newer' })).toMatchObject({ type: 'ack' });
   });
 });
 

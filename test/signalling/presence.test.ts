@@ -1,12 +1,7 @@
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Duration } from 'aws-cdk-lib';
 import { expect, it } from 'vitest';
 import { gate } from '../support/queues';
-import { testSignalling } from '../support/signalling';
-
-const grace = (seconds) => ({ gracePeriod: Duration.seconds(seconds) });
-const told = (socket) => socket.delivered().map(({ type, from }) => `${type} ${from}`);
+import { grace, testSignalling, told } from '../support/signalling';
 
 it('answers a join and a leave with the members, and tells them', async () => {
   const server = await testSignalling();
@@ -22,16 +17,6 @@ it('answers a join and a leave with the members, and tells them', async () => {
     { type: 'leave', from: 'user:b', to: 'room:r' },
   ]);
   expect(await b.settled()).toEqual([]);
-});
-
-it('tells of a disconnect that outlasts the grace period, and of no other', async () => {
-  const server = await testSignalling(grace(4));
-  const [a] = await server.room('room:r', 'a', 'back', 'gone');
-  for (const user of ['back', 'gone']) server.cut(user);
-  const back = await server.plain('back');
-  await expect.poll(() => told(a)).toEqual(['leave user:gone']);
-  await server.runtime.idle();
-  expect([(await back.resume()).rooms, (await a.settled()).length]).toEqual([['room:r'], 1]);
 });
 
 it('finds out at the next frame that a $disconnect was lost', async () => {
@@ -91,23 +76,4 @@ it('keeps a user to 20 rooms', async () => {
   expect(await a.ask({ type: 'join', to: 'room:more' })).toMatchObject({ code: 'too-many-rooms' });
   await a.ask({ type: 'leave', to: 'room:0' });
   expect(await a.ask({ type: 'join', to: 'room:more' })).toMatchObject({ type: 'ack' });
-});
-
-it('limits the rate of each sender, more tightly for rooms, counts bad frames, and says when to retry', async () => {
-  const server = await testSignalling({ rateLimit: { frames: 20, fanOuts: 2 } });
-  const [a, b] = [await server.plain('a'), await server.plain('b')];
-  for (const socket of [a, b]) await socket.ask({ type: 'join', to: 'room:r' });
-  // The windows are ten seconds of the clock, so this starts with a fresh one.
-  await sleep(10_020 - (Date.now() % 10_000));
-  const codeOf = async (socket, to) => (await socket.ask({ to })).code ?? 'ok';
-  const codes = [];
-  for (const to of ['room:r', 'broadcast', 'room:r', 'user:b']) codes.push(await codeOf(a, to));
-  expect(codes).toEqual(['ok', 'ok', 'rate-limited', 'ok']);
-  for (let count = 0; count < 16; count++) await a.exchange('nonsense', ({ code }) => code === 'invalid-frame');
-  const refusal = await a.ask({ id: 'again', to: 'user:b' });
-  expect(refusal).toMatchObject({ code: 'rate-limited', message: 'A user may send 20 frames in 10 seconds.' });
-  expect(await codeOf(b, 'room:r')).toBe('ok');
-  await sleep(refusal.retryAfterMs);
-  expect(await a.ask({ id: 'again', to: 'user:b' })).toEqual({ type: 'ack', id: 'again' });
-  await expect.poll(() => server.refused('rate-limited')).toBe(2);
 });

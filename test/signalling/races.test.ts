@@ -1,10 +1,8 @@
-import { Duration } from 'aws-cdk-lib';
 import { describe, expect, it } from 'vitest';
 import { WebSocket } from 'ws';
 import { gate } from '../support/queues';
-import { heldBack, pair, testSignalling, upTo } from '../support/signalling';
+import { grace, heldBack, pair, testSignalling, upTo } from '../support/signalling';
 
-const grace = (seconds) => ({ gracePeriod: Duration.seconds(seconds) });
 const othersOf = async (socket) => (await socket.ask({ type: 'join', to: 'room:r' })).members;
 
 /** Holds back the nth such call from now on, and resolves once it has come. */

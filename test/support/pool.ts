@@ -4,7 +4,9 @@ import { ListQueuesCommand } from '@aws-sdk/client-sqs';
 import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { onTestFinished } from 'vitest';
 import { WorkerPool } from '../../lib/cdk';
-import { createRequester, createWorker } from '../../lib/workers';
+import { createWorker } from '../../lib/workers';
+import { Pool } from '../../lib/workers/pool';
+import { startRequester } from '../../lib/workers/requester';
 import { depthOf } from './queues';
 import { deployStack, testRuntime } from './runtime';
 
@@ -28,7 +30,8 @@ export async function testPool(propsOf = () => ({})) {
     ...runtime.clientConfig,
     credentials: runtime.credentialsFor(resolve(roleArn)),
   }));
-  const [counts, errors] = [[], []];
+  const [counts, errors, stops] = [[], [], []];
+  onTestFinished(async () => void (await Promise.all(stops.map((stop) => stop()))));
   const options = {
     pool: address,
     onCount: (...count) => counts.push(count.join(' ')),
@@ -52,13 +55,14 @@ export async function testPool(propsOf = () => ({})) {
     deadLetters: () => depthOf(sqs, resolve(pool.router.queue('echo').deadLetterQueue.queue.queueUrl)),
     replyQueues: async () => (await sqs.send(new ListQueuesCommand({ QueueNamePrefix: replyPrefix }))).QueueUrls ?? [],
     requester() {
-      const requester = createRequester({ ...options, aws: asClient });
-      onTestFinished(() => requester.close());
+      // A local queue can be used at once.
+      const requester = startRequester(new Pool({ ...options, aws: asClient }), 0);
+      stops.push(() => requester.close());
       return requester;
     },
     serve(service, handler, serveOptions) {
       const worker = createWorker({ ...options, aws: asWorker });
-      onTestFinished(() => worker.stop());
+      stops.push(() => worker.stop());
       return worker.serve(service, handler, serveOptions);
     },
     forkWorker() {
@@ -69,4 +73,10 @@ export async function testPool(propsOf = () => ({})) {
       return child;
     },
   };
+}
+
+/** Holds back the next call of this kind. */
+export function holdNext(runtime, action, until) {
+  let calls = 0;
+  runtime.faults.call = (call) => (call.action === action && calls++ === 0 ? until() : undefined);
 }

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { Duration } from 'aws-cdk-lib';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { expect, onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
@@ -120,3 +121,6 @@ export function heldBack(user) {
   const held = { until: undefined, token: () => Promise.resolve(held.until).then(() => tokenFor(user)) };
   return held;
 }
+
+export const grace = (seconds) => ({ gracePeriod: Duration.seconds(seconds) });
+export const told = (socket) => socket.delivered().map(({ type, from }) => `${type} ${from}`);

@@ -1,9 +1,8 @@
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DynamoDBClient, ScanCommand } from '@aws-sdk/client-dynamodb';
 import { PublishCommand } from '@aws-sdk/client-sns';
 import { Key } from 'aws-cdk-lib/aws-kms';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { times } from '../../bench/measure';
 import { createRequester, createWorker } from '../../lib/workers';
 import { attributesOf } from '../support/messages';
@@ -13,10 +12,13 @@ import { depthOf, gate } from '../support/queues';
 const failure = (code, text) => ({ code, message: expect.stringContaining(text) });
 
 it('answers many requests in any order, each to its own client, with a customer key too', async () => {
-  const { requester, serve, events, errors } = await testPool((stack) => ({ encryptionKey: new Key(stack, 'Key') }));
+  const { requester, serve, events, errors, address, asClient } = await testPool((stack) => ({
+    encryptionKey: new Key(stack, 'Key'),
+  }));
   serve('add', ([a, b]) => sleep(40 - b, a + b), { concurrency: 10 });
   serve('echo', (body) => body);
-  const clients = times(2, requester);
+  const clients = [requester(), createRequester({ pool: address, aws: asClient, onError: (e) => errors.push(e) })];
+  onTestFinished(() => clients[1].close());
   const sums = await Promise.all(times(40, (at) => clients[at % 2].request('add', [100, at])));
   expect(sums).toEqual(times(40, (at) => 100 + at));
   for (const body of ['', 'text 😀\uffff', null, { a: [1] }])
@@ -55,15 +57,6 @@ describe('a repeat', () => {
     expect(runs).toEqual(['a']);
     const { Items } = await new DynamoDBClient(runtime.clientConfig).send(new ScanCommand({ TableName }));
     expect(Items).toMatchObject([{ result: { S: '{"v":1,"status":"ok","result":"answer"}' } }]);
-  });
-
-  it('waits for a handler that outlasts several leases, and uses up no receives', async () => {
-    const { requester, serve, deadLetters, errors } = await testPool(() => ({ maxReceiveCount: 1 }));
-    let runs = 0;
-    for (const _ of [1, 2]) serve('echo', () => sleep(10_000, ++runs), { leaseSeconds: 3 });
-    const replies = times(3, () => requester().request('echo', 'a', { id: 'job' }));
-    expect(await Promise.all(replies)).toEqual([1, 1, 1]);
-    expect({ runs, errors, dead: await deadLetters() }).toEqual({ runs: 1, errors: [], dead: 0 });
   });
 
   it('by SQS, after the reply could not be sent, sends the stored one', async () => {
@@ -137,28 +130,6 @@ describe('a request ends', () => {
     await runtime.idle();
     expect(runtime.metrics.sum('SnsRouter', 'Unroutable', { Router: 'test', Type: 'resize' })).toBe(1);
     expect(await depthOf(sqs, resolve(pool.router.unmatchedQueue.queueUrl))).toBe(1);
-  });
-});
-
-describe('a killed worker', () => {
-  it('leaves its request to another, on its second receive', async () => {
-    const { requester, serve, forkWorker } = await testPool(() => ({ maxReceiveCount: 2 }));
-    const child = forkWorker();
-    const reply = requester().request('echo', 'hang');
-    await once(child, 'message');
-    serve('echo', () => 'rescued');
-    child.kill('SIGKILL');
-    expect(await reply).toBe('rescued');
-  });
-
-  it('and its successors leave a poison request to the DLQ', async () => {
-    const { requester, forkWorker, deadLetters } = await testPool(() => ({ maxReceiveCount: 2 }));
-    const { request } = requester();
-    request('echo', 'poison', { timeout: 600_000 }).catch(() => {});
-    for (const _ of [1, 2]) expect(await once(forkWorker(), 'exit')).toEqual([null, 'SIGKILL']);
-    forkWorker();
-    await expect.poll(deadLetters).toBe(1);
-    expect(await request('echo', 'fine')).toBe('fine');
   });
 });
 

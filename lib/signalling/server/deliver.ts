@@ -11,7 +11,7 @@ export async function deliver(server: Server, user: string, frames: readonly Buf
   const session = await server.buffers.store(user, frames);
   if (typeof session === 'string') return session;
   const first = session.head - frames.length + 1;
-  await postToUser(
+  await post(
     server,
     user,
     session,
@@ -23,16 +23,11 @@ export async function deliver(server: Server, user: string, frames: readonly Buf
 /** Tells a user how far their buffer goes, and so finds out whether they are there. */
 export async function sendPong(server: Server, user: string): Promise<Delivery> {
   const session = await server.sessions.get(user);
-  if (session) await postToUser(server, user, session, [pongOf(session)]);
+  if (session) await post(server, user, session, [pongOf(session)]);
   return session ? 'stored' : 'unknown';
 }
 
-async function postToUser(
-  server: Server,
-  user: string,
-  session: Session,
-  frames: readonly ServerFrame[],
-): Promise<void> {
+async function post(server: Server, user: string, session: Session, frames: readonly ServerFrame[]): Promise<void> {
   const { connectionId, gone } = session;
   const posted = await server.sockets.postAll(connectionId, frames);
   if (posted === 'gone' && !gone) await scheduleDeparture(server, { user, connectionId });
