@@ -2,24 +2,19 @@
 // single message. Each group is running, ready for a slot, waiting for a duplicate to finish elsewhere, or stalled
 // until the idempotency store answers.
 
-import type { SQSClient, Message as SqsMessage } from '@aws-sdk/client-sqs';
+import type { Message as SqsMessage } from '@aws-sdk/client-sqs';
 import { LIMITS } from '../../aws/limits';
 import { backoffMillis } from '../../util/backoff';
 import { checkInteger } from '../../util/check-integer';
 import { ConsumeError } from '../errors';
 import { type Lease, Leases } from './leases';
 import { decodeMessage } from './message';
-import { Poller } from './poller';
+import { Poller, type QueueOptions } from './poller';
 import type { Processor } from './processor';
-import type { ErrorReporter } from './reporter';
 
-export interface DispatcherOptions {
-  readonly sqs: SQSClient;
-  readonly queueUrl: string;
+export interface DispatcherOptions extends QueueOptions {
   readonly concurrency: number;
   readonly prefetch: number;
-  readonly leaseSeconds: number;
-  readonly reporter: ErrorReporter;
   readonly process: Processor;
   retrySeconds(receiveCount: number): number;
 }
@@ -48,15 +43,11 @@ export class Dispatcher {
   private stopping: Promise<void> | undefined;
 
   constructor(private readonly options: DispatcherOptions) {
-    const { sqs, queueUrl, leaseSeconds, reporter } = options;
-    checkInteger('leaseSeconds', leaseSeconds, 2, 3600);
+    checkInteger('leaseSeconds', options.leaseSeconds, 2, 3600);
     checkInteger('concurrency', options.concurrency, 1, 10_000);
-    this.leases = new Leases(sqs, queueUrl, leaseSeconds, reporter);
-    this.poller = new Poller({
-      ...options,
-      capacity: this.capacity.bind(this),
-      onMessages: this.onMessages.bind(this),
-    });
+    this.leases = new Leases(options.sqs, options.queueUrl, options.leaseSeconds, options.reporter);
+    const [capacity, onMessages] = [this.capacity.bind(this), this.onMessages.bind(this)];
+    this.poller = new Poller({ ...options, capacity, onMessages });
     this.poller.poll();
   }
 

@@ -2,11 +2,14 @@ import { ReceiveMessageCommand, type SQSClient, type Message as SqsMessage } fro
 import { backoffMillis } from '../../util/backoff';
 import type { ErrorReporter } from './reporter';
 
-export interface PollerOptions {
+export interface QueueOptions {
   readonly sqs: SQSClient;
   readonly queueUrl: string;
   readonly leaseSeconds: number;
   readonly reporter: ErrorReporter;
+}
+
+interface PollerOptions extends QueueOptions {
   /** How many messages to ask for now, given how many the calls under way may bring. */
   capacity(requested: number): number;
   onMessages(messages: readonly SqsMessage[]): void;

@@ -23,8 +23,8 @@ interface Pending {
   readonly entry: Entry;
   readonly resolve: (published: Published) => void;
   readonly reject: (error: PublishError) => void;
-  /** Resolves to whether it may be sent. */
-  readonly valid: Promise<boolean>;
+  /** Resolves to `true` if it may be sent. */
+  readonly valid: Promise<unknown>;
   attempts: number;
   /** An attempt may have succeeded although its reply was lost. */
   inDoubt: boolean;
@@ -44,13 +44,7 @@ export class PublishBatcher {
   /** It has its place in its group from now on, however long its check takes. */
   send(entry: Entry, check: Promise<void> = Promise.resolve()): Promise<Published> {
     return new Promise((resolve, reject) => {
-      const valid = check.then(
-        () => true,
-        (error: unknown) => {
-          reject(error);
-          return false;
-        },
-      );
+      const valid = check.then(() => true).catch(reject);
       const pending = { entry, resolve, reject, valid, attempts: 0, inDoubt: false };
       const queued = this.groups.get(entry.request.MessageGroupId);
       if (queued) return queued.push(pending);

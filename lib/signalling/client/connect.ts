@@ -49,7 +49,7 @@ class Client {
         onClose: (error) => {
           this.outbox.pause();
           this.inbox.stop();
-          this.setState('connecting');
+          this.enter('connecting');
           if (error) this.emit('error', error);
         },
       },
@@ -119,7 +119,7 @@ class Client {
       this.outbox.add('leave', room, undefined, { first: true }).catch((error) => this.emit('error', error));
     }
     this.outbox.start(frame.rooms);
-    this.setState('open');
+    this.enter('open');
   }
 
   private end(error: SignallingError): void {
@@ -127,11 +127,11 @@ class Client {
     this.inbox.stop();
     this.sequencer.close();
     this.outbox.close(error);
-    this.setState('closed');
+    this.enter('closed');
     this.listeners.clear();
   }
 
-  private setState(state: State): void {
+  private enter(state: State): void {
     if (state === this.state) return;
     this.state = state;
     this.emit('state', state);

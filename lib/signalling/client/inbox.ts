@@ -42,9 +42,9 @@ export class Inbox {
   }
 
   stop(): void {
-    clearTimeout(this.resumeTimer);
+    this.cancelResume();
     clearTimeout(this.ackTimer);
-    [this.resumeTimer, this.ackTimer] = [undefined, undefined];
+    this.ackTimer = undefined;
   }
 
   take({ position, ...frame }: Delivered): void {
@@ -71,8 +71,7 @@ export class Inbox {
     // Some of what the server has given up may be here all the same.
     for (const at of [...this.early.keys()].filter((at) => at <= (this.position ?? 0)).sort((a, b) => a - b))
       this.pass(at);
-    clearTimeout(this.resumeTimer);
-    this.resumeTimer = undefined;
+    this.cancelResume();
     this.advance(head);
   }
 
@@ -86,10 +85,7 @@ export class Inbox {
     const moved = this.position > before;
     if (moved) this.scheduleAck();
     if (!this.resumed) return;
-    if (moved || this.position >= this.head) {
-      clearTimeout(this.resumeTimer);
-      this.resumeTimer = undefined;
-    }
+    if (moved || this.position >= this.head) this.cancelResume();
     if (this.position < this.head) this.resumeTimer ??= setTimeout(() => this.ask(), GAP_MILLIS);
   }
 
@@ -113,8 +109,13 @@ export class Inbox {
     if (frame) this.listener.deliver(frame);
   }
 
-  private ask(): void {
+  private cancelResume(): void {
     clearTimeout(this.resumeTimer);
+    this.resumeTimer = undefined;
+  }
+
+  private ask(): void {
+    this.cancelResume();
     this.resumeTimer = setTimeout(() => this.ask(), this.retryMillis);
     this.listener.resume(this.position);
   }

@@ -45,35 +45,25 @@ export class ReconnectingSocket {
 
   private async connect(): Promise<void> {
     const attempt = ++this.attempt;
-    const current =
-      <T>(listener: (event: T) => void) =>
-      (event?: T): void => {
-        if (attempt === this.attempt) listener(event as T);
-      };
-    const drop = current((cause) => this.drop(cause));
+    const isCurrent = (): boolean => attempt === this.attempt;
     this.expectAnswer();
     try {
       const url = new URL(this.options.url);
       url.searchParams.set('token', await this.options.token());
-      if (attempt !== this.attempt) return;
+      if (!isCurrent()) return;
       const socket = new this.options.WebSocket(url.href);
       this.socket = socket;
       // An event holds the socket, whose URL holds the token, so none is passed on as a cause.
-      for (const type of ['close', 'error'] as const) socket.addEventListener(type, () => drop());
-      socket.addEventListener(
-        'message',
-        current(({ data }: { readonly data: unknown }) => this.receive(String(data))),
-      );
-      socket.addEventListener(
-        'open',
-        current(() => {
-          this.open = true;
-          this.alive();
-          this.listener.onOpen();
-        }),
-      );
+      for (const type of ['close', 'error'] as const) socket.addEventListener(type, () => isCurrent() && this.drop());
+      socket.addEventListener('message', ({ data }) => isCurrent() && this.receive(String(data)));
+      socket.addEventListener('open', () => {
+        if (!isCurrent()) return;
+        this.open = true;
+        this.alive();
+        this.listener.onOpen();
+      });
     } catch (cause) {
-      drop(cause);
+      if (isCurrent()) this.drop(cause);
     }
   }
 
@@ -91,10 +81,10 @@ export class ReconnectingSocket {
   }
 
   private expectAnswer(): void {
-    this.deadline ??= setTimeout(() => this.drop(undefined), this.options.answerMs);
+    this.deadline ??= setTimeout(() => this.drop(), this.options.answerMs);
   }
 
-  private drop(cause: unknown): void {
+  private drop(cause?: unknown): void {
     const { open } = this;
     this.close();
     this.next = setTimeout(() => this.connect(), backoffMillis(++this.failures, 250, 15_000));

@@ -11,12 +11,8 @@ export async function deliver(server: Server, user: string, frames: readonly Buf
   const session = await server.buffers.store(user, frames);
   if (typeof session === 'string') return session;
   const first = session.head - frames.length + 1;
-  await post(
-    server,
-    user,
-    session,
-    frames.map((frame, at) => ({ ...frame, position: first + at })),
-  );
+  const delivered = frames.map((frame, at) => ({ ...frame, position: first + at }));
+  await post(server, user, session, delivered);
   return 'stored';
 }
 
