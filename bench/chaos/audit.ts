@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { fromEnveloped, fromRaw, type Message, type Received } from '../../lib/aws/message';
-import { queueState } from '../../lib/operations/queue-state';
+import { describeQueue } from '../../lib/operations/queue';
 import { readParked } from '../../lib/router/parked';
 import { toEnvelopeAttributes } from '../../lib/routes/attributes';
 import { append } from '../../lib/util/collections';
@@ -26,7 +26,7 @@ export interface Audit {
  */
 export async function awaitHidden(sqs: SQSClient, urls: readonly string[]): Promise<number> {
   const hidden = async (): Promise<number> =>
-    (await Promise.all(urls.map((url) => queueState(sqs, url)))).reduce((sum, { inFlight }) => sum + inFlight, 0);
+    (await Promise.all(urls.map((url) => describeQueue(sqs, url)))).reduce((sum, { depth }) => sum + depth.inFlight, 0);
   const count = await hidden();
   for (let second = 0; second < MAX_HIDDEN_SECONDS && (await hidden()) > 0; second++) await sleep(1_000);
   return count;

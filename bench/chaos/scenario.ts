@@ -6,10 +6,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { LIMITS, messageBytes } from '../../lib/aws/limits';
+import { readDirectory } from '../../lib/aws/parameters';
 import { PublishBatcher } from '../../lib/client/publish/publish-batcher';
 import type { Faults, Runtime } from '../../lib/local/runtime';
 import { connect } from '../../lib/operations/aws';
-import { directoryOf, findRouter } from '../../lib/operations/find-router';
+import { findRouter } from '../../lib/operations/find-router';
 import { mapConcurrently } from '../../lib/util/concurrency';
 import { type Audit, audit, awaitHidden, findCopies } from './audit';
 import { type Injected, inject } from './faults';
@@ -58,7 +59,7 @@ export async function runScenario(
 
   const aws = connect({ endpoint: runtime.endpoint });
   const manifest = await findRouter(aws, { stack: STACK });
-  const queues = new Map([...(await directoryOf(aws, manifest))].map(([name, { url }]) => [name, url]));
+  const queues = new Map([...(await readDirectory(aws.ssm, manifest.directory))].map(([name, { url }]) => [name, url]));
   const messages = traffic(scenario.messages, seed);
   const denied = new Set<string>();
   const faults = inject(runtime.faults, seed, denied, Math.min(MAX_LAG_MILLIS, messages.length / 4));

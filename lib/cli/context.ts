@@ -7,7 +7,7 @@ export interface Context {
   readonly stdout: { write(text: string): unknown };
   readonly stderr: { write(text: string): unknown; readonly isTTY?: boolean };
   /** Shorter waits, for an endpoint that delivers at once. */
-  readonly waits?: { readonly pollSeconds?: number; readonly leaseSeconds?: number; readonly probeSeconds?: number };
+  readonly waits?: Partial<Record<'pollSeconds' | 'leaseSeconds' | 'probeSeconds', number>>;
   exitCode?: typeof process.exitCode;
 }
 

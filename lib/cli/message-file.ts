@@ -1,18 +1,14 @@
-// A JSON Lines file of messages, each as the publisher takes it.
+// Reads a JSON Lines file of messages for `publish`.
 
-import { readFile, stat } from 'node:fs/promises';
-import { buffer } from 'node:stream/consumers';
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import type { Draft, Entry } from '../client/publish/entry';
+import type { NumberedEntry } from '../operations/publish';
 import { exactNumber } from '../routes/attributes';
 import { isObject } from '../util/json';
 import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 import { context } from './context';
-
-export interface NumberedEntry {
-  readonly line: number;
-  readonly entry: Entry;
-}
 
 const KEYS = ['headers', 'body', 'id', 'groupId', 'attributes'];
 const MAX_BYTES = 128 * 2 ** 20;
@@ -21,34 +17,26 @@ const MAX_PROBLEMS = 20;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)/g;
 
 export async function readText(file: string): Promise<string> {
-  const tooLarge = new Error(`${nameOf(file)} is over 128 MiB. Split it.`);
-  let bytes: Buffer;
-  if (file === '-') {
-    bytes = await buffer(
-      (async function* (size = 0) {
-        for await (const chunk of context().stdin) {
-          size += chunk.length;
-          if (size > MAX_BYTES) throw tooLarge;
-          yield chunk;
-        }
-      })(),
-    );
-  } else {
-    const stats = await stat(file).catch(() => undefined);
-    if (!stats?.isFile()) throw new Error(`There is no file ${quote(file)}. Give a JSON Lines file, or - to pipe one.`);
-    if (stats.size > MAX_BYTES) throw tooLarge;
-    bytes = await readFile(file);
+  if (file !== '-' && !(await stat(file).catch(() => undefined))?.isFile()) {
+    throw new Error(`There is no file ${quote(file)}. Give a JSON Lines file, or - for standard input.`);
+  }
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of file === '-' ? context().stdin : createReadStream(file)) {
+    size += chunk.length;
+    if (size > MAX_BYTES) throw new Error(`${nameOf(file)} is over 128 MiB. Split it.`);
+    chunks.push(chunk);
   }
   try {
     // The decoder drops a byte order mark.
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
   } catch {
     throw new Error(`${nameOf(file)} is not UTF-8. Save it in that encoding.`);
   }
 }
 
 /** Throws if any line is bad, and names it. */
-export function entriesOf(text: string, file: string, entryOf: (draft: Draft) => Entry): NumberedEntry[] {
+export function parseMessages(text: string, file: string, toEntry: (draft: Draft) => Entry): NumberedEntry[] {
   const entries: NumberedEntry[] = [];
   const problems: string[] = [];
   const lines = new Map<string, number>();
@@ -57,7 +45,7 @@ export function entriesOf(text: string, file: string, entryOf: (draft: Draft) =>
     if (entries.length === MAX_MESSAGES)
       throw new Error(`${nameOf(file)} has over ${MAX_MESSAGES} messages. Split it.`);
     try {
-      const entry = entryOf(draftOf(line));
+      const entry = toEntry(parseLine(line));
       // A FIFO topic would discard it and report success.
       if (entry.request.MessageDeduplicationId && lines.has(entry.id)) {
         throw new Error(`Its id is that of line ${lines.get(entry.id)}. On a FIFO topic, give each its own.`);
@@ -76,7 +64,7 @@ export function entriesOf(text: string, file: string, entryOf: (draft: Draft) =>
   return entries;
 }
 
-function draftOf(line: string): Draft {
+function parseLine(line: string): Draft {
   const example = 'Write each message on one line, as {"headers":{"type":"order.placed"},"body":{}}.';
   let value: unknown;
   try {

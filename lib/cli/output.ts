@@ -1,9 +1,13 @@
-import { printable } from '../util/text';
+import { messageOf, printable } from '../util/text';
 import { context } from './context';
 
 export const EXIT = { fine: 0, findings: 1, badCall: 2 } as const;
 
-/** Lines for a person. Whatever users' text they hold cannot act on the terminal. */
+export function setExitCode({ failed, findings }: { readonly failed?: boolean; readonly findings: boolean }): void {
+  context().exitCode = failed ? EXIT.badCall : findings ? EXIT.findings : EXIT.fine;
+}
+
+/** Prints lines for a person. Control characters are escaped, so users' text cannot act on the terminal. */
 export function print(...lines: readonly string[]): void {
   context().stdout.write(`${lines.map(printable).join('\n')}\n`);
 }
@@ -13,9 +17,12 @@ export function printJson(value: unknown): void {
   print(JSON.stringify(value));
 }
 
+export function printResult({ json }: { readonly json?: boolean }, value: unknown, lines: readonly string[]): void {
+  print(...(json ? [JSON.stringify(value)] : lines));
+}
+
 export function printError(error: unknown): void {
-  const message = error instanceof Error ? error.message : String(error);
-  context().stderr.write(`sns-router: ${message.split('\n').map(printable).join('\n')}\n`);
+  context().stderr.write(`sns-router: ${messageOf(error).split('\n').map(printable).join('\n')}\n`);
 }
 
 /** Rows as lines, with the cells of each column aligned. */
@@ -24,4 +31,8 @@ export function columns(rows: readonly (readonly string[])[], indent = ''): stri
   const widths: number[] = [];
   for (const row of cells) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
   return cells.map((row) => (indent + row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join('  ')).trimEnd());
+}
+
+export function counted(count: number, noun = 'message'): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -1,10 +1,9 @@
-// The clients of the commands that talk to AWS or to the local runtime.
+// The SDK clients that operations use, for AWS or the local runtime.
 
 import { CloudFormationClient } from '@aws-sdk/client-cloudformation';
 import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { SSMClient } from '@aws-sdk/client-ssm';
-import { type Command, InvalidArgumentError } from 'commander';
 import { createClient } from '../aws/clients';
 import { explainFailure } from './failures';
 
@@ -12,7 +11,6 @@ export interface AwsOptions {
   readonly profile?: string;
   readonly region?: string;
   readonly endpoint?: string;
-  readonly json?: boolean;
 }
 
 export interface Aws {
@@ -26,19 +24,11 @@ export interface Aws {
 
 const LOOPBACK = /^https?:\/\/(127\.0\.0\.1|localhost|\[::1\])(:|\/|$)/;
 
-export function withAwsOptions(command: Command): Command {
-  return command
-    .option('--profile <name>', 'an AWS profile, in place of AWS_PROFILE')
-    .option('--region <name>', "in place of AWS_REGION or the profile's")
-    .option('--endpoint <url>', 'of the local runtime, in place of AWS_ENDPOINT_URL', url)
-    .option('--json', 'print the result as one line of JSON');
-}
-
 export function connect(options: AwsOptions): Aws {
   const { env } = process;
   const { profile } = options;
   const endpoint = options.endpoint ?? (env.AWS_ENDPOINT_URL || undefined);
-  // The local runtime takes anyone, so nobody need set up an account to try it.
+  // The local runtime accepts any credentials, so trying it needs no AWS account.
   const anonymous = LOOPBACK.test(endpoint ?? '') && !profile && !env.AWS_PROFILE;
   const config = {
     profile,
@@ -49,8 +39,13 @@ export function connect(options: AwsOptions): Aws {
     timeoutMillis: 20_000,
   };
 
-  /** Every failure of the client comes with its cause and its fix, under its own name. */
-  function explaining<Client extends object>(service: string, client: Client): Client {
+  /** Rewrites each error's message to give the cause and the fix. The error keeps its name. */
+  function create<Client extends object>(
+    service: string,
+    Service: new (config: object) => Client,
+    region = config.region,
+  ): Client {
+    const client = createClient(Service, { ...config, region });
     (client as SQSClient).middlewareStack.add(
       (next, context) => (call) =>
         next(call).catch((error: Error) => {
@@ -64,14 +59,9 @@ export function connect(options: AwsOptions): Aws {
 
   return {
     endpoint,
-    cloudformation: explaining('cloudformation', createClient(CloudFormationClient, config)),
-    ssm: explaining('ssm', createClient(SSMClient, config)),
-    sqs: explaining('sqs', createClient(SQSClient, { ...config })),
-    sns: (region = config.region) => explaining('sns', createClient(SNSClient, { ...config, region })),
+    cloudformation: create('cloudformation', CloudFormationClient),
+    ssm: create('ssm', SSMClient),
+    sqs: create('sqs', SQSClient),
+    sns: (region) => create('sns', SNSClient, region),
   };
-}
-
-function url(text: string): string {
-  if (/^https?:\/\//.test(text) && URL.canParse(text)) return text;
-  throw new InvalidArgumentError('Give a URL such as http://127.0.0.1:4588.');
 }

@@ -1,14 +1,12 @@
-// From a stack's name to its routers, by the manifests among its outputs.
+// Finds a stack's routers from the manifests in its outputs.
 
 import { DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
-import type { Command } from 'commander';
-import { readDirectory } from '../aws/parameters';
 import { type DirectoryEntry, MANIFEST_OUTPUT, type Manifest } from '../formats/directory';
 import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
-import { type Aws, type AwsOptions, withAwsOptions } from './aws';
+import type { Aws } from './aws';
 
-export interface StackOptions extends AwsOptions {
+export interface RouterSelector {
   readonly stack?: string;
   readonly router?: string;
 }
@@ -16,18 +14,10 @@ export interface StackOptions extends AwsOptions {
 export type Directory = ReadonlyMap<string, DirectoryEntry>;
 
 /** What `dev` deploys. */
-const LOCAL_STACK = 'Dev';
-
-export function withStackOptions(command: Command): Command {
-  return withAwsOptions(
-    command
-      .option('--stack <name>', `the CloudFormation stack; with an endpoint, ${LOCAL_STACK} by default`)
-      .option('--router <name>', "its routerName or its construct's path, where the stack holds several"),
-  );
-}
+export const LOCAL_STACK = 'Dev';
 
 /** The router that was asked for, or else all of them. */
-export async function findRouters(aws: Aws, { stack, router }: StackOptions): Promise<Manifest[]> {
+export async function findRouters(aws: Aws, { stack, router }: RouterSelector): Promise<Manifest[]> {
   const StackName = stack || (aws.endpoint && LOCAL_STACK);
   if (!StackName) throw new Error('Name the stack with --stack, or the local runtime with --endpoint.');
   const { Stacks: [found] = [] } = await aws.cloudformation.send(new DescribeStacksCommand({ StackName }));
@@ -37,7 +27,7 @@ export async function findRouters(aws: Aws, { stack, router }: StackOptions): Pr
     .sort((a, b) => (a.routerName < b.routerName ? -1 : 1));
   if (manifests.length === 0) {
     throw new Error(
-      `The stack ${quote(StackName)} (${found?.StackStatus}) has no router among its outputs. Name the stack that holds the ContentRouter, a nested one if it is there, once it is deployed.`,
+      `The stack ${quote(StackName)} (${found?.StackStatus}) has no router among its outputs. Name the deployed stack that holds the ContentRouter. If that is a nested stack, give its own name.`,
     );
   }
   if (manifests.some(({ v }) => v !== 1)) {
@@ -50,14 +40,10 @@ export async function findRouters(aws: Aws, { stack, router }: StackOptions): Pr
   throw new Error(`The stack ${quote(StackName)} has no router ${quote(router)}. ${suggestion(router, names)}`);
 }
 
-export async function findRouter(aws: Aws, options: StackOptions): Promise<Manifest> {
+export async function findRouter(aws: Aws, options: RouterSelector): Promise<Manifest> {
   const manifests = await findRouters(aws, options);
   if (manifests.length === 1) return manifests[0] as Manifest;
   const names = manifests.map(({ routerName }) => quote(routerName)).join(', ');
   const fix = options.router === undefined ? 'Choose one with --router' : 'Give each its own routerName';
   throw new Error(`The stack holds the routers ${names}. ${fix}.`);
-}
-
-export function directoryOf({ ssm }: Aws, manifest: Manifest): Promise<Directory> {
-  return readDirectory(ssm, manifest.directory);
 }

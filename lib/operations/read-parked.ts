@@ -2,7 +2,7 @@ import { fromRaw, type Received } from '../aws/message';
 import { NOTE_ATTRIBUTE, type Parked, readParked } from '../router/parked';
 
 /** One message whose note cannot be read must not stop a command for the rest. */
-export function tryParked(received: Received): Parked & { readonly unreadable?: boolean } {
+export function tryReadParked(received: Received): Parked & { readonly unreadable?: boolean } {
   try {
     return readParked(received);
   } catch {

@@ -7,15 +7,24 @@ import { expect, it, onTestFinished } from 'vitest';
 import { runCommand, startCommand } from '../support/command';
 import { testRuntime } from '../support/runtime';
 
-const probe = (endpoint, ...more) => [
-  'probe',
-  'examples/orders/routes.ts',
-  '--endpoint',
-  endpoint,
-  '--wait',
-  '1',
-  ...more,
-];
+const probe = (endpoint, ...more) => ['probe', 'examples/orders/routes.ts', '--endpoint', endpoint, ...more];
+
+/** Which messages each subscription must get, written by hand from the table and the shapes. */
+const EXPECTED = {
+  audit: ({ type }) => type?.startsWith('order.'),
+  review: ({ type, amount }) => type === 'order.placed' && Number(amount) >= 10_000,
+  refunds: ({ type }) => type === 'order.canceled',
+  ledger: ({ type }) => type === 'order.canceled' || type === 'order.shipped',
+  'anything-but on an absent key': ({ probe_a: a }) => a !== undefined && a !== 'x',
+  'exists: false beside anything-but': ({ probe_a: a }) => a !== 'x',
+  'exists: false inside $or': ({ probe_a: a, probe_b: b }) => (a === undefined && b === 'x') || a === 'y',
+  'anything-but with a list of prefixes': ({ probe_a: a }) => a !== undefined && !/^[xz]/.test(a),
+  'no policy': () => true,
+};
+
+const headersOf = ({ attributes = {} }) =>
+  Object.fromEntries(Object.keys(attributes).map((name) => [name, attributes[name].StringValue]));
+const sorted = (messages) => messages.map((headers) => JSON.stringify(Object.entries(headers).sort())).sort();
 
 async function leftOver({ sns, sqs }) {
   const { Topics = [] } = await sns.send(new ListTopicsCommand({}));
@@ -51,6 +60,14 @@ it('tries each policy and each unrecorded shape on messages that match and that 
     expect(predicted).toBeGreaterThan(0);
     expect(predicted === samples).toBe(kind === 'control');
   }
+  const published = local.events('published').map(headersOf);
+  expect(published).toHaveLength(samples);
+  for (const [name, matches] of Object.entries(EXPECTED)) {
+    const at = policies.findIndex((policy) => policy.name === name);
+    const arrived = local.events('enqueued').filter(({ queueName }) => queueName.endsWith(`-${at}`));
+    expect(sorted(arrived.map(headersOf)), name).toEqual(sorted(published.filter(matches)));
+    expect(policies[at].predicted, name).toBe(published.filter(matches).length);
+  }
   expect(local.events('enqueued')).toHaveLength(policies.reduce((sum, { predicted }) => sum + predicted, 0));
   expect(await leftOver(local)).toEqual([]);
 });
@@ -68,7 +85,7 @@ it('reports a policy that is refused, a message that is missing and one that is 
   expect(stdout).toMatch(/list of prefixes +REFUSED: .*FilterPolicy/);
   expect(stdout).toMatch(/beside anything-but +WRONG: \d+ of \d+ missing, 0 unexpected\n.*policy.*\n +missing: type=/);
   expect(stdout).toMatch(/audit +WRONG: 0 of \d+ missing, \d+ unexpected\n.*policy.*\n +unexpected: type=/);
-  expect(stdout).toMatch(/review +got its \d+, and no other/);
+  expect(stdout).toMatch(/review +OK: \d+ delivered, as predicted/);
   expect(await leftOver(local)).toEqual([]);
 });
 

@@ -52,7 +52,7 @@ it('names each bad line by its number before anything is sent', async () => {
     '{"headers":{"type":"placed"},"body":{"id":9007199254740993,"text":"9007199254740993\\""}}',
     '[]',
   ];
-  const { status, stderr } = await router.start(['publish', '--file', '-'], { input: lines.join('\n') }).ended;
+  const { status, stderr } = await router.pipe(lines.join('\n'), 'publish', '--file', '-');
   expect(status).toBe(2);
   expect(stderr.trimEnd().split('\n')).toEqual(
     [

@@ -61,7 +61,7 @@ it('finds the type inside an envelope, and leaves the dead letters of a queue th
   expect((await router.received('orders')).map(({ Body }) => JSON.parse(Body).MessageId)).toEqual([MessageId]);
 });
 
-it.each([false, true])("does the function's work for the fallback's dead letters (FIFO: %s)", async (fifo) => {
+it.each([false, true])("does the router Lambda's work for the fallback's dead letters (FIFO: %s)", async (fifo) => {
   const router = await operatedRouter(tableWith({ ...REFUNDS, when: { type: { regex: '^ref' } } }), { fifo });
   const { runtime, manifest } = router;
   const publish = (type, body) =>

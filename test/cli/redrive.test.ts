@@ -107,7 +107,7 @@ it('keeps what a queue denies, names the permission, and still serves the other 
   expect((await router.received('ledger')).length).toBeLessThanOrEqual(80);
 });
 
-it('holds to --rate, and at Ctrl-C shows again what it was holding', async () => {
+it('holds to --rate, and at Ctrl-C makes the messages it held visible again', async () => {
   const router = await operatedRouter(tableWith(REFUNDS));
   await router.park('unknown', 3);
   await router.park('refunded', 50);
@@ -127,15 +127,4 @@ it('ends although each message that it sends comes straight back', async () => {
   router.runtime.on('event', (event) => event.type === 'enqueued' && event.queueUrl === url && fail());
   expect(await router.json('redrive', '--destination', 'orders')).toMatchObject({ status: 0, redriven: 1 });
   expect(await router.depth(dlq)).toEqual([1, 0]);
-});
-
-it('counts once, and shows again, what it has held for longer than one lease', async () => {
-  const router = await operatedRouter(tableWith(REFUNDS));
-  await router.park('unknown', 4);
-  await router.park('refunded', 26);
-  const result = await router.json('redrive', router.file, '--rate', '2');
-  expect(result).toMatchObject({ redriven: 26, stayed: 4, unreached: 0, stderr: expect.stringContaining('4 staying') });
-  const receives = (await router.received('unmatched')).map(({ Attributes }) => Attributes.ApproximateReceiveCount);
-  // The first lease, one longer hold, and this receive.
-  expect(receives).toEqual(['3', '3', '3', '3']);
 });

@@ -102,7 +102,7 @@ describe('bad input', () => {
     await expectOneLine(['redrive', 'nowhere.ts'], env, /There is no file "nowhere.ts"/);
     await expectOneLine(['redrive'], env, /either the table's file.*or --destination/);
     await runtime.close();
-    await expectOneLine(local, env, /Nothing answers at http.*Start sns-router dev/);
+    await expectOneLine(local, env, /Cannot connect to http.*Start sns-router dev/);
   });
 
   it("uses a profile's region and credentials, and names the permission that they lack", async () => {

@@ -41,7 +41,7 @@ it('keeps header values and bodies text in the terminal', async () => {
   expect(stdout).toMatch(/^[ -~\n]+$/);
 });
 
-it('refuses to look where looking would move messages towards a dead-letter queue', async () => {
+it('refuses to scan where receiving would move messages towards a dead-letter queue', async () => {
   const router = await operatedRouter(tableWith());
   await router.park('refunded', 1);
   const QueueUrl = router.manifest.fallbackDlq;

@@ -29,6 +29,7 @@ export async function operatedRouter(definition, props = {}) {
     start: (args, options) => startCommand(located(args), options),
     file: tempFile('routes.json', definition),
     directory: await readDirectory(new SSMClient(runtime.clientConfig), manifest.directory),
+    pipe: (input, ...args) => runCommand(located(args), { input }),
     run: (...args) => runCommand(located(args)),
     json: async (...args) => {
       const { status, stdout, stderr } = await runCommand(located([...args, '--json']));
@@ -39,7 +40,7 @@ export async function operatedRouter(definition, props = {}) {
       const { Attributes } = await sqs.send(new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['All'] }));
       return [Number(Attributes.ApproximateNumberOfMessages), Number(Attributes.ApproximateNumberOfMessagesNotVisible)];
     },
-    /** Fills the unmatched queue as the function of an earlier table would have. The bodies are `type-0` and so on. */
+    /** Fills the unmatched queue as the router Lambda would have under an earlier table. The bodies are `type-0` and so on. */
     park: async (type, count) => {
       for (let from = 0; from < count; from += 10) {
         const Entries = Array.from({ length: Math.min(10, count - from) }, (_, at) => {

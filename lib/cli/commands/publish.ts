@@ -6,17 +6,16 @@ import type { PublishError } from '../../client/errors';
 import { type Entry, entryMaker, type TopicRules } from '../../client/publish/entry';
 import { PublishBatcher } from '../../client/publish/publish-batcher';
 import { connect } from '../../operations/aws';
-import { isLasting } from '../../operations/failures';
-import { findRouter, type StackOptions, withStackOptions } from '../../operations/find-router';
+import { findRouter } from '../../operations/find-router';
+import { type NumberedEntry, publishAll } from '../../operations/publish';
 import { toEnvelopeAttributes } from '../../routes/attributes';
-import { mapConcurrently } from '../../util/concurrency';
-import { context } from '../context';
+import { rateOption, type StackFlags, withStackOptions } from '../aws-options';
 import { HEADER_ARGUMENTS_HELP, parseHeaderArguments, spellingWarnings } from '../header-arguments';
-import { entriesOf, type NumberedEntry, readText } from '../message-file';
-import { EXIT, print, printError, printJson } from '../output';
-import { counted, Pace, rate, withProgress } from '../progress';
+import { parseMessages, readText } from '../message-file';
+import { counted, printError, printResult, setExitCode } from '../output';
+import { withProgress } from '../progress';
 
-interface Options extends StackOptions {
+interface Options extends StackFlags {
   readonly body: string;
   readonly id?: string;
   readonly groupId?: string;
@@ -24,9 +23,8 @@ interface Options extends StackOptions {
   readonly rate?: number;
 }
 
-const UNDER_WAY = 320;
-/** Each is several tries by the client. */
-const ATTEMPTS = 4;
+/** The SDK retries within each attempt. */
+const MAX_ATTEMPTS = 4;
 const HELP = `
 A line of the file: {"headers":{"type":"order.placed","amount":40},"body":{"sku":"a1"}}
 It may also have id, groupId and attributes. All lines are checked before any is sent.
@@ -40,13 +38,11 @@ export function register(program: Command): void {
   withStackOptions(program.command('publish'))
     .description("publish one message, or a JSON Lines file, to a running router's topic")
     .argument('[headers...]', HEADER_ARGUMENTS_HELP)
-    .option('--body <text>', 'sent as it is', '{}')
-    .option('--id <text>', 'the message id, in place of a random one')
-    .option('--group-id <text>', 'needed on a FIFO topic')
-    .addOption(
-      new Option('--file <path>', 'a message a line; - for standard input').conflicts(['body', 'id', 'groupId']),
-    )
-    .option('--rate <number>', 'at most this many messages a second', rate)
+    .option('--body <text>', 'message body, sent unchanged', '{}')
+    .option('--id <text>', 'message id (default: random)')
+    .option('--group-id <text>', 'message group id (required on a FIFO topic)')
+    .addOption(new Option('--file <path>', 'JSON Lines file, or - for stdin').conflicts(['body', 'id', 'groupId']))
+    .addOption(rateOption())
     .addHelpText('after', HELP)
     .action(publish);
 }
@@ -59,26 +55,22 @@ async function publish(headers: readonly string[], options: Options): Promise<vo
   const text = file === undefined ? '' : await readText(file);
   const aws = connect(options);
   const { topicArn, fifo, headers: types } = await findRouter(aws, options);
-  // No known values: a type that the table does not list yet is a fair thing to try.
+  // No known values: a type that the table does not list yet may still be published.
   const declared = Object.entries(types).map(([name, type]) => ({ name, type, known: [] }));
   const rules = { headers: declared, fifo, maxBytes: LIMITS.topicBytes };
-  const batcher = new PublishBatcher({
-    ...rules,
-    sns: aws.sns(topicArn.split(':')[3]),
-    topicArn,
-    maxAttempts: ATTEMPTS,
-  });
-  if (file !== undefined) return publishAll(batcher, entriesOf(text, file, entryMaker(rules)), options);
+  const sns = aws.sns(topicArn.split(':')[3]);
+  const batcher = new PublishBatcher({ ...rules, sns, topicArn, maxAttempts: MAX_ATTEMPTS });
+  if (file !== undefined) return publishFile(batcher, parseMessages(text, file, entryMaker(rules)), options);
 
-  const published = await batcher.send(oneEntry(headers, rules, options)).catch((error: PublishError) => {
+  const published = await batcher.send(entryFromArguments(headers, rules, options)).catch((error: PublishError) => {
     throw error.cause ?? error;
   });
-  if (options.json) printJson({ published: 1, ...published });
-  else print(`Published ${published.id}, which SNS calls ${published.messageId}.`);
+  const line = `Published ${published.id} (SNS message id ${published.messageId}).`;
+  printResult(options, { published: 1, ...published }, [line]);
 }
 
-/** The headers go as they were typed, malformed or not: this is how to see what the router makes of one. */
-function oneEntry(headers: readonly string[], rules: TopicRules, { body, id, groupId }: Options): Entry {
+/** Headers are sent as typed, even if malformed, so that a user can see how the router handles them. */
+function entryFromArguments(headers: readonly string[], rules: TopicRules, { body, id, groupId }: Options): Entry {
   const attributes = parseHeaderArguments(headers, rules.headers);
   for (const warning of spellingWarnings(attributes, rules.headers)) printError(warning);
   if (ID_ATTRIBUTE in attributes) throw new Error(`Give ${ID_ATTRIBUTE} with --id.`);
@@ -91,48 +83,16 @@ function oneEntry(headers: readonly string[], rules: TopicRules, { body, id, gro
   };
 }
 
-async function publishAll(batcher: PublishBatcher, entries: readonly NumberedEntry[], options: Options): Promise<void> {
-  const pace = new Pace(options.rate);
-  const failed = new AbortController();
-  const failures: { line: number; error: string }[] = [];
-  let [started, published] = [0, 0];
-  let lasting = false;
-
-  await withProgress(
-    () => `${published} of ${entries.length} published`,
-    (interrupted) => {
-      // Nothing is started after a failure, so the lines that are left can be sent later, in their order.
-      const stop = AbortSignal.any([interrupted, failed.signal]);
-      let turn = Promise.resolve();
-      return mapConcurrently(entries, UNDER_WAY, async ({ line, entry }) => {
-        turn = turn.then(() => pace.ready(stop)).then(() => pace.spend(1));
-        await turn;
-        if (stop.aborted) return;
-        started++;
-        try {
-          await batcher.send(entry);
-          published++;
-        } catch (error) {
-          const { code, cause } = error as PublishError;
-          const { name, message } = (code === 'group-failed' ? error : cause) as Error;
-          lasting ||= isLasting(name);
-          failures.push({ line, error: message });
-          failed.abort();
-        }
-      });
-    },
+async function publishFile(batcher: PublishBatcher, entries: NumberedEntry[], options: Options): Promise<void> {
+  const { published, failed, unsentFrom, fatal } = await withProgress(
+    (count) => `${count} of ${entries.length} published`,
+    (progress) => publishAll(batcher, entries, { ...progress, rate: options.rate }),
   );
-
-  failures.sort((a, b) => a.line - b.line);
-  const unsentFrom = entries[started]?.line ?? null;
-  if (options.json) printJson({ published, failed: failures, unsentFrom });
-  else {
-    print(
-      `Published ${counted(published)} of ${entries.length}.`,
-      ...(failures.length > 0 ? [`These lines failed: ${failures.map(({ line }) => line).join(', ')}.`] : []),
-      ...(unsentFrom === null ? [] : [`Line ${unsentFrom} and those after it were not sent.`]),
-    );
-  }
-  if (failures[0]) printError(`line ${failures[0].line}: ${failures[0].error}`);
-  context().exitCode = lasting ? EXIT.badCall : published < entries.length ? EXIT.findings : EXIT.fine;
+  printResult(options, { published, failed, unsentFrom }, [
+    `Published ${counted(published)} of ${entries.length}.`,
+    ...(failed.length > 0 ? [`These lines failed: ${failed.map(({ line }) => line).join(', ')}.`] : []),
+    ...(unsentFrom === null ? [] : [`Line ${unsentFrom} and those after it were not sent.`]),
+  ]);
+  if (failed[0]) printError(`line ${failed[0].line}: ${failed[0].error}`);
+  setExitCode({ failed: fatal, findings: published < entries.length });
 }

@@ -1,40 +1,42 @@
 import type { Command } from 'commander';
+import { readDirectory } from '../../aws/parameters';
 import type { Manifest } from '../../formats/directory';
 import { tableDigest } from '../../formats/table-digest';
 import { connect } from '../../operations/aws';
-import { directoryOf, findRouter, type StackOptions, withStackOptions } from '../../operations/find-router';
-import { unreachedLines } from '../../operations/groups';
+import { findRouter } from '../../operations/find-router';
 import { type RedriveOptions, Redriver } from '../../operations/redrive/redriver';
 import { destinationSources, tableSources } from '../../operations/redrive/sources';
 import { loadRoutes } from '../../routes/routes-file';
 import type { RouteTable } from '../../routes/types';
+import { rateOption, type StackFlags, withStackOptions } from '../aws-options';
 import { context } from '../context';
-import { columns, EXIT, print, printError, printJson } from '../output';
-import { counted, rate, withProgress } from '../progress';
+import { columns, counted, printError, printResult, setExitCode } from '../output';
+import { withProgress } from '../progress';
+import { groupLines, unreachedLines } from '../scan-report';
 
-interface Options extends StackOptions, RedriveOptions {
+interface Options extends StackFlags, RedriveOptions {
   readonly destination?: string;
   readonly force?: boolean;
 }
 
 const HELP = `
 Each message is sent before it is deleted, so it is safe to stop this and run it again.
-Exit status 1: some messages stay.
+Exit status 1: some messages are still in their queue.
 
 Examples:
   sns-router redrive routes.ts --stack Shop --type order.refunded --dry-run
   sns-router redrive --destination ledger --stack Shop --rate 50`;
 
 export function register(program: Command): void {
-  const more = (type: string, types: readonly string[] = []): string[] => [...types, type];
+  const collect = (type: string, types: readonly string[] = []): string[] => [...types, type];
   withStackOptions(program.command('redrive'))
     .description('send unmatched or dead-lettered messages to their destinations')
     .argument('[file]', "the deployed table: redrives the unmatched queue and the fallback's dead-letter queues")
-    .option('--destination <name>', "redrive this destination's dead-letter queues instead, to it alone")
-    .option('--type <value>', 'only messages of this type, or (none); may be repeated', more)
-    .option('--dry-run', 'say what would happen, and send and delete nothing')
-    .option('--rate <number>', 'at most this many messages a second', rate)
-    .option('--force', 'use the table although it is not the deployed one')
+    .option('--destination <name>', "redrive this destination's dead-letter queues back to its queue")
+    .option('--type <value>', 'only messages of this type, or (none); may be repeated', collect)
+    .option('--dry-run', 'report what would happen, without sending or deleting')
+    .addOption(rateOption())
+    .option('--force', 'use the table even if it is not the deployed one')
     .addHelpText('after', HELP)
     .action(redrive);
 }
@@ -48,7 +50,7 @@ async function redrive(file: string | undefined, options: Options): Promise<void
   const aws = connect(options);
   const manifest = await findRouter(aws, options);
   const tableDiffers = routes !== undefined && checkTable(routes, manifest, file as string, options);
-  const directory = await directoryOf(aws, manifest);
+  const directory = await readDirectory(aws.ssm, manifest.directory);
   const sources = routes
     ? tableSources(aws, manifest, directory, routes)
     : destinationSources(manifest, directory, destination as string);
@@ -57,22 +59,21 @@ async function redrive(file: string | undefined, options: Options): Promise<void
   const { counts, staying, blocked } = redriver;
   const failure = await withProgress(
     () => `${counts.redriven} ${dryRun ? 'to redrive' : 'redriven'}, ${staying.total + counts.skipped} staying`,
-    (stop) => redriver.run(sources, stop),
+    ({ signal }) => redriver.run(sources, { ...context().waits, signal }),
   );
 
   const to = [...redriver.to].sort(([a], [b]) => (a < b ? -1 : 1));
-  if (options.json) {
-    const result = { ...counts, stayed: staying.total, to: Object.fromEntries(to), groups: staying.list() };
-    printJson({ router: manifest.routerName, dryRun, tableDiffers, ...result });
-  } else print(...linesOf(redriver, to, dryRun));
+  const result = { ...counts, stayed: staying.total, to: Object.fromEntries(to), groups: staying.list() };
+  const json = { router: manifest.routerName, dryRun, tableDiffers, ...result };
+  printResult(options, json, redriveLines(redriver, to, dryRun));
 
   const [error] = failure ? [failure] : blocked.values();
   if (error) printError(error);
   const left = staying.total + counts.parked + counts.unreached + counts.undeleted;
-  context().exitCode = error ? EXIT.badCall : left > 0 ? EXIT.findings : EXIT.fine;
+  setExitCode({ failed: Boolean(error), findings: left > 0 });
 }
 
-/** Whether the table differs from the deployed one, where it may. */
+/** Returns whether the table differs from the deployed one. Throws if it does, unless the flags allow that. */
 function checkTable(routes: RouteTable, manifest: Manifest, file: string, { dryRun, force }: Options): boolean {
   if (tableDigest(routes) === manifest.table) return false;
   const what = `${file} is not the table that is deployed.`;
@@ -81,7 +82,7 @@ function checkTable(routes: RouteTable, manifest: Manifest, file: string, { dryR
   return true;
 }
 
-function linesOf({ counts, staying }: Redriver, to: readonly [string, number][], dryRun: boolean): string[] {
+function redriveLines({ counts, staying }: Redriver, to: readonly [string, number][], dryRun: boolean): string[] {
   const line = (count: number, text: string): string[] => (count > 0 ? [`${counted(count)} ${text}`] : []);
   const [done, left] = dryRun ? ['would be ', 'would stay'] : ['', 'stayed'];
   return [
@@ -96,7 +97,7 @@ function linesOf({ counts, staying }: Redriver, to: readonly [string, number][],
     ...line(counts.parked, `${done}moved from the fallback's dead-letter queues to the unmatched queue.`),
     ...line(counts.skipped, `of other types ${left}.`),
     ...line(staying.total, `${left}:`),
-    ...staying.lines(),
+    ...groupLines(staying.list()),
     ...line(counts.undeleted, 'could not be deleted afterwards. Another run would send them again.'),
     ...unreachedLines(counts.unreached),
   ];

@@ -1,29 +1,10 @@
 import type { Command } from 'commander';
-import type { Manifest } from '../../formats/directory';
-import { type Aws, connect } from '../../operations/aws';
-import { directoryOf, findRouters, type StackOptions, withStackOptions } from '../../operations/find-router';
-import { queueState } from '../../operations/queue-state';
-import { context } from '../context';
-import { columns, EXIT, print, printError, printJson } from '../output';
-import { counted } from '../progress';
-
-type Depth =
-  | { readonly url: string; readonly waiting: number; readonly inFlight: number; readonly delayed: number }
-  | { readonly url: string; readonly error: string };
-
-interface Queues {
-  readonly queue: Depth;
-  readonly dlq: Depth | undefined;
-  readonly subscriptionDlq: Depth;
-}
-
-interface Status {
-  readonly router: string;
-  readonly topicArn: string;
-  readonly destinations: Readonly<Record<string, Queues>>;
-  readonly fallback: Queues;
-  readonly unmatched: Depth;
-}
+import { connect } from '../../operations/aws';
+import { findRouters } from '../../operations/find-router';
+import { totalDepth } from '../../operations/queue';
+import { type DestinationStatus, type QueueStatus, type RouterStatus, routerStatus } from '../../operations/status';
+import { type StackFlags, withStackOptions } from '../aws-options';
+import { columns, counted, printError, printResult, setExitCode } from '../output';
 
 export function register(program: Command): void {
   withStackOptions(program.command('status'))
@@ -33,54 +14,31 @@ export function register(program: Command): void {
     .action(status);
 }
 
-async function status(options: StackOptions): Promise<void> {
+async function status(options: StackFlags): Promise<void> {
   const aws = connect(options);
-  const routers = await Promise.all((await findRouters(aws, options)).map((manifest) => statusOf(aws, manifest)));
-  if (options.json) printJson({ routers });
-  else print(...routers.flatMap((router) => ['', ...linesOf(router)]).slice(1));
+  const manifests = await findRouters(aws, options);
+  const routers = await Promise.all(manifests.map((manifest) => routerStatus(aws, manifest)));
+  printResult(options, { routers }, routers.flatMap((router) => ['', ...statusLines(router)]).slice(1));
 
   const groups = routers.flatMap(({ destinations, fallback }) => [...Object.values(destinations), fallback]);
-  const stuck = [...routers.map(({ unmatched }) => unmatched), ...groups.flatMap(deadLettersOf)];
+  const stuck = [...routers.map(({ unmatched }) => unmatched), ...groups.flatMap(dlqsOf)];
   const errors = [...groups.map(({ queue }) => queue), ...stuck].flatMap((each) => ('error' in each ? each.error : []));
   if (errors.length > 0) printError(`${counted(errors.length, 'queue')} could not be read. ${errors[0]}`);
-  context().exitCode = errors.length > 0 ? EXIT.badCall : total(stuck) > 0 ? EXIT.findings : EXIT.fine;
+  setExitCode({ failed: errors.length > 0, findings: total(stuck) > 0 });
 }
 
-async function statusOf(aws: Aws, manifest: Manifest): Promise<Status> {
-  // One queue that is gone, or is another account's, must not hide the others.
-  const depthOf = (url: string): Promise<Depth> =>
-    queueState(aws.sqs, url).then(
-      ({ waiting, inFlight, delayed }) => ({ url, waiting, inFlight, delayed }),
-      (error: Error) => ({ url, error: error.message }),
-    );
-  const queuesOf = async (url: string, dlq: string | undefined, subscriptionDlq: string): Promise<Queues> => ({
-    queue: await depthOf(url),
-    dlq: dlq === undefined ? undefined : await depthOf(dlq),
-    subscriptionDlq: await depthOf(subscriptionDlq),
-  });
-  const destinations = [...(await directoryOf(aws, manifest))]
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(async ([name, { url, dlq, subscriptionDlq }]) => [name, await queuesOf(url, dlq, subscriptionDlq)] as const);
-  return {
-    router: manifest.routerName,
-    topicArn: manifest.topicArn,
-    destinations: Object.fromEntries(await Promise.all(destinations)),
-    fallback: await queuesOf(manifest.fallback, manifest.fallbackDlq, manifest.fallbackSubscriptionDlq),
-    unmatched: await depthOf(manifest.unmatched),
-  };
-}
-
-function linesOf({ router, topicArn, destinations, fallback, unmatched }: Status): string[] {
-  const live = (depth: Depth): string[] =>
+function statusLines({ router, topicArn, destinations, fallback, unmatched }: RouterStatus): string[] {
+  const live = (depth: QueueStatus): string[] =>
     'error' in depth ? ['?', '?'] : [String(depth.waiting + depth.delayed), String(depth.inFlight)];
-  const dead = (depth: Depth | undefined): string => (!depth ? '-' : 'error' in depth ? '?' : String(total([depth])));
-  const row = (name: string, { queue, dlq, subscriptionDlq }: Queues): string[] => [
+  const dead = (depth: QueueStatus | undefined): string =>
+    !depth ? '-' : 'error' in depth ? '?' : String(total([depth]));
+  const row = (name: string, { queue, dlq, subscriptionDlq }: DestinationStatus): string[] => [
     name,
     ...live(queue),
     dead(dlq),
     dead(subscriptionDlq),
   ];
-  const advice = (depths: readonly Depth[], what: string, command: string): string[] =>
+  const advice = (depths: readonly QueueStatus[], what: string, command: string): string[] =>
     total(depths) > 0 ? [`${counted(total(depths))} ${what}: see sns-router ${command}`] : [];
   const named = Object.entries(destinations);
   return [
@@ -95,17 +53,17 @@ function linesOf({ router, topicArn, destinations, fallback, unmatched }: Status
       '  ',
     ),
     ...advice([unmatched], 'unmatched', 'unmatched'),
-    ...advice(deadLettersOf(fallback), 'dead-lettered on the way to the function', 'redrive FILE --dry-run'),
+    ...advice(dlqsOf(fallback), 'dead-lettered for the router Lambda', 'redrive FILE --dry-run'),
     ...named.flatMap(([name, queues]) =>
-      advice(deadLettersOf(queues), `dead-lettered for ${name}`, `redrive --destination ${name} --dry-run`),
+      advice(dlqsOf(queues), `dead-lettered for ${name}`, `redrive --destination ${name} --dry-run`),
     ),
   ];
 }
 
-function deadLettersOf({ dlq, subscriptionDlq }: Queues): Depth[] {
+function dlqsOf({ dlq, subscriptionDlq }: DestinationStatus): QueueStatus[] {
   return dlq ? [dlq, subscriptionDlq] : [subscriptionDlq];
 }
 
-function total(depths: readonly Depth[]): number {
-  return depths.reduce((sum, each) => sum + ('error' in each ? 0 : each.waiting + each.inFlight + each.delayed), 0);
+function total(depths: readonly QueueStatus[]): number {
+  return depths.reduce((sum, each) => sum + ('error' in each ? 0 : totalDepth(each)), 0);
 }

@@ -2,18 +2,19 @@
 
 import { coveringSamples } from '../../analysis/samples/covering';
 import type { Sample } from '../../analysis/samples/sample';
+import { FILTER_LIMITS } from '../../filter/limits';
 import type { FilterPolicy } from '../../filter/match';
 import type { Table } from '../../routes/table';
 
-export interface Subject {
+export interface PolicyCase {
   /** A `control` has no policy, and shows that the messages were published. */
   readonly kind: 'destination' | 'fallback' | 'shape' | 'control';
   readonly name: string;
   readonly policy: FilterPolicy;
 }
 
-export interface Cases {
-  readonly subjects: readonly Subject[];
+export interface ProbeCases {
+  readonly policies: readonly PolicyCase[];
   readonly samples: readonly Sample[];
   /** Destinations with a policy that no sample matches. */
   readonly uncovered: readonly string[];
@@ -40,22 +41,22 @@ const SHAPE_SAMPLES: readonly Sample[] = [
 
 const MAX_SAMPLES = 500;
 
-export function casesOf(table: Table, { fifo = false } = {}): Cases {
+export function probeCases(table: Table, { fifo = false } = {}): ProbeCases {
   const { samples, plan } = coveringSamples(table, { fifo, most: MAX_SAMPLES });
   const fallbackPolicy = plan.fallback.policy;
-  const destinations = [...plan.destinations].flatMap(([name, { policy }]): Subject[] =>
+  const destinations = [...plan.destinations].flatMap(([name, { policy }]): PolicyCase[] =>
     policy ? [{ kind: 'destination', name, policy }] : [],
   );
-  const fallback: Subject[] = fallbackPolicy
+  const fallback: PolicyCase[] = fallbackPolicy
     ? [{ kind: 'fallback', name: 'safetyNet: false', policy: fallbackPolicy }]
     : [];
+  const shapes = Object.entries(SHAPES).map(([name, policy]): PolicyCase => ({ kind: 'shape', name, policy }));
+  const filtered = [...destinations, ...fallback, ...shapes];
+  const needed = filtered.filter(({ policy }) => Object.keys(policy).length > 0).length;
+  const max = FILTER_LIMITS.policiesPerTopic;
+  if (needed > max) throw new Error(`The probe needs ${needed} policies, and a topic holds ${max}. Split the table.`);
   return {
-    subjects: [
-      ...destinations,
-      ...fallback,
-      ...Object.entries(SHAPES).map(([name, policy]): Subject => ({ kind: 'shape', name, policy })),
-      { kind: 'control', name: 'no policy', policy: {} },
-    ],
+    policies: [...filtered, { kind: 'control', name: 'no policy', policy: {} }],
     samples: [...samples.map(({ headers }) => headers), ...SHAPE_SAMPLES],
     uncovered: destinations.flatMap(({ name }) => (samples.some(({ native }) => native.includes(name)) ? [] : name)),
   };

@@ -14,9 +14,9 @@ import { fromEnvelopeAttributes } from '../../aws/envelope';
 import type { FilterPolicy } from '../../filter/match';
 import { toEnvelopeAttributes } from '../../routes/attributes';
 
-export type Subscribed = { readonly queueUrl: string } | { readonly refusal: string };
+export type SubscribeResult = { readonly queueUrl: string } | { readonly refusal: string };
 
-const LONGEST_POLL_SECONDS = 10;
+const MAX_POLL_SECONDS = 10;
 
 export class ProbeTopic {
   readonly name = `sns-router-probe-${randomBytes(6).toString('hex')}`;
@@ -33,7 +33,7 @@ export class ProbeTopic {
     this.arn = (await this.sns.send(new CreateTopicCommand({ Name: this.name }))).TopicArn;
   }
 
-  async subscribe(policy: FilterPolicy): Promise<Subscribed> {
+  async subscribe(policy: FilterPolicy): Promise<SubscribeResult> {
     const { arn: TopicArn = '' } = this;
     const suffix = `-${this.count++}`;
     const Endpoint = TopicArn.replace(':sns:', ':sqs:') + suffix;
@@ -69,7 +69,7 @@ export class ProbeTopic {
   /** The bodies that arrive until the queue has been quiet for so long. */
   async collect(QueueUrl: string, quietSeconds: number): Promise<Set<string | undefined>> {
     const bodies = new Set<string | undefined>();
-    const WaitTimeSeconds = Math.min(LONGEST_POLL_SECONDS, quietSeconds);
+    const WaitTimeSeconds = Math.min(MAX_POLL_SECONDS, quietSeconds);
     const receive = { QueueUrl, WaitTimeSeconds, MaxNumberOfMessages: 10, VisibilityTimeout: 3600 };
     for (;;) {
       const { Messages = [] } = await this.sqs.send(new ReceiveMessageCommand(receive));
@@ -78,19 +78,13 @@ export class ProbeTopic {
     }
   }
 
-  /** Gives why it could not remove something, if so. The topic takes its subscriptions with it. */
+  /** Returns the first error's message, if anything could not be deleted. The subscriptions go with the topic. */
   async remove(): Promise<string | undefined> {
-    let problem: string | undefined;
-    const note = (error: Error): void => {
-      problem ??= error.message;
-    };
-    if (this.arn) await this.sns.send(new DeleteTopicCommand({ TopicArn: this.arn })).catch(note);
-    for (const QueueUrl of this.queueUrls) {
-      await this.sqs.send(new DeleteQueueCommand({ QueueUrl })).catch((error: Error) => {
-        // The first try may have succeeded, and its reply been lost.
-        if (error.name !== 'QueueDoesNotExist') note(error);
-      });
-    }
-    return problem;
+    const errors: Error[] = [];
+    const record = (error: Error): number => errors.push(error);
+    if (this.arn) await this.sns.send(new DeleteTopicCommand({ TopicArn: this.arn })).catch(record);
+    for (const QueueUrl of this.queueUrls) await this.sqs.send(new DeleteQueueCommand({ QueueUrl })).catch(record);
+    // A queue is already gone if the first try succeeded and its reply was lost.
+    return errors.find(({ name }) => name !== 'QueueDoesNotExist')?.message;
   }
 }

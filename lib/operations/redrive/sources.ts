@@ -15,8 +15,8 @@ import { quote } from '../../util/text';
 import type { Aws } from '../aws';
 import type { Directory } from '../find-router';
 import { typeOf } from '../groups';
-import { tryParked } from '../read-parked';
-import type { Scanned } from '../scan';
+import { tryReadParked } from '../read-parked';
+import type { ScannedMessage } from '../scan';
 
 export interface Target {
   /** A destination's name. The unmatched queue has none. */
@@ -33,7 +33,7 @@ export type Verdict = { readonly type: string | undefined } & (
 
 export interface Source {
   readonly queueUrl: string;
-  judge(received: Scanned): Verdict | Promise<Verdict>;
+  judge(received: ScannedMessage): Verdict | Promise<Verdict>;
 }
 
 const NOT_BY_SNS: SnsHistory = { delivered: () => 'no' };
@@ -44,7 +44,7 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
   const decide = decider(routes, directory);
   let history: Promise<SnsHistory> | undefined;
 
-  function sending(received: Scanned, message: Message, names: readonly string[], dropped?: boolean): Verdict {
+  function sending(received: ScannedMessage, message: Message, names: readonly string[], dropped?: boolean): Verdict {
     const type = typeOf(message, manifest.typeHeader);
     const targets: Target[] = [];
     for (const name of names) {
@@ -55,8 +55,8 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
     return { type, targets, outcome: dropped ? 'dropped' : names.length > 0 ? 'redriven' : 'alreadyDelivered' };
   }
 
-  function judgeParked(received: Scanned): Verdict {
-    const { message, reason = '', delivered = [], unreadable } = tryParked(received);
+  function judgeParked(received: ScannedMessage): Verdict {
+    const { message, reason = '', delivered = [], unreadable } = tryReadParked(received);
     const type = typeOf(message, manifest.typeHeader);
     if (unreadable) return { type, stays: reason };
     const { send, park, dropped } = decide(message.envelope, NOT_BY_SNS);
@@ -74,7 +74,7 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
   }
 
   /** Does what the function would have done. With the safety net on, SNS has delivered most of these. */
-  async function judgeFallback(received: Scanned): Promise<Verdict> {
+  async function judgeFallback(received: ScannedMessage): Promise<Verdict> {
     const enveloped = fromEnveloped(received.body, received.system);
     const message = enveloped ?? fromRaw(received);
     history ??= readHistory(aws, manifest, directory);
@@ -101,7 +101,7 @@ export function destinationSources(manifest: Manifest, directory: Directory, nam
     throw new Error(`The router has no destination ${quote(name)}. ${suggestion(name, [...directory.keys()])}`);
   const { url, dlq, subscriptionDlq, sharedDlq, raw, fifo } = queue;
 
-  function judge(received: Scanned): Verdict {
+  function judge(received: ScannedMessage): Verdict {
     const message = fromRaw(received);
     const type = typeOf((!raw && fromEnveloped(received.body, {})) || message, manifest.typeHeader);
     const from = received.system.DeadLetterQueueSourceArn;
@@ -120,11 +120,11 @@ export function destinationSources(manifest: Manifest, directory: Directory, nam
 }
 
 /** A FIFO queue would discard the old id as a repeat. The new one is the same in a run that follows a killed one. */
-function renewed(message: Message, { id }: Scanned): Message {
+function renewed(message: Message, { id }: ScannedMessage): Message {
   return { ...message, deduplicationId: `redrive-${id}` };
 }
 
-function withoutSnsNotes(received: Scanned): Scanned {
+function withoutSnsNotes(received: ScannedMessage): ScannedMessage {
   const own = Object.entries(received.attributes).filter(([name]) => !ADDED_BY_SNS.includes(name));
   return { ...received, attributes: Object.fromEntries(own) };
 }

@@ -24,3 +24,14 @@ it('loses none of 10,000 messages when it is killed half-way and run again at on
   expect(bodies.length).toBeLessThanOrEqual(10_080);
   expect(await router.depth(router.url('unmatched'))).toEqual([20, 0]);
 }, 180_000);
+
+it('counts once, and releases, a message that it holds for longer than one lease', async () => {
+  const router = await operatedRouter(tableWith(REFUNDS));
+  await router.park('unknown', 4);
+  await router.park('refunded', 26);
+  const result = await router.json('redrive', router.file, '--rate', '2');
+  expect(result).toMatchObject({ redriven: 26, stayed: 4, unreached: 0, stderr: expect.stringContaining('4 staying') });
+  const receives = (await router.received('unmatched')).map(({ Attributes }) => Attributes.ApproximateReceiveCount);
+  // The first lease, one longer hold, and this receive.
+  expect(receives).toEqual(['3', '3', '3', '3']);
+});

@@ -1,0 +1,40 @@
+// The flags that the commands which call AWS have in common.
+
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { AwsOptions } from '../operations/aws';
+import { LOCAL_STACK, type RouterSelector } from '../operations/find-router';
+
+export type AwsFlags = AwsOptions & { readonly json?: boolean };
+export type StackFlags = AwsFlags & RouterSelector;
+
+export function withAwsOptions(command: Command): Command {
+  return command
+    .option('--profile <name>', 'AWS profile (overrides AWS_PROFILE)')
+    .option('--region <name>', "AWS region (overrides AWS_REGION and the profile's region)")
+    .option('--endpoint <url>', 'endpoint URL (overrides AWS_ENDPOINT_URL)', parseUrl)
+    .option('--json', 'print the result as one line of JSON');
+}
+
+export function withStackOptions(command: Command): Command {
+  command
+    .option('--stack <name>', `CloudFormation stack (default with an endpoint: ${LOCAL_STACK})`)
+    .option('--router <name>', 'routerName or construct path, if the stack has several routers');
+  return withAwsOptions(command);
+}
+
+export function rateOption(): Option {
+  const parse = numberParser(0.01, 999_999.99, 'Give messages per second, from 0.01 to 999999.', /^\d+(\.\d\d?)?$/);
+  return new Option('--rate <number>', 'maximum messages per second').argParser(parse);
+}
+
+export function numberParser(min: number, max: number, hint?: string, form = /^\d+$/): (text: string) => number {
+  return (text) => {
+    if (form.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(hint ?? `Give a number from ${min} to ${max}.`);
+  };
+}
+
+function parseUrl(text: string): string {
+  if (/^https?:\/\//.test(text) && URL.canParse(text)) return text;
+  throw new InvalidArgumentError('Give a URL such as http://127.0.0.1:4588.');
+}

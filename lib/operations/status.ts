@@ -1,0 +1,44 @@
+import { readDirectory } from '../aws/parameters';
+import type { Manifest } from '../formats/directory';
+import type { Aws } from './aws';
+import { describeQueue, type QueueDepth } from './queue';
+
+export type QueueStatus = { readonly url: string } & (QueueDepth | { readonly error: string });
+
+export interface DestinationStatus {
+  readonly queue: QueueStatus;
+  readonly dlq: QueueStatus | undefined;
+  readonly subscriptionDlq: QueueStatus;
+}
+
+export interface RouterStatus {
+  readonly router: string;
+  readonly topicArn: string;
+  readonly destinations: Readonly<Record<string, DestinationStatus>>;
+  readonly fallback: DestinationStatus;
+  readonly unmatched: QueueStatus;
+}
+
+export async function routerStatus(aws: Aws, manifest: Manifest): Promise<RouterStatus> {
+  // One queue that is gone, or is another account's, must not hide the others.
+  const depthOf = (url: string): Promise<QueueStatus> =>
+    describeQueue(aws.sqs, url).then(
+      ({ depth }) => ({ url, ...depth }),
+      (error: Error) => ({ url, error: error.message }),
+    );
+  const queuesOf = async (url: string, dlq: string | undefined, snsDlq: string): Promise<DestinationStatus> => ({
+    queue: await depthOf(url),
+    dlq: dlq === undefined ? undefined : await depthOf(dlq),
+    subscriptionDlq: await depthOf(snsDlq),
+  });
+  const destinations = [...(await readDirectory(aws.ssm, manifest.directory))]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .map(async ([name, { url, dlq, subscriptionDlq }]) => [name, await queuesOf(url, dlq, subscriptionDlq)] as const);
+  return {
+    router: manifest.routerName,
+    topicArn: manifest.topicArn,
+    destinations: Object.fromEntries(await Promise.all(destinations)),
+    fallback: await queuesOf(manifest.fallback, manifest.fallbackDlq, manifest.fallbackSubscriptionDlq),
+    unmatched: await depthOf(manifest.unmatched),
+  };
+}

@@ -1,0 +1,63 @@
+import type { Envelope } from '../aws/envelope';
+import type { Manifest } from '../formats/directory';
+import { append } from '../util/collections';
+import type { Aws } from './aws';
+import { type Group, Groups, typeOf } from './groups';
+import { tryReadParked } from './read-parked';
+import { type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from './scan';
+
+/** An SNS envelope with a truncated body, which `explain` accepts. */
+export type MessageSample = Pick<
+  Envelope,
+  'Type' | 'MessageId' | 'TopicArn' | 'Timestamp' | 'MessageAttributes' | 'Message'
+>;
+
+export interface UnmatchedSummary {
+  readonly total: number;
+  readonly unreached: number;
+  readonly oldest: string | null;
+  readonly groups: readonly (Group & { readonly samples: readonly MessageSample[] })[];
+}
+
+type Options = ScanOptions & { readonly samplesPerGroup: number; onProgress?(read: number): void };
+
+/** With these, samples take bounded memory even where every message is large and has a type of its own. */
+const BODY_LENGTH = 1_000;
+const MAX_SAMPLES = 1_000;
+const NO_NOTE = "unknown: it has no note, so the reason is only in the router Lambda's log";
+
+/** Counts the unmatched queue by type and reason, and deletes nothing. */
+export async function summarizeUnmatched(
+  { sqs }: Aws,
+  manifest: Manifest,
+  options: Options,
+): Promise<UnmatchedSummary> {
+  const groups = new Groups();
+  const samples = new Map<Group, MessageSample[]>();
+  let samplesLeft = MAX_SAMPLES;
+  let oldest = Infinity;
+
+  function visit(batch: readonly ScannedMessage[]): [] {
+    for (const received of batch) {
+      const { message, reason = NO_NOTE } = tryReadParked(received);
+      const group = groups.add(typeOf(message, manifest.typeHeader), reason);
+      if (group.count <= options.samplesPerGroup && samplesLeft-- > 0)
+        append(samples, group, sampleOf(message.envelope));
+      oldest = Math.min(oldest, Number(received.system.SentTimestamp ?? Infinity));
+    }
+    options.onProgress?.(groups.total);
+    return [];
+  }
+  const snapshot = await snapshotQueue(sqs, manifest.unmatched, true);
+  const { unreached } = await scanQueue(sqs, { ...options, ...snapshot, visit });
+  return {
+    total: groups.total,
+    unreached,
+    oldest: Number.isFinite(oldest) ? new Date(oldest).toISOString() : null,
+    groups: groups.list().map((group) => ({ ...group, samples: samples.get(group) ?? [] })),
+  };
+}
+
+function sampleOf({ Type, MessageId, TopicArn, Timestamp, MessageAttributes = {}, Message }: Envelope): MessageSample {
+  return { Type, MessageId, TopicArn, Timestamp, MessageAttributes, Message: Message.slice(0, BODY_LENGTH) };
+}
