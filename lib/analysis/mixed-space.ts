@@ -2,7 +2,7 @@
 // differently, and a foreign policy can test both. Each type of a header has an axis of its own.
 
 import type { Axis } from '../compiler/axis';
-import { ALL, NONE, type Region } from '../compiler/diagram';
+import { ALL, type MessageSet, NONE } from '../compiler/diagram';
 import { Space } from '../compiler/space';
 import type { FilterPolicy } from '../filter/match';
 import type { Clause, Condition, Header, ValueType } from '../routes/table';
@@ -10,7 +10,7 @@ import { append } from '../util/collections';
 import { keyConditions, keysOf } from './policy-conditions';
 import { type Confirm, type Sample, Sampler } from './samples/sample';
 
-/** `unknown` is no header, but a yes or no that no condition can see, such as the result of a `test`. */
+/** `unknown` is not a header, but a yes or no that no condition can see, such as the result of a `test`. */
 export function axisName(type: ValueType | 'unknown', name: string): string {
   return `${type}:${name}`;
 }
@@ -19,7 +19,7 @@ export interface MixedSpaceProps {
   /** A name may come more than once. */
   readonly headers: readonly Header[];
   /** A string header that samples should have. */
-  readonly leading: string;
+  readonly typeHeader: string;
   /** Keyed by `axisName`. */
   readonly clauses?: readonly Clause[];
   readonly policies: readonly FilterPolicy[];
@@ -30,7 +30,7 @@ export class MixedSpace {
   private readonly sampler: Sampler;
   private readonly axes = new Map<string, Axis[]>();
 
-  constructor({ headers, leading, clauses = [], policies }: MixedSpaceProps) {
+  constructor({ headers, typeHeader, clauses = [], policies }: MixedSpaceProps) {
     const merged = new Map<string, Header>();
     for (const { name: own, type, known } of headers) {
       const name = axisName(type, own);
@@ -46,7 +46,7 @@ export class MixedSpace {
         [axisName('number', key), conditions.number],
       ]);
     });
-    const lead = axisName('string', leading);
+    const lead = axisName('string', typeHeader);
     this.space = new Space([...merged.values()], lead, [...clauses, ...fromPolicies]);
     this.sampler = new Sampler(this.space, lead);
     for (const axis of this.space.axes) {
@@ -56,13 +56,15 @@ export class MixedSpace {
   }
 
   /** The messages in which none of these headers has another type. */
-  wellFormed(headers: readonly Header[]): Region {
-    const others = headers.flatMap(({ name, type }) => this.axesOf(name).filter(({ header }) => header.type !== type));
+  wellFormed(headers: readonly Header[]): MessageSet {
+    const others = headers.flatMap(
+      ({ name, type }) => this.axes.get(name)?.filter(({ header }) => header.type !== type) ?? [],
+    );
     return this.space.diagrams.intersection(others.map(({ absent }) => absent));
   }
 
   /** The messages that can exist: no header has two types at once. */
-  possible(): Region {
+  possible(): MessageSet {
     const { diagrams } = this.space;
     return diagrams.intersection(
       [...this.axes.values()].map(([a, b]) => (a && b ? diagrams.or(a.absent, b.absent) : ALL)),
@@ -70,26 +72,22 @@ export class MixedSpace {
   }
 
   /** What a policy matches, of the messages that SNS's filters can see. It must be one that the space was made for. */
-  policyRegion(policy: FilterPolicy | undefined): Region {
+  policySet(policy: FilterPolicy | undefined): MessageSet {
     if (!policy) return NONE;
     const { diagrams } = this.space;
     const parts = Object.entries(policy).map(([key, entries]) => {
-      if (key === '$or') return diagrams.union((entries as FilterPolicy[]).map((branch) => this.policyRegion(branch)));
+      if (key === '$or') return diagrams.union((entries as FilterPolicy[]).map((branch) => this.policySet(branch)));
       const conditions = keyConditions(entries as unknown[]);
-      const axes = this.axesOf(key);
+      const axes = this.axes.get(key) ?? [];
       const absent = conditions.absent ? diagrams.intersection(axes.map((axis) => axis.absent)) : NONE;
-      return diagrams.union([absent, ...axes.map((axis) => axis.region(conditions[axis.header.type]))]);
+      return diagrams.union([absent, ...axes.map((axis) => axis.matching(conditions[axis.header.type]))]);
     });
     return diagrams.intersection(parts);
   }
 
-  find(region: Region, confirm: Confirm): Sample | undefined {
-    const found = this.sampler.find(region, (sample) => confirm(asMessage(sample)));
+  find(messages: MessageSet, confirm: Confirm): Sample | undefined {
+    const found = this.sampler.find(messages, (sample) => confirm(asMessage(sample)));
     return found && asMessage(found);
-  }
-
-  private axesOf(name: string): readonly Axis[] {
-    return this.axes.get(name) ?? [];
   }
 }
 

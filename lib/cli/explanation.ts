@@ -1,7 +1,7 @@
 // What a router does with one message, and why. The decision is the function's own, made with the compiled policies.
 
 import { type Failure, failuresOf, type Given, type NearRoute, nearestRoutes } from '../analysis/explain/near-routes';
-import { Listing } from '../analysis/listing';
+import { ListLimiter } from '../analysis/list-limiter';
 import { type Envelope, fromEnvelopeAttributes } from '../aws/envelope';
 import type { Plan } from '../compiler/compile';
 import { type FilterPolicy, matchesFilterPolicy } from '../filter/match';
@@ -57,8 +57,8 @@ export function explainer(routes: RouteTable, plan: Plan, most: number): (envelo
     const { send, park } = decide(envelope, { delivered: (name) => (selected.includes(name) ? 'yes' : 'no') });
     const needed = send.length > 0 || park !== undefined;
 
-    const listing = new Listing(most);
-    const steps = malformed ? [] : stepsOf(table.rules, headers, match, listing);
+    const limiter = new ListLimiter(most);
+    const steps = malformed ? [] : stepsOf(table.rules, headers, match, limiter);
     return {
       headers,
       match,
@@ -72,25 +72,19 @@ export function explainer(routes: RouteTable, plan: Plan, most: number): (envelo
       },
       nearest:
         match.outcome === 'unmatched' ? nearestRoutes(table, headers, (each) => routes.match(each as Headers)) : [],
-      omitted: listing.omitted,
+      omitted: limiter.omitted,
     };
   };
 }
 
-function stepsOf(rules: readonly Rule[], headers: Given, match: Match, listing: Listing): Step[] {
+function stepsOf(rules: readonly Rule[], headers: Given, match: Match, limiter: ListLimiter): Step[] {
   // The reason names the test that threw, and nothing is known of the routes around it.
   if (match.reason?.startsWith('test-threw')) return [];
   const matched = new Set(match.routes);
   const last = rules.findIndex(({ name, continues }) => matched.has(name) && !continues);
   const tried = last < 0 ? rules : rules.slice(0, last + 1);
-  const listed = new Set(
-    listing.take(
-      'steps',
-      tried.toSorted((a, b) => Number(matched.has(b.name)) - Number(matched.has(a.name))),
-    ),
-  );
-  return tried
-    .filter((rule) => listed.has(rule))
+  return limiter
+    .takeBy('steps', tried, ({ name }) => Number(!matched.has(name)))
     .map((rule): Step => {
       if (matched.has(rule.name))
         return { route: rule.name, result: rule.continues ? 'continued' : 'matched', failed: [] };

@@ -2,8 +2,7 @@
 
 import type { Envelope } from '../aws/envelope';
 import { NOTE_ATTRIBUTE, readParked } from '../router/parked';
-import type { MessageAttribute, MessageAttributes } from '../routes/attributes';
-import { toEnvelopeAttributes } from '../routes/attributes';
+import { type MessageAttribute, type MessageAttributes, toEnvelopeAttributes } from '../routes/attributes';
 import { isObject } from '../util/json';
 import { quote } from '../util/text';
 

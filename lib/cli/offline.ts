@@ -1,11 +1,13 @@
 // What the commands that only read files have in common.
 
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { buildCompilation, type Compilation } from '../compiler/compilation';
 import { tableOf } from '../routes/define';
 import { loadRoutes } from '../routes/routes-file';
-import type { Match, RouteTable } from '../routes/types';
-import { print } from './output';
+import type { RouteTable } from '../routes/types';
+import { messageOf } from '../util/text';
+import { context } from './context';
+import { EXIT, print, printJson } from './output';
 
 export interface OfflineOptions {
   readonly fifo?: boolean;
@@ -17,8 +19,13 @@ export const TABLE_HELP = 'a .ts, .js or .json table';
 export const FIFO_HELP = 'compile as for a FIFO router';
 export const JSON_HELP = 'print one JSON object';
 
+/** Adds the options of a command that compiles a table and prints one result. */
+export function withTableOptions(command: Command, limit = limitOption()): Command {
+  return command.option('--fifo', FIFO_HELP).addOption(limit).option('--json', JSON_HELP);
+}
+
 export function limitOption(what = 'entries in each list'): Option {
-  return new Option('--limit <number>', `the most ${what}`).default(50).argParser((text) => {
+  return new Option('--limit <number>', `maximum number of ${what}`).default(50).argParser((text) => {
     if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError('Give a number from 1 to 99999.');
     return Number(text);
   });
@@ -34,7 +41,7 @@ export function loadTable(file: string): RouteTable {
     return loadRoutes(file);
   } catch (cause) {
     throwIfDenied(cause);
-    const message = cause instanceof Error ? cause.message : String(cause);
+    const message = messageOf(cause);
     throw new Error(message.includes(file) ? message : `${file}: ${message}`, { cause });
   }
 }
@@ -47,33 +54,14 @@ export function throwIfDenied(cause: unknown): void {
 
 /** A parser's complaint, which may quote lines of its input. */
 export function oneLine(error: unknown): string {
-  return (error instanceof Error ? error.message : String(error)).replace(/\s+/g, ' ').slice(0, 200);
+  return messageOf(error).replace(/\s+/g, ' ').slice(0, 200);
 }
 
-export function count(number: number, noun: string, plural = `${noun}s`): string {
-  return `${number.toLocaleString('en-US')} ${number === 1 ? noun : plural}`;
-}
-
-/** A list within one line. */
-export function inLine(names: readonly string[], most = 10): string {
-  const more = names.length > most ? ` and ${(names.length - most).toLocaleString('en-US')} more` : '';
-  return names.slice(0, most).join(', ') + more;
-}
-
-export function cutShort(omitted: number | undefined, indent = '  '): string[] {
-  return omitted ? [`${indent}...and ${omitted.toLocaleString('en-US')} more. Raise --limit to see them.`] : [];
-}
-
-/** "goes to ledger (route billing)". `show` writes a name. */
-export function fateOf({ outcome, to, routes }: Match, show: (name: string) => string = String): string {
-  if (outcome === 'unmatched') return 'is unmatched';
-  const fate = { routed: `goes to ${inLine(to.map(show))}`, dropped: 'is dropped', external: 'is external' }[outcome];
-  return `${fate} (${routes.length > 1 ? 'routes' : 'route'} ${inLine(routes.map(show))})`;
-}
-
-/** Nothing where there are no lines. */
-export function section(title: string, lines: readonly string[]): string[] {
-  return lines.length > 0 ? ['', title, ...lines] : [];
+/** Prints the result as JSON or for a person, and exits 1 unless it is `ok`. */
+export function printResult({ json }: OfflineOptions, result: object, lines: readonly string[], ok: boolean): void {
+  if (json) printJson(result);
+  else printLines(lines);
+  context().exitCode = ok ? EXIT.fine : EXIT.findings;
 }
 
 /** `print` for more lines than a call can take as arguments. */

@@ -1,10 +1,10 @@
 import type { Condition, Header, Value } from '../routes/table';
-import { ALL, type Diagrams, type Region } from './diagram';
+import { ALL, type Diagrams, follow, type MessageSet } from './diagram';
 
 /** One entry of a key's array in a filter policy, and exactly the values that it matches. */
-export interface Piece {
+export interface PolicyEntry {
   readonly entry: unknown;
-  readonly region: Region;
+  readonly messages: MessageSet;
 }
 
 /**
@@ -15,14 +15,12 @@ export abstract class Axis {
   readonly level: number;
   /** One past the last level. */
   abstract readonly end: number;
-  readonly absent: Region;
-  readonly present: Region;
+  readonly absent: MessageSet;
+  readonly present: MessageSet;
 
   protected constructor(
-    protected readonly diagrams: Diagrams,
+    readonly diagrams: Diagrams,
     readonly header: Header,
-    /** Every simple condition on this header. */
-    readonly leaves: readonly Condition[],
     presentWeights: readonly number[],
     absentShare: number,
   ) {
@@ -32,26 +30,35 @@ export abstract class Axis {
     this.present = this.cells(1, presentWeights.length + 1);
   }
 
-  region(condition: Condition): Region {
+  matching(condition: Condition): MessageSet {
     const { diagrams } = this;
     switch (condition.op) {
       case 'exists':
         return condition.present ? this.present : this.absent;
       case 'not':
-        return diagrams.minus(this.present, this.region(condition.of));
+        return diagrams.minus(this.present, this.matching(condition.of));
       case 'all':
-        return diagrams.intersection(condition.of.map((part) => this.region(part)));
+        return diagrams.intersection(condition.of.map((part) => this.matching(part)));
       case 'any':
-        return diagrams.union(condition.of.map((part) => this.region(part)));
+        return diagrams.union(condition.of.map((part) => this.matching(part)));
       case 'in':
         return this.only(condition.values);
-      default:
+      case 'gt':
+      case 'gte':
+      case 'lt':
+      case 'lte':
+      case 'prefix':
+      case 'suffix':
+      case 'equalsIgnoreCase':
+      case 'wildcard':
+      case 'cidr':
+      case 'regex':
         return this.comparison(condition);
     }
   }
 
   /** The values must be known ones, or literals of some condition. */
-  only(values: readonly Value[]): Region {
+  only(values: readonly Value[]): MessageSet {
     const cells = [...new Set(values.map((value) => this.cellOf(value)))].sort((a, b) => a - b);
     return this.diagrams.fromRuns(
       this.level,
@@ -59,28 +66,24 @@ export abstract class Axis {
     );
   }
 
-  /** The cell of a value at each of this header's levels. */
-  locate(value: Value | undefined): number[] {
-    return [value === undefined ? 0 : this.cellOf(value)];
-  }
-
-  cellCount(level: number): number {
-    return this.diagrams.cellCount(level);
+  /** What is left of a set once this header's value is known. Earlier headers must be decided already. */
+  restrict(set: MessageSet, value: Value | undefined): MessageSet {
+    return follow(set, this.level, value === undefined ? 0 : this.cellOf(value));
   }
 
   /** The positive entries, in shapes that SNS is known to handle, that match only values of the set. */
-  abstract piecesIn(set: Region, mostLiterals: number): Piece[];
+  abstract entriesWithin(set: MessageSet, maxLiterals: number): PolicyEntry[];
 
   /** Such entries that match some value of the set, and may match others. */
-  abstract piecesTouching(set: Region): Piece[];
+  abstract entriesOverlapping(set: MessageSet): PolicyEntry[];
 
   /** The `anything-but` entries that leave out all of these values (`every`), or as many as they can and few others. */
-  abstract negations(unwanted: Region, every: boolean, most: number): Piece[];
+  abstract negations(unwanted: MessageSet, every: boolean, max: number): PolicyEntry[];
 
   protected abstract cellOf(value: Value): number;
-  protected abstract comparison(condition: Condition): Region;
+  protected abstract comparison(condition: Condition): MessageSet;
 
-  protected cells(from: number, to: number): Region {
+  protected cells(from: number, to: number): MessageSet {
     return this.diagrams.fromRuns(this.level, [[from, to, ALL]]);
   }
 }

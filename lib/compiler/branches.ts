@@ -3,7 +3,7 @@
 import { FILTER_LIMITS, RESERVED_KEYS } from '../filter/limits';
 import type { FilterPolicy } from '../filter/match';
 import { policyUsage } from '../filter/usage';
-import type { Region } from './diagram';
+import type { MessageSet } from './diagram';
 import type { Space } from './space';
 import { ANY_VALUE, type Term } from './terms';
 
@@ -15,20 +15,20 @@ export const MAX_BRANCHES = 3;
 /** A policy, and exactly the well-formed messages that it matches. No policy matches none. */
 export interface Cover {
   readonly policy: FilterPolicy | undefined;
-  readonly region: Region;
+  readonly messages: MessageSet;
 }
 
 export function coverOf(space: Space, branches: readonly Branch[]): Cover {
-  const region = space.diagrams.union(branches.map((branch) => branchRegion(space, branch)));
-  return { policy: branches.length === 0 ? undefined : policyOf(space, branches), region };
+  const messages = space.diagrams.union(branches.map((branch) => branchSet(space, branch)));
+  return { policy: branches.length === 0 ? undefined : policyOf(space, branches), messages };
 }
 
-export function branchRegion(space: Space, branch: Branch): Region {
-  return space.diagrams.intersection(branch.map(({ region }) => region));
+export function branchSet(space: Space, branch: Branch): MessageSet {
+  return space.diagrams.intersection(branch.map(({ messages }) => messages));
 }
 
 export function branchWeight(branch: Branch): number {
-  return branch.reduce((weight, { region }) => weight * region.weight, 1);
+  return branch.reduce((weight, { messages }) => weight * messages.weight, 1);
 }
 
 export function keyCount(branch: Branch): number {
@@ -57,7 +57,7 @@ export function fits(space: Space, branches: readonly Branch[]): boolean {
 /** A key that all branches share is lifted out of the `$or`, where it counts once. */
 function policyOf(space: Space, branches: readonly Branch[]): FilterPolicy {
   const [first = []] = branches;
-  const shared = first.map((term, at) => branches.every((branch) => branch[at]?.region === term.region));
+  const shared = first.map((term, at) => branches.every((branch) => branch[at]?.messages === term.messages));
   const keys = (branch: Branch, lifted: boolean): FilterPolicy =>
     Object.fromEntries(
       branch.flatMap((term, at) =>

@@ -1,4 +1,4 @@
-const EXHAUSTED = new Error('The work allowed for this step is used up.');
+const EXHAUSTED = new Error('The step budget is used up.');
 
 /** Bounds the compiler's work. It counts steps and not time, so a table compiles the same on every machine. */
 export class Budget {
@@ -11,7 +11,7 @@ export class Budget {
   }
 
   /** Ends the attempt under way. */
-  giveUp(): never {
+  abort(): never {
     throw EXHAUSTED;
   }
 

@@ -1,6 +1,6 @@
 // The compiler's internal result, with its diagrams, for the analyses. Other code calls `compile`.
 // Invariant: a destination's policy matches only messages that the table sends
-// there, and the complement matches every well-formed message for which the function has something to do.
+// there, and the complement matches every well-formed message for which the router Lambda has something to do.
 
 import { destinationsOf, type Table } from '../routes/table';
 import { append } from '../util/collections';
@@ -10,49 +10,49 @@ import { innerCover } from './inner-cover';
 import { outerCover } from './outer-cover';
 import { type Reach, reachOf } from './reach';
 import { Space } from './space';
-import { Terms } from './terms';
+import { TermBuilder } from './terms';
 
 interface DestinationCover extends Cover {
   /** SNS could have delivered a part, but on a FIFO router two paths into one queue would reorder a group. */
-  readonly withheld: boolean;
+  readonly lambdaOnly: boolean;
 }
 
 export interface Compilation {
   readonly table: Table;
   readonly destinations: ReadonlyMap<string, DestinationCover>;
   readonly space: Space;
-  readonly terms: Terms;
+  readonly terms: TermBuilder;
   /** For each rule, in order. */
   readonly reaches: readonly Reach[];
 }
 
 const STEPS_PER_PLAN = 20_000_000;
-const STEPS_PER_DESTINATION = { least: 20_000, most: 1_000_000 };
+const STEPS_PER_DESTINATION = { min: 20_000, max: 1_000_000 };
 const STEPS_PER_COMPLEMENT = 5_000_000;
-/** Where all of a destination's rules are too much to take together, its first few still get a policy. */
-const FEW_RULES = 16;
+/** Where all of a destination's rules are too complex to combine, its first few still get a policy. */
+const MIN_RULES = 16;
 
 export function buildCompilation(table: Table, { fifo = false } = {}): Compilation {
   const clauses = table.rules.flatMap((rule) => rule.clauses);
   const space = new Space(table.headers, table.typeHeader, clauses);
-  const terms = new Terms(space.diagrams);
+  const terms = new TermBuilder(space.diagrams);
   const reaches = reachOf(space, table.rules);
   const { budget, diagrams } = space;
 
   const byDestination = new Map<string, Reach[]>(destinationsOf(table).map((name) => [name, []]));
   for (const reach of reaches) for (const name of reach.rule.to) append(byDestination, name, reach);
-  const { least, most } = STEPS_PER_DESTINATION;
-  const steps = Math.min(most, Math.max(least, STEPS_PER_PLAN / 2 / byDestination.size));
+  const { min, max } = STEPS_PER_DESTINATION;
+  const steps = Math.min(max, Math.max(min, STEPS_PER_PLAN / 2 / byDestination.size));
 
   const coverFor = (own: readonly Reach[]): DestinationCover => {
-    const certain = own.map((reach) => reach.certain).filter((region) => region !== NONE);
+    const certain = own.map((reach) => reach.certain).filter((messages) => messages !== NONE);
     const target =
       budget.attempt(steps, () => diagrams.union(certain)) ??
-      budget.attempt(least, () => diagrams.union(certain.slice(0, FEW_RULES)));
+      budget.attempt(min, () => diagrams.union(certain.slice(0, MIN_RULES)));
     const cover = innerCover(space, terms, target ?? NONE, steps);
-    const whole = (): boolean => own.every(({ possible }) => diagrams.covers(cover.region, possible));
-    const withheld = fifo && cover.region !== NONE && !budget.attempt(steps, whole);
-    return withheld ? { policy: undefined, region: NONE, withheld } : { ...cover, withheld };
+    const whole = (): boolean => own.every(({ possible }) => diagrams.covers(cover.messages, possible));
+    const lambdaOnly = fifo && cover.messages !== NONE && !budget.attempt(steps, whole);
+    return lambdaOnly ? { policy: undefined, messages: NONE, lambdaOnly } : { ...cover, lambdaOnly };
   };
   const destinations = budget.share(
     STEPS_PER_PLAN,
@@ -61,23 +61,27 @@ export function buildCompilation(table: Table, { fifo = false } = {}): Compilati
   return { table, destinations, space, terms, reaches };
 }
 
-/** The fallback's policy for `safetyNet: false`. With no policy, the function has nothing to do and no subscription. */
+/** The fallback's policy for `safetyNet: false`. With no policy, the router Lambda has nothing to do and no subscription. */
 export function complementOf({ space, terms, destinations, reaches }: Compilation): Cover {
   const { budget, diagrams } = space;
   const targets = budget.attempt(STEPS_PER_COMPLEMENT, () => {
-    const delivered = diagrams.union([...destinations.values()].map(({ region }) => region));
-    const owed = diagrams.union(
+    const delivered = diagrams.union([...destinations.values()].map(({ messages }) => messages));
+    const required = diagrams.union(
       reaches.flatMap(({ rule, possible }) =>
-        rule.test ? possible : rule.to.map((name) => diagrams.minus(possible, destinations.get(name)?.region ?? NONE)),
+        rule.test
+          ? possible
+          : rule.to.map((name) => diagrams.minus(possible, destinations.get(name)?.messages ?? NONE)),
       ),
     );
     const external = diagrams.union(
       reaches.flatMap(({ rule, certain }) => (rule.outcome === 'external' ? certain : [])),
     );
     // External messages may go either way, and the policy is sometimes simpler with them in it.
-    return [diagrams.or(delivered, external), delivered].map((done) => diagrams.or(diagrams.minus(ALL, done), owed));
+    return [diagrams.or(delivered, external), delivered].map((done) =>
+      diagrams.or(diagrams.minus(ALL, done), required),
+    );
   });
   return [...new Set(targets ?? [ALL])]
     .map((target) => outerCover(space, terms, target, STEPS_PER_COMPLEMENT))
-    .reduce((best, cover) => (cover.region.weight < best.region.weight ? cover : best));
+    .reduce((best, cover) => (cover.messages.weight < best.messages.weight ? cover : best));
 }

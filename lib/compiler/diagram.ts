@@ -4,34 +4,35 @@
 import { lowerBound } from '../util/collections';
 import type { Budget } from './budget';
 
-export interface Region {
+export interface MessageSet {
   readonly id: number;
   readonly level: number;
   /** Edge `i` covers the cells from `starts[i]` up to the next start. The first start is 0. */
   readonly starts: readonly number[];
-  readonly kids: readonly Region[];
+  readonly children: readonly MessageSet[];
   /** A guess at the share of traffic in the set. It steers choices, and never decides what is correct. */
   readonly weight: number;
 }
 
 const LAST_LEVEL = 2 ** 30;
-export const NONE: Region = { id: 0, level: LAST_LEVEL, starts: [], kids: [], weight: 0 };
-export const ALL: Region = { id: 1, level: LAST_LEVEL, starts: [], kids: [], weight: 1 };
+export const NONE: MessageSet = { id: 0, level: LAST_LEVEL, starts: [], children: [], weight: 0 };
+export const ALL: MessageSet = { id: 1, level: LAST_LEVEL, starts: [], children: [], weight: 1 };
 
-/** Cells `from` up to but not including `to` lead to `kid`. */
-export type Run = readonly [from: number, to: number, kid: Region];
+/** Cells `from` up to but not including `to` lead to `child`. */
+export type Run = readonly [from: number, to: number, child: MessageSet];
 
 type Operation = 'and' | 'or' | 'minus';
-const MAX_REMEMBERED = 1 << 17;
+const MAX_CACHED = 1 << 17;
 
 export class Diagrams {
   /** For each level, the share of traffic below each cell. */
   private readonly shares: Float64Array[] = [];
-  private readonly unique = new Map<number, Region[]>();
-  private readonly results = { and: new Map(), or: new Map(), minus: new Map() } as Record<
-    Operation,
-    Map<number, Region>
-  >;
+  private readonly unique = new Map<number, MessageSet[]>();
+  private readonly results: Record<Operation, Map<number, MessageSet>> = {
+    and: new Map(),
+    or: new Map(),
+    minus: new Map(),
+  };
   private nextId = 2;
 
   constructor(readonly budget: Budget) {}
@@ -55,13 +56,13 @@ export class Diagrams {
   }
 
   /** Runs come in order and do not overlap. The cells between them are left out of the set. */
-  fromRuns(level: number, runs: Iterable<Run>): Region {
+  fromRuns(level: number, runs: Iterable<Run>): MessageSet {
     const edges = new Edges();
     let end = 0;
-    for (const [from, to, kid] of runs) {
+    for (const [from, to, child] of runs) {
       if (from === to) continue;
       if (from > end) edges.add(end, NONE);
-      edges.add(from, kid);
+      edges.add(from, child);
       end = to;
     }
     if (end < this.cellCount(level)) edges.add(end, NONE);
@@ -69,61 +70,67 @@ export class Diagrams {
   }
 
   /** The runs of a level that are in the set, at least in part. */
-  runs(region: Region, level: number): Run[] {
-    const end = this.cellCount(level);
-    const runs: Run[] =
-      region.level === level
-        ? region.kids.map((kid, at) => [region.starts[at] as number, region.starts[at + 1] ?? end, kid])
-        : [[0, end, region]];
-    this.budget.spend(runs.length);
-    return runs.filter(([, , kid]) => kid !== NONE);
+  runs(set: MessageSet, level: number): Run[] {
+    this.budget.spend(set.level === level ? set.children.length : 1);
+    return [...this.lazyRuns(set, level)];
   }
 
-  and(a: Region, b: Region): Region {
+  /** The same, one at a time and without spending the budget. */
+  *lazyRuns(set: MessageSet, level: number): Generator<Run> {
+    const { starts, children } = set.level === level ? set : { starts: [0], children: [set] };
+    for (const [at, child] of children.entries()) {
+      if (child !== NONE) yield [starts[at] as number, starts[at + 1] ?? this.cellCount(level), child];
+    }
+  }
+
+  and(a: MessageSet, b: MessageSet): MessageSet {
     return this.apply('and', a, b);
   }
 
-  or(a: Region, b: Region): Region {
+  or(a: MessageSet, b: MessageSet): MessageSet {
     return this.apply('or', a, b);
   }
 
-  minus(a: Region, b: Region): Region {
+  minus(a: MessageSet, b: MessageSet): MessageSet {
     return this.apply('minus', a, b);
   }
 
-  covers(outer: Region, inner: Region): boolean {
+  covers(outer: MessageSet, inner: MessageSet): boolean {
     return this.minus(inner, outer) === NONE;
   }
 
-  intersects(a: Region, b: Region): boolean {
+  intersects(a: MessageSet, b: MessageSet): boolean {
     return this.and(a, b) !== NONE;
   }
 
   /** Joins in pairs: adding sets one by one would copy the growing result each time. */
-  union(regions: readonly Region[], from = 0, to = regions.length): Region {
-    if (to - from < 2) return regions[from] ?? NONE;
+  union(sets: readonly MessageSet[], from = 0, to = sets.length): MessageSet {
+    if (to - from < 2) return sets[from] ?? NONE;
     const middle = (from + to) >>> 1;
-    return this.or(this.union(regions, from, middle), this.union(regions, middle, to));
+    return this.or(this.union(sets, from, middle), this.union(sets, middle, to));
   }
 
-  intersection(regions: readonly Region[]): Region {
-    return regions.reduceRight((result, region) => this.and(region, result), ALL);
+  intersection(sets: readonly MessageSet[]): MessageSet {
+    return sets.reduceRight((result, set) => this.and(set, result), ALL);
   }
 
-  private apply(operation: Operation, a: Region, b: Region): Region {
-    const plain = withoutRecursion(operation, a, b);
+  private apply(operation: Operation, a: MessageSet, b: MessageSet): MessageSet {
+    const plain = terminalCase(operation, a, b);
     if (plain) return plain;
     const results = this.results[operation];
     const key = a.id * 2 ** 26 + b.id;
     const known = results.get(key);
-    this.budget.spend(known ? 1 : 4 + a.kids.length + b.kids.length);
+    this.budget.spend(known ? 1 : 4 + a.children.length + b.children.length);
     if (known) return known;
 
     const level = Math.min(a.level, b.level);
     const edges = new Edges();
     const [inA, inB] = [a.level === level, b.level === level];
     for (let i = 0, j = 0, start = 0; start < LAST_LEVEL; ) {
-      edges.add(start, this.apply(operation, inA ? (a.kids[i] as Region) : a, inB ? (b.kids[j] as Region) : b));
+      edges.add(
+        start,
+        this.apply(operation, inA ? (a.children[i] as MessageSet) : a, inB ? (b.children[j] as MessageSet) : b),
+      );
       const nextA = inA && i + 1 < a.starts.length ? (a.starts[i + 1] as number) : LAST_LEVEL;
       const nextB = inB && j + 1 < b.starts.length ? (b.starts[j + 1] as number) : LAST_LEVEL;
       start = Math.min(nextA, nextB);
@@ -131,46 +138,46 @@ export class Diagrams {
       if (nextB === start) j++;
     }
     const result = this.node(level, edges);
-    if (results.size >= MAX_REMEMBERED) results.clear();
+    if (results.size >= MAX_CACHED) results.clear();
     results.set(key, result);
     return result;
   }
 
-  private node(level: number, { starts, kids }: Edges): Region {
-    if (kids.length === 1) return kids[0] as Region;
+  private node(level: number, { starts, children }: Edges): MessageSet {
+    if (children.length === 1) return children[0] as MessageSet;
     const shares = this.shares[level] as Float64Array;
     let hash = level;
     let weight = 0;
-    for (let at = 0; at < kids.length; at++) {
-      const [kid, start] = [kids[at] as Region, starts[at] as number];
+    for (let at = 0; at < children.length; at++) {
+      const [child, start] = [children[at] as MessageSet, starts[at] as number];
       const end = at + 1 < starts.length ? (starts[at + 1] as number) : shares.length - 1;
-      hash = Math.imul(Math.imul(hash ^ (hash >>> 15), 0x9e3779b1) + start, 0x85ebca6b) + kid.id;
-      weight += ((shares[end] as number) - (shares[start] as number)) * kid.weight;
+      hash = Math.imul(Math.imul(hash ^ (hash >>> 15), 0x9e3779b1) + start, 0x85ebca6b) + child.id;
+      weight += ((shares[end] as number) - (shares[start] as number)) * child.weight;
     }
     hash &= 0x3fffffff;
     const bucket = this.unique.get(hash);
-    const twin = bucket?.find(
+    const existing = bucket?.find(
       (other) =>
         other.level === level &&
-        other.kids.length === kids.length &&
-        kids.every((kid, at) => kid === other.kids[at] && starts[at] === other.starts[at]),
+        other.children.length === children.length &&
+        children.every((child, at) => child === other.children[at] && starts[at] === other.starts[at]),
     );
-    if (twin) return twin;
-    // New nodes are what costs memory. The copies shed the room that growing arrays keep.
-    this.budget.spend(8 + kids.length);
-    const region = { id: this.nextId++, level, starts: starts.slice(), kids: kids.slice(), weight };
-    if (bucket) bucket.push(region);
-    else this.unique.set(hash, [region]);
-    return region;
+    if (existing) return existing;
+    // New nodes are what costs memory. Copying drops the arrays' spare capacity.
+    this.budget.spend(8 + children.length);
+    const set = { id: this.nextId++, level, starts: starts.slice(), children: children.slice(), weight };
+    if (bucket) bucket.push(set);
+    else this.unique.set(hash, [set]);
+    return set;
   }
 }
 
 /** What is left of a set once the cell at one level is known. Levels above it must be decided already. */
-export function follow(region: Region, level: number, cell: number): Region {
-  return region.level === level ? (region.kids[lowerBound(region.starts, cell + 1) - 1] as Region) : region;
+export function follow(set: MessageSet, level: number, cell: number): MessageSet {
+  return set.level === level ? (set.children[lowerBound(set.starts, cell + 1) - 1] as MessageSet) : set;
 }
 
-function withoutRecursion(operation: Operation, a: Region, b: Region): Region | undefined {
+function terminalCase(operation: Operation, a: MessageSet, b: MessageSet): MessageSet | undefined {
   if (operation === 'minus') return a === b || a === NONE || b === ALL ? NONE : b === NONE ? a : undefined;
   const absorbing = operation === 'and' ? NONE : ALL;
   if (a === absorbing || b === absorbing) return absorbing;
@@ -180,11 +187,11 @@ function withoutRecursion(operation: Operation, a: Region, b: Region): Region | 
 
 class Edges {
   readonly starts: number[] = [];
-  readonly kids: Region[] = [];
+  readonly children: MessageSet[] = [];
 
-  add(start: number, kid: Region): void {
-    if (this.kids.length > 0 && this.kids[this.kids.length - 1] === kid) return;
+  add(start: number, child: MessageSet): void {
+    if (this.children.length > 0 && this.children[this.children.length - 1] === child) return;
     this.starts.push(start);
-    this.kids.push(kid);
+    this.children.push(child);
   }
 }

@@ -5,7 +5,7 @@ import { FILTER_LIMITS } from '../filter/limits';
 import type { Axis } from './axis';
 import {
   type Branch,
-  branchRegion,
+  branchSet,
   branchWeight,
   type Cover,
   combinations,
@@ -14,75 +14,77 @@ import {
   keyCount,
   MAX_BRANCHES,
 } from './branches';
-import { ALL, NONE, type Region } from './diagram';
+import { ALL, type MessageSet, NONE } from './diagram';
 import type { Box, Space } from './space';
-import type { Terms } from './terms';
+import type { TermBuilder } from './terms';
 
-const BOXES_SEEN = 24;
-const BOXES_GROWN = 5;
-const BRANCHES_TRIED = 3;
+const MAX_BOXES = 24;
+const MAX_BOXES_EXPANDED = 5;
+const MAX_BRANCHES_TRIED = 3;
 
 /** When the steps run out, the best cover found so far stands. */
-export function innerCover(space: Space, terms: Terms, target: Region, steps: number): Cover {
-  let best: Cover = { policy: undefined, region: NONE };
+export function innerCover(space: Space, terms: TermBuilder, target: MessageSet, steps: number): Cover {
+  let best: Cover = { policy: undefined, messages: NONE };
 
-  const search = (left: Region, chosen: readonly Branch[], grow: boolean): void => {
+  const search = (left: MessageSet, chosen: readonly Branch[], grow: boolean): void => {
     const room = FILTER_LIMITS.policyCombinations - chosen.reduce((sum, branch) => sum + combinations(branch), 0);
     if (chosen.length === MAX_BRANCHES || room === 0) return;
     const options = candidates(space, terms, left, grow)
-      .flatMap((branch) => trimmed(space, terms, branch, room))
+      .flatMap((branch) => trim(space, terms, branch, room))
       .filter((branch) => fits(space, [...chosen, branch]))
       .sort((a, b) => branchWeight(b) - branchWeight(a));
     // A light branch with few keys can leave room for more than a heavy one does.
-    const leanest = options.toSorted((a, b) => keyCount(a) - keyCount(b)).slice(0, 1);
-    for (const branch of new Set(grow ? [...options.slice(0, BRANCHES_TRIED), ...leanest] : options.slice(0, 1))) {
+    const fewestKeys = options.toSorted((a, b) => keyCount(a) - keyCount(b)).slice(0, 1);
+    for (const branch of new Set(
+      grow ? [...options.slice(0, MAX_BRANCHES_TRIED), ...fewestKeys] : options.slice(0, 1),
+    )) {
       const cover = coverOf(space, [...chosen, branch]);
-      if (cover.region === target || cover.region.weight > best.region.weight) best = cover;
-      if (best.region !== target) search(space.diagrams.minus(target, cover.region), [...chosen, branch], grow);
-      if (best.region === target) return;
+      if (cover.messages === target || cover.messages.weight > best.messages.weight) best = cover;
+      if (best.messages !== target) search(space.diagrams.minus(target, cover.messages), [...chosen, branch], grow);
+      if (best.messages === target) return;
     }
   };
 
   space.budget.attempt(steps, () => {
-    for (const grow of [false, true]) if (best.region !== target) search(target, [], grow);
+    for (const grow of [false, true]) if (best.messages !== target) search(target, [], grow);
   });
   return best;
 }
 
-function candidates(space: Space, terms: Terms, left: Region, grow: boolean): Branch[] {
-  const boxes = space.boxes(left, BOXES_SEEN);
-  const branches = boxes.map((box): Branch => space.axes.map((axis, at) => terms.within(axis, box[at] as Region)));
-  for (const box of grow ? boxes.slice(0, BOXES_GROWN) : []) {
+function candidates(space: Space, terms: TermBuilder, left: MessageSet, grow: boolean): Branch[] {
+  const boxes = space.boxes(left, MAX_BOXES);
+  const branches = boxes.map((box): Branch => space.axes.map((axis, at) => terms.within(axis, box[at] as MessageSet)));
+  for (const box of grow ? boxes.slice(0, MAX_BOXES_EXPANDED) : []) {
     const used = space.axes.filter((_, at) => box[at] !== ALL);
     for (let first = 0; first < used.length; first++) {
-      branches.push(grown(space, terms, box, left, [...used.slice(first), ...used.slice(0, first)]));
+      branches.push(expand(space, terms, box, left, [...used.slice(first), ...used.slice(0, first)]));
     }
   }
-  const distinct = new Map(branches.map((branch) => [branchRegion(space, branch), branch]));
+  const distinct = new Map(branches.map((branch) => [branchSet(space, branch), branch]));
   distinct.delete(NONE);
   return [...distinct.values()];
 }
 
 /** Widens a box along each axis in turn, as far as it stays inside the set. It is how two boxes come to share a branch. */
-function grown(space: Space, terms: Terms, box: Box, inside: Region, order: readonly Axis[]): Branch {
+function expand(space: Space, terms: TermBuilder, box: Box, inside: MessageSet, order: readonly Axis[]): Branch {
   const { diagrams } = space;
   const sets = [...box];
   for (const axis of order) {
     const at = space.axes.indexOf(axis);
     const outside = diagrams.minus(diagrams.intersection(sets.with(at, ALL)), inside);
-    sets[at] = terms.within(axis, diagrams.minus(ALL, space.project(outside, axis))).region;
+    sets[at] = terms.within(axis, diagrams.minus(ALL, space.project(outside, axis))).messages;
     if (sets[at] === NONE) break;
   }
-  return space.axes.map((axis, at) => terms.within(axis, sets[at] as Region));
+  return space.axes.map((axis, at) => terms.within(axis, sets[at] as MessageSet));
 }
 
 /** Shortens the longest list of a branch until the branch has no more combinations than there is room for. */
-function trimmed(space: Space, terms: Terms, branch: Branch, room: number): Branch[] {
+function trim(space: Space, terms: TermBuilder, branch: Branch, room: number): Branch[] {
   const total = combinations(branch);
   if (total <= room) return branchWeight(branch) > 0 ? [branch] : [];
   const size = Math.max(...branch.map((term) => term.size));
   const at = branch.findIndex((term) => term.size === size);
-  const most = Math.max(1, Math.floor((room * size) / total));
-  const shorter = terms.within(space.axes[at] as Axis, branch[at]?.region as Region, most);
-  return trimmed(space, terms, branch.with(at, shorter), room);
+  const max = Math.max(1, Math.floor((room * size) / total));
+  const shorter = terms.within(space.axes[at] as Axis, branch[at]?.messages as MessageSet, max);
+  return trim(space, terms, branch.with(at, shorter), room);
 }

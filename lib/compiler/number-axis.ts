@@ -1,8 +1,8 @@
 import { isPolicyNumber } from '../filter/problems';
 import type { Condition, Header, Value } from '../routes/table';
 import { lowerBound } from '../util/collections';
-import { Axis, type Piece } from './axis';
-import type { Diagrams, Region } from './diagram';
+import { Axis, type PolicyEntry } from './axis';
+import type { Diagrams, MessageSet } from './diagram';
 
 /** Even cells from 2 on are the numbers that the table names. Odd cells are the open intervals around them. */
 export class NumberAxis extends Axis {
@@ -15,25 +15,25 @@ export class NumberAxis extends Axis {
     const points = [...new Set([...literals, ...bounds] as number[])].sort((a, b) => a - b);
     const between = header.known.length > 0 ? 0.02 : 1;
     const weights = points.flatMap((point) => [literals.has(point) ? 1 : between / 5, between]);
-    super(diagrams, header, leaves, [between, ...weights], absentShare);
+    super(diagrams, header, [between, ...weights], absentShare);
     this.points = points;
     this.end = diagrams.levels;
   }
 
-  piecesIn(set: Region): Piece[] {
+  entriesWithin(set: MessageSet): PolicyEntry[] {
     return this.diagrams
       .runs(this.diagrams.and(set, this.present), this.level)
-      .flatMap(([from, to]) => this.piece(from, to));
+      .flatMap(([from, to]) => this.entry(from, to));
   }
 
-  piecesTouching(set: Region): Piece[] {
+  entriesOverlapping(set: MessageSet): PolicyEntry[] {
     const runs = this.diagrams.runs(this.diagrams.and(set, this.present), this.level);
     const [first, last] = [runs[0], runs.at(-1)];
-    return first && last ? this.piece(first[0], last[1]) : [];
+    return first && last ? this.entry(first[0], last[1]) : [];
   }
 
   /** Ranges can leave out any number, and unlike `anything-but` on numbers they are recorded on SNS. */
-  negations(): Piece[] {
+  negations(): PolicyEntry[] {
     return [];
   }
 
@@ -42,13 +42,13 @@ export class NumberAxis extends Axis {
     return 2 * at + (this.points[at] === value ? 2 : 1);
   }
 
-  protected comparison(condition: Condition): Region {
+  protected comparison(condition: Condition): MessageSet {
     const { op, bound } = condition as Extract<Condition, { bound: number }>;
     const edge = this.cellOf(bound) + (op === 'gt' || op === 'lte' ? 1 : 0);
     return op === 'gt' || op === 'gte' ? this.cells(edge, 2 * this.points.length + 2) : this.cells(1, edge);
   }
 
-  private piece(from: number, to: number): Piece[] {
+  private entry(from: number, to: number): PolicyEntry[] {
     const last = to - 1;
     const lower = this.points[(from >> 1) - 1];
     const upper = this.points[(last - 1) >> 1];
@@ -58,6 +58,6 @@ export class NumberAxis extends Axis {
       ...(lower === undefined ? [] : [from % 2 ? '>' : '>=', lower]),
       ...(upper === undefined ? [] : [last % 2 ? '<' : '<=', upper]),
     ];
-    return [{ entry: lower === upper ? lower : { numeric }, region: this.cells(from, to) }];
+    return [{ entry: lower === upper ? lower : { numeric }, messages: this.cells(from, to) }];
   }
 }

@@ -1,11 +1,11 @@
-// For each route: whether SNS or the function handles it, why, and what would make it native.
+// For each route: whether SNS or the router Lambda handles it, why, and what would make it native.
 
 import { FILTER_LIMITS } from '../filter/limits';
 import type { Table } from '../routes/table';
-import { quote } from '../util/text';
+import { inLine, quote } from '../util/text';
 import type { Axis } from './axis';
 import type { Compilation } from './compilation';
-import { ALL, NONE, type Region } from './diagram';
+import { ALL, type MessageSet, NONE } from './diagram';
 import type { Reach } from './reach';
 
 export interface RoutePath {
@@ -31,7 +31,8 @@ export function routePaths(compiled: Compilation): RoutePath[] {
   return budget.share(STEPS_PER_TABLE, () =>
     compiled.reaches.map((reach) => {
       const unknown = { path: 'function', ...TOO_COMPLEX } as const;
-      const found = plainPath(reach) ?? budget.attempt(STEPS_PER_ROUTE, () => deliveryPath(compiled, reach)) ?? unknown;
+      const found =
+        pathWithoutPolicy(reach) ?? budget.attempt(STEPS_PER_ROUTE, () => deliveryPath(compiled, reach)) ?? unknown;
       return { route: reach.rule.name, ...found };
     }),
   );
@@ -42,25 +43,19 @@ export function hasLambdaRoutes({ rules }: Table, paths: readonly RoutePath[]): 
 }
 
 /** Why a route can never match, if it cannot. */
-export function whyDead({ when, possible, shadowedBy }: Reach): string | undefined {
+function whyDead({ when, possible, shadowedBy }: Reach): string | undefined {
   if (possible !== NONE) return undefined;
   if (when === NONE) return 'Its conditions contradict each other. Correct them, or remove it.';
-  const names = shadowedBy.slice(0, 10).map(({ name }) => quote(name));
-  const more = shadowedBy.length > names.length ? ` and ${shadowedBy.length - names.length} more` : '';
-  return `Every message that it matches is taken first by ${names.join(', ')}${more}. Move it up, or remove it.`;
+  const names = inLine(shadowedBy.map(({ name }) => quote(name)));
+  return `Every message that it matches is taken first by ${names}. Move it up, or remove it.`;
 }
 
-function plainPath(reach: Reach): Omit<RoutePath, 'route'> | undefined {
+function pathWithoutPolicy(reach: Reach): Omit<RoutePath, 'route'> | undefined {
   const dead = whyDead(reach);
   if (dead) return { path: 'dead', why: dead };
-  if (reach.rule.test) {
-    return {
-      path: 'function',
-      why: 'Only the function can run its test.',
-      fix: 'Have the producer set a header for it.',
-    };
-  }
-  if (reach.rule.outcome === 'dropped') return { path: 'function', why: 'The function counts what is dropped.' };
+  const fix = 'Have the producer set a header for it.';
+  if (reach.rule.test) return { path: 'function', why: 'Only the router Lambda can run its test.', fix };
+  if (reach.rule.outcome === 'dropped') return { path: 'function', why: 'The router Lambda counts what is dropped.' };
   if (reach.rule.outcome === 'external')
     return { path: 'native', why: 'A subscription outside this router handles it.' };
   return undefined;
@@ -68,7 +63,7 @@ function plainPath(reach: Reach): Omit<RoutePath, 'route'> | undefined {
 
 function deliveryPath(compiled: Compilation, reach: Reach): Omit<RoutePath, 'route'> {
   const { diagrams } = compiled.space;
-  const covered = (name: string): Region => compiled.destinations.get(name)?.region ?? NONE;
+  const covered = (name: string): MessageSet => compiled.destinations.get(name)?.messages ?? NONE;
   const short = reach.rule.to.find((name) => !diagrams.covers(covered(name), reach.possible));
   if (short === undefined) return { path: 'native', why: 'A filter policy matches all of its messages.' };
   const some = reach.rule.to.some((name) => diagrams.intersects(covered(name), reach.possible));
@@ -79,25 +74,25 @@ function causeOf(compiled: Compilation, reach: Reach, destination: string): Caus
   if (!reach.exact) return TOO_COMPLEX;
   if (reach.certain !== reach.possible) {
     return {
-      why: 'The test of an earlier route sees its messages first.',
+      why: 'The test of an earlier route runs on its messages first.',
       fix: "Move it above that route, or narrow that route's when.",
     };
   }
-  const inexpressible = (region: Region): Axis | undefined =>
+  const inexpressible = (messages: MessageSet): Axis | undefined =>
     compiled.space
-      .boxes(region, 16)
+      .boxes(messages, 16)
       .flatMap((box) =>
         compiled.space.axes.filter((axis, at) => {
           const set = box[at] ?? ALL;
-          return compiled.terms.within(axis, set, Number.POSITIVE_INFINITY).region !== set;
+          return compiled.terms.within(axis, set, Number.POSITIVE_INFINITY).messages !== set;
         }),
       )
       .at(0);
   const axis = inexpressible(reach.possible);
   if (axis) return headerCause(axis, inexpressible(reach.when) === axis ? undefined : reach);
-  if (compiled.destinations.get(destination)?.withheld) {
+  if (compiled.destinations.get(destination)?.lambdaOnly) {
     return {
-      why: `SNS cannot deliver all that goes to ${quote(destination)}, and a FIFO queue is fed by one path only.`,
+      why: `SNS cannot deliver all that goes to ${quote(destination)}, and a FIFO queue needs a single sender to keep its order.`,
       fix: `Make every route to ${quote(destination)} native.`,
     };
   }
@@ -110,23 +105,19 @@ function causeOf(compiled: Compilation, reach: Reach, destination: string): Caus
 function headerCause({ header }: Axis, shadowed: Reach | undefined): Cause {
   const name = quote(header.name);
   const earlier = shadowed?.shadowedBy.filter(({ clauses }) => clauses.some((clause) => clause.has(header.name)));
-  const what = earlier
-    ? `its condition on ${name} without what ${
-        earlier
-          .slice(0, 3)
-          .map((rule) => quote(rule.name))
-          .join(', ') || 'an earlier route'
-      } took`
-    : `its condition on ${name}`;
-  if (header.type === 'number') return { why: `SNS cannot express ${what}.`, fix: 'Keep the bounds below 2^53.' };
+  const routes = earlier?.slice(0, 3).map((rule) => `route ${quote(rule.name)}`);
+  const problem = routes
+    ? `SNS cannot filter on ${name} to exclude the messages that ${routes.join(' or ') || 'an earlier route'} matches`
+    : `SNS cannot express its condition on ${name}`;
+  if (header.type === 'number') return { why: `${problem}.`, fix: 'Keep the bounds below 2^53.' };
   if (header.known.length > 0) {
     return {
-      why: `SNS cannot express ${what}, except by listing known values.`,
+      why: `${problem}, except by listing known values.`,
       fix: `Keep the values of ${name} complete, and free of quotes, backslashes and IP addresses.`,
     };
   }
   return {
-    why: `SNS cannot express ${what}.`,
+    why: `${problem}.`,
     fix: `List the known values of ${name} in headers, or use literals and prefixes that do not overlap.`,
   };
 }

@@ -1,21 +1,21 @@
-// Takes the order out of a table: for each rule, the messages that get as far as it and match it.
+// Makes first-match order explicit: for each rule, the messages that get as far as it and match it.
 
 import type { Rule } from '../routes/table';
 import { append } from '../util/collections';
-import { ALL, NONE, type Region } from './diagram';
+import { ALL, type MessageSet, NONE } from './diagram';
 import type { Space } from './space';
 
 export interface Reach {
   readonly rule: Rule;
-  /** Every message for which `when` holds, at least. */
-  readonly when: Region;
-  /** Every message that the rule can get, at least. If it is empty, the rule is dead. */
-  readonly possible: Region;
-  /** Messages that the rule is sure to get. What has met a `test` is not sure, as the test may pass or throw. */
-  readonly certain: Region;
+  /** A superset of the messages for which `when` holds. */
+  readonly when: MessageSet;
+  /** A superset of the messages that the rule can get. If it is empty, the rule is dead. */
+  readonly possible: MessageSet;
+  /** Messages that the rule is sure to get. A message that an earlier `test` sees is not among them, as the test may pass or throw. */
+  readonly certain: MessageSet;
   /** The earlier rules that take some of its messages. */
   readonly shadowedBy: readonly Rule[];
-  /** False where the work ran out, and the sets above are only bounds. */
+  /** False where the step budget ran out, and the sets above are only bounds. */
   readonly exact: boolean;
 }
 
@@ -31,7 +31,7 @@ interface Blocker {
 const STEPS_PER_RULE = 1_000_000;
 const STEPS_PER_TABLE = 10_000_000;
 const SPANNED_AXES = 6;
-const MAX_FILED_CELLS = 64;
+const MAX_INDEXED_CELLS = 64;
 
 export function reachOf(space: Space, rules: readonly Rule[]): Reach[] {
   const { budget } = space;
@@ -51,19 +51,19 @@ export function reachOf(space: Space, rules: readonly Rule[]): Reach[] {
   );
 }
 
-function shapeOf(space: Space, rule: Rule): { when: Region; spans: number[]; cells: number[] | undefined } {
-  const when = space.region(rule.clauses);
+function shapeOf(space: Space, rule: Rule): { when: MessageSet; spans: number[]; cells: number[] | undefined } {
+  const when = space.matching(rule.clauses);
   const runs = space.axes
     .slice(0, SPANNED_AXES)
     .map((axis) => space.diagrams.runs(space.project(when, axis), axis.level));
   const spans = runs.flatMap((each) => [each[0]?.[0] ?? 0, each.at(-1)?.[1] ?? 0]);
   const [top = []] = runs;
-  if (top.reduce((count, [from, to]) => count + to - from, 0) > MAX_FILED_CELLS)
+  if (top.reduce((count, [from, to]) => count + to - from, 0) > MAX_INDEXED_CELLS)
     return { when, spans, cells: undefined };
   return { when, spans, cells: top.flatMap(([from, to]) => Array.from({ length: to - from }, (_, at) => from + at)) };
 }
 
-function subtract(space: Space, rule: Rule, when: Region, blockers: readonly Blocker[]): Reach {
+function subtract(space: Space, rule: Rule, when: MessageSet, blockers: readonly Blocker[]): Reach {
   const { diagrams } = space;
   const shadowedBy: Rule[] = [];
   let possible = when;
@@ -74,12 +74,19 @@ function subtract(space: Space, rule: Rule, when: Region, blockers: readonly Blo
     if (rest !== possible) shadowedBy.push(reach.rule);
     possible = rest;
   }
-  const unsure = blockers.filter(({ reach, known }) => reach.rule.test || !known);
-  const certain = rule.test ? NONE : unsure.reduce((rest, { reach }) => diagrams.minus(rest, reach.when), possible);
-  return { rule, when, possible, certain, shadowedBy, exact: possible === NONE || unsure.every(({ known }) => known) };
+  const uncertain = blockers.filter(({ reach, known }) => reach.rule.test || !known);
+  const certain = rule.test ? NONE : uncertain.reduce((rest, { reach }) => diagrams.minus(rest, reach.when), possible);
+  return {
+    rule,
+    when,
+    possible,
+    certain,
+    shadowedBy,
+    exact: possible === NONE || uncertain.every(({ known }) => known),
+  };
 }
 
-/** Finds the earlier rules that may overlap one, without comparing all pairs: narrow rules are filed by their cells. */
+/** Finds the earlier rules that may overlap one, without comparing all pairs: narrow rules are indexed by their cells. */
 class Blockers {
   private readonly all: Blocker[] = [];
   private readonly wide: Blocker[] = [];

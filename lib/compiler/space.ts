@@ -1,13 +1,13 @@
-import { type Clause, type Condition, type Header, leavesOf, type Value } from '../routes/table';
+import { type Clause, type Condition, type Header, leavesOf } from '../routes/table';
 import { append } from '../util/collections';
 import type { Axis } from './axis';
 import { Budget } from './budget';
-import { ALL, Diagrams, follow, NONE, type Region, type Run } from './diagram';
+import { ALL, Diagrams, type MessageSet, NONE, type Run } from './diagram';
 import { NumberAxis } from './number-axis';
 import { StringAxis } from './string-axis';
 
 /** One set of values for each axis. It stands for the messages that have a value from each. */
-export type Box = readonly Region[];
+export type Box = readonly MessageSet[];
 
 /** All well-formed messages, as finely split as some clauses need. */
 export class Space {
@@ -32,73 +32,67 @@ export class Space {
   }
 
   /** The messages for which any of these clauses holds. They must be among those that the space was made for. */
-  region(clauses: readonly Clause[]): Region {
+  matching(clauses: readonly Clause[]): MessageSet {
     const { diagrams } = this;
-    const all = (clause: Clause): Region =>
+    const all = (clause: Clause): MessageSet =>
       diagrams.intersection(
         [...clause]
-          .map(([name, condition]) => (this.byName.get(name) as Axis).region(condition))
+          .map(([name, condition]) => (this.byName.get(name) as Axis).matching(condition))
           .sort((a, b) => a.level - b.level),
       );
     return diagrams.union(clauses.map(all));
   }
 
-  contains(region: Region, headers: Readonly<Record<string, Value | undefined>>): boolean {
-    let rest = region;
-    for (const axis of this.axes) {
-      const { name } = axis.header;
-      const cells = axis.locate(Object.hasOwn(headers, name) ? headers[name] : undefined);
-      rest = cells.reduce((left, cell, at) => follow(left, axis.level + at, cell), rest);
-    }
-    return rest === ALL;
-  }
-
   /** The values that one header takes anywhere in a set. */
-  project(region: Region, axis: Axis, seen = new Map<Region, Region>()): Region {
-    if (region.level >= axis.end) return region === NONE ? NONE : ALL;
-    let result = seen.get(region);
+  project(messages: MessageSet, axis: Axis, seen = new Map<MessageSet, MessageSet>()): MessageSet {
+    if (messages.level >= axis.end) return messages === NONE ? NONE : ALL;
+    let result = seen.get(messages);
     if (!result) {
       const { diagrams } = this;
       const runs = diagrams
-        .runs(region, region.level)
-        .map(([from, to, kid]): Run => [from, to, this.project(kid, axis, seen)]);
+        .runs(messages, messages.level)
+        .map(([from, to, child]): Run => [from, to, this.project(child, axis, seen)]);
       result =
-        region.level < axis.level
-          ? diagrams.union([...new Set(runs.map(([, , kid]) => kid))])
-          : diagrams.fromRuns(region.level, runs);
-      seen.set(region, result);
+        messages.level < axis.level
+          ? diagrams.union([...new Set(runs.map(([, , child]) => child))])
+          : diagrams.fromRuns(messages.level, runs);
+      seen.set(messages, result);
     }
     return result;
   }
 
-  /** Disjoint boxes that make up a set, heavy ones early. There may be more than `most`. */
-  boxes(region: Region, most: number): Box[] {
+  /** Disjoint boxes that make up a set, heavy ones early. There may be more than `max`. */
+  boxes(messages: MessageSet, max: number): Box[] {
     const boxes: Box[] = [];
-    const descend = (rest: Region, sets: readonly Region[]): void => {
+    const descend = (rest: MessageSet, sets: readonly MessageSet[]): void => {
       const axis = this.axes[sets.length];
       if (!axis) {
         boxes.push(sets);
         return;
       }
       const parts = [...this.split(rest, axis)].sort(([a, x], [b, y]) => b.weight * y.weight - a.weight * x.weight);
-      for (const [next, set] of parts) if (boxes.length < most) descend(next, [...sets, set]);
+      for (const [next, set] of parts) if (boxes.length < max) descend(next, [...sets, set]);
     };
-    descend(region, []);
+    descend(messages, []);
     return boxes;
   }
 
   /** Groups one header's values by what the set asks of the later headers. Earlier ones must be decided already. */
-  private split(region: Region, axis: Axis, seen = new Map<Region, Map<Region, Region>>()): Map<Region, Region> {
-    if (region.level >= axis.end) return new Map(region === NONE ? [] : [[region, ALL]]);
-    let parts = seen.get(region);
+  private split(
+    messages: MessageSet,
+    axis: Axis,
+    seen = new Map<MessageSet, Map<MessageSet, MessageSet>>(),
+  ): Map<MessageSet, MessageSet> {
+    if (messages.level >= axis.end) return new Map(messages === NONE ? [] : [[messages, ALL]]);
+    let parts = seen.get(messages);
     if (!parts) {
-      const runs = new Map<Region, Run[]>();
-      for (const [from, to, kid] of this.diagrams.runs(region, region.level)) {
-        for (const [rest, set] of this.split(kid, axis, seen)) append(runs, rest, [from, to, set]);
+      const runs = new Map<MessageSet, Run[]>();
+      for (const [from, to, child] of this.diagrams.runs(messages, messages.level)) {
+        for (const [rest, set] of this.split(child, axis, seen)) append(runs, rest, [from, to, set]);
       }
       this.budget.spend(8 * runs.size);
-      parts = new Map([...runs].map(([rest, each]) => [rest, this.diagrams.fromRuns(region.level, each)]));
-      seen.set(region, parts);
+      parts = new Map([...runs].map(([rest, each]) => [rest, this.diagrams.fromRuns(messages.level, each)]));
+      seen.set(messages, parts);
     }
     return parts;
   }

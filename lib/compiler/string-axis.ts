@@ -2,12 +2,12 @@ import { patternTest } from '../routes/condition';
 import { foldCase } from '../routes/strings';
 import type { Condition, Header, Pattern, Value } from '../routes/table';
 import { AffixCells } from './affix-cells';
-import { Axis, type Piece } from './axis';
-import { ALL, type Diagrams, follow, NONE, type Region, type Run } from './diagram';
-import { OpenLevels, patternKey } from './open-levels';
-import { affixesOf, isPolicyLiteral, policyEntry, simplify } from './string-shapes';
+import { Axis, type PolicyEntry } from './axis';
+import { ALL, type Diagrams, follow, type MessageSet, NONE, type Run } from './diagram';
+import { PatternLevels, patternKey } from './pattern-levels';
+import { affixesOf, isPolicyLiteral, policyEntry, simplify } from './string-patterns';
 
-interface PatternPiece extends Piece, Pattern {
+interface PatternEntry extends PolicyEntry, Pattern {
   /** The cells that it can match are among these. */
   readonly from: number;
   readonly to: number;
@@ -19,10 +19,10 @@ export class StringAxis extends Axis {
   /** Cell `n` of the first level is cell `n - 1` of these. */
   readonly strings: AffixCells;
   readonly known: ReadonlySet<string>;
-  readonly open: OpenLevels;
-  private readonly regions = new Map<string, Region>();
+  readonly patternLevels: PatternLevels;
+  private readonly sets = new Map<string, MessageSet>();
   /** The patterns met so far that SNS takes. */
-  private readonly native: PatternPiece[] = [];
+  private readonly native: PatternEntry[] = [];
 
   constructor(diagrams: Diagrams, header: Header, leaves: readonly Condition[], absentShare: number) {
     const known = new Set(header.known as string[]);
@@ -39,89 +39,89 @@ export class StringAxis extends Axis {
       if (strings.isLiteral[cell]) return known.size === 0 || known.has(text) ? 1 : 0.5;
       return known.size === 0 ? 1 : 0.02;
     });
-    super(diagrams, header, leaves, weights, absentShare);
+    super(diagrams, header, weights, absentShare);
     this.strings = strings;
     this.known = known;
-    this.open = new OpenLevels(diagrams, [...patterns.values()]);
+    this.patternLevels = new PatternLevels(diagrams, [...patterns.values()]);
     this.end = diagrams.levels;
   }
 
-  override locate(value: Value | undefined): number[] {
-    return [...super.locate(value), ...this.open.locate(String(value ?? ''))];
+  override restrict(set: MessageSet, value: Value | undefined): MessageSet {
+    return this.patternLevels.restrict(super.restrict(set, value), String(value ?? ''));
   }
 
-  piecesIn(set: Region, mostLiterals: number): Piece[] {
+  entriesWithin(set: MessageSet, maxLiterals: number): PolicyEntry[] {
     const { diagrams } = this;
-    const inside = this.patternsNear(set).filter(({ region }) => diagrams.covers(set, region));
-    const rest = diagrams.minus(set, diagrams.union(inside.map(({ region }) => region)));
-    const literals = this.literalsIn(rest, mostLiterals);
-    return [...inside, ...literals.map((entry) => ({ entry, region: this.only([entry]) }))];
+    const inside = this.patternsNear(set).filter(({ messages }) => diagrams.covers(set, messages));
+    const rest = diagrams.minus(set, diagrams.union(inside.map(({ messages }) => messages)));
+    const literals = this.literalsIn(rest, maxLiterals);
+    return [...inside, ...literals.map((entry) => ({ entry, messages: this.only([entry]) }))];
   }
 
-  piecesTouching(set: Region): Piece[] {
-    return this.patternsNear(set).filter(({ region }) => this.diagrams.intersects(set, region));
+  entriesOverlapping(set: MessageSet): PolicyEntry[] {
+    return this.patternsNear(set).filter(({ messages }) => this.diagrams.intersects(set, messages));
   }
 
-  negations(unwanted: Region, every: boolean, most: number): Piece[] {
+  negations(unwanted: MessageSet, every: boolean, max: number): PolicyEntry[] {
     const { diagrams } = this;
-    const negation = (operand: unknown, excluded: Region): Piece => ({
+    const negation = (operand: unknown, excluded: MessageSet): PolicyEntry => ({
       entry: { 'anything-but': operand },
-      region: diagrams.minus(this.present, excluded),
+      messages: diagrams.minus(this.present, excluded),
     });
     const affixes = this.patternsNear(unwanted, every).filter(({ op }) => op === 'prefix' || op === 'suffix');
-    const pieces = affixes
-      .filter(({ region }) => (every ? diagrams.covers(region, unwanted) : diagrams.covers(unwanted, region)))
-      .sort((a, b) => (every ? 1 : -1) * (a.region.weight - b.region.weight))
+    const entries = affixes
+      .filter(({ messages }) => (every ? diagrams.covers(messages, unwanted) : diagrams.covers(unwanted, messages)))
+      .sort((a, b) => (every ? 1 : -1) * (a.messages.weight - b.messages.weight))
       .slice(0, 3)
-      .map(({ op, text, region }) => negation({ [op]: text }, region));
+      .map(({ op, text, messages }) => negation({ [op]: text }, messages));
 
-    const literals = this.literalsIn(unwanted, most);
+    const literals = this.literalsIn(unwanted, max);
     const listed = this.only(literals);
-    if (literals.length > 0 && (!every || listed === unwanted)) pieces.unshift(negation(literals, listed));
-    if (every) return pieces;
+    if (literals.length > 0 && (!every || listed === unwanted)) entries.unshift(negation(literals, listed));
+    if (every) return entries;
 
     // A list of prefixes is accepted by SNS, but its matching is not recorded, so only the complement uses one.
-    const prefixes: PatternPiece[] = [];
-    for (const piece of affixes.filter(({ op }) => op === 'prefix').sort((a, b) => a.from - b.from)) {
-      const outermost = piece.from >= (prefixes.at(-1)?.to ?? 0);
-      if (outermost && prefixes.length < most && follow(unwanted, this.level, piece.from) === ALL) prefixes.push(piece);
+    const prefixes: PatternEntry[] = [];
+    for (const entry of affixes.filter(({ op }) => op === 'prefix').sort((a, b) => a.from - b.from)) {
+      const outermost = entry.from >= (prefixes.at(-1)?.to ?? 0);
+      if (outermost && prefixes.length < max && follow(unwanted, this.level, entry.from) === ALL) prefixes.push(entry);
     }
     const texts = prefixes.map(({ text }) => text);
-    const excluded = diagrams.union(prefixes.map(({ region }) => region));
+    const excluded = diagrams.union(prefixes.map(({ messages }) => messages));
     return texts.length === 0
-      ? pieces
-      : [...pieces, negation({ prefix: texts.length > 1 ? texts : texts[0] }, excluded)];
+      ? entries
+      : [...entries, negation({ prefix: texts.length > 1 ? texts : texts[0] }, excluded)];
   }
 
   protected cellOf(value: Value): number {
     return this.strings.cellOf(value as string) + 1;
   }
 
-  protected comparison(condition: Condition): Region {
+  protected comparison(condition: Condition): MessageSet {
     const pattern = simplify(condition as Pattern);
-    return typeof pattern === 'string' ? this.only([pattern]) : this.patternRegion(pattern);
+    return typeof pattern === 'string' ? this.only([pattern]) : this.patternSet(pattern);
   }
 
-  private patternRegion(pattern: Pattern): Region {
-    const known = this.regions.get(patternKey(pattern));
+  private patternSet(pattern: Pattern): MessageSet {
+    const known = this.sets.get(patternKey(pattern));
     if (known) return known;
     if (pattern.text === '' && (pattern.op === 'prefix' || pattern.op === 'suffix')) return this.present;
 
     const [prefix] = affixesOf(pattern);
     const [from, to] = this.strings.run(prefix).map((cell) => cell + 1) as [number, number];
-    const region = pattern.op === 'prefix' ? this.cells(from, to) : this.decide(pattern, from, to);
-    // Everything outside the prefix of a regex is outside the regex, and that much SNS can say.
-    if (pattern.op !== 'prefix') this.patternRegion({ op: 'prefix', text: prefix });
-    this.regions.set(patternKey(pattern), region);
+    const messages = pattern.op === 'prefix' ? this.cells(from, to) : this.decide(pattern, from, to);
+    // Everything outside the prefix of a regex is outside the regex, and SNS can filter on that.
+    if (pattern.op !== 'prefix') this.patternSet({ op: 'prefix', text: prefix });
+    this.sets.set(patternKey(pattern), messages);
     const entry = policyEntry(pattern);
-    if (entry) this.native.push({ ...pattern, entry, region, from, to });
-    return region;
+    if (entry) this.native.push({ ...pattern, entry, messages, from, to });
+    return messages;
   }
 
-  private decide(pattern: Pattern, from: number, to: number): Region {
+  private decide(pattern: Pattern, from: number, to: number): MessageSet {
     const { budget } = this.diagrams;
     const test = patternTest(pattern);
-    const open = this.open.region(pattern);
+    const open = this.patternLevels.matching(pattern);
     const runs: Run[] = [];
     for (let cell = from; cell < to; cell++) {
       const text = this.strings.text(cell - 1);
@@ -133,7 +133,7 @@ export class StringAxis extends Axis {
   }
 
   /** Those whose cells meet the span of a set, or hold all of it. */
-  private patternsNear(set: Region, holding = false): PatternPiece[] {
+  private patternsNear(set: MessageSet, holding = false): PatternEntry[] {
     const runs = this.diagrams.runs(set, this.level);
     const [first, last] = [runs[0]?.[0] ?? 0, runs.at(-1)?.[1] ?? 0];
     this.diagrams.budget.spend(this.native.length >> 4);
@@ -141,18 +141,18 @@ export class StringAxis extends Axis {
   }
 
   /** Those that a policy can hold, known values first. */
-  private literalsIn(set: Region, most: number): string[] {
+  private literalsIn(set: MessageSet, max: number): string[] {
     const [known, others]: [string[], string[]] = [[], []];
-    const enough = (): boolean => (this.known.size > 0 ? known : others).length >= most;
-    for (const [from, to, kid] of this.diagrams.runs(set, this.level)) {
-      for (let cell = Math.max(from, 1); kid === ALL && cell < to && !enough(); cell++) {
+    const enough = (): boolean => (this.known.size > 0 ? known : others).length >= max;
+    for (const [from, to, child] of this.diagrams.runs(set, this.level)) {
+      for (let cell = Math.max(from, 1); child === ALL && cell < to && !enough(); cell++) {
         this.diagrams.budget.spend(2);
         const text = this.strings.text(cell - 1);
         if (this.strings.isLiteral[cell - 1] && isPolicyLiteral(text))
           (this.known.has(text) ? known : others).push(text);
       }
     }
-    return [...known, ...others].slice(0, most);
+    return [...known, ...others].slice(0, max);
   }
 }
 

@@ -26,3 +26,9 @@ export function messageOf(error: unknown): string {
   const message: unknown = typeof error === 'string' ? error : Object(error).message;
   return typeof message === 'string' ? message : quote(error);
 }
+
+/** A list within one line. */
+export function inLine(names: readonly string[], max = 10): string {
+  const more = names.length > max ? ` and ${(names.length - max).toLocaleString('en-US')} more` : '';
+  return names.slice(0, max).join(', ') + more;
+}

@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { auditSubscriptions } from '../../lib/analysis/audit/audit';
 import { matchesFilterPolicy } from '../../lib/filter/match';
 import { attributesOf } from '../support/messages';
+import { scaled } from '../support/scale';
 
 const pick = (...values) => fc.constantFrom(...values);
 const WORDS = ['a.x', 'a.y', 'A.X', 'b.x', '5', '10.0.0.1', '::1'];
@@ -32,11 +33,10 @@ const policy = fc.oneof(
 );
 const message = fc.dictionary(pick('type', 'size', 'other'), pick(...WORDS, 'z'), { minKeys: 1 });
 
-const audit = (policies, most = 1000) =>
+const audit = (policies, max = 1000) =>
   auditSubscriptions(
-    policies.map((policy, at) => ({ name: String(at), topic: 't', policy })),
-    [],
-    most,
+    { subscriptions: policies.map((policy, at) => ({ name: String(at), topic: 't', policy })), unread: [] },
+    max,
   );
 
 it('gives only samples that do what it says, and misses no overlap or gap that a random message finds', () => {
@@ -65,9 +65,9 @@ it('gives only samples that do what it says, and misses no overlap or gap that a
         }
       },
     ),
-    { seed: 3, numRuns: 400, endOnFailure: true },
+    { seed: 3, numRuns: scaled(400), endOnFailure: true },
   );
-  for (const count of Object.values(seen)) expect(count).toBeGreaterThan(400);
+  for (const count of Object.values(seen)) expect(count).toBeGreaterThan(scaled(400));
 });
 
 it('knows that no attribute is a String and a Number at once', () => {

@@ -5,8 +5,9 @@ import { buildCompilation } from '../../lib/compiler/compilation';
 import { readTable } from '../../lib/routes/read-table';
 import { randomDefinition, randomHeaders } from '../support/random-tables';
 import { firstMatch, holds, whenHolds } from '../support/reference';
+import { scaled } from '../support/scale';
 
-const check = (definition, most = 1000) => checkTable(buildCompilation(readTable(definition)), { most });
+const check = (definition, max = 1000) => checkTable(buildCompilation(readTable(definition)), max);
 const table = (routes, type = 'string') => ({ headers: { type, amount: 'number', env: 'string' }, routes });
 const route = (name, when, more = {}) => ({ name, when, to: name, ...more });
 
@@ -58,9 +59,9 @@ it('gives only samples that do what it says, and calls nothing dead or unmatched
         }
       },
     ),
-    { seed: 2, numRuns: 250, endOnFailure: true },
+    { seed: 2, numRuns: scaled(250), endOnFailure: true },
   );
-  for (const count of Object.values(seen)) expect(count).toBeGreaterThan(50);
+  for (const count of Object.values(seen)) expect(count).toBeGreaterThan(scaled(50));
 });
 
 it('names all the routes that together shadow a dead one', () => {
@@ -102,7 +103,7 @@ it('shows where a message goes without a header under not, unless the table has 
 });
 
 it('prices a million messages by the method in the docs', () => {
-  // 0.50 to publish and 0.40 for the queue. The net adds a send, a tenth of a receive and a delete, and the function.
+  // 0.50 to publish and 0.40 for the queue. The safety net adds a send, a tenth of a receive and a delete, and the router Lambda.
   expect(check(table([route('a', { type: 'a' })])).cost).toEqual({
     withNet: { bySns: { busy: 1.38, quiet: 2.33 }, byFunction: { busy: 1.03, quiet: 2.47 } },
     withoutNet: { bySns: { busy: 0.9, quiet: 0.9 }, byFunction: { busy: 1.03, quiet: 2.47 } },

@@ -7,9 +7,10 @@ import { readTable } from '../../lib/routes/read-table';
 import { attributesOf } from '../support/messages';
 import { definitionOf, randomHeaders, randomRoute } from '../support/random-tables';
 import { firstMatch } from '../support/reference';
+import { scaled } from '../support/scale';
 
 const planOf = (definition) => buildCompilation(readTable(definition));
-const diff = (before, after, most = 1000) => diffTables(planOf(before), planOf(after), most);
+const diff = (before, after, max = 1000) => diffTables(planOf(before), planOf(after), max);
 const table = (routes, headers = {}) => ({ headers: { type: 'string', amount: 'number', ...headers }, routes });
 const route = (name, when, more = {}) => ({ name, when, to: name, ...more });
 
@@ -53,7 +54,7 @@ it('gives only samples that do what it says, and misses no random message that m
         placesOf(definition, headers).filter((place) => place !== '(dropped)' && place !== '(external)');
       // Every subscription lags in the worst way. What arrives is then short of what either table asks for.
       const missed = (headers) => {
-        // What no filter can see is lost without the net, change or no change.
+        // What no filter can see is lost without the safety net, change or no change.
         const visible = matching([{ unused: [{ exists: false }] }], headers) === 1;
         if (!visible || matching(fallbacks, headers) === 2) return [];
         const [old, now] = [queuesOf(before, headers), queuesOf(after, headers)];
@@ -86,9 +87,9 @@ it('gives only samples that do what it says, and misses no random message that m
         expect(named(difference.lostWithoutNet)).toEqual(expect.arrayContaining(missed(headers)));
       }
     }),
-    { seed: 4, numRuns: 250, endOnFailure: true },
+    { seed: 4, numRuns: scaled(250), endOnFailure: true },
   );
-  for (const count of Object.values(seen)) expect(count).toBeGreaterThan(100);
+  for (const count of Object.values(seen)) expect(count).toBeGreaterThan(scaled(100));
 });
 
 it('sees that renaming, reordering and splitting routes moves nothing', () => {
@@ -109,7 +110,7 @@ it('does not claim that nothing moves where it cannot tell two regexes apart', (
 });
 
 it('keeps apart two tests that have the same text', () => {
-  const over = (least) => (headers) => headers.amount > least;
+  const over = (min) => (headers) => headers.amount > min;
   const [before, after] = ['small', 'other'].map((to) =>
     table([route('large', {}, { test: over(10) }), route('small', {}, { test: over(0), to })]),
   );

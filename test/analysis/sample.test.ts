@@ -3,12 +3,11 @@ import { expect, it } from 'vitest';
 import { coveringSamples } from '../../lib/analysis/samples/covering';
 import { Sampler } from '../../lib/analysis/samples/sample';
 import { buildCompilation } from '../../lib/compiler/compilation';
-import { matchesFilterPolicy } from '../../lib/filter/match';
 import { readTable } from '../../lib/routes/read-table';
-import { attributesOf } from '../support/messages';
 import { randomDefinition, randomHeaders } from '../support/random-tables';
 import { REALISTIC } from '../support/realistic-tables';
 import { firstMatch, holds } from '../support/reference';
+import { scaled } from '../support/scale';
 
 // Nothing is confirmed here, so that the samples are the diagram's own.
 function samplesByRoute(definition) {
@@ -38,9 +37,9 @@ it('finds a message that reaches a route, for nearly every route that random mes
         }
       },
     ),
-    { seed: 1, numRuns: 400, endOnFailure: true },
+    { seed: 1, numRuns: scaled(400), endOnFailure: true },
   );
-  expect(reached).toBeGreaterThan(1000);
+  expect(reached).toBeGreaterThan(scaled(1000));
   expect(missed / reached).toBeLessThan(0.002);
 });
 
@@ -50,6 +49,7 @@ it.each([
   [{ regex: '^db-[0-9a-f]+$', not: { regex: '^db-[0-9]+$' } }],
   [{ regex: 'urgent', prefix: 'mail.', suffix: '.eml' }],
   [{ regex: '^[α-ω]{2}$' }],
+  [{ regex: '^a\\.b\\\\c[^\\w](😀)+$' }],
   [{ wildcard: 'a/*/b/*.csv', not: { wildcard: '*other*' } }],
   [{ equalsIgnoreCase: 'prod', not: ['prod', 'PROD'] }],
   [{ cidr: '10.0.0.0/8', not: { cidr: '10.0.0.0/9' } }],
@@ -58,6 +58,15 @@ it.each([
   [{ gt: 1e20 }, 'number'],
 ])('finds a value for %j', (condition, type) => {
   expect(holds(condition, sampleOf(condition, type).h)).toBe(true);
+});
+
+// Syntax that JavaScript lacks, so the expectation is written in JavaScript's.
+it.each([
+  ['(?i)^(?P<env>prod|test)-\\d{2}\\z', /^(prod|test)-\d\d$/i],
+  ['\\A[[:upper:]]\\p{Greek}\\pN$', /^[A-Z]\p{Script=Greek}\p{N}$/u],
+  ['^\\Qa.b(\\E(?s:.)\\x{41}\\x42$', /^a\.b\(.AB$/],
+])('finds a value for the RE2 pattern %s', (regex, expected) => {
+  expect(sampleOf({ regex }).h).toMatch(expected);
 });
 
 it.each([[{ regex: '^a+$', not: { regex: '^aa*$' } }], ['']])(
@@ -70,20 +79,24 @@ it.each([[{ regex: '^a+$', not: { regex: '^aa*$' } }], ['']])(
 it.each(Object.entries(REALISTIC))(
   'covers each policy of %s from inside and outside',
   (_, { traffic, ...definition }) => {
-    const { plan, samples, uncovered, cutShort } = coveringSamples(readTable(definition));
-    expect({ uncovered, cutShort }).toEqual({ uncovered: [], cutShort: false });
+    const { plan, samples, uncovered, truncated } = coveringSamples(readTable(definition));
+    expect({ uncovered, truncated }).toEqual({ uncovered: [], truncated: false });
     for (const { headers, match } of samples) expect(match.to).toEqual(firstMatch(definition, headers).to);
+    // The first-match loop is the expectation: SNS delivers only what the table names, and all of a native route.
+    const nativeRoutes = new Set(plan.routes.flatMap(({ route, path }) => (path === 'native' ? route : [])));
+    for (const { headers, native } of samples) {
+      const { to, routes } = firstMatch(definition, headers);
+      expect(to).toEqual(expect.arrayContaining(native));
+      if (routes.every((route) => nativeRoutes.has(route))) expect(native).toEqual(to.toSorted());
+    }
     for (const [name, { policy }] of plan.destinations) {
-      if (!policy) continue;
-      const verdicts = samples.map(({ headers }) => matchesFilterPolicy(policy, attributesOf(headers)));
-      expect(samples.map(({ native }) => native.includes(name))).toEqual(verdicts);
-      expect(new Set(verdicts)).toEqual(new Set([true, false]));
+      if (policy) expect(new Set(samples.map(({ native }) => native.includes(name)))).toEqual(new Set([true, false]));
     }
   },
 );
 
 it('says when it stopped at the limit, and which destinations it left out', () => {
   const routes = ['a', 'b', 'c'].map((name) => ({ name, when: { type: name }, to: name }));
-  const covering = coveringSamples(readTable({ headers: { type: 'string' }, routes }), { most: 2 });
-  expect(covering).toMatchObject({ samples: { length: 2 }, uncovered: ['c'], cutShort: true });
+  const covering = coveringSamples(readTable({ headers: { type: 'string' }, routes }), { max: 2 });
+  expect(covering).toMatchObject({ samples: { length: 2 }, uncovered: ['c'], truncated: true });
 });

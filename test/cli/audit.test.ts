@@ -41,7 +41,7 @@ Resources:
   Remote: { Type: AWS::CloudFormation::Stack, Properties: { TemplateURL: !Ref Url } }
 `;
 
-it('judges a YAML template as Windows saves it, and names what it could not judge', async () => {
+it('checks a YAML template as Windows saves it, and names what it could not check', async () => {
   const file = tempFile('template.yaml', `\ufeff${TEMPLATE.replaceAll('\n', '\r\n')}`);
   const [json, text] = await Promise.all([runCommand(['audit', file, '--json']), runCommand(['audit', file])]);
   const why = (name, pattern) => ({ name, why: expect.stringMatching(pattern) });

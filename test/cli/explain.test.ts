@@ -29,7 +29,7 @@ Routes, in order
 
 Path
   SNS delivers it to audit.
-  The function delivers it to sandbox.
+  The router Lambda delivers it to sandbox.
 `);
   expect(status).toBe(0);
 });
@@ -54,7 +54,7 @@ it('suggests nothing for a message that is near no route', async () => {
   });
 });
 
-it('shows that SNS still delivers a malformed message, and that the function rescues one that SNS cannot see', async () => {
+it('shows that SNS still delivers a malformed message, and that the router Lambda rescues one that SNS cannot see', async () => {
   const [malformed, hidden] = await Promise.all([
     explain(['type=order.shipped', 'amount:String=1']),
     explain(['type=order.shipped', 'note=say "hi"']),

@@ -131,7 +131,7 @@ describe('diff', () => {
 });
 
 describe('graph', () => {
-  it('draws SNS with solid arrows and the function with dotted ones', async () => {
+  it('draws SNS with solid arrows and the router Lambda with dotted ones', async () => {
     const { stdout } = await runCommand(['graph', ORDERS]);
     expect(stdout).toMatch(/^flowchart LR\n/);
     const id = (name) => new RegExp(`(q\\d)\\["${name}"\\]`).exec(stdout)[1];

@@ -18,7 +18,7 @@ const policyOf = (plan, name = 'q') => plan.destinations.get(name).policy;
 describe.skipIf(!hasShared)('the reference tables', () => {
   const shares = (name) => nativeShares(readShared(`tables/${name}.json`), readShared(`tables/${name}.traffic.json`));
 
-  it('are delivered by SNS alone, and spare the function with the net off', () => {
+  it('are delivered by SNS alone, and spare the router Lambda with the safety net off', () => {
     expect(shares('orders')).toEqual({ native: 1, spared: 1 });
     expect(shares('fan-out').native).toBe(1);
     expect(Math.min(...Object.values(shares('alerts')))).toBeGreaterThanOrEqual(0.95);
@@ -65,7 +65,7 @@ it('gives a destination that takes everything no filter, and the fallback no sub
   expect([policyOf(plan), plan.fallback.policy]).toEqual([{}, undefined]);
 });
 
-it('fills a policy to the limit and leaves the rest to the function', () => {
+it('fills a policy to the limit and leaves the rest to the router Lambda', () => {
   const plan = planOf([{ when: { type: Array.from({ length: 200 }, (_, at) => `t${at}`) }, to: 'q' }]);
   expect(policyOf(plan).type).toHaveLength(150);
   expect(plan.routes).toMatchObject([{ path: 'partly-native', why: expect.stringMatching(/no room/) }]);
@@ -95,7 +95,7 @@ it('says for each route who handles it, and why', () => {
       /^native/,
       /^dead: .*taken first by "r0"/,
       /^dead: .*contradict/,
-      /^function: .*"type" without what "r0" took.*List the known values/,
+      /^function: .*"type" to exclude the messages that route "r0" matches.*List the known values/,
       /^function: .*its test/,
       /^partly-native: The test of an earlier route/,
       /^function: .*dropped/,
@@ -114,7 +114,7 @@ it('feeds a FIFO destination by one path only', () => {
   expect(plan.routes[0].why).toMatch(/FIFO/);
 });
 
-it('falls back to the function for a table that would blow up, and still emits only sound policies', () => {
+it('falls back to the router Lambda for a table that would blow up, and still emits only sound policies', () => {
   const pairs = Array.from({ length: 60 }, (_, at) => ({
     when: { type: { regex: `a${at}x` }, region: { regex: `b${at}x` } },
     to: `q${at % 3}`,

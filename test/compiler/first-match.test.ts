@@ -10,8 +10,9 @@ import { deploymentOf } from '../support/deployment';
 import { attributesOf, envelopeOf } from '../support/messages';
 import { randomDefinition, randomHeaders } from '../support/random-tables';
 import { firstMatch } from '../support/reference';
+import { scaled } from '../support/scale';
 
-const RUNS = { seed: Number(process.env.SEED ?? 20), numRuns: Number(process.env.RUNS ?? 300) };
+const RUNS = { seed: Number(process.env.SEED ?? 20), numRuns: Number(process.env.RUNS ?? scaled(300)) };
 const messages = fc.array(randomHeaders, { minLength: 1, maxLength: 80, size: 'max' });
 
 function expectSafeShape(policy, { complement }) {
@@ -36,7 +37,7 @@ it.each([
   ['off', false],
   ['on', true],
   ['off', true],
-])('gives the answer of a first-match loop with the net %s (FIFO: %s)', (net, fifo) => {
+])('gives the answer of a first-match loop with the safety net %s (FIFO: %s)', (net, fifo) => {
   const paths = { sns: 0, function: 0 };
   fc.assert(
     fc.property(randomDefinition(), messages, (definition, sample) => {
@@ -79,9 +80,9 @@ it.each([
         paths.function += decision.send.length;
       }
     }),
-    { ...RUNS, numRuns: fifo ? RUNS.numRuns / 3 : RUNS.numRuns },
+    { ...RUNS, numRuns: fifo ? Math.ceil(RUNS.numRuns / 3) : RUNS.numRuns },
   );
-  expect(Math.min(paths.sns, paths.function)).toBeGreaterThan(100);
+  expect(Math.min(paths.sns, paths.function)).toBeGreaterThan(scaled(100));
 });
 
 it('matches as the loop does where the index is deep', () => {
@@ -93,6 +94,6 @@ it('matches as the loop does where the index is deep', () => {
       const table = defineRoutes(definition);
       for (const headers of sample) expect(table.match(headers)).toMatchObject(firstMatch(definition, headers));
     }),
-    { ...RUNS, numRuns: RUNS.numRuns / 10 },
+    { ...RUNS, numRuns: Math.ceil(RUNS.numRuns / 10) },
   );
 });

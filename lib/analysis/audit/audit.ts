@@ -1,27 +1,27 @@
-// Other people's subscriptions: policies that SNS would refuse, pairs that overlap, and messages that nobody gets.
+// Hand-written subscriptions: policies that SNS would refuse, pairs that overlap, and messages that nobody gets.
 
 import type { FilterPolicy } from '../../filter/match';
 import { filterPolicyProblems } from '../../filter/problems';
 import { append } from '../../util/collections';
-import { Listing } from '../listing';
+import { ListLimiter } from '../list-limiter';
 import type { Sample } from '../samples/sample';
 import { type Filtered, TopicPolicies } from './topic-policies';
 
-export interface ForeignSubscription {
+export interface AuditedSubscription {
   readonly name: string;
   readonly topic: string;
   /** Equal for two subscriptions that deliver to the same place. */
   readonly endpoint?: string;
   /** In the MessageAttributes scope, as an object or as JSON text. */
   readonly policy?: unknown;
-  /** Why it cannot be said what it gets, if it cannot. */
-  readonly unjudged?: string;
+  /** Why the audit cannot tell which messages it gets. */
+  readonly skipReason?: string;
 }
 
 interface Gap {
   readonly topic: string;
   readonly samples: readonly Sample[];
-  /** The subscriptions of the topic that were not judged, and so may get them. */
+  /** The subscriptions of the topic that were not checked, and so may get them. */
   readonly unless: readonly string[];
 }
 
@@ -34,11 +34,11 @@ export interface Audit {
   readonly gaps: readonly Gap[];
   /** Those with no policy. They get every message, so their overlaps are not listed. */
   readonly unfiltered: readonly string[];
-  readonly unjudged: readonly Unjudged[];
+  readonly unjudged: readonly Skipped[];
   readonly omitted: Readonly<Record<string, number>>;
 }
 
-export interface Unjudged {
+export interface Skipped {
   readonly name: string;
   readonly why: string;
 }
@@ -52,32 +52,33 @@ interface Overlap {
 
 const MAX_PROBLEMS = 10;
 
-/** `unread` names what may hold further subscriptions. */
-export function auditSubscriptions(
-  all: readonly ForeignSubscription[],
-  unread: readonly Unjudged[],
-  most: number,
-): Audit {
-  const listing = new Listing(most);
-  const byTopic = new Map<string, ForeignSubscription[]>();
+export interface Subscriptions {
+  readonly subscriptions: readonly AuditedSubscription[];
+  /** Resources that may hold further subscriptions. */
+  readonly unread: readonly Skipped[];
+}
+
+export function auditSubscriptions({ subscriptions: all, unread }: Subscriptions, max: number): Audit {
+  const limiter = new ListLimiter(max);
+  const byTopic = new Map<string, AuditedSubscription[]>();
   for (const subscription of all) append(byTopic, subscription.topic, subscription);
   const refused: Audit['refused'][number][] = [];
-  const [overlaps, gaps, unfiltered, unjudged]: [Overlap[], Gap[], string[], Unjudged[]] = [[], [], [], [...unread]];
+  const [overlaps, gaps, unfiltered, unjudged]: [Overlap[], Gap[], string[], Skipped[]] = [[], [], [], [...unread]];
 
   for (const [topic, subscriptions] of byTopic) {
     const filtered: Filtered[] = [];
     const unless: string[] = [];
-    const endpoints = new Map<string, ForeignSubscription>();
+    const endpoints = new Map<string, AuditedSubscription>();
     let catchesAll = false;
     for (const subscription of subscriptions) {
       const { name, policy: given = {} } = subscription;
-      const problems = [...filterPolicyProblems(given), ...clashes(subscription, endpoints)];
+      const problems = [...filterPolicyProblems(given), ...endpointConflicts(subscription, endpoints)];
       if (problems.length > 0) {
         refused.push({ subscription: name, problems: problems.slice(0, MAX_PROBLEMS) });
         continue;
       }
       const policy: FilterPolicy = typeof given === 'string' ? JSON.parse(given) : given;
-      const why = subscription.unjudged ?? unknownShape(policy);
+      const why = subscription.skipReason ?? unknownShape(policy);
       if (why) {
         unjudged.push({ name, why });
         unless.push(name);
@@ -93,29 +94,33 @@ export function auditSubscriptions(
     const { pairs, complete } = policies.overlaps();
     if (!complete)
       unjudged.push({ name: topic, why: 'Its policies are too many or too complex to compare every pair.' });
-    const shown = pairs.slice(0, most - overlaps.length);
-    listing.omit('overlaps', pairs.length - shown.length);
-    for (const [a, b, region] of shown) {
-      overlaps.push({ topic, subscriptions: [a.name, b.name], sample: policies.sample(region, [a, b], true) ?? null });
+    const shown = pairs.slice(0, max - overlaps.length);
+    limiter.omit('overlaps', pairs.length - shown.length);
+    for (const [a, b, messages] of shown) {
+      overlaps.push({
+        topic,
+        subscriptions: [a.name, b.name],
+        sample: policies.sample(messages, [a, b], true) ?? null,
+      });
     }
-    if (!catchesAll) gaps.push({ topic, samples: policies.gapSamples(), unless: unless.slice(0, most) });
+    if (!catchesAll) gaps.push({ topic, samples: policies.gapSamples(), unless: unless.slice(0, max) });
   }
 
   return {
     ok: refused.length === 0 && gaps.every(({ unless }) => unless.length > 0),
     counts: { topics: byTopic.size, subscriptions: all.length },
-    refused: listing.take('refused', refused),
+    refused: limiter.take('refused', refused),
     overlaps,
-    gaps: listing.take('gaps', gaps),
-    unfiltered: listing.take('unfiltered', unfiltered),
-    unjudged: listing.take('unjudged', unjudged),
-    omitted: listing.omitted,
+    gaps: limiter.take('gaps', gaps),
+    unfiltered: limiter.take('unfiltered', unfiltered),
+    unjudged: limiter.take('unjudged', unjudged),
+    omitted: limiter.omitted,
   };
 }
 
-function clashes(subscription: ForeignSubscription, seen: Map<string, ForeignSubscription>): string[] {
-  const { endpoint, policy, unjudged } = subscription;
-  if (endpoint === undefined || unjudged) return [];
+function endpointConflicts(subscription: AuditedSubscription, seen: Map<string, AuditedSubscription>): string[] {
+  const { endpoint, policy, skipReason } = subscription;
+  if (endpoint === undefined || skipReason) return [];
   const first = seen.get(endpoint) ?? subscription;
   seen.set(endpoint, first);
   if (JSON.stringify(first.policy) === JSON.stringify(policy)) return [];

@@ -1,7 +1,7 @@
-// The SNS subscriptions that CloudFormation templates declare, grouped by the topic that they come to name.
+// The SNS subscriptions that CloudFormation templates declare, grouped by the topic that each resolves to.
 
 import { isObject } from '../../util/json';
-import type { ForeignSubscription, Unjudged } from './audit';
+import type { AuditedSubscription, Skipped, Subscriptions } from './audit';
 
 type Json = Readonly<Record<string, unknown>>;
 
@@ -16,13 +16,10 @@ export interface TemplateStack {
 const MAX_DEPTH = 20;
 const NESTED = ['AWS::CloudFormation::Stack', 'AWS::Serverless::Application'];
 
-export function subscriptionsIn(stacks: readonly TemplateStack[]): {
-  subscriptions: ForeignSubscription[];
-  unread: Unjudged[];
-} {
+export function subscriptionsIn(stacks: readonly TemplateStack[]): Subscriptions {
   const references = new References(stacks);
-  const subscriptions: ForeignSubscription[] = [];
-  const unread: Unjudged[] = [];
+  const subscriptions: AuditedSubscription[] = [];
+  const unread: Skipped[] = [];
   for (const stack of stacks) {
     for (const [id, given] of Object.entries(object(stack.template.Resources))) {
       const { Type, Properties, Condition } = object(given);
@@ -30,12 +27,8 @@ export function subscriptionsIn(stacks: readonly TemplateStack[]): {
       const name = nameOf(stack, id);
       const add = (label: string, topic: unknown, fields: Json): void => {
         const endpoint = fields.Endpoint === undefined ? undefined : `${stack.name} ${JSON.stringify(fields.Endpoint)}`;
-        subscriptions.push({
-          name: label,
-          topic: references.topic(topic, stack),
-          endpoint,
-          ...filterOf(fields, Condition),
-        });
+        const filter = filterOf(fields, Condition);
+        subscriptions.push({ name: label, topic: references.topic(topic, stack), endpoint, ...filter });
       };
 
       if (Type === 'AWS::SNS::Subscription') add(name, properties.TopicArn, properties);
@@ -55,14 +48,14 @@ export function subscriptionsIn(stacks: readonly TemplateStack[]): {
   return { subscriptions, unread };
 }
 
-function filterOf(fields: Json, condition: unknown): Pick<ForeignSubscription, 'policy' | 'unjudged'> {
+function filterOf(fields: Json, condition: unknown): Pick<AuditedSubscription, 'policy' | 'skipReason'> {
   const { FilterPolicy: given, FilterPolicyScope: scope = 'MessageAttributes' } = fields;
   const policy = given ?? undefined;
   if (isIntrinsic(fields) || hasDeployTimeValue(policy) || (policy !== undefined && hasDeployTimeValue(scope))) {
-    return { unjudged: 'Its filter holds a value that is known only at deploy time.' };
+    return { skipReason: 'Its filter holds a value that is known only at deploy time.' };
   }
-  if (policy !== undefined && scope !== 'MessageAttributes') return { unjudged: 'It filters on the message body.' };
-  return { policy, ...(condition !== undefined && { unjudged: 'A Condition decides whether it exists.' }) };
+  if (policy !== undefined && scope !== 'MessageAttributes') return { skipReason: 'It filters on the message body.' };
+  return { policy, ...(condition !== undefined && { skipReason: 'A Condition decides whether it exists.' }) };
 }
 
 function isIntrinsic(value: Json): boolean {
@@ -121,10 +114,8 @@ class References {
     if ('Fn::ImportValue' in value) return this.exports.get(textOf(value['Fn::ImportValue']));
     if ('Fn::GetStackOutput' in value) {
       const { StackName, OutputName } = object(value['Fn::GetStackOutput']);
-      return output(
-        this.stacks.find(({ name }) => name === StackName),
-        OutputName,
-      );
+      const from = this.stacks.find(({ name }) => name === StackName);
+      return output(from, OutputName);
     }
     const [id = '', ...attribute] = attributeOf(value);
     return output(this.nested(stack, id), attribute.join('.').replace(/^Outputs\./, ''));

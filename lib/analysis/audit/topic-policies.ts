@@ -1,6 +1,6 @@
 // The filtered subscriptions of one topic, compared as sets of messages.
 
-import { ALL, NONE, type Region } from '../../compiler/diagram';
+import { ALL, type MessageSet, NONE } from '../../compiler/diagram';
 import { type FilterPolicy, filterView, matchesFilterPolicy } from '../../filter/match';
 import type { Header } from '../../routes/table';
 import { MixedSpace } from '../mixed-space';
@@ -17,7 +17,7 @@ const GAP_SAMPLES = 3;
 
 export class TopicPolicies {
   private readonly mixed: MixedSpace;
-  private readonly regions = new Map<Filtered, Region>();
+  private readonly sets = new Map<Filtered, MessageSet>();
 
   constructor(private readonly subscriptions: readonly Filtered[]) {
     const policies = subscriptions.map(({ policy }) => policy);
@@ -33,18 +33,18 @@ export class TopicPolicies {
     const untyped = [...names, spare]
       .filter((name) => !named.has(name))
       .map((name): Header => ({ name, type: 'string', known: [] }));
-    const leading = typed.find(({ type }) => type === 'string')?.name ?? '';
-    this.mixed = new MixedSpace({ headers: [...typed, ...untyped], leading, policies });
+    const typeHeader = typed.find(({ type }) => type === 'string')?.name ?? '';
+    this.mixed = new MixedSpace({ headers: [...typed, ...untyped], typeHeader, policies });
   }
 
-  overlaps(): { pairs: [Filtered, Filtered, Region][]; complete: boolean } {
+  overlaps(): { pairs: [Filtered, Filtered, MessageSet][]; complete: boolean } {
     const { budget, diagrams } = this.mixed.space;
-    const pairs: [Filtered, Filtered, Region][] = [];
+    const pairs: [Filtered, Filtered, MessageSet][] = [];
     const complete = budget.attempt(STEPS_PER_TOPIC, () => {
       for (const [at, b] of this.subscriptions.entries()) {
         for (const a of this.subscriptions.slice(0, at)) {
           budget.spend(4);
-          const both = diagrams.and(this.regionOf(a), this.regionOf(b));
+          const both = diagrams.and(this.setOf(a), this.setOf(b));
           if (both !== NONE) pairs.push([a, b, both]);
         }
       }
@@ -60,19 +60,19 @@ export class TopicPolicies {
     const kinds = budget.attempt(STEPS_PER_TOPIC, () => {
       const gap = diagrams.minus(
         this.mixed.possible(),
-        diagrams.union(this.subscriptions.map((each) => this.regionOf(each))),
+        diagrams.union(this.subscriptions.map((each) => this.setOf(each))),
       );
       return space.boxes(gap, 4 * GAP_SAMPLES).map((box) => diagrams.intersection(box));
     });
     const samples = (kinds ?? [ALL])
-      .map((region) => this.sample(region, this.subscriptions, false))
+      .map((messages) => this.sample(messages, this.subscriptions, false))
       .filter((sample) => sample !== undefined);
     return [...samples.slice(0, GAP_SAMPLES), {}];
   }
 
   /** A message that all of these get, or that none does. */
-  sample(region: Region, subscriptions: readonly Filtered[], gets: boolean): Sample | undefined {
-    return this.mixed.find(region, (sample) => {
+  sample(messages: MessageSet, subscriptions: readonly Filtered[], gets: boolean): Sample | undefined {
+    return this.mixed.find(messages, (sample) => {
       const attributes = sampleAttributes(sample);
       return (
         filterView(attributes) !== undefined &&
@@ -81,12 +81,11 @@ export class TopicPolicies {
     });
   }
 
-  private regionOf(subscription: Filtered): Region {
+  private setOf(subscription: Filtered): MessageSet {
     const { mixed } = this;
-    const region =
-      this.regions.get(subscription) ??
-      mixed.space.diagrams.and(mixed.policyRegion(subscription.policy), mixed.possible());
-    this.regions.set(subscription, region);
-    return region;
+    const messages =
+      this.sets.get(subscription) ?? mixed.space.diagrams.and(mixed.policySet(subscription.policy), mixed.possible());
+    this.sets.set(subscription, messages);
+    return messages;
   }
 }

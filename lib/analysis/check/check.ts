@@ -1,24 +1,15 @@
 // All that can be said of one table before it is deployed.
 
 import { type Compilation, complementOf } from '../../compiler/compilation';
-import { NONE } from '../../compiler/diagram';
-import { hasLambdaRoutes, type RoutePath, routePaths, whyDead } from '../../compiler/paths';
-import type { Reach } from '../../compiler/reach';
+import { hasLambdaRoutes, type RoutePath, routePaths } from '../../compiler/paths';
 import { FILTER_LIMITS } from '../../filter/limits';
 import type { FilterPolicy } from '../../filter/match';
 import { type PolicyUsage, policyUsage } from '../../filter/usage';
 import { failedExamples } from '../../routes/examples';
-import { Listing } from '../listing';
+import { ListLimiter } from '../list-limiter';
 import { type Cost, costPerMillion } from './cost';
-import {
-  type AbsentHeader,
-  absentHeadersOf,
-  type Overlap,
-  overlapsOf,
-  type UnmatchedValue,
-  unmatchedValuesOf,
-} from './surprises';
-import { clausesTest, type Evidence, Survey } from './survey';
+import { type Evidence, EvidenceFinder, holds } from './evidence';
+import { type Warnings, warningsOf } from './warnings';
 
 interface DeadRoute extends Evidence {
   readonly route: string;
@@ -33,15 +24,12 @@ export interface PolicyUse extends PolicyUsage {
   readonly policy: FilterPolicy | null;
 }
 
-export interface Findings {
+export interface Findings extends Warnings {
   /** No route is dead, and no example fails. */
   readonly ok: boolean;
   readonly counts: Readonly<Record<'routes' | 'destinations' | 'examples' | RoutePath['path'], number>>;
   readonly failedExamples: readonly string[];
   readonly dead: readonly DeadRoute[];
-  readonly overlaps: readonly Overlap[];
-  readonly unmatchedValues: readonly UnmatchedValue[];
-  readonly absentHeaders: readonly AbsentHeader[];
   readonly routes: readonly (RoutePath & Evidence)[];
   readonly policies: readonly (PolicyUse & { readonly destination: string })[];
   /** For `safetyNet: false`. */
@@ -52,43 +40,30 @@ export interface Findings {
   readonly omitted: Readonly<Record<string, number>>;
 }
 
-export function checkTable(
-  compiled: Compilation,
-  { most, fifo = false }: { readonly most: number; readonly fifo?: boolean },
-): Findings {
+export function checkTable(compiled: Compilation, max: number, fifo = false): Findings {
   const { table, reaches } = compiled;
-  const survey = new Survey(compiled);
-  const listing = new Listing(most);
+  const finder = new EvidenceFinder(compiled);
+  const limiter = new ListLimiter(max);
   const paths = routePaths(compiled);
   const failed = failedExamples(table);
-  const dead = reaches.filter(({ possible }) => possible === NONE);
-  const unmatchedValues = unmatchedValuesOf(survey, listing);
+  const dead = paths.filter(({ path }) => path === 'dead');
+  const { complete, ...warnings } = warningsOf(finder, limiter);
   const policies = [...compiled.destinations].map(([destination, { policy }]) => ({ destination, ...useOf(policy) }));
   const withPath = (wanted: RoutePath['path']): number => paths.filter(({ path }) => path === wanted).length;
 
   // Where a list is cut, what needs attention stays.
-  const listed = new Set(
-    listing.take(
-      'routes',
-      paths.toSorted((a, b) => Number(!a.fix) - Number(!b.fix)),
-    ),
-  );
-  const routes = paths.flatMap((path, at) => {
-    if (!listed.has(path)) return [];
-    return { ...path, ...survey.evidence(reaches[at]?.possible, (_, match) => match.routes.includes(path.route)) };
-  });
-  const fullest = new Set(
-    listing.take(
-      'policies',
-      policies.toSorted((a, b) => b.combinations - a.combinations),
-    ),
-  );
+  const routes = limiter
+    .takeBy('routes', paths, ({ fix }) => Number(!fix))
+    .map((path) => {
+      const { possible } = finder.reachOf(path.route);
+      return { ...path, ...finder.evidence(possible, (_, match) => match.routes.includes(path.route)) };
+    });
 
   const notes: string[] = [];
   const inexact = reaches.filter(({ exact }) => !exact).length;
   if (inexact > 0)
     notes.push(`${inexact} of the routes are too complex to compare with earlier ones. They may be dead, or overlap.`);
-  if (!unmatchedValues) notes.push('The table is too complex to tell which known values match nothing.');
+  if (!complete) notes.push('The table is too complex to tell which known values match nothing.');
   const subscribed = policies.filter(({ policy }) => policy).length;
   if (subscribed > FILTER_LIMITS.policiesPerTopic) {
     notes.push(
@@ -107,28 +82,28 @@ export function checkTable(
       function: withPath('function'),
       dead: dead.length,
     },
-    failedExamples: listing.take('failedExamples', failed),
-    dead: listing.take('dead', dead).map((reach) => deadRoute(survey, reach, most)),
-    overlaps: overlapsOf(survey, listing),
-    unmatchedValues: unmatchedValues ?? [],
-    absentHeaders: absentHeadersOf(survey, listing),
+    failedExamples: limiter.take('failedExamples', failed),
+    dead: limiter.take('dead', dead).map((path) => deadRoute(finder, path, max)),
+    ...warnings,
     routes,
-    policies: policies.filter((policy) => fullest.has(policy)),
+    policies: limiter.takeBy('policies', policies, ({ combinations }) => -combinations),
     fallback: useOf(complementOf(compiled).policy),
     cost: fifo ? null : costPerMillion(hasLambdaRoutes(table, paths)),
     notes,
-    omitted: listing.omitted,
+    omitted: limiter.omitted,
   };
 }
 
-function deadRoute(survey: Survey, reach: Reach, most: number): DeadRoute {
-  const { rule, when, shadowedBy } = reach;
-  const holds = clausesTest(rule.clauses);
+function deadRoute(finder: EvidenceFinder, { route, why }: RoutePath, max: number): DeadRoute {
+  const { rule, when, shadowedBy } = finder.reachOf(route);
   return {
-    route: rule.name,
-    why: whyDead(reach) as string,
-    shadowedBy: shadowedBy.slice(0, most).map(({ name }) => name),
-    ...survey.evidence(when, (sample, match) => holds(sample) && survey.stopper(match, rule) !== undefined),
+    route,
+    why,
+    shadowedBy: shadowedBy.slice(0, max).map(({ name }) => name),
+    ...finder.evidence(
+      when,
+      (sample, match) => holds(rule.clauses, sample) && finder.shadowingRoute(match, rule) !== undefined,
+    ),
   };
 }
 

@@ -26,7 +26,7 @@ export function costPerMillion(hasLambdaRoutes: boolean): Cost {
   const fallback = (batch: number, sends: boolean): number => {
     const requests = 1 / Math.min(batch, SQS_BATCH);
     const seconds = SECONDS.invocation / batch + SECONDS.message + (sends ? SECONDS.send * requests : 0);
-    // SNS's send to the fallback queue, a receive and a delete, and perhaps the function's send.
+    // SNS's send to the fallback queue, a receive and a delete, and perhaps the router Lambda's send.
     const sqs = 1 + (sends ? 3 : 2) * requests;
     return sqs * PRICES.sqsRequests + PRICES.invocations / batch + seconds * FUNCTION_GB * PRICES.armGbSeconds;
   };

@@ -1,14 +1,14 @@
 // Two plans side by side: what the parts of `diff` work from.
 
 import { type Compilation, complementOf } from '../../compiler/compilation';
-import { ALL, NONE, type Region } from '../../compiler/diagram';
+import { ALL, type MessageSet, NONE } from '../../compiler/diagram';
 import { type Reach, reachOf } from '../../compiler/reach';
 import type { FilterPolicy } from '../../filter/match';
 import { tableMatcher } from '../../routes/match';
 import type { Rule } from '../../routes/table';
 import type { Headers, Match } from '../../routes/types';
 import { MixedSpace } from '../mixed-space';
-import { mixedRules, placeRegions, signature } from './places';
+import { mixedRules, placeSets, signature } from './places';
 
 export interface Side {
   readonly compiled: Compilation;
@@ -24,12 +24,12 @@ export interface Side {
 export interface Shift {
   readonly place: string;
   readonly way: 'leaves' | 'reaches';
-  readonly region: Region;
+  readonly messages: MessageSet;
 }
 
 export interface Placement {
-  readonly before: ReadonlyMap<string, Region>;
-  readonly after: ReadonlyMap<string, Region>;
+  readonly before: ReadonlyMap<string, MessageSet>;
+  readonly after: ReadonlyMap<string, MessageSet>;
   readonly shifts: readonly Shift[];
   /** Whether `shifts` hold every message that moves. */
   readonly exact: boolean;
@@ -51,19 +51,20 @@ export class Comparison {
     const [before, after] = [sideOf(oldCompiled), sideOf(newCompiled)];
     [this.before, this.after] = [before, after];
     const names = [...new Set([...oldCompiled.destinations.keys(), ...newCompiled.destinations.keys()])].sort();
-    this.resubscribed = names.filter(
-      (name) => JSON.stringify(policyOf(before, name)) !== JSON.stringify(policyOf(after, name)),
-    );
+    const texts = (name: string): string[] => policiesOf(this, name).map((policy) => JSON.stringify(policy));
+    this.resubscribed = names.filter((name) => new Set(texts(name)).size > 1);
     const [oldHeaders, newHeaders] = [oldCompiled.table.headers, newCompiled.table.headers];
     this.retyped = newHeaders.flatMap(({ name, type }) =>
       oldHeaders.some((old) => old.name === name && old.type !== type) ? name : [],
     );
     this.mixed = new MixedSpace({
       headers: [...newHeaders, ...oldHeaders],
-      leading: newCompiled.table.typeHeader,
+      typeHeader: newCompiled.table.typeHeader,
       clauses: [...before.rules, ...after.rules].flatMap(({ clauses }) => clauses),
       policies: [before, after].flatMap((side) =>
-        [side.fallback, ...names.map((name) => policyOf(side, name))].filter((policy) => policy !== undefined),
+        [side.fallback, ...[...side.compiled.destinations.values()].map(({ policy }) => policy)].filter(
+          (policy) => policy !== undefined,
+        ),
       ),
     });
     const { space } = this.mixed;
@@ -76,27 +77,27 @@ export class Comparison {
   private place(oldReaches: readonly Reach[], newReaches: readonly Reach[]): Placement {
     const { mixed } = this;
     const { diagrams } = mixed.space;
-    const before = placeRegions(mixed, this.before.compiled.table, oldReaches);
-    const after = placeRegions(mixed, this.after.compiled.table, newReaches);
-    const unsure = diagrams.or(before.unsure, after.unsure);
-    const sure = diagrams.minus(mixed.possible(), unsure);
-    const shifts = [...new Set([...before.regions.keys(), ...after.regions.keys()])].flatMap((place): Shift[] => {
-      const [old = NONE, now = NONE] = [before.regions.get(place), after.regions.get(place)];
+    const before = placeSets(mixed, this.before.compiled.table, oldReaches);
+    const after = placeSets(mixed, this.after.compiled.table, newReaches);
+    const uncertain = diagrams.or(before.uncertain, after.uncertain);
+    const sure = diagrams.minus(mixed.possible(), uncertain);
+    const shifts = [...new Set([...before.sets.keys(), ...after.sets.keys()])].flatMap((place): Shift[] => {
+      const [old = NONE, now = NONE] = [before.sets.get(place), after.sets.get(place)];
       return [
-        { place, way: 'leaves', region: diagrams.and(diagrams.minus(old, now), sure) },
-        { place, way: 'reaches', region: diagrams.and(diagrams.minus(now, old), sure) },
+        { place, way: 'leaves', messages: diagrams.and(diagrams.minus(old, now), sure) },
+        { place, way: 'reaches', messages: diagrams.and(diagrams.minus(now, old), sure) },
       ];
     });
     return {
-      before: before.regions,
-      after: after.regions,
-      shifts: shifts.filter(({ region }) => region !== NONE),
-      exact: unsure === NONE || !diagrams.intersects(unsure, this.touched(oldReaches, newReaches)),
+      before: before.sets,
+      after: after.sets,
+      shifts: shifts.filter(({ messages }) => messages !== NONE),
+      exact: uncertain === NONE || !diagrams.intersects(uncertain, this.touched(oldReaches, newReaches)),
     };
   }
 
   /** Only a message that matches a rule between the tables' common start and their common end can move. */
-  private touched(oldReaches: readonly Reach[], newReaches: readonly Reach[]): Region {
+  private touched(oldReaches: readonly Reach[], newReaches: readonly Reach[]): MessageSet {
     if (this.retyped.length > 0) return ALL;
     const [a, b] = [this.before.signatures, this.after.signatures];
     const shorter = Math.min(a.length, b.length);
@@ -108,8 +109,9 @@ export class Comparison {
   }
 }
 
-export function policyOf({ compiled }: Side, destination: string): FilterPolicy | undefined {
-  return compiled.destinations.get(destination)?.policy;
+/** A destination's old and new policy. */
+export function policiesOf({ before, after }: Comparison, destination: string): (FilterPolicy | undefined)[] {
+  return [before, after].map(({ compiled }) => compiled.destinations.get(destination)?.policy);
 }
 
 function sideOf(compiled: Compilation): Side {

@@ -1,7 +1,7 @@
 // What a change of table does: which messages move, which queues come and go, and the risks while it settles.
 
 import type { Compilation } from '../../compiler/compilation';
-import { Listing } from '../listing';
+import { ListLimiter } from '../list-limiter';
 import { Comparison, type Side } from './comparison';
 import { type Move, movesOf } from './moves';
 import { lossesOf, type Risk, repeatsOf } from './settling';
@@ -24,31 +24,31 @@ export interface Difference {
   readonly omitted: Readonly<Record<string, number>>;
 }
 
-export function diffTables(oldCompiled: Compilation, newCompiled: Compilation, most: number): Difference {
+export function diffTables(oldCompiled: Compilation, newCompiled: Compilation, max: number): Difference {
   const comparison = new Comparison(oldCompiled, newCompiled);
-  const listing = new Listing(most);
-  const { moves, cutBy } = movesOf(comparison, most);
+  const limiter = new ListLimiter(max);
+  const { moves, truncatedBy } = movesOf(comparison, max);
   const [oldRoutes, newRoutes] = [signaturesByName(comparison.before), signaturesByName(comparison.after)];
   const only = (own: ReadonlyMap<string, unknown>, other: ReadonlyMap<string, unknown>): string[] =>
     [...own.keys()].filter((name) => !other.has(name));
   const changed = [...newRoutes].flatMap(([name, now]) => ((oldRoutes.get(name) ?? now) === now ? [] : name));
   return {
-    moved: moves.length > 0 || cutBy !== undefined,
+    moved: moves.length > 0 || truncatedBy !== undefined,
     moves,
-    complete: cutBy === undefined,
-    queuesAdded: listing.take('queuesAdded', only(newCompiled.destinations, oldCompiled.destinations)),
-    queuesRemoved: listing.take('queuesRemoved', only(oldCompiled.destinations, newCompiled.destinations)),
-    routesAdded: listing.take('routesAdded', only(newRoutes, oldRoutes)),
-    routesRemoved: listing.take('routesRemoved', only(oldRoutes, newRoutes)),
-    routesChanged: listing.take('routesChanged', changed),
-    repeated: repeatsOf(comparison, listing),
-    lostWithoutNet: lossesOf(comparison, listing),
-    notes: [...(cutBy ? [CUT_NOTES[cutBy]] : []), ...notesOn(comparison)],
-    omitted: listing.omitted,
+    complete: truncatedBy === undefined,
+    queuesAdded: limiter.take('queuesAdded', only(newCompiled.destinations, oldCompiled.destinations)),
+    queuesRemoved: limiter.take('queuesRemoved', only(oldCompiled.destinations, newCompiled.destinations)),
+    routesAdded: limiter.take('routesAdded', only(newRoutes, oldRoutes)),
+    routesRemoved: limiter.take('routesRemoved', only(oldRoutes, newRoutes)),
+    routesChanged: limiter.take('routesChanged', changed),
+    repeated: repeatsOf(comparison, limiter),
+    lostWithoutNet: lossesOf(comparison, limiter),
+    notes: [...(truncatedBy ? [TRUNCATION_NOTES[truncatedBy]] : []), ...notesOn(comparison)],
+    omitted: limiter.omitted,
   };
 }
 
-const CUT_NOTES = {
+const TRUNCATION_NOTES = {
   limit: 'More messages move than are listed. Raise `--limit` to see them.',
   work: 'The tables are too complex to compare in full, so messages that are not listed may move, or be at risk, too.',
 };

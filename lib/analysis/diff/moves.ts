@@ -18,27 +18,22 @@ export interface Move {
   readonly after?: Match;
 }
 
-export interface Moves {
-  readonly moves: readonly Move[];
-  /** `limit`: there are more groups. `work`: the tables are too complex to compare in full. */
-  readonly cutBy?: 'limit' | 'work';
-}
-
 const STEPS = 20_000_000;
 const RULES_SAMPLED = 100;
 
-export function movesOf(comparison: Comparison, most: number): Moves {
+/** `truncatedBy` is `limit` if there are more groups, and `work` if the tables are too complex to compare in full. */
+export function movesOf(comparison: Comparison, max: number): { moves: Move[]; truncatedBy?: 'limit' | 'work' } {
   const { mixed, placement } = comparison;
   const { budget, diagrams } = mixed.space;
   const moves: Move[] = [];
   let shifts = placement.shifts;
 
   const ended = budget.attempt(STEPS, () => {
-    while (shifts.length > 0 && moves.length < most) {
+    while (shifts.length > 0 && moves.length < max) {
       // Narrowing by each shift that it meets leaves messages that are in all of those, and in no other.
-      let group = (shifts[0] as Shift).region;
-      const met = shifts.filter(({ region }) => {
-        const both = diagrams.and(group, region);
+      let group = (shifts[0] as Shift).messages;
+      const met = shifts.filter(({ messages }) => {
+        const both = diagrams.and(group, messages);
         if (both !== NONE) group = both;
         return both !== NONE;
       });
@@ -49,35 +44,33 @@ export function movesOf(comparison: Comparison, most: number): Moves {
       moves.push(sample ? moveOf(comparison, sample) : move);
       const taken = new Set(met);
       shifts = shifts
-        .map((shift) => (taken.has(shift) ? { ...shift, region: diagrams.minus(shift.region, group) } : shift))
-        .filter(({ region }) => region !== NONE);
+        .map((shift) => (taken.has(shift) ? { ...shift, messages: diagrams.minus(shift.messages, group) } : shift))
+        .filter(({ messages }) => messages !== NONE);
     }
     return true;
   });
 
-  const cutBy = !ended || !placement.exact ? 'work' : shifts.length > 0 ? 'limit' : undefined;
-  const all = cutBy === 'work' ? [...moves, ...movesByRule(comparison)] : moves;
+  const truncatedBy = !ended || !placement.exact ? 'work' : shifts.length > 0 ? 'limit' : undefined;
+  const all = truncatedBy === 'work' ? [...moves, ...movesByRule(comparison)] : moves;
   const confirmedFirst = all.toSorted((a, b) => Number(!a.sample) - Number(!b.sample));
   const distinct = new Map<string, Move>();
   for (const move of confirmedFirst) if (!distinct.has(keyOf(move))) distinct.set(keyOf(move), move);
-  return { moves: [...distinct.values()].slice(0, most), cutBy };
+  return { moves: [...distinct.values()].slice(0, max), truncatedBy };
 }
 
-/** Where the tables are too much to take whole, each changed rule alone can still suggest messages to try. */
+/** Where the tables are too complex to compare whole, each changed rule alone can still suggest messages to try. */
 function movesByRule(comparison: Comparison): Move[] {
   const { before, after } = comparison;
-  const changed = (side: Side, other: Side): [Side, Rule][] => {
+  const changed = (side: Side, other: Side): { side: Side; rule: Rule }[] => {
     const kept = new Set(other.signatures);
-    return side.rules.flatMap((rule, at): [Side, Rule][] =>
-      kept.has(side.signatures[at] as string) ? [] : [[side, rule]],
-    );
+    return side.rules.flatMap((rule, at) => (kept.has(side.signatures[at] as string) ? [] : { side, rule }));
   };
   const rules = [changed(after, before), changed(before, after)].flatMap((some) => some.slice(0, RULES_SAMPLED / 2));
-  return rules.flatMap(([{ compiled }, { clauses }]) => {
+  return rules.flatMap(({ side: { compiled }, rule: { clauses } }) => {
     const headers = compiled.table.headers.map((header) => ({ ...header, known: [] }));
-    const mixed = new MixedSpace({ headers, leading: compiled.table.typeHeader, clauses, policies: [] });
-    const region = mixed.space.budget.attempt(STEPS / RULES_SAMPLED, () => mixed.space.region(clauses)) ?? NONE;
-    const sample = mixed.find(region, (each) => keyOf(moveOf(comparison, each)) !== STAYS);
+    const mixed = new MixedSpace({ headers, typeHeader: compiled.table.typeHeader, clauses, policies: [] });
+    const messages = mixed.space.budget.attempt(STEPS / RULES_SAMPLED, () => mixed.space.matching(clauses)) ?? NONE;
+    const sample = mixed.find(messages, (each) => keyOf(moveOf(comparison, each)) !== STAYS);
     return sample ? moveOf(comparison, sample) : [];
   });
 }

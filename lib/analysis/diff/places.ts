@@ -1,6 +1,6 @@
 // Where two tables put each message, in one space. A place is a destination, or an outcome that has none.
 
-import { ALL, NONE, type Region } from '../../compiler/diagram';
+import { ALL, type MessageSet, NONE } from '../../compiler/diagram';
 import type { Reach } from '../../compiler/reach';
 import type { Clause, Condition, Rule, Table, ValueType } from '../../routes/table';
 import type { Match } from '../../routes/types';
@@ -41,29 +41,29 @@ export function signature({ clauses, outcome, to, continues }: Rule): string {
   return JSON.stringify([sorted, outcome, to.toSorted(), continues]);
 }
 
-/** The messages of each place. They are right except in `unsure`, where the work ran out. */
+/** The messages of each place. They are right except in `uncertain`, where the step budget ran out. */
 export interface Places {
-  readonly regions: ReadonlyMap<string, Region>;
-  readonly unsure: Region;
+  readonly sets: ReadonlyMap<string, MessageSet>;
+  readonly uncertain: MessageSet;
 }
 
-export function placeRegions(mixed: MixedSpace, table: Table, reaches: readonly Reach[]): Places {
+export function placeSets(mixed: MixedSpace, table: Table, reaches: readonly Reach[]): Places {
   const { diagrams } = mixed.space;
   const wellFormed = mixed.wellFormed(table.headers);
-  const parts = new Map<string, Region[]>();
+  const parts = new Map<string, MessageSet[]>();
   for (const { rule, possible } of reaches) {
     for (const place of rule.outcome === 'routed' ? rule.to : [`(${rule.outcome})`]) append(parts, place, possible);
   }
   const routed = diagrams.union(reaches.flatMap(({ rule, possible }) => (rule.outcome === 'routed' ? possible : [])));
-  const regions = new Map<string, Region>();
+  const sets = new Map<string, MessageSet>();
   let matched = routed;
   for (const [place, each] of parts) {
     // A message that a `continue` route delivered is routed, even if a later one drops it.
-    const region = diagrams.minus(diagrams.union(each), isQueue(place) ? NONE : routed);
-    if (!isQueue(place)) matched = diagrams.or(matched, region);
-    regions.set(place, diagrams.and(region, wellFormed));
+    const messages = diagrams.minus(diagrams.union(each), isQueue(place) ? NONE : routed);
+    if (!isQueue(place)) matched = diagrams.or(matched, messages);
+    sets.set(place, diagrams.and(messages, wellFormed));
   }
-  regions.set(UNMATCHED, diagrams.minus(ALL, diagrams.and(matched, wellFormed)));
+  sets.set(UNMATCHED, diagrams.minus(ALL, diagrams.and(matched, wellFormed)));
   const inexact = reaches.filter(({ exact }) => !exact);
-  return { regions, unsure: diagrams.union(inexact.map(({ possible, certain }) => diagrams.minus(possible, certain))) };
+  return { sets, uncertain: diagrams.union(inexact.map(({ possible, certain }) => diagrams.minus(possible, certain))) };
 }

@@ -1,10 +1,10 @@
 // What can happen while SNS applies changed policies one by one, when each subscription may have either of its two.
 
-import { NONE, type Region } from '../../compiler/diagram';
+import { type MessageSet, NONE } from '../../compiler/diagram';
 import { type FilterPolicy, filterView, matchesFilterPolicy } from '../../filter/match';
-import type { Listing } from '../listing';
+import type { ListLimiter } from '../list-limiter';
 import { type Confirm, type Sample, sampleAttributes } from '../samples/sample';
-import { type Comparison, policyOf } from './comparison';
+import { type Comparison, policiesOf } from './comparison';
 import { moveOf } from './moves';
 import { isQueue, placesOf } from './places';
 
@@ -17,13 +17,13 @@ export interface Risk {
 const STEPS_PER_RISK = 500_000;
 const STEPS_PER_LIST = 20_000_000;
 
-/** Where only one of a destination's two policies matches, the function cannot trust SNS, and both may deliver. */
-export function repeatsOf(comparison: Comparison, listing: Listing): Risk[] {
+/** Where only one of a destination's two policies matches, the router Lambda cannot trust SNS, and both may deliver. */
+export function repeatsOf(comparison: Comparison, limiter: ListLimiter): Risk[] {
   const { mixed } = comparison;
   const { diagrams } = mixed.space;
-  return risks(comparison, listing, 'repeated', comparison.resubscribed, (name) => {
+  return risks(comparison, limiter, 'repeated', comparison.resubscribed, (name) => {
     const policies = policiesOf(comparison, name);
-    const [old, now] = policies.map((policy) => mixed.policyRegion(policy)) as [Region, Region];
+    const [old, now] = policies.map((policy) => mixed.policySet(policy)) as [MessageSet, MessageSet];
     return [
       diagrams.minus(diagrams.or(old, now), diagrams.and(old, now)),
       (sample) => matching(policies, sample) === 1,
@@ -32,66 +32,61 @@ export function repeatsOf(comparison: Comparison, listing: Listing): Risk[] {
 }
 
 /**
- * With the net off, a message may miss its new queue if neither that queue's subscription nor the fallback's is sure to
- * match it. That is a loss unless the old table allowed it: the queue was not the message's, and it leaves none.
+ * With the safety net off, a message may miss its new queue unless that queue's policy or the fallback's is sure to
+ * match it. It is not a loss if the old table did not send the message there, and it still reaches its old queues.
  */
-export function lossesOf(comparison: Comparison, listing: Listing): Risk[] {
+export function lossesOf(comparison: Comparison, limiter: ListLimiter): Risk[] {
   const { mixed, placement, before, after } = comparison;
   const { diagrams } = mixed.space;
   const { shifts } = placement;
   const fallbacks = [before.fallback, after.fallback];
-  const sure = (policies: readonly (FilterPolicy | undefined)[]): Region =>
-    diagrams.intersection(policies.map((policy) => mixed.policyRegion(policy)));
-  let leaving: Region | undefined;
-  let caught: Region | undefined;
+  const sure = (policies: readonly (FilterPolicy | undefined)[]): MessageSet =>
+    diagrams.intersection(policies.map((policy) => mixed.policySet(policy)));
+  let leaving: MessageSet | undefined;
+  let caught: MessageSet | undefined;
 
   const reached = shifts.flatMap(({ way, place }) => (way === 'reaches' && isQueue(place) ? place : []));
   const kept = comparison.resubscribed.filter((name) => after.compiled.destinations.has(name));
-  return risks(comparison, listing, 'lostWithoutNet', [...new Set([...kept, ...reached])].sort(), (name) => {
+  return risks(comparison, limiter, 'lostWithoutNet', [...new Set([...kept, ...reached])].sort(), (name) => {
     leaving ??= diagrams.union(
-      shifts.flatMap(({ way, place, region }) => (way === 'leaves' && isQueue(place) ? region : [])),
+      shifts.flatMap(({ way, place, messages }) => (way === 'leaves' && isQueue(place) ? messages : [])),
     );
     caught ??= sure(fallbacks);
     const policies = policiesOf(comparison, name);
-    const now = placement.after.get(name) ?? mixed.space.budget.giveUp();
-    const owed = diagrams.or(diagrams.and(now, placement.before.get(name) ?? NONE), diagrams.and(now, leaving));
+    const now = placement.after.get(name) ?? mixed.space.budget.abort();
+    const required = diagrams.or(diagrams.and(now, placement.before.get(name) ?? NONE), diagrams.and(now, leaving));
     const confirm: Confirm = (sample) => {
       const { leaves, reaches } = moveOf(comparison, sample);
-      const isOwed = placesOf(after.match(sample)).includes(name) && (!reaches.includes(name) || leaves.some(isQueue));
+      const isRequired =
+        placesOf(after.match(sample)).includes(name) && (!reaches.includes(name) || leaves.some(isQueue));
       const visible = filterView(sampleAttributes(sample)) !== undefined;
-      return isOwed && visible && matching(policies, sample) < 2 && matching(fallbacks, sample) < 2;
+      return isRequired && visible && matching(policies, sample) < 2 && matching(fallbacks, sample) < 2;
     };
-    return [diagrams.minus(diagrams.minus(owed, sure(policies)), caught), confirm];
+    return [diagrams.minus(diagrams.minus(required, sure(policies)), caught), confirm];
   });
 }
 
 function risks(
   { mixed }: Comparison,
-  listing: Listing,
+  limiter: ListLimiter,
   list: string,
   names: readonly string[],
-  describe: (name: string) => [Region, Confirm],
+  describe: (name: string) => [MessageSet, Confirm],
 ): Risk[] {
   const { budget, diagrams } = mixed.space;
   const found = budget.share(STEPS_PER_LIST, () =>
     names.map((destination) => {
-      const risk = budget.attempt(STEPS_PER_RISK, (): [Region, Confirm] => {
-        const [region, confirm] = describe(destination);
-        return [diagrams.and(region, mixed.possible()), confirm];
+      const risk = budget.attempt(STEPS_PER_RISK, (): [MessageSet, Confirm] => {
+        const [messages, confirm] = describe(destination);
+        return [diagrams.and(messages, mixed.possible()), confirm];
       });
       return { destination, risk };
     }),
   );
-  return listing
-    .take(
-      list,
-      found.filter(({ risk }) => risk?.[0] !== NONE),
-    )
+  const real = found.filter(({ risk }) => risk?.[0] !== NONE);
+  return limiter
+    .take(list, real)
     .map(({ destination, risk }) => ({ destination, sample: (risk && mixed.find(...risk)) ?? null }));
-}
-
-function policiesOf({ before, after }: Comparison, name: string): (FilterPolicy | undefined)[] {
-  return [policyOf(before, name), policyOf(after, name)];
 }
 
 function matching(policies: readonly (FilterPolicy | undefined)[], sample: Sample): number {

@@ -1,4 +1,4 @@
-// Why a route did not take a message, and what small slip may be behind it.
+// Why a route did not take a message, and what small mistake may be behind it.
 
 import { exactNumber } from '../../routes/attributes';
 import { conditionTest } from '../../routes/condition';
@@ -28,7 +28,7 @@ export interface Failure {
 export interface Correction {
   readonly kind: 'letter-case' | 'spaces' | 'typo' | 'data-type' | 'header-name';
   readonly header: string;
-  /** The message's own name for the header, where that is the slip. */
+  /** The message's own name for the header, where that is the mistake. */
   readonly given?: string;
   readonly value: Value;
 }
@@ -41,15 +41,15 @@ export interface NearRoute {
 }
 
 const MAX_NEAR = 3;
-/** Longer text is no slip of a route's value, and comparing it takes time. */
-const LONGEST_SLIP = 1000;
+/** Longer text is not a misspelling of a route's value, and comparing it takes time. */
+const MAX_CORRECTED_LENGTH = 1000;
 
 /** Of the clause that comes closest. None where `when` holds. */
 export function failuresOf({ clauses }: Rule, headers: Given): Failure[] {
   const closest = clauses.map((clause) => failing(clause, headers)).reduce((a, b) => (b.length < a.length ? b : a));
   return closest.map(([header, condition]) => ({
     header,
-    condition: written(condition),
+    condition: toTableSyntax(condition),
     actual: headerOf(headers, header) ?? null,
   }));
 }
@@ -58,22 +58,22 @@ export function nearestRoutes(table: Table, headers: Given, match: (headers: Giv
   // A header of the wrong type stops every route, so it is corrected for all.
   const retyped = table.headers.flatMap((header) => retype(header, headerOf(headers, header.name)) ?? []);
   const typed = corrected(headers, retyped);
-  const strays = Object.keys(headers).filter((name) => !table.headers.some((header) => header.name === name));
+  const undeclared = Object.keys(headers).filter((name) => !table.headers.some((header) => header.name === name));
   const declared = new Map(table.headers.map((header) => [header.name, header]));
 
   const candidates = table.rules.flatMap((rule) =>
     rule.clauses.map((clause) => {
       const failed = failing(clause, typed);
-      const slips = failed.flatMap(
-        ([name, condition]) => slip(declared.get(name) as Header, condition, typed, strays) ?? [],
+      const fixes = failed.flatMap(
+        ([name, condition]) => correctionOf(declared.get(name) as Header, condition, typed, undeclared) ?? [],
       );
-      const typos = slips.filter(({ kind }) => kind === 'typo').length;
+      const typos = fixes.filter(({ kind }) => kind === 'typo').length;
       return {
         rule,
-        slips,
-        cost: slips.length + typos,
-        left: failed.length - slips.length,
-        held: clause.size - failed.length + slips.length,
+        fixes,
+        cost: fixes.length + typos,
+        left: failed.length - fixes.length,
+        held: clause.size - failed.length + fixes.length,
       };
     }),
   );
@@ -81,9 +81,9 @@ export function nearestRoutes(table: Table, headers: Given, match: (headers: Giv
   const add = (rule: Rule, corrections: readonly Correction[]): void => {
     if (!near.has(rule.name)) near.set(rule.name, { route: rule.name, corrections, failed: failuresOf(rule, headers) });
   };
-  for (const { rule, slips } of candidates.filter(({ left }) => left === 0).sort((a, b) => a.cost - b.cost)) {
+  for (const { rule, fixes } of candidates.filter(({ left }) => left === 0).sort((a, b) => a.cost - b.cost)) {
     if (near.size === MAX_NEAR) break;
-    const corrections = [...retyped.filter(({ header }) => !slips.some((each) => each.header === header)), ...slips];
+    const corrections = [...retyped.filter(({ header }) => !fixes.some((each) => each.header === header)), ...fixes];
     if (corrections.length > 0 && match(corrected(headers, corrections)).routes.includes(rule.name))
       add(rule, corrections);
   }
@@ -94,18 +94,23 @@ export function nearestRoutes(table: Table, headers: Given, match: (headers: Giv
   return [...near.values()];
 }
 
-function slip(header: Header, condition: Condition, headers: Given, strays: readonly string[]): Correction | undefined {
+function correctionOf(
+  header: Header,
+  condition: Condition,
+  headers: Given,
+  undeclared: readonly string[],
+): Correction | undefined {
   const { name } = header;
   const holds = conditionTest(condition);
   const actual = headerOf(headers, name);
   if (actual === undefined) {
-    const given = nearest(name, strays);
+    const given = nearest(name, undeclared);
     const value = given && (retype(header, headers[given])?.value ?? headers[given]);
     return typeof value === header.type && holds(value as Value)
       ? { kind: 'header-name', header: name, given, value: value as Value }
       : undefined;
   }
-  if (typeof actual !== 'string' || actual.length > LONGEST_SLIP) return undefined;
+  if (typeof actual !== 'string' || actual.length > MAX_CORRECTED_LENGTH) return undefined;
 
   const spellings = leavesOf(condition).flatMap((leaf) => respelled(leaf, actual));
   const valid = [actual.trim(), actual.toLowerCase(), actual.toUpperCase(), ...spellings].filter(
@@ -146,7 +151,7 @@ function corrected(headers: Given, corrections: readonly Correction[]): Given {
   return { ...headers, ...Object.fromEntries(corrections.map(({ header, value }) => [header, value])) };
 }
 
-function failing(clause: Clause, headers: Given): [string, Condition][] {
+export function failing(clause: Clause, headers: Given): [string, Condition][] {
   return [...clause].filter(
     ([name, condition]) => !conditionTest(condition)(headerOf(headers, name) as Value | undefined),
   );
@@ -156,19 +161,20 @@ function headerOf(headers: Given, name: string): unknown {
   return Object.hasOwn(headers, name) ? headers[name] : undefined;
 }
 
-function written(condition: Condition): unknown {
+/** A condition in a table's syntax. */
+function toTableSyntax(condition: Condition): NonNullable<unknown> {
+  if ('text' in condition) return { [condition.op]: condition.text };
+  if ('bound' in condition) return { [condition.op]: condition.bound };
   switch (condition.op) {
     case 'in':
-      return condition.values.length === 1 ? condition.values[0] : condition.values;
+      return condition.values.length === 1 ? (condition.values[0] as Value) : condition.values;
     case 'exists':
       return { exists: condition.present };
     case 'not':
-      return { not: written(condition.of) };
+      return { not: toTableSyntax(condition.of) };
     case 'any':
-      return condition.of.flatMap(written);
+      return condition.of.flatMap(toTableSyntax);
     case 'all':
-      return Object.assign({}, ...condition.of.map(written));
-    default:
-      return { [condition.op]: 'bound' in condition ? condition.bound : condition.text };
+      return Object.assign({}, ...condition.of.map(toTableSyntax));
   }
 }

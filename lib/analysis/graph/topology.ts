@@ -1,18 +1,19 @@
-// Which queues a plan has, and by which routes SNS and the function feed each.
+// Which queues a plan has, and by which routes SNS and the router Lambda feed each.
 
 import type { Compilation } from '../../compiler/compilation';
 import { NONE } from '../../compiler/diagram';
 import { append } from '../../util/collections';
-import { Listing } from '../listing';
+import { ListLimiter } from '../list-limiter';
 
 interface Feed {
-  /** The routes of which SNS delivers some messages, and those of which the function does. A route can be in both. */
+  readonly name: string;
+  /** The routes that SNS delivers, and those that the router Lambda does. A route can be in both. */
   readonly sns: readonly string[];
   readonly function: readonly string[];
 }
 
 export interface Topology {
-  readonly destinations: readonly (Feed & { readonly name: string })[];
+  readonly destinations: readonly Feed[];
   readonly dropped: readonly string[];
   readonly external: readonly string[];
   readonly omitted: Readonly<Record<string, number>>;
@@ -22,24 +23,24 @@ const STEPS_PER_ROUTE = 200_000;
 const STEPS_PER_TABLE = 10_000_000;
 
 /** Dead routes are left out. Destinations come in the order in which the table first names them. */
-export function topologyOf({ space, reaches, destinations, table }: Compilation, most: number): Topology {
+export function topologyOf({ space, reaches, destinations, table }: Compilation, max: number): Topology {
   const { budget, diagrams } = space;
-  const listing = new Listing(most);
+  const limiter = new ListLimiter(max);
   const live = reaches.filter(({ possible }) => possible !== NONE);
-  const names = new Set(listing.take('destinations', [...new Set(table.rules.flatMap(({ to }) => to))]));
+  const names = new Set(limiter.take('destinations', [...new Set(table.rules.flatMap(({ to }) => to))]));
   const [bySns, byFunction] = [new Map<string, string[]>(), new Map<string, string[]>()];
 
   budget.share(STEPS_PER_TABLE, () => {
     for (const { rule, possible } of live) {
       for (const name of rule.to.filter((each) => names.has(each))) {
-        const covered = destinations.get(name)?.region ?? NONE;
+        const covered = destinations.get(name)?.messages ?? NONE;
         const left = budget.attempt(STEPS_PER_ROUTE, () => diagrams.minus(possible, covered));
         if (left ? left !== possible : covered !== NONE) append(bySns, name, rule.name);
         if (left !== NONE) append(byFunction, name, rule.name);
       }
     }
   });
-  const routes = (all: readonly string[] = []): string[] => listing.take('routes', all);
+  const routes = (all: readonly string[] = []): string[] => limiter.take('routes', all);
   const withOutcome = (outcome: string): string[] =>
     routes(live.flatMap(({ rule }) => (rule.outcome === outcome ? rule.name : [])));
   return {
@@ -50,6 +51,6 @@ export function topologyOf({ space, reaches, destinations, table }: Compilation,
     })),
     dropped: withOutcome('dropped'),
     external: withOutcome('external'),
-    omitted: listing.omitted,
+    omitted: limiter.omitted,
   };
 }

@@ -3,7 +3,7 @@
 import type { Cover } from '../../compiler/branches';
 import { buildCompilation, complementOf } from '../../compiler/compilation';
 import { type Plan, planOf } from '../../compiler/compile';
-import { ALL, NONE, type Region } from '../../compiler/diagram';
+import { ALL, type MessageSet, NONE } from '../../compiler/diagram';
 import { filterView, matchesFilterPolicy } from '../../filter/match';
 import { MAX_ATTRIBUTES } from '../../routes/attributes';
 import { tableMatcher } from '../../routes/match';
@@ -26,8 +26,8 @@ export interface Covering {
   readonly plan: Plan;
   /** The destinations for which no message was found: all their routes are dead, or only a regex or a test says. */
   readonly uncovered: readonly string[];
-  /** Whether there were more to give than `most`. */
-  readonly cutShort: boolean;
+  /** Whether there were more to give than `max`. */
+  readonly truncated: boolean;
 }
 
 const STEPS_PER_SET = 200_000;
@@ -37,7 +37,7 @@ const BOXES_PER_POLICY = 4;
  * First a message for each policy and each destination. Then, for each part of each policy, messages that differ from
  * it in one header: absent, another value that matches, and one that does not.
  */
-export function coveringSamples(table: Table, { fifo = false, most = 200 } = {}): Covering {
+export function coveringSamples(table: Table, { fifo = false, max = 200 } = {}): Covering {
   const compiled = buildCompilation(table, { fifo });
   const { space } = compiled;
   const { diagrams, budget } = space;
@@ -45,16 +45,16 @@ export function coveringSamples(table: Table, { fifo = false, most = 200 } = {})
   const match = tableMatcher(table);
   const complement = complementOf(compiled);
   const samples = new Map<string, CoveringSample>();
-  let cutShort = false;
+  let truncated = false;
 
-  const add = (set: () => Region, confirm: (sample: Sample) => boolean = () => true): void => {
-    if (cutShort) return;
+  const add = (set: () => MessageSet, confirm: (sample: Sample) => boolean = () => true): void => {
+    if (truncated) return;
     const sendable = (sample: Sample): boolean =>
       Object.keys(sample).length <= MAX_ATTRIBUTES && filterView(sampleAttributes(sample)) !== undefined;
     const headers = sampler.find(budget.attempt(STEPS_PER_SET, set) ?? NONE, (each) => sendable(each) && confirm(each));
     if (!headers || samples.has(JSON.stringify(headers))) return;
-    cutShort = samples.size >= most;
-    if (cutShort) return;
+    truncated = samples.size >= max;
+    if (truncated) return;
     const attributes = sampleAttributes(headers);
     const gets = ({ policy }: Cover): boolean => policy !== undefined && matchesFilterPolicy(policy, attributes);
     const native = [...compiled.destinations].flatMap(([name, cover]) => (gets(cover) ? name : []));
@@ -63,9 +63,9 @@ export function coveringSamples(table: Table, { fifo = false, most = 200 } = {})
   const reached = (): Set<string> => new Set([...samples.values()].flatMap((sample) => sample.match.to));
 
   const covers = [...compiled.destinations.values(), complement].filter(({ policy }) => policy);
-  for (const { region } of covers) add(() => region);
+  for (const { messages } of covers) add(() => messages);
   for (const { rule, possible } of compiled.reaches) {
-    if (cutShort) break;
+    if (truncated) break;
     const done = reached();
     if (rule.to.every((name) => done.has(name))) continue;
     add(
@@ -73,14 +73,13 @@ export function coveringSamples(table: Table, { fifo = false, most = 200 } = {})
       (sample) => match(sample).routes.includes(rule.name),
     );
   }
-  for (const { region } of covers) {
-    for (const box of cutShort
-      ? []
-      : (budget.attempt(STEPS_PER_SET, () => space.boxes(region, BOXES_PER_POLICY)) ?? [])) {
+  for (const { messages } of covers) {
+    if (truncated) break;
+    for (const box of budget.attempt(STEPS_PER_SET, () => space.boxes(messages, BOXES_PER_POLICY)) ?? []) {
       for (const [at, axis] of space.axes.entries()) {
-        const set = box[at] as Region;
+        const set = box[at] as MessageSet;
         if (set === ALL) continue;
-        const varied = (values: Region): Region => diagrams.intersection(box.with(at, values));
+        const varied = (values: MessageSet): MessageSet => diagrams.intersection(box.with(at, values));
         add(() => varied(axis.absent));
         add(() => varied(diagrams.and(axis.present, set)));
         add(() => varied(diagrams.minus(axis.present, set)));
@@ -89,5 +88,5 @@ export function coveringSamples(table: Table, { fifo = false, most = 200 } = {})
   }
   const done = reached();
   const uncovered = [...compiled.destinations.keys()].filter((name) => !done.has(name));
-  return { samples: [...samples.values()], plan: planOf(compiled, false), uncovered, cutShort };
+  return { samples: [...samples.values()], plan: planOf(compiled, false), uncovered, truncated };
 }

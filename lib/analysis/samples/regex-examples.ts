@@ -1,54 +1,45 @@
-// Strings that a regex is likely to match, from walks through its compiled program. Anchors and word boundaries are
-// passed over, so whoever uses one must test it.
+// Strings that a regex is likely to match. The generator reads JavaScript's syntax and ignores anchors and word
+// boundaries, so these are guesses: the sampler keeps those that the real matcher takes.
 
-interface Instruction {
-  readonly op: number;
-  readonly out: number;
-  readonly arg: number;
-  /** One code point, or the two ends of each range. */
-  readonly runes: ArrayLike<number>;
-  matchRune(rune: number): boolean;
-}
+import { regexMatcher } from '../../routes/regex';
 
-/** RE2's operation codes. Those from `rune` on read a character. */
-const OP = { alt: 1, altMatch: 2, fail: 5, match: 6, rune: 8 } as const;
-const READABLE = [...'xabcdefghijklmnopqrstuvwyz1234567890ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.:/@+=, '];
-const WALKS = 24;
-const LONGEST_WALK = 5000;
+const READABLE = 'xabcdefghijklmnopqrstuvwyz1234567890ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.:/@+=, ';
+const EXAMPLES = 24;
+/** Quoted text, or else whatever stands for one character, or else a group's name or flags. */
+const TOKEN =
+  /\\Q(.*?)(?:\\E|$)|(\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|\\[pPx]\{.*?\}|\\[pP].|\\x..|\\[0-7]+|\\[^AzbB]|\.|[^ -~])|\\.|\(\?[^:>)]*[:>)]/gsu;
 
-/** The same ones on every run, the short ones first. */
+/** The same ones on every run, the plain and short ones first. */
 export function regexExamples(pattern: string): string[] {
-  const { RE2JS } = require('re2js') as typeof import('re2js');
-  const { inst, start } = RE2JS.compile(pattern).re2().prog as { inst: Instruction[]; start: number };
+  // Loaded on first use, as most tables have no regex.
+  const RandExp = require('randexp') as typeof import('randexp');
   let state = 1;
-  const random = (below: number): number => {
-    state = (state * 48_271) % 0x7fffffff;
-    return (state >> 8) % below;
+  const examples = (choices: number): string[] => {
+    const generator = new RandExp(toJavaScript(pattern, choices));
+    generator.max = 2;
+    generator.randInt = (from, to) => {
+      state = (state * 48_271) % 0x7fffffff;
+      return from + ((state >> 8) % (to - from + 1));
+    };
+    return Array.from({ length: EXAMPLES }, () => generator.gen()).sort((a, b) => a.length - b.length);
   };
-
-  const walk = (plain: boolean): string[] => {
-    let text = '';
-    for (let at = start, steps = 0; steps < LONGEST_WALK; steps++) {
-      const instruction = inst[at] as Instruction;
-      const { op, out, arg } = instruction;
-      if (op === OP.match) return [text];
-      if (op === OP.fail) break;
-      if (op >= OP.rune) {
-        const choices = charactersOf(instruction);
-        text += choices[plain ? 0 : random(choices.length)] ?? '';
-      }
-      at = (op === OP.alt || op === OP.altMatch) && random(2) ? arg : out;
-    }
-    return [];
-  };
-  const walks = (plain: boolean): string[] =>
-    Array.from({ length: WALKS }, () => walk(plain))
-      .flat()
-      .sort((a, b) => a.length - b.length);
-  return [...new Set([...walks(true), ...walks(false)])];
+  return [...new Set([...examples(1), ...examples(READABLE.length)])];
 }
 
-function charactersOf(instruction: Instruction): string[] {
-  const readable = READABLE.filter((character) => instruction.matchRune(character.charCodeAt(0)));
-  return readable.length > 0 ? readable : Array.from(instruction.runes, (rune) => String.fromCodePoint(rune));
+/** RE2 and JavaScript differ on character classes, so each becomes a choice of characters that RE2 says it matches. */
+function toJavaScript(pattern: string, choices: number): string {
+  const literal = (text: string): string => text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&');
+  return pattern.replace(TOKEN, (token, quoted?: string, single?: string) => {
+    if (single) return `(?:${charactersOf(single).slice(0, choices).map(literal).join('|')})`;
+    return quoted === undefined ? (/^\(.*[:>]$/.test(token) ? '(?:' : '') : literal(quoted);
+  });
+}
+
+function charactersOf(characterClass: string): string[] {
+  const matches = regexMatcher(characterClass);
+  const found = [...READABLE].filter(matches);
+  if (found.length === 0) found.push(...[...characterClass].filter(matches));
+  for (let code = 9; found.length === 0 && code < 0x20000; code++)
+    found.push(...[String.fromCodePoint(code)].filter(matches));
+  return found;
 }

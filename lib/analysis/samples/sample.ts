@@ -2,7 +2,7 @@
 // regex without an equal one, so there may be none. Finding none proves nothing, and callers must say so.
 
 import type { Axis } from '../../compiler/axis';
-import { follow, NONE, type Region } from '../../compiler/diagram';
+import { type MessageSet, NONE } from '../../compiler/diagram';
 import type { Space } from '../../compiler/space';
 import { type MessageAttributes, sqsForbids } from '../../routes/attributes';
 import type { Value } from '../../routes/table';
@@ -17,60 +17,60 @@ export type Confirm = (sample: Sample) => boolean;
 
 const MAX_TRIES = 4000;
 /** Values of one header that leave the same set for the next. More than one matters only to `confirm`. */
-const MAX_ALIKE = 5;
+const MAX_EQUIVALENT = 5;
 
 export class Sampler {
   private readonly guesses = new StringGuesses();
 
-  /** Samples have the `leading` header where they can, and no other that they can do without. */
+  /** Samples have the `typeHeader` header where they can, and no other that they can do without. */
   constructor(
     private readonly space: Space,
-    private readonly leading: string,
+    private readonly typeHeader: string,
   ) {}
 
-  find(region: Region, confirm: Confirm): Sample | undefined {
+  find(messages: MessageSet, confirm: Confirm): Sample | undefined {
     const { axes } = this.space;
     const chosen: (Value | undefined)[] = [];
     // For each axis, the sets in which no value led anywhere, whatever the earlier headers are.
-    const barren = axes.map(() => new Set<Region>());
+    const deadEnds = axes.map(() => new Set<MessageSet>());
     let [tries, completed] = [0, 0];
 
-    const descend = (rest: Region, at: number): Sample | undefined => {
+    const descend = (rest: MessageSet, at: number): Sample | undefined => {
       const axis = axes[at];
       if (!axis) {
         completed++;
         const sample = this.sampleOf(chosen);
         return confirm(sample) ? sample : undefined;
       }
-      if (barren[at]?.has(rest)) return undefined;
+      if (deadEnds[at]?.has(rest)) return undefined;
       const before = completed;
-      const alike = new Map<Region, number>();
+      const equivalent = new Map<MessageSet, number>();
       for (const value of this.candidates(axis, rest)) {
         if (++tries > MAX_TRIES) return undefined;
-        const next = axis.locate(value).reduce((left, cell, step) => follow(left, axis.level + step, cell), rest);
-        alike.set(next, (alike.get(next) ?? 0) + 1);
-        if (next === NONE || (alike.get(next) as number) > MAX_ALIKE) continue;
+        const next = axis.restrict(rest, value);
+        equivalent.set(next, (equivalent.get(next) ?? 0) + 1);
+        if (next === NONE || (equivalent.get(next) as number) > MAX_EQUIVALENT) continue;
         chosen[at] = value;
         const found = descend(next, at + 1);
         if (found) return found;
       }
-      if (completed === before) barren[at]?.add(rest);
+      if (completed === before) deadEnds[at]?.add(rest);
       return undefined;
     };
-    return region === NONE ? undefined : descend(region, 0);
+    return messages === NONE ? undefined : descend(messages, 0);
   }
 
-  private *candidates(axis: Axis, region: Region): Generator<Value | undefined> {
-    const leads = axis.header.name === this.leading;
-    if (!leads) yield undefined;
+  private *candidates(axis: Axis, messages: MessageSet): Generator<Value | undefined> {
+    const isTypeHeader = axis.header.name === this.typeHeader;
+    if (!isTypeHeader) yield undefined;
     const seen = new Set<Value>();
-    for (const value of valuesFor(axis, region, this.guesses)) {
+    for (const value of valuesFor(axis, messages, this.guesses)) {
       if (!seen.has(value) && canPublish(value)) yield value;
       seen.add(value);
       // Leave tries for the message without the header.
-      if (leads && seen.size === MAX_TRIES / 8) yield undefined;
+      if (isTypeHeader && seen.size === MAX_TRIES / 8) yield undefined;
     }
-    if (leads) yield undefined;
+    if (isTypeHeader) yield undefined;
   }
 
   private sampleOf(chosen: readonly (Value | undefined)[]): Sample {
@@ -78,7 +78,9 @@ export class Sampler {
       const value = chosen[at];
       return value === undefined ? [] : [[header.name, value]];
     });
-    return Object.fromEntries(present.sort(([a], [b]) => Number(b === this.leading) - Number(a === this.leading)));
+    return Object.fromEntries(
+      present.sort(([a], [b]) => Number(b === this.typeHeader) - Number(a === this.typeHeader)),
+    );
   }
 }
 

@@ -1,8 +1,8 @@
-// Strings that may have a given prefix and traits. They are guesses: the caller keeps those that do.
+// Strings that may have a given prefix and constraints. They are guesses: the caller keeps those that do.
 
 import { fromByteArray } from 'ipaddr.js';
-import type { Trait } from '../../compiler/open-levels';
-import { affixesOf } from '../../compiler/string-shapes';
+import type { Constraint } from '../../compiler/pattern-levels';
+import { isOpaque } from '../../compiler/string-patterns';
 import { type AddressRange, FIRST_IPV6 } from '../../routes/address';
 import type { Pattern } from '../../routes/table';
 import { regexExamples } from './regex-examples';
@@ -12,16 +12,16 @@ const FILLERS = ['other', 'x', '', '0', 'Z', '-', '~'];
 export class StringGuesses {
   private readonly examples = new Map<string, string[]>();
 
-  *of(prefix: string, traits: readonly NonNullable<Trait>[]): Generator<string> {
-    const patterns = traits.filter((trait) => 'op' in trait);
+  *of(prefix: string, constraints: readonly NonNullable<Constraint>[]): Generator<string> {
+    const patterns = constraints.filter((constraint) => 'op' in constraint);
     const textOf = (op: Pattern['op']): string | undefined => patterns.find((each) => each.op === op)?.text;
     const suffix = textOf('suffix') ?? '';
     const folded = textOf('equalsIgnoreCase');
-    const range = traits.find((trait) => 'first' in trait);
+    const range = constraints.find((constraint) => 'first' in constraint);
     if (folded !== undefined) return yield* spellings(folded, prefix, suffix);
     if (range) yield* addresses(range, prefix, suffix);
 
-    const opaque = patterns.filter(({ op }) => op === 'wildcard' || op === 'regex');
+    const opaque = patterns.filter(isOpaque);
     const lists = opaque.map((pattern) => this.examplesOf(pattern));
     for (const list of lists) yield* list;
     const rounds = Math.max(1, ...lists.map((list) => list.length));
@@ -39,12 +39,11 @@ export class StringGuesses {
     }
   }
 
-  private examplesOf(pattern: Pattern): string[] {
-    const { op, text } = pattern;
+  private examplesOf({ op, text }: Pattern): string[] {
     if (op === 'wildcard') return FILLERS.map((filler) => text.replaceAll('*', filler));
     const examples = this.examples.get(text) ?? regexExamples(text);
     this.examples.set(text, examples);
-    return examples.length > 0 ? examples : [affixesOf(pattern)[0]];
+    return examples;
   }
 }
 

@@ -1,9 +1,9 @@
 // Values of one header that are worth trying for a set of messages, the most natural first.
 
 import type { Axis } from '../../compiler/axis';
-import { NONE, type Region, type Run } from '../../compiler/diagram';
+import type { MessageSet } from '../../compiler/diagram';
 import type { NumberAxis } from '../../compiler/number-axis';
-import type { Trait } from '../../compiler/open-levels';
+import type { Constraint } from '../../compiler/pattern-levels';
 import { StringAxis } from '../../compiler/string-axis';
 import { breaksFilters } from '../../routes/attributes';
 import type { Value } from '../../routes/table';
@@ -13,14 +13,14 @@ import type { StringGuesses } from './string-guesses';
 const CELLS_PER_RUN = 4;
 const PATHS_PER_CELL = 12;
 
-export function valuesFor(axis: Axis, region: Region, guesses: StringGuesses): Iterable<Value> {
-  return axis instanceof StringAxis ? strings(axis, region, guesses) : numbers(axis as NumberAxis, region);
+export function valuesFor(axis: Axis, messages: MessageSet, guesses: StringGuesses): Iterable<Value> {
+  return axis instanceof StringAxis ? strings(axis, messages, guesses) : numbers(axis as NumberAxis, messages);
 }
 
-function* strings(axis: StringAxis, region: Region, guesses: StringGuesses): Generator<string> {
+function* strings(axis: StringAxis, messages: MessageSet, guesses: StringGuesses): Generator<string> {
   const { texts, isLiteral } = axis.strings;
-  const cells = (wanted: (text: string, literal: boolean) => boolean): Iterable<[number, Region]> =>
-    someCells(region, axis.level, texts.length + 1, (cell) => wanted(texts[cell - 1] ?? '', !!isLiteral[cell - 1]));
+  const cells = (wanted: (text: string, literal: boolean) => boolean): Iterable<[number, MessageSet]> =>
+    someCells(axis, messages, (cell) => wanted(texts[cell - 1] ?? '', !!isLiteral[cell - 1]));
   function* literals(wanted: (text: string) => boolean): Generator<string> {
     for (const [cell] of cells((text, literal) => literal && wanted(text))) yield texts[cell - 1] as string;
   }
@@ -29,32 +29,32 @@ function* strings(axis: StringAxis, region: Region, guesses: StringGuesses): Gen
   yield* literals((text) => !axis.known.has(text) && !breaksFilters(text));
   for (const [cell, rest] of cells((_, literal) => !literal)) {
     let paths = 0;
-    for (const traits of traitPaths(axis, rest)) {
-      yield* guesses.of(texts[cell - 1] as string, traits);
+    for (const constraints of constraintPaths(axis, rest)) {
+      yield* guesses.of(texts[cell - 1] as string, constraints);
       if (++paths === PATHS_PER_CELL) break;
     }
   }
   yield* literals(breaksFilters);
 }
 
-/** The ways through a header's further levels, as the traits that each asks for. Those that ask least come first. */
-function* traitPaths(axis: StringAxis, region: Region): Generator<NonNullable<Trait>[]> {
-  const queues: [Region, NonNullable<Trait>[]][][] = [[[region, []]]];
-  const visits = new Map<Region, number>();
+/** The ways through a header's further levels, as the constraints that each asks for. Those that ask least come first. */
+function* constraintPaths(axis: StringAxis, messages: MessageSet): Generator<NonNullable<Constraint>[]> {
+  const queues: [MessageSet, NonNullable<Constraint>[]][][] = [[[messages, []]]];
+  const visits = new Map<MessageSet, number>();
   for (let asked = 0; asked < queues.length; asked++) {
-    for (const [node, traits] of queues[asked] ?? []) {
+    for (const [node, constraints] of queues[asked] ?? []) {
       if (node.level >= axis.end) {
-        yield traits;
+        yield constraints;
         continue;
       }
       visits.set(node, (visits.get(node) ?? 0) + 1);
       if ((visits.get(node) as number) > CELLS_PER_RUN) continue;
-      for (const [from, to, kid] of runsOf(node, node.level, axis.cellCount(node.level))) {
+      for (const [from, to, child] of axis.diagrams.lazyRuns(node, node.level)) {
         for (let cell = from; cell < Math.min(to, from + 2); cell++) {
-          const trait = axis.open.traitOf(node.level, cell);
-          const next = trait ? [...traits, trait] : traits;
+          const constraint = axis.patternLevels.constraintOf(node.level, cell);
+          const next = constraint ? [...constraints, constraint] : constraints;
           queues[next.length] ??= [];
-          queues[next.length]?.push([kid, next]);
+          queues[next.length]?.push([child, next]);
         }
       }
     }
@@ -62,11 +62,11 @@ function* traitPaths(axis: StringAxis, region: Region): Generator<NonNullable<Tr
 }
 
 /** A number that the table names comes first: a bound says more than a number near it. */
-function* numbers({ points, level, header }: NumberAxis, region: Region): Generator<number> {
-  const cells = (wanted: (cell: number) => boolean): Iterable<[number, Region]> =>
-    someCells(region, level, 2 * points.length + 2, wanted);
-  const pointOf = (cell: number): number => points[cell / 2 - 1] as number;
-  const known = new Set(header.known);
+function* numbers(axis: NumberAxis, messages: MessageSet): Generator<number> {
+  const cells = (wanted: (cell: number) => boolean): Iterable<[number, MessageSet]> =>
+    someCells(axis, messages, wanted);
+  const pointOf = (cell: number): number => axis.points[cell / 2 - 1] as number;
+  const known = new Set(axis.header.known);
   for (const [cell] of cells((each) => each % 2 === 0 && known.has(pointOf(each)))) yield pointOf(cell);
   for (const [cell] of cells((each) => each % 2 === 0)) yield pointOf(cell);
   for (const [cell] of cells((each) => each % 2 === 1)) {
@@ -77,24 +77,15 @@ function* numbers({ points, level, header }: NumberAxis, region: Region): Genera
 }
 
 function* someCells(
-  region: Region,
-  level: number,
-  count: number,
+  axis: Axis,
+  messages: MessageSet,
   wanted: (cell: number) => boolean,
-): Generator<[number, Region]> {
-  for (const [from, to, kid] of runsOf(region, level, count)) {
+): Generator<[number, MessageSet]> {
+  for (const [from, to, child] of axis.diagrams.lazyRuns(messages, axis.level)) {
     for (let cell = Math.max(from, 1), taken = 0; cell < to && taken < CELLS_PER_RUN; cell++) {
       if (!wanted(cell)) continue;
       taken++;
-      yield [cell, kid];
+      yield [cell, child];
     }
-  }
-}
-
-/** Not `Diagrams.runs`, which reads every run and spends the compiler's budget. */
-function* runsOf(region: Region, level: number, count: number): Generator<Run> {
-  if (region.level !== level) return yield [0, count, region];
-  for (const [at, kid] of region.kids.entries()) {
-    if (kid !== NONE) yield [region.starts[at] as number, region.starts[at + 1] ?? count, kid];
   }
 }

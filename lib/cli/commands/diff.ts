@@ -3,29 +3,15 @@ import { diffTables } from '../../analysis/diff/diff';
 import type { Compilation } from '../../compiler/compilation';
 import { readPlan, writePlan } from '../../formats/plan-parameter';
 import { digest } from '../../util/digest';
-import { context } from '../context';
-import { diffReport } from '../diff-report';
-import {
-  FIFO_HELP,
-  inLine,
-  JSON_HELP,
-  limitOption,
-  loadCompilation,
-  type OfflineOptions,
-  printLines,
-  TABLE_HELP,
-} from '../offline';
-import { EXIT, printJson } from '../output';
+import { inLine } from '../../util/text';
+import { loadCompilation, type OfflineOptions, printResult, TABLE_HELP, withTableOptions } from '../offline';
+import { diffReport } from '../reports/diff';
 
 export function register(program: Command): void {
-  program
-    .command('diff')
+  withTableOptions(program.command('diff'))
     .description('show which messages a change of table moves, as Markdown; exit 1 if any does, or may')
     .argument('<old>', TABLE_HELP)
     .argument('<new>', 'the table that is to replace it')
-    .option('--fifo', FIFO_HELP)
-    .addOption(limitOption())
-    .option('--json', JSON_HELP)
     .addHelpText(
       'after',
       '\nExample:\n  git show main:routes.ts > old-routes.ts\n  sns-router diff old-routes.ts routes.ts',
@@ -37,15 +23,13 @@ function diff(oldFile: string, newFile: string, options: OfflineOptions): void {
   const [before, after] = [loadCompilation(oldFile, options), loadCompilation(newFile, options)];
   const found = diffTables(before, after, options.limit);
   const difference = { ...found, notes: [...found.notes, ...digestNotes(before, after)] };
-  if (options.json) printJson(difference);
-  else printLines(diffReport(difference, after.table.headers));
-  context().exitCode = difference.moved ? EXIT.findings : EXIT.fine;
+  printResult(options, difference, diffReport(difference, after.table.headers), !difference.moved);
 }
 
 /** No stack holds more, and writing a snapshot takes time by the square of their number. */
 const MAX_SUBSCRIPTIONS = 200;
 
-/** The function distrusts the whole of a changed policy that the plan parameter holds only as a digest. */
+/** If the plan parameter holds only a digest of a changed policy, the router Lambda cannot tell what SNS delivered. */
 function digestNotes(before: Compilation, after: Compilation): string[] {
   const digested = [before, after].flatMap(({ destinations }) => {
     const settings = [...destinations].flatMap(([name, { policy }]) =>

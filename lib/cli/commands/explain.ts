@@ -2,15 +2,15 @@ import type { Command } from 'commander';
 import { compile } from '../../compiler/compile';
 import { tableOf } from '../../routes/define';
 import { context } from '../context';
-import { explainReport } from '../explain-report';
 import { explainer } from '../explanation';
 import { HEADER_ARGUMENTS_HELP, parseHeaderArguments, spellingWarnings } from '../header-arguments';
 import { envelopeWith, readMessages } from '../message-json';
 import { FIFO_HELP, limitOption, loadTable, type OfflineOptions, oneLine, printLines, TABLE_HELP } from '../offline';
 import { EXIT, printError, printJson } from '../output';
+import { explainReport } from '../reports/explain';
 
 /** What one ReceiveMessage call can give, with room for JSON's escapes. */
-const MOST = { messages: 10, bytes: 32 * 1024 * 1024 };
+const MAX_INPUT = { messages: 10, bytes: 32 * 1024 * 1024 };
 const NO_MESSAGE = 'Give headers, as in type=order.placed, or a message as JSON on standard input.';
 
 export function register(program: Command): void {
@@ -41,8 +41,8 @@ async function explain(file: string, headers: readonly string[], options: Offlin
   const given = parseHeaderArguments(headers, table.headers);
   for (const warning of spellingWarnings(given, table.headers)) printError(warning);
   const messages = headers.length > 0 ? [envelopeWith(given)] : readMessages(await readInput());
-  if (messages.length > MOST.messages) {
-    throw new Error(`The input holds ${messages.length} messages. Give ${MOST.messages} at most.`);
+  if (messages.length > MAX_INPUT.messages) {
+    throw new Error(`The input holds ${messages.length} messages. Give ${MAX_INPUT.messages} at most.`);
   }
   const plan = compile(table, { fifo: options.fifo, safetyNet: false });
   const explanations = messages.map(explainer(routes, plan, options.limit));
@@ -57,7 +57,8 @@ async function readInput(): Promise<unknown> {
   let bytes = 0;
   for await (const chunk of context().stdin as AsyncIterable<Buffer>) {
     bytes += chunk.length;
-    if (bytes > MOST.bytes) throw new Error(`Standard input is over 32 MiB. Give ${MOST.messages} messages at most.`);
+    if (bytes > MAX_INPUT.bytes)
+      throw new Error(`Standard input is over 32 MiB. Give ${MAX_INPUT.messages} messages at most.`);
     chunks.push(chunk);
   }
   if (bytes === 0) throw new Error(`Standard input is empty. ${NO_MESSAGE}`);

@@ -1,25 +1,19 @@
 import type { Command } from 'commander';
 import { topologyOf } from '../../analysis/graph/topology';
-import { mermaid } from '../mermaid';
 import {
-  FIFO_HELP,
-  JSON_HELP,
   limitOption,
   loadCompilation,
   type OfflineOptions,
-  printLines,
+  printResult,
   TABLE_HELP,
+  withTableOptions,
 } from '../offline';
-import { printJson } from '../output';
+import { mermaid } from '../reports/graph';
 
 export function register(program: Command): void {
-  program
-    .command('graph')
-    .description("draw a table's topology as Mermaid: solid arrows for SNS, dotted ones for the function")
+  withTableOptions(program.command('graph'), limitOption('destinations to draw'))
+    .description("draw a table's topology as Mermaid: solid arrows for SNS, dotted ones for the router Lambda")
     .argument('<file>', TABLE_HELP)
-    .option('--fifo', FIFO_HELP)
-    .addOption(limitOption('destinations to draw'))
-    .option('--json', JSON_HELP)
     .addHelpText('after', '\nExample:\n  sns-router graph routes.ts > routes.mmd')
     .action(graph);
 }
@@ -27,6 +21,5 @@ export function register(program: Command): void {
 function graph(file: string, options: OfflineOptions): void {
   const topology = topologyOf(loadCompilation(file, options), options.limit);
   const lines = mermaid(topology);
-  if (options.json) printJson({ ...topology, mermaid: lines.join('\n') });
-  else printLines(lines);
+  printResult(options, { ...topology, mermaid: lines.join('\n') }, lines, true);
 }

@@ -1,12 +1,12 @@
-// One plan, and the means to back a claim about it with a message.
+// Finds the sample message that proves a finding, and confirms it with the real matcher.
 
 import type { Compilation } from '../../compiler/compilation';
-import { NONE, type Region } from '../../compiler/diagram';
+import { type MessageSet, NONE } from '../../compiler/diagram';
 import type { Reach } from '../../compiler/reach';
-import { conditionTest } from '../../routes/condition';
 import { tableMatcher } from '../../routes/match';
 import type { Clause, Rule } from '../../routes/table';
 import type { Match } from '../../routes/types';
+import { failing } from '../explain/near-routes';
 import { type Sample, Sampler } from '../samples/sample';
 
 export interface Evidence {
@@ -18,7 +18,7 @@ export interface Evidence {
 
 const STEPS_PER_SET = 1_000_000;
 
-export class Survey {
+export class EvidenceFinder {
   private readonly sampler: Sampler;
   private readonly match: (sample: Sample) => Match;
   private readonly positions: ReadonlyMap<string, number>;
@@ -30,21 +30,21 @@ export class Survey {
   }
 
   /** A set, unless it takes too much work. */
-  region(make: () => Region): Region | undefined {
+  attempt(make: () => MessageSet): MessageSet | undefined {
     return this.compiled.space.budget.attempt(STEPS_PER_SET, make);
   }
 
-  evidence(region: Region | undefined, confirm: (sample: Sample, match: Match) => boolean): Evidence {
-    const sample = this.sampler.find(region ?? NONE, (each) => confirm(each, this.match(each)));
+  evidence(messages: MessageSet | undefined, confirm: (sample: Sample, match: Match) => boolean): Evidence {
+    const sample = this.sampler.find(messages ?? NONE, (each) => confirm(each, this.match(each)));
     return sample ? { sample, match: this.match(sample) } : { sample: null };
   }
 
-  reachOf({ name }: Rule): Reach {
+  reachOf(name: string): Reach {
     return this.compiled.reaches[this.positions.get(name) as number] as Reach;
   }
 
   /** The earlier route that kept a message from this one, if one did. */
-  stopper(match: Match, { name }: Rule): Reach | undefined {
+  shadowingRoute(match: Match, { name }: Rule): Reach | undefined {
     const at = this.positions.get(match.routes.at(-1) ?? '') ?? Number.POSITIVE_INFINITY;
     const reach = at < (this.positions.get(name) as number) ? this.compiled.reaches[at] : undefined;
     return reach?.rule.continues ? undefined : reach;
@@ -52,10 +52,6 @@ export class Survey {
 }
 
 /** Whether any of the clauses holds. */
-export function clausesTest(clauses: readonly Clause[]): (sample: Sample) => boolean {
-  const tests = clauses.map((clause) =>
-    [...clause].map(([name, condition]) => [name, conditionTest(condition)] as const),
-  );
-  return (sample) =>
-    tests.some((all) => all.every(([name, test]) => test(Object.hasOwn(sample, name) ? sample[name] : undefined)));
+export function holds(clauses: readonly Clause[], sample: Sample): boolean {
+  return clauses.some((clause) => failing(clause, sample).length === 0);
 }

@@ -1,8 +1,8 @@
-import type { Correction, Failure, NearRoute } from '../analysis/explain/near-routes';
-import { quote } from '../util/text';
-import type { Explanation, Step } from './explanation';
-import { cutShort, fateOf, inLine, section } from './offline';
-import { columns } from './output';
+import type { Correction, Failure, NearRoute } from '../../analysis/explain/near-routes';
+import { inLine, quote } from '../../util/text';
+import type { Explanation, Step } from '../explanation';
+import { columns } from '../output';
+import { describeMatch, indent, section } from './text';
 
 const RESULTS = {
   matched: 'MATCHES',
@@ -15,41 +15,28 @@ export function explainReport(explanation: Explanation): string[] {
   const given = Object.entries(headers).map(([name, value]) => `${name} ${quote(value)}`);
   const result = ({ result, failed }: Step): string =>
     result === 'failed' ? `no: ${failures(failed)}` : RESULTS[result];
+  const tried = columns(steps.map((step) => [step.route, result(step)]));
+  const near = columns(nearest.map((each) => [each.route, nearness(each)]));
   return [
-    `A message with ${inLine(given) || 'no headers'} ${fateOf(match)}.`,
-    ...section('Routes, in order', [
-      ...columns(
-        steps.map((step) => [step.route, result(step)]),
-        '  ',
-      ),
-      ...cutShort(omitted.steps),
-    ]),
-    ...section(
-      'Path',
-      pathLines(explanation).map((line) => `  ${line}`),
-    ),
-    ...section(
-      'Nearest routes',
-      columns(
-        nearest.map((near) => [near.route, nearness(near)]),
-        '  ',
-      ),
-    ),
+    `A message with ${inLine(given) || 'no headers'} ${describeMatch(match)}.`,
+    ...section('Routes, in order', indent(tried), omitted.steps),
+    ...section('Path', indent(pathLines(explanation))),
+    ...section('Nearest routes', indent(near)),
   ];
 }
 
 function pathLines({ match, path }: Explanation): string[] {
-  const stray = match.outcome === 'unmatched' ? ' all the same, as a filter policy matches' : '';
+  const anyway = match.outcome === 'unmatched' ? ' anyway, because a filter policy matches' : '';
   return [
     !path.visible &&
       "SNS's filters may not see it: it has no String or Number attribute, or one with a quote, a backslash, a control character or a custom type.",
-    path.sns.length > 0 && `SNS delivers it to ${inLine(path.sns)}${stray}.`,
-    path.function.length > 0 && `The function delivers it to ${inLine(path.function)}.`,
+    path.sns.length > 0 && `SNS delivers it to ${inLine(path.sns)}${anyway}.`,
+    path.function.length > 0 && `The router Lambda delivers it to ${inLine(path.function)}.`,
     path.parked !== null &&
-      `The function keeps it in the unmatched queue, and counts it in Unroutable (${path.parked}).`,
-    match.outcome === 'dropped' && 'The function drops it, and counts it in Dropped.',
+      `The router Lambda keeps it in the unmatched queue, and counts it in Unroutable (${path.parked}).`,
+    match.outcome === 'dropped' && 'The router Lambda drops it, and counts it in Dropped.',
     match.outcome === 'external' && 'A subscription outside this router handles it.',
-    path.lostWithoutNet && 'With safetyNet: false the function might never see it.',
+    path.lostWithoutNet && 'With safetyNet: false the router Lambda might never see it.',
   ].filter((line) => line !== false);
 }
 

@@ -1,4 +1,4 @@
-// A string that is no literal of the table is known by its longest prefix, and by the levels made here: its longest
+// A string that is not a literal of the table is known by its longest prefix, and by the levels made here: its longest
 // suffix, its folded case, its address range, and a yes or no for each wildcard and regex. Some combinations describe
 // no real string. That can only make the compiler emit less, and the analysis claim less.
 
@@ -8,18 +8,20 @@ import { foldCase } from '../routes/strings';
 import type { Pattern } from '../routes/table';
 import { lowerBound } from '../util/collections';
 import { AffixCells } from './affix-cells';
-import { ALL, type Diagrams, type Region } from './diagram';
-import { affixesOf } from './string-shapes';
+import { ALL, type Diagrams, follow, type MessageSet } from './diagram';
+import { affixesOf, isOpaque } from './string-patterns';
 
-/** Bounds the depth of a diagram. A route with a further wildcard or regex on the header is left to the function. */
+/** Bounds the depth of a diagram. A route with a further wildcard or regex on the header is left to the router Lambda. */
 const MAX_OPAQUE_PATTERNS = 500;
 
 /** What a string must satisfy to be in a cell. A cell of all other strings has no such thing. */
-export type Trait = Pattern | AddressRange | undefined;
+export type Constraint = Pattern | AddressRange | undefined;
 
-export class OpenLevels {
-  private readonly locators: ((value: string) => number)[] = [];
-  private readonly traits = new Map<number, (cell: number) => Trait>();
+export class PatternLevels {
+  private readonly levels = new Map<
+    number,
+    { cellOf(value: string): number; constraintOf(cell: number): Constraint }
+  >();
   /** By operator and text, the level of a pattern and its run of cells there. */
   private readonly runs = new Map<string, [level: number, from: number, to: number]>();
 
@@ -31,42 +33,41 @@ export class OpenLevels {
     this.addSuffixes(patterns.map((pattern) => affixesOf(pattern)[1]).filter(Boolean));
     this.addFoldedValues(texts('equalsIgnoreCase').sort());
     this.addAddressRanges(texts('cidr'));
-    const opaque = patterns.filter(({ op }) => op === 'wildcard' || op === 'regex');
+    const opaque = patterns.filter(isOpaque);
     for (const pattern of opaque.slice(0, MAX_OPAQUE_PATTERNS)) {
       let test: ((value: string) => boolean) | undefined;
-      const locator = (value: string): number => {
+      const cellOf = (value: string): number => {
         test ??= patternTest(pattern);
         return Number(test(value));
       };
-      const level = this.add(2, locator, () => pattern);
+      const level = this.add(2, cellOf, () => pattern);
       this.runs.set(patternKey(pattern), [level, 1, 2]);
     }
   }
 
   /** What must hold at these levels for a pattern to match. */
-  region(pattern: Pattern): Region {
+  matching(pattern: Pattern): MessageSet {
     const suffix = affixesOf(pattern)[1];
     const needed = suffix === '' ? [pattern] : [{ op: 'suffix', text: suffix } as const, pattern];
     return this.diagrams.intersection(
       needed.map((each) => {
         const run = this.runs.get(patternKey(each));
-        return run ? this.diagrams.fromRuns(run[0], [[run[1], run[2], ALL]]) : this.diagrams.budget.giveUp();
+        return run ? this.diagrams.fromRuns(run[0], [[run[1], run[2], ALL]]) : this.diagrams.budget.abort();
       }),
     );
   }
 
-  locate(value: string): number[] {
-    return this.locators.map((locator) => locator(value));
+  restrict(set: MessageSet, value: string): MessageSet {
+    return [...this.levels].reduce((rest, [level, { cellOf }]) => follow(rest, level, cellOf(value)), set);
   }
 
-  traitOf(level: number, cell: number): Trait {
-    return cell === 0 ? undefined : this.traits.get(level)?.(cell);
+  constraintOf(level: number, cell: number): Constraint {
+    return cell === 0 ? undefined : this.levels.get(level)?.constraintOf(cell);
   }
 
-  private add(cells: number, locator: (value: string) => number, trait: (cell: number) => Trait): number {
+  private add(cells: number, cellOf: (value: string) => number, constraintOf: (cell: number) => Constraint): number {
     const level = this.diagrams.addLevel(new Array(cells).fill(1));
-    this.locators.push(locator);
-    this.traits.set(level, trait);
+    this.levels.set(level, { cellOf, constraintOf });
     return level;
   }
 
@@ -100,7 +101,7 @@ export class OpenLevels {
     const ranges = cidrs.map((text) => ({ text, first: 0n, last: 0n, ...parseCidr(text) }));
     const edges = [...new Set(ranges.flatMap(({ first, last }) => [first, last + 1n]))].sort((a, b) => Number(a - b));
     const cellOf = (address = -1n): number => lowerBound(edges, address + 1n);
-    const rangeOf = (cell: number): Trait => {
+    const rangeOf = (cell: number): Constraint => {
       const [first = 0n, end] = [edges[cell - 1], edges[cell]];
       return end === undefined ? undefined : { first, last: end - 1n };
     };

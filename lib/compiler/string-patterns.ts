@@ -1,4 +1,4 @@
-// Which string conditions we hand to SNS as they are. The others are left to the function.
+// Which string conditions SNS gets as they are. The others are left to the router Lambda.
 
 import { FILTER_LIMITS } from '../filter/limits';
 import { FIRST_IPV6, parseAddress, parseCidr } from '../routes/address';
@@ -19,17 +19,30 @@ export function isPolicyLiteral(text: string): boolean {
   return isPlainText(text) && !/^\d{1,3}(\.\d{1,3}){3}$/.test(text) && parseAddress(text) === undefined;
 }
 
-export function policyEntry({ op, text }: Pattern): unknown {
-  if (op === 'regex' || !isPlainText(text)) return undefined;
-  if (op === 'equalsIgnoreCase') return /^[ -~]+$/.test(text) ? { 'equals-ignore-case': text } : undefined;
-  if (op === 'wildcard' && text.split('*').length - 1 > FILTER_LIMITS.wildcardStars) return undefined;
-  if (op === 'cidr') {
-    const { first, last } = parseCidr(text) ?? { first: 0n, last: 0n };
-    // SNS refuses a single address. It is recorded to match IPv6 with 0.0.0.0/0, so no very wide range is trusted.
-    const widest = first < FIRST_IPV6 ? 1n << 24n : 1n << 125n;
-    if (first === last || last - first >= widest) return undefined;
+export function policyEntry({ op, text }: Pattern): object | undefined {
+  if (!isPlainText(text)) return undefined;
+  switch (op) {
+    case 'prefix':
+    case 'suffix':
+      return { [op]: text };
+    case 'equalsIgnoreCase':
+      return /^[ -~]+$/.test(text) ? { 'equals-ignore-case': text } : undefined;
+    case 'wildcard':
+      return text.split('*').length - 1 > FILTER_LIMITS.wildcardStars ? undefined : { wildcard: text };
+    case 'cidr': {
+      const { first, last } = parseCidr(text) ?? { first: 0n, last: 0n };
+      // SNS refuses a single address. It is recorded to match IPv6 with 0.0.0.0/0, so no very wide range is trusted.
+      const widest = first < FIRST_IPV6 ? 1n << 24n : 1n << 125n;
+      return first === last || last - first >= widest ? undefined : { cidr: text };
+    }
+    case 'regex':
+      return undefined;
   }
-  return { [op]: text };
+}
+
+/** Whether the compiler knows the pattern only as a yes or no, and cannot relate it to other patterns. */
+export function isOpaque({ op }: Pattern): boolean {
+  return { prefix: false, suffix: false, equalsIgnoreCase: false, cidr: false, wildcard: true, regex: true }[op];
 }
 
 /** One spelling for patterns that mean the same, and the simplest operator that can say it. */

@@ -1,13 +1,13 @@
 // A difference as Markdown that also reads well in a terminal. Users' text appears only in code spans.
 
-import type { Difference } from '../analysis/diff/diff';
-import type { Move } from '../analysis/diff/moves';
-import type { Risk } from '../analysis/diff/settling';
-import type { Sample } from '../analysis/samples/sample';
-import type { Header } from '../routes/table';
-import { printable } from '../util/text';
-import { formatHeaderArguments } from './header-arguments';
-import { cutShort, fateOf, inLine } from './offline';
+import type { Difference } from '../../analysis/diff/diff';
+import type { Move } from '../../analysis/diff/moves';
+import type { Risk } from '../../analysis/diff/settling';
+import type { Sample } from '../../analysis/samples/sample';
+import type { Header } from '../../routes/table';
+import { inLine, printable } from '../../util/text';
+import { formatHeaderArguments } from '../header-arguments';
+import { describeMatch, omittedNote } from './text';
 
 const SETTLING = 'Until the change has settled, such a message may reach its old queue as well.';
 
@@ -27,8 +27,8 @@ export function diffReport(difference: Difference, declared: readonly Header[]):
       return [`- ${title}, possibly: patterns or tests differ, but no sample was found.`];
     return [
       `- ${title}, such as ${shown(sample)}`,
-      `  - Before: it ${fateOf(before, code)}.`,
-      `  - After: it ${fateOf(after, code)}.`,
+      `  - Before: it ${describeMatch(before, code)}.`,
+      `  - After: it ${describeMatch(after, code)}.`,
     ];
   };
   const names = (label: string, list: keyof Difference & `${'queues' | 'routes'}${string}`, advice = ''): string[] => {
@@ -40,9 +40,10 @@ export function diffReport(difference: Difference, declared: readonly Header[]):
       ({ destination, sample }: Risk) =>
         `- ${code(destination)}, ${sample ? `such as ${shown(sample)}` : 'possibly: no sample was found'}`,
     ),
-    ...cutShort(omitted[list], '- '),
+    ...omittedNote(omitted[list], '- '),
   ];
 
+  const notes = difference.notes.map((note) => `- ${note}`);
   const verdict = moves.some(({ sample }) => sample)
     ? 'Messages change'
     : difference.moved
@@ -60,10 +61,7 @@ export function diffReport(difference: Difference, declared: readonly Header[]):
     ]),
     ...section('While it settles, these queues may get a message twice', risks('repeated')),
     ...section('With `safetyNet: false`, these queues may miss a message while it settles', risks('lostWithoutNet')),
-    ...section(
-      'Notes',
-      difference.notes.map((note) => `- ${note}`),
-    ),
+    ...section('Notes', notes),
   ];
 }
 
@@ -73,7 +71,7 @@ function section(title: string, lines: readonly string[]): string[] {
 
 /** A span ends only at a run of backticks as long as the one that opened it, and nothing inside it is markup. */
 function code(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  const longest = (text.match(/`+/g) ?? []).reduce((max, run) => Math.max(max, run.length), 0);
   const fence = '`'.repeat(longest + 1);
   const padding = /^[` ]|[` ]$/.test(text) ? ' ' : '';
   return fence + padding + printable(text) + padding + fence;

@@ -1,11 +1,11 @@
-// A topology as a Mermaid flowchart. Solid arrows are SNS's subscriptions, and dotted ones the function's sends.
+// A topology as a Mermaid flowchart. Solid arrows are SNS's subscriptions, and dotted ones the router Lambda's sends.
 
-import type { Topology } from '../analysis/graph/topology';
-import { printable } from '../util/text';
-import { count } from './offline';
+import type { Topology } from '../../analysis/graph/topology';
+import { printable } from '../../util/text';
+import { count, indent } from './text';
 
 const ROUTES_PER_LABEL = 3;
-const LONGEST_NAME = 40;
+const MAX_NAME_LENGTH = 40;
 
 export function mermaid({ destinations, dropped, external, omitted }: Topology): string[] {
   // Ids are made up, as a destination may be called "end" or "topic".
@@ -18,18 +18,18 @@ export function mermaid({ destinations, dropped, external, omitted }: Topology):
     ...(omitted.destinations ? [`more["and ${count(omitted.destinations, 'more destination')}: raise --limit"]`] : []),
     ...queues.flatMap(({ id, sns }) => edge('topic', '-->', sns, id)),
     ...edge('topic', '-->', external, 'external(["other subscriptions"])'),
-    'topic --> fallback["fallback queue"] --> router{{"function"}}',
+    'topic --> fallback["fallback queue"] --> router{{"router Lambda"}}',
     ...queues.flatMap((queue) => edge('router', '-.->', queue.function, queue.id)),
     ...edge('router', '-.->', dropped, 'dropped(["dropped, counted"])'),
     'router -.->|"no route"| unmatched["unmatched queue"]',
   ];
-  return ['flowchart LR', ...lines.map((line) => `  ${line}`)];
+  return ['flowchart LR', ...indent(lines)];
 }
 
 function label(routes: readonly string[]): string {
   const short = (name: string): string => {
     const characters = [...name];
-    return characters.length > LONGEST_NAME ? `${characters.slice(0, LONGEST_NAME).join('')}...` : name;
+    return characters.length > MAX_NAME_LENGTH ? `${characters.slice(0, MAX_NAME_LENGTH).join('')}...` : name;
   };
   const names = routes.slice(0, ROUTES_PER_LABEL).map((name) => text(short(name)));
   return names.join(', ') + (routes.length > names.length ? ' and others' : '');

@@ -1,0 +1,27 @@
+import type { Audit } from '../../analysis/audit/audit';
+import { inLine } from '../../util/text';
+import { formatHeaderArguments } from '../header-arguments';
+import { count, indent, NO_SAMPLE, section } from './text';
+
+export function auditReport({ ok, counts, refused, overlaps, gaps, unfiltered, unjudged, omitted }: Audit): string[] {
+  const total = (name: keyof Audit, items: readonly unknown[]): number => items.length + (omitted[name] ?? 0);
+  const refusals = refused.flatMap(({ subscription, problems }) => [subscription, ...indent(problems)]);
+  const pairs = overlaps.flatMap(({ subscriptions, sample }) => [
+    subscriptions.join(' and '),
+    `  ${sample ? formatHeaderArguments(sample) : NO_SAMPLE}`,
+  ]);
+  const lost = gaps.flatMap(({ topic, samples, unless }) => [
+    `On ${topic}${unless.length > 0 ? `, unless an unchecked subscription does (${inLine(unless)})` : ''}`,
+    ...indent(samples.map((sample) => formatHeaderArguments(sample))),
+  ]);
+  return [
+    `${count(counts.subscriptions, 'subscription')} to ${count(counts.topics, 'topic')}. Any that are declared elsewhere are not seen.`,
+    ...section('SNS would refuse', indent(refusals), omitted.refused),
+    ...section('Overlaps: both get the message', indent(pairs), omitted.overlaps),
+    ...section('Messages that nobody gets', indent(lost), omitted.gaps),
+    ...section('No filter: these get every message', indent(unfiltered), omitted.unfiltered),
+    ...section('Not checked', indent(unjudged.map(({ name, why }) => `${name}: ${why}`)), omitted.unjudged),
+    '',
+    `${ok ? 'OK' : 'FAILED'}: ${total('refused', refused)} refused, ${count(total('overlaps', overlaps), 'overlap')}, ${count(total('gaps', gaps), 'topic')} with gaps, ${total('unjudged', unjudged)} not checked.`,
+  ];
+}

@@ -1,0 +1,102 @@
+// The findings of `check` for a person: how the table compiles, then what to look at, and last the summary.
+
+import type { Findings, PolicyUse } from '../../analysis/check/check';
+import type { Cost, CostRange } from '../../analysis/check/cost';
+import type { Evidence } from '../../analysis/check/evidence';
+import type { Compilation } from '../../compiler/compilation';
+import { FILTER_LIMITS } from '../../filter/limits';
+import { quote } from '../../util/text';
+import { formatHeaderArguments } from '../header-arguments';
+import { columns } from '../output';
+import { count, describeMatch, indent, NO_SAMPLE, section } from './text';
+
+const HANDLERS = { native: 'SNS', 'partly-native': 'SNS and Lambda', function: 'Lambda', dead: 'never matches' };
+const COST_TITLE = 'Dollars per million messages, from full batches to single ones (us-east-1 list prices)';
+
+export function checkReport(findings: Findings, { table, reaches }: Compilation): string[] {
+  const { counts, omitted } = findings;
+  const withSamples = <T extends Evidence>(items: readonly T[], title: (item: T) => string): string[] =>
+    items.flatMap((item) => [`  ${title(item)}`, example(item)]);
+  const example = ({ sample, match }: Evidence): string =>
+    `    ${sample && match ? `${formatHeaderArguments(sample, table.headers)} ${describeMatch(match)}` : NO_SAMPLE}`;
+  const overlaps = withSamples(findings.overlaps, ({ takenBy, route }) => `${quote(takenBy)} before ${quote(route)}`);
+  const values = withSamples(
+    findings.unmatchedValues,
+    ({ header, value, always }) => `${header} ${quote(value)}${always ? '' : ', depending on the other headers'}`,
+  );
+  const absent = withSamples(
+    findings.absentHeaders,
+    ({ route, header }) => `${quote(route)} does not take a message without ${header}`,
+  );
+  const dead = findings.dead.flatMap((each) => [
+    `  ${quote(each.route)}: ${each.why}`,
+    ...(each.sample ? [example(each)] : []),
+  ]);
+
+  // Behind a test, or where the sets are only bounds, samples are found by luck, and having none says nothing.
+  const inconclusive = new Set(reaches.flatMap(({ rule, exact }) => (rule.test || !exact ? rule.name : [])));
+  const unreached = findings.routes
+    .filter(({ route, path, sample }) => !sample && path !== 'dead' && !inconclusive.has(route))
+    .map(({ route }) => quote(route));
+  return [
+    `${count(counts.routes, 'route')} to ${count(counts.destinations, 'destination')}: ${counts.native} by SNS, ${counts['partly-native']} by both, ${counts.function} by the router Lambda, ${counts.dead} dead.`,
+    ...section('Routes', routeLines(findings), omitted.routes),
+    ...section('Filter policies', policyLines(findings), omitted.policies),
+    ...section(COST_TITLE, costLines(findings.cost)),
+    ...section('Overlaps, which the earlier route wins', overlaps, omitted.overlaps),
+    ...section('Known values that match nothing', values, omitted.unmatchedValues),
+    ...section('Headers under "not", which fails where the header is absent', absent, omitted.absentHeaders),
+    ...section('Routes that may be dead, as no message was found that reaches them', indent(unreached)),
+    ...section('Notes', indent(findings.notes)),
+    ...section('Routes that can never match', dead, omitted.dead),
+    ...section('Failed examples', indent(findings.failedExamples), omitted.failedExamples),
+    '',
+    summary(findings),
+  ];
+}
+
+function routeLines({ routes }: Findings): string[] {
+  const rows = routes.flatMap(({ route, path, why, fix }) => [
+    [route, HANDLERS[path], why],
+    ...(fix ? [['', '', `To make it native: ${fix}`]] : []),
+  ]);
+  return columns(rows, '  ');
+}
+
+function policyLines({ policies, fallback }: Findings): string[] {
+  const row = (name: string, { policy, keys, combinations, wildcardPoints, bytes }: PolicyUse): string[] =>
+    policy
+      ? [
+          name,
+          `${keys}/${FILTER_LIMITS.policyKeys}`,
+          `${combinations}/${FILTER_LIMITS.policyCombinations}`,
+          `${wildcardPoints}/${FILTER_LIMITS.wildcardPoints}`,
+          `${bytes}/${FILTER_LIMITS.policyBytes}`,
+        ]
+      : [name, 'none'];
+  const heading = ['', 'keys', 'combinations', 'wildcard points', 'bytes'];
+  const rows = policies.map((use) => row(use.destination, use));
+  return columns([heading, ...rows, row('(fallback, safety net off)', fallback)], '  ');
+}
+
+function costLines(cost: Cost | null): string[] {
+  if (!cost) return ['  Not estimated for a FIFO router, whose prices depend on the size of the messages.'];
+  const range = ({ busy, quiet }: CostRange): string =>
+    [...new Set([busy, quiet])].map((each) => each.toFixed(2)).join(' to ');
+  const row = (label: string, by: 'bySns' | 'byFunction'): string[] => [
+    label,
+    range(cost.withNet[by]),
+    range(cost.withoutNet[by]),
+  ];
+  const heading = ['', 'with the safety net', 'without'];
+  return columns([heading, row('delivered by SNS', 'bySns'), row('by the router Lambda', 'byFunction')], '  ');
+}
+
+function summary({ ok, counts, failedExamples, omitted }: Findings): string {
+  const failed = failedExamples.length + (omitted.failedExamples ?? 0);
+  const examples =
+    counts.examples === 0
+      ? 'no examples to run'
+      : `${counts.examples - failed} of ${count(counts.examples, 'example')} passed`;
+  return `${ok ? 'OK' : 'FAILED'}: ${count(counts.dead, 'dead route')}, ${examples}.`;
+}

@@ -1,0 +1,30 @@
+// Wording and layout that the reports share.
+
+import type { Match } from '../../routes/types';
+import { inLine } from '../../util/text';
+
+export const NO_SAMPLE = 'No sample was found, so there may be no such message.';
+
+export function count(number: number, noun: string, plural = `${noun}s`): string {
+  return `${number.toLocaleString('en-US')} ${number === 1 ? noun : plural}`;
+}
+
+export function omittedNote(omitted: number | undefined, prefix = '  '): string[] {
+  return omitted ? [`${prefix}...and ${omitted.toLocaleString('en-US')} more. Raise --limit to see them.`] : [];
+}
+
+/** "goes to ledger (route billing)". `show` writes a name. */
+export function describeMatch({ outcome, to, routes }: Match, show: (name: string) => string = String): string {
+  if (outcome === 'unmatched') return 'is unmatched';
+  const fate = { routed: `goes to ${inLine(to.map(show))}`, dropped: 'is dropped', external: 'is external' }[outcome];
+  return `${fate} (${routes.length > 1 ? 'routes' : 'route'} ${inLine(routes.map(show))})`;
+}
+
+/** Nothing where there are no lines. */
+export function section(title: string, lines: readonly string[], omitted?: number): string[] {
+  return lines.length > 0 ? ['', title, ...lines, ...omittedNote(omitted)] : [];
+}
+
+export function indent(lines: readonly string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}

@@ -1,0 +1,9 @@
+// The property tests of this folder, with their full number of runs.
+
+import { vi } from 'vitest';
+import './audit.test';
+import './check.test';
+import './diff.test';
+import './sample.test';
+
+vi.hoisted(() => vi.stubEnv('FULL_RUNS', '1'));
