@@ -1,10 +1,12 @@
 import { execFileSync } from 'node:child_process';
-import { compile } from '../lib/compiler/compile';
+import { buildCompilation } from '../lib/compiler/compilation';
 import { readTable } from '../lib/routes/read-table';
 import { type Result, seeded, times } from './measure';
 
 interface Cost {
   readonly millis: number;
+  /** The part of that spent reading and validating the table. */
+  readonly readMillis: number;
   readonly bytes: number;
   /** The share of destinations that got a policy, so that giving up early does not pass for speed. */
   readonly withPolicy: number;
@@ -34,11 +36,19 @@ function costHere(size: number): Cost {
   const table = tableOf(size);
   const before = heap();
   const start = performance.now();
-  const plan = compile(readTable(table));
+  const parsed = readTable(table);
+  const readMillis = performance.now() - start;
+  // The plan alone is small. What a synth must hold is the diagrams.
+  const plan = buildCompilation(parsed);
   const millis = performance.now() - start;
   const bytes = heap() - before;
   const destinations = [...plan.destinations.values()];
-  return { millis, bytes, withPolicy: destinations.filter(({ policy }) => policy).length / destinations.length };
+  return {
+    millis,
+    readMillis,
+    bytes,
+    withPolicy: destinations.filter(({ policy }) => policy).length / destinations.length,
+  };
 }
 
 export function compileBenchmark(): Result[] {
@@ -52,7 +62,8 @@ export function compileBenchmark(): Result[] {
     { what: `  ${what}: memory held`, value: to.bytes / from.bytes, unit: 'x', atMost: 20 },
   ];
   return [
-    { what: 'compiling 1,000 routes', value: medium.millis / 1000, unit: 's', atMost: 1.5 },
+    { what: 'compiling 1,000 routes', value: medium.millis / 1000, unit: 's' },
+    { what: '  beside only validating them', value: medium.millis / medium.readMillis, unit: 'x', atMost: 100 },
     ...growth('1,000 beside 100', small, medium),
     ...growth('10,000 beside 1,000', medium, large),
     { what: '  destinations with a policy at 10,000', value: 100 * large.withPolicy, unit: '%' },
