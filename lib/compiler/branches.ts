@@ -35,10 +35,6 @@ export function keyCount(branch: Branch): number {
   return branch.filter((term) => term !== ANY_VALUE).length;
 }
 
-export function combinations(branch: Branch): number {
-  return branch.reduce((product, { size }) => product * size, 1);
-}
-
 export function fits(space: Space, branches: readonly Branch[]): boolean {
   if (branches.length > MAX_BRANCHES) return false;
   space.budget.spend(40);

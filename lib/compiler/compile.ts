@@ -3,7 +3,7 @@
 import type { FilterPolicy } from '../filter/match';
 import type { Table } from '../routes/table';
 import { buildCompilation, type Compilation, complementOf } from './compilation';
-import { hasLambdaRoutes, type RoutePath, routePaths } from './paths';
+import { type RoutePath, routePaths } from './paths';
 
 export interface SubscriptionPlan {
   /** `undefined` means no subscription, and `{}` a subscription with no filter. */
@@ -31,5 +31,7 @@ export function planOf(compilation: Compilation, safetyNet: boolean): Plan {
   const destinations = new Map([...compilation.destinations].map(([name, { policy }]) => [name, { policy }]));
   const fallback = { policy: safetyNet ? {} : complementOf(compilation).policy };
   const routes = routePaths(compilation);
-  return { table, destinations, routes, hasLambdaRoutes: hasLambdaRoutes(table, routes), fallback };
+  const delivering = routes.filter((_, at) => table.rules[at]?.outcome === 'routed');
+  const hasLambdaRoutes = delivering.some(({ path }) => path !== 'native' && path !== 'dead');
+  return { table, destinations, routes, hasLambdaRoutes, fallback };
 }

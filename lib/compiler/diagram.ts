@@ -37,10 +37,6 @@ export class Diagrams {
 
   constructor(readonly budget: Budget) {}
 
-  get levels(): number {
-    return this.shares.length;
-  }
-
   addLevel(cellWeights: readonly number[]): number {
     const below = new Float64Array(cellWeights.length + 1);
     let total = 0;

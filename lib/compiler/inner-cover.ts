@@ -3,17 +3,7 @@
 
 import { FILTER_LIMITS } from '../filter/limits';
 import type { Axis } from './axis';
-import {
-  type Branch,
-  branchSet,
-  branchWeight,
-  type Cover,
-  combinations,
-  coverOf,
-  fits,
-  keyCount,
-  MAX_BRANCHES,
-} from './branches';
+import { type Branch, branchSet, branchWeight, type Cover, coverOf, fits, keyCount, MAX_BRANCHES } from './branches';
 import { ALL, type MessageSet, NONE } from './diagram';
 import type { Box, Space } from './space';
 import type { TermBuilder } from './terms';
@@ -87,4 +77,8 @@ function trim(space: Space, terms: TermBuilder, branch: Branch, room: number): B
   const max = Math.max(1, Math.floor((room * size) / total));
   const shorter = terms.within(space.axes[at] as Axis, branch[at]?.messages as MessageSet, max);
   return trim(space, terms, branch.with(at, shorter), room);
+}
+
+function combinations(branch: Branch): number {
+  return branch.reduce((product, { size }) => product * size, 1);
 }

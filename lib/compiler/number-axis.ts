@@ -6,7 +6,7 @@ import type { Diagrams, MessageSet } from './diagram';
 
 /** Even cells from 2 on are the numbers that the table names. Odd cells are the open intervals around them. */
 export class NumberAxis extends Axis {
-  readonly end: number;
+  readonly end = this.level + 1;
   readonly points: readonly number[];
 
   constructor(diagrams: Diagrams, header: Header, leaves: readonly Condition[], absentShare: number) {
@@ -17,7 +17,6 @@ export class NumberAxis extends Axis {
     const weights = points.flatMap((point) => [literals.has(point) ? 1 : between / 5, between]);
     super(diagrams, header, [between, ...weights], absentShare);
     this.points = points;
-    this.end = diagrams.levels;
   }
 
   entriesWithin(set: MessageSet): PolicyEntry[] {

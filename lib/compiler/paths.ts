@@ -1,7 +1,6 @@
 // For each route: whether SNS or the router Lambda handles it, why, and what would make it native.
 
 import { FILTER_LIMITS } from '../filter/limits';
-import type { Table } from '../routes/table';
 import { inLine, quote } from '../util/text';
 import type { Axis } from './axis';
 import type { Compilation } from './compilation';
@@ -36,10 +35,6 @@ export function routePaths(compiled: Compilation): RoutePath[] {
       return { route: reach.rule.name, ...found };
     }),
   );
-}
-
-export function hasLambdaRoutes({ rules }: Table, paths: readonly RoutePath[]): boolean {
-  return paths.some(({ path }, at) => path !== 'native' && path !== 'dead' && rules[at]?.outcome === 'routed');
 }
 
 /** Why a route can never match, if it cannot. */

@@ -18,10 +18,7 @@ const MAX_OPAQUE_PATTERNS = 500;
 export type Constraint = Pattern | AddressRange | undefined;
 
 export class PatternLevels {
-  private readonly levels = new Map<
-    number,
-    { cellOf(value: string): number; constraintOf(cell: number): Constraint }
-  >();
+  readonly levels = new Map<number, { cellOf(value: string): number; constraintOf(cell: number): Constraint }>();
   /** By operator and text, the level of a pattern and its run of cells there. */
   private readonly runs = new Map<string, [level: number, from: number, to: number]>();
 

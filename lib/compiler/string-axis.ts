@@ -43,7 +43,7 @@ export class StringAxis extends Axis {
     this.strings = strings;
     this.known = known;
     this.patternLevels = new PatternLevels(diagrams, [...patterns.values()]);
-    this.end = diagrams.levels;
+    this.end = this.level + 1 + this.patternLevels.levels.size;
   }
 
   override restrict(set: MessageSet, value: Value | undefined): MessageSet {

@@ -97,6 +97,6 @@ it.each(Object.entries(REALISTIC))(
 
 it('says when it stopped at the limit, and which destinations it left out', () => {
   const routes = ['a', 'b', 'c'].map((name) => ({ name, when: { type: name }, to: name }));
-  const covering = coveringSamples(readTable({ headers: { type: 'string' }, routes }), { max: 2 });
+  const covering = coveringSamples(readTable({ headers: { type: 'string' }, routes }), 2);
   expect(covering).toMatchObject({ samples: { length: 2 }, uncovered: ['c'], truncated: true });
 });

@@ -56,9 +56,7 @@ describe.each([
 describe('check', () => {
   it('says who handles each route, why, and how much of the limits each policy uses', async () => {
     const { status, stdout } = await runCommand(['check', ORDERS]);
-    expect(stdout).toMatch(
-      /trial +function +SNS cannot express its condition on "customer".\n +To make it native: List/,
-    );
+    expect(stdout).toMatch(/trial +Lambda +SNS cannot express its condition on "customer".\n +To make it native: List/);
     expect(stdout).toMatch(/review +2\/5 +1\/150/);
     expect(stdout).toContain('"large" before "placed"\n    type=order.placed amount=10000 goes to audit, review');
     expect(stdout).toMatch(/OK: 0 dead routes, 3 of 3 examples passed.\n$/);

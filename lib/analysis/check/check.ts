@@ -1,7 +1,8 @@
 // All that can be said of one table before it is deployed.
 
-import { type Compilation, complementOf } from '../../compiler/compilation';
-import { hasLambdaRoutes, type RoutePath, routePaths } from '../../compiler/paths';
+import type { Compilation } from '../../compiler/compilation';
+import { planOf } from '../../compiler/compile';
+import type { RoutePath } from '../../compiler/paths';
 import { FILTER_LIMITS } from '../../filter/limits';
 import type { FilterPolicy } from '../../filter/match';
 import { type PolicyUsage, policyUsage } from '../../filter/usage';
@@ -44,7 +45,7 @@ export function checkTable(compiled: Compilation, max: number, fifo = false): Fi
   const { table, reaches } = compiled;
   const finder = new EvidenceFinder(compiled);
   const limiter = new ListLimiter(max);
-  const paths = routePaths(compiled);
+  const { routes: paths, fallback, hasLambdaRoutes } = planOf(compiled, false);
   const failed = failedExamples(table);
   const dead = paths.filter(({ path }) => path === 'dead');
   const { complete, ...warnings } = warningsOf(finder, limiter);
@@ -87,8 +88,8 @@ export function checkTable(compiled: Compilation, max: number, fifo = false): Fi
     ...warnings,
     routes,
     policies: limiter.takeBy('policies', policies, ({ combinations }) => -combinations),
-    fallback: useOf(complementOf(compiled).policy),
-    cost: fifo ? null : costPerMillion(hasLambdaRoutes(table, paths)),
+    fallback: useOf(fallback.policy),
+    cost: fifo ? null : costPerMillion(hasLambdaRoutes),
     notes,
     omitted: limiter.omitted,
   };

@@ -37,8 +37,8 @@ const BOXES_PER_POLICY = 4;
  * First a message for each policy and each destination. Then, for each part of each policy, messages that differ from
  * it in one header: absent, another value that matches, and one that does not.
  */
-export function coveringSamples(table: Table, { fifo = false, max = 200 } = {}): Covering {
-  const compiled = buildCompilation(table, { fifo });
+export function coveringSamples(table: Table, max = 200): Covering {
+  const compiled = buildCompilation(table);
   const { space } = compiled;
   const { diagrams, budget } = space;
   const sampler = new Sampler(space, table.typeHeader);

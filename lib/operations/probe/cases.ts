@@ -41,8 +41,8 @@ const SHAPE_SAMPLES: readonly Sample[] = [
 
 const MAX_SAMPLES = 500;
 
-export function probeCases(table: Table, { fifo = false } = {}): ProbeCases {
-  const { samples, plan } = coveringSamples(table, { fifo, most: MAX_SAMPLES });
+export function probeCases(table: Table): ProbeCases {
+  const { samples, plan } = coveringSamples(table, MAX_SAMPLES);
   const fallbackPolicy = plan.fallback.policy;
   const destinations = [...plan.destinations].flatMap(([name, { policy }]): PolicyCase[] =>
     policy ? [{ kind: 'destination', name, policy }] : [],
