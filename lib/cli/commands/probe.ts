@@ -15,11 +15,10 @@ import { withProgress } from '../progress';
 const MAX_SHOWN = 5;
 
 export function register(program: Command): void {
-  const wait = context().waits?.probeSeconds ?? 5;
   withAwsOptions(program.command('probe'))
     .description("check on a temporary topic that SNS accepts a table's policies and delivers as predicted")
     .argument('<file>', 'a .ts, .js or .json table')
-    .option('--wait <seconds>', 'time to allow for new policies and late deliveries', numberParser(1, 1800), wait)
+    .option('--wait <seconds>', 'time to allow for new policies and late deliveries', numberParser(1, 1800), 5)
     .addHelpText(
       'after',
       '\nIt touches no stack, and removes what it creates. Exit status 1: SNS did not behave as predicted.',
@@ -32,11 +31,12 @@ async function probe(file: string, options: AwsFlags & { readonly wait: number }
   const cases = probeCases(tableOf(loadRoutes(file)));
   const aws = connect(options);
   const topic = new ProbeTopic(aws.sns(), aws.sqs);
+  const waitSeconds = context().waits?.probeSeconds ?? options.wait;
   let cleanupError: string | undefined;
   const results = await withProgress(
     () => `Probing on ${topic.name}`,
     ({ signal }) =>
-      runProbe(topic, cases, { signal, waitSeconds: options.wait }).finally(async () => {
+      runProbe(topic, cases, { signal, waitSeconds }).finally(async () => {
         cleanupError = await topic.remove();
         if (cleanupError) printError(`Remove the topic and queues named ${topic.name}* yourself. ${cleanupError}`);
       }),
