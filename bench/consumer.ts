@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CreateQueueCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { consume } from '../lib/client';
 import { type Runtime, startRuntime } from '../lib/local/runtime';
-import { sendAll } from '../lib/router/send';
+import { queueSender } from '../lib/router/senders/queue';
+import { sendAll } from '../lib/router/senders/sender';
 import { type Result, times } from './measure';
 
 type Handle = (body: string) => Promise<unknown>;
@@ -52,10 +53,8 @@ async function drain(
 ): Promise<{ rate: number; calls: number }> {
   const sqs = new SQSClient(runtime.clientConfig);
   const { QueueUrl: queueUrl = '' } = await sqs.send(new CreateQueueCommand({ QueueName }));
-  await sendAll(
-    sqs,
-    times(count, (at) => ({ queueUrl, entry: { MessageBody: String(at) } })),
-  );
+  const sender = queueSender(sqs, queueUrl);
+  await sendAll(times(count, (at) => ({ sender, entry: { MessageBody: String(at) } })));
 
   let [calls, handled, ended] = [0, 0, 0];
   runtime.on('event', ({ type }) => {

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import { fromEnveloped, fromRaw, type Message, type Received } from '../../lib/aws/message';
+import { fromEnveloped, fromRaw, type ReceivedMessage, type SnsMessage } from '../../lib/aws/message';
 import { describeQueue } from '../../lib/operations/queue';
 import { readParked } from '../../lib/router/parked';
 import { toEnvelopeAttributes } from '../../lib/routes/attributes';
@@ -58,7 +58,7 @@ export async function findCopies(
   return copies;
 }
 
-function opened(queue: string, received: Received): Message | undefined {
+function opened(queue: string, received: ReceivedMessage): SnsMessage | undefined {
   if (queue === UNMATCHED) return readParked(received).message;
   return queue === ENVELOPED ? fromEnveloped(received.body, {}) : fromRaw(received);
 }

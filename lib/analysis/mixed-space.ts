@@ -5,7 +5,7 @@ import type { Axis } from '../compiler/axis';
 import { ALL, type MessageSet, NONE } from '../compiler/diagram';
 import { Space } from '../compiler/space';
 import type { FilterPolicy } from '../filter/match';
-import type { Clause, Condition, Header, ValueType } from '../routes/table';
+import { attributeField, type Clause, type Condition, type Field, type ValueType } from '../routes/table';
 import { append } from '../util/collections';
 import { keyConditions, keysOf } from './policy-conditions';
 import { type Confirm, type Sample, Sampler } from './samples/sample';
@@ -17,7 +17,7 @@ export function axisName(type: ValueType | 'unknown', name: string): string {
 
 export interface MixedSpaceProps {
   /** A name may come more than once. */
-  readonly headers: readonly Header[];
+  readonly headers: readonly Field[];
   /** A string header that samples should have. */
   readonly typeHeader: string;
   /** Keyed by `axisName`. */
@@ -31,13 +31,13 @@ export class MixedSpace {
   private readonly axes = new Map<string, Axis[]>();
 
   constructor({ headers, typeHeader, clauses = [], policies }: MixedSpaceProps) {
-    const merged = new Map<string, Header>();
+    const merged = new Map<string, Field>();
     for (const { name: own, type, known } of headers) {
       const name = axisName(type, own);
-      merged.set(name, { name, type, known: [...new Set([...(merged.get(name)?.known ?? []), ...known])] });
+      merged.set(name, attributeField(name, type, [...new Set([...(merged.get(name)?.known ?? []), ...known])]));
     }
     for (const name of clauses.flatMap((clause) => [...clause.keys()])) {
-      if (!merged.has(name)) merged.set(name, { name, type: 'number', known: [] });
+      if (!merged.has(name)) merged.set(name, attributeField(name, 'number'));
     }
     const fromPolicies = policies.flatMap(keysOf).map(([key, entries]): Clause => {
       const conditions = keyConditions(entries);
@@ -56,7 +56,7 @@ export class MixedSpace {
   }
 
   /** The messages in which none of these headers has another type. */
-  wellFormed(headers: readonly Header[]): MessageSet {
+  wellFormed(headers: readonly Field[]): MessageSet {
     const others = headers.flatMap(
       ({ name, type }) => this.axes.get(name)?.filter(({ header }) => header.type !== type) ?? [],
     );

@@ -1,6 +1,8 @@
 // The JSON in which SNS wraps a message for a subscription without raw delivery.
 
 import type { EnvelopeAttributes, MessageAttribute } from '../routes/attributes';
+import { MAX_ATTRIBUTES, sqsForbids } from '../routes/attributes';
+import { reason } from '../routes/match';
 import { isObject } from '../util/json';
 
 export interface Envelope {
@@ -50,4 +52,14 @@ export function fromEnvelopeAttributes(attributes: EnvelopeAttributes = {}): Rec
         : { DataType, StringValue: Value },
     ]),
   );
+}
+
+/** Why SQS would refuse the message outside an envelope, if it would. */
+export function rawRefusal({ Message, MessageAttributes: attributes }: Envelope, count: number): string | undefined {
+  if (count > MAX_ATTRIBUTES) {
+    return reason('too-many-attributes', `it has ${count} attributes, and raw delivery carries ${MAX_ATTRIBUTES}`);
+  }
+  let forbidden = sqsForbids(Message);
+  for (const name in attributes) forbidden ||= sqsForbids(attributes[name]?.Value ?? '');
+  return forbidden ? reason('forbidden-characters', 'it holds a character that SQS does not allow') : undefined;
 }

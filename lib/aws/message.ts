@@ -1,10 +1,10 @@
-import type { SQSRecord } from 'aws-lambda';
-import type { MessageAttributes } from '../routes/attributes';
+import type { SQSMessageAttribute, SQSRecord } from 'aws-lambda';
+import type { MessageAttribute, MessageAttributes } from '../routes/attributes';
 import { toEnvelopeAttributes } from '../routes/attributes';
 import { type Envelope, parseEnvelope } from './envelope';
 
 /** A message on its way through the router. */
-export interface Message {
+export interface SnsMessage {
   readonly envelope: Envelope;
   /** The envelope as SNS wrote and signed it, where we have that. */
   readonly original?: string;
@@ -14,7 +14,7 @@ export interface Message {
 }
 
 /** A message as SQS hands it over, by ReceiveMessage or to a function. */
-export interface Received {
+export interface ReceivedMessage {
   readonly id: string;
   readonly body: string;
   readonly attributes: MessageAttributes;
@@ -28,13 +28,13 @@ export interface Received {
 }
 
 /** `undefined` if the body is no envelope. */
-export function fromEnveloped(body: string, system: Received['system']): Message | undefined {
+export function fromEnveloped(body: string, system: ReceivedMessage['system']): SnsMessage | undefined {
   const envelope = parseEnvelope(body);
   return envelope && withSystem(envelope, body, system);
 }
 
 /** Raw delivery loses what SNS knew of the message, so the envelope holds what SQS knows instead. */
-export function fromRaw({ id, body, attributes, system }: Received, known: Partial<Envelope> = {}): Message {
+export function fromRaw({ id, body, attributes, system }: ReceivedMessage, known: Partial<Envelope> = {}): SnsMessage {
   const envelope: Envelope = {
     Type: 'Notification',
     MessageId: id,
@@ -47,20 +47,16 @@ export function fromRaw({ id, body, attributes, system }: Received, known: Parti
   return withSystem(envelope, undefined, system);
 }
 
-export function receivedOf(record: SQSRecord): Received {
-  const attributes = Object.entries(record.messageAttributes ?? {}).map(([name, attribute]) => [
-    name,
-    { DataType: attribute.dataType, StringValue: attribute.stringValue, BinaryValue: attribute.binaryValue },
-  ]);
-  return {
-    id: record.messageId,
-    body: record.body,
-    attributes: Object.fromEntries(attributes),
-    system: record.attributes,
-  };
+export function receivedOf({ messageId: id, body, messageAttributes, attributes: system }: SQSRecord): ReceivedMessage {
+  const attributes: [string, MessageAttribute][] = [];
+  for (const name in messageAttributes) {
+    const { dataType, stringValue, binaryValue } = messageAttributes[name] as SQSMessageAttribute;
+    attributes.push([name, { DataType: dataType, StringValue: stringValue, BinaryValue: binaryValue }]);
+  }
+  return { id, body, attributes: attributes.length > 0 ? Object.fromEntries(attributes) : {}, system };
 }
 
-function withSystem(envelope: Envelope, original: string | undefined, system: Received['system']): Message {
+function withSystem(envelope: Envelope, original: string | undefined, system: ReceivedMessage['system']): SnsMessage {
   return {
     envelope,
     original,

@@ -6,17 +6,17 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { CfnQueue, type IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { allowAlarms } from './access';
-import type { Destination } from './destination';
 import { countMetric, EACH_MINUTE, topicMetric } from './metrics';
 import type { AlarmOptions } from './props';
+import type { Target } from './targets/target';
 
 /** What alarms and the dashboard look at. */
 export interface RouterParts {
   readonly routerName: string;
   readonly topic: ITopic;
   readonly safetyNet: boolean;
-  readonly destinations: ReadonlyMap<string, Destination>;
-  readonly fallback: Destination;
+  readonly destinations: ReadonlyMap<string, Target>;
+  readonly fallback: Target;
   readonly unmatchedQueue: IQueue;
   readonly lambda: IFunction;
 }
@@ -96,12 +96,12 @@ export function addRouterAlarms(
     'the unmatched queue holds messages',
   );
   add('DeliveryFailures', onTopic('Failed', 'FailedToRedriveToDlq'), 1, 'SNS could not deliver to a subscription');
-  add('FunctionErrors', parts.lambda.metricErrors(EACH_MINUTE), 1, 'the function failed');
+  add('FunctionErrors', parts.lambda.metricErrors(EACH_MINUTE), 1, 'the router Lambda failed');
   add(
     'FallbackBacklog',
     fallback.queue.metricApproximateAgeOfOldestMessage(EACH_MINUTE),
     fallbackBacklog.toSeconds(),
-    'messages are waiting for the function',
+    'messages are waiting for the router Lambda',
   );
   if (!parts.safetyNet) {
     const unseen = onTopic('FilteredOut-NoMessageAttributes', 'FilteredOut-InvalidAttributes');
@@ -112,7 +112,9 @@ export function addRouterAlarms(
   const named = [...parts.destinations].map(([name, destination]) => [`destination ${name}`, destination] as const);
   for (const [owner, destination] of [...named, ['the fallback', fallback] as const]) {
     // CloudWatch keeps a queue's metrics in the queue's own account and region.
-    const queues = [destination.queue, ...deadLetterQueuesOf(destination)].filter((queue) => isAtHome(scope, queue));
+    const queues = [destination.queue, ...destination.deadLetterQueues].filter((queue) =>
+      isSameEnvironment(scope, queue),
+    );
     alarms.deadLetters(
       destination,
       queues.filter((queue) => queue !== destination.queue),
@@ -122,12 +124,8 @@ export function addRouterAlarms(
   }
 }
 
-export function deadLetterQueuesOf({ deadLetterQueue, subscriptionDeadLetterQueue }: Destination): IQueue[] {
-  return [subscriptionDeadLetterQueue, ...(deadLetterQueue ? [deadLetterQueue] : [])];
-}
-
 /** False only where the queue is known to be in another account or region. */
-export function isAtHome(scope: Construct, { env }: IQueue): boolean {
+export function isSameEnvironment(scope: Construct, { env }: IQueue): boolean {
   const differ = (a: string, b: string): boolean => a !== b && !Token.isUnresolved(a) && !Token.isUnresolved(b);
   const { account, region } = Stack.of(scope);
   return !differ(env.account, account) && !differ(env.region, region);

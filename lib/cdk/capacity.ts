@@ -23,7 +23,7 @@ export function capacityProblems(scope: Construct, topic: ITopic): string[] {
   const large = resource instanceof CfnTopic && (resource.maximumMessageSize ?? 0) > LIMITS.topicBytes;
   const anotherTopic = 'Move some destinations to a router on another topic.';
 
-  const counts: [count: number, most: number, what: string, fix: string][] = [
+  const counts: [count: number, max: number, what: string, fix: string][] = [
     [own.filter(CfnResource.isCfnResource).length, STACK_RESOURCES, 'resources in the stack', SPLIT_ADVICE],
     [own.filter((child) => child instanceof CfnOutput).length, STACK_OUTPUTS, 'outputs in the stack', SPLIT_ADVICE],
     [
@@ -39,7 +39,7 @@ export function capacityProblems(scope: Construct, topic: ITopic): string[] {
       anotherTopic,
     ],
   ];
-  const over = counts.filter(([count, most]) => count > most);
+  const over = counts.filter(([count, max]) => count > max);
   const twice = subscriptions.flatMap((ours) => {
     if (!ours.node.scopes.includes(scope)) return [];
     const other = subscriptions.find((each) => each !== ours && each.endpoint === ours.endpoint);
@@ -48,7 +48,7 @@ export function capacityProblems(scope: Construct, topic: ITopic): string[] {
       : [];
   });
   return [
-    ...over.map(([count, most, what, fix]) => `There are ${count} ${what}, and AWS allows ${most}. ${fix}`),
+    ...over.map(([count, max, what, fix]) => `There are ${count} ${what}, and AWS allows ${max}. ${fix}`),
     ...twice,
   ];
 }

@@ -49,7 +49,7 @@ export function checkProps(scope: Construct, props: ContentRouterProps, table: T
   }
 }
 
-/** The compiler and the function would take a token's placeholder for the value. */
+/** The compiler and the router Lambda would take a token's placeholder for the value. */
 export function refuseTokens(scope: Construct, conditions: unknown): void {
   JSON.stringify(conditions, (_, value: unknown) => {
     if (!Token.isUnresolved(value)) return value;

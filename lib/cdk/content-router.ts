@@ -10,15 +10,16 @@ import { tableDigest } from '../formats/table-digest';
 import { tableOf } from '../routes/define';
 import { quote } from '../util/text';
 import { addOrWarn, fail } from './access';
-import { addRouterAlarms, isAtHome, type RouterParts } from './alarms';
+import { addRouterAlarms, isSameEnvironment, type RouterParts } from './alarms';
 import { capacityProblems } from './capacity';
 import { checkProps, unknownDestination, warnOfDeadRoutes } from './check-props';
 import { addDashboard } from './dashboard';
-import { Destination } from './destination';
 import { countMetric } from './metrics';
 import type { ContentRouterProps } from './props';
-import { endOfTheLine, queueProps } from './queues';
+import { queueProps, suppressDlqNag } from './queues';
 import { FALLBACK_VISIBILITY, RouterFunction } from './router-function';
+import { QueueTarget } from './targets/queue-target';
+import type { Target } from './targets/target';
 
 /** A topic that routes each message to the queues that a table names for it, and keeps those that match nothing. */
 export class ContentRouter extends Construct {
@@ -43,11 +44,11 @@ export class ContentRouter extends Construct {
     const destinations = new Map(
       [...plan.destinations].map(([name, { policy }]) => [
         name,
-        new Destination(this, `To-${name}`, { ...options.get(name), topic, policy, defaults }),
+        new QueueTarget(this, `To-${name}`, { ...options.get(name), topic, policy, defaults }),
       ]),
     );
     this.queues = new Map([...destinations].map(([name, { queue }]) => [name, queue]));
-    const fallback = new Destination(this, 'Fallback', {
+    const fallback = new QueueTarget(this, 'Fallback', {
       topic,
       policy: plan.fallback.policy,
       defaults,
@@ -55,7 +56,7 @@ export class ContentRouter extends Construct {
       queueProps: { visibilityTimeout: FALLBACK_VISIBILITY },
     });
     this.unmatchedQueue = new Queue(this, 'Unmatched', queueProps(defaults));
-    endOfTheLine(this.unmatchedQueue);
+    suppressDlqNag(this.unmatchedQueue);
 
     const settleTime = props.settleTime ?? Duration.minutes(30);
     const handler = new RouterFunction(this, 'Handler', {
@@ -69,7 +70,7 @@ export class ContentRouter extends Construct {
       unmatchedQueue: this.unmatchedQueue,
       hasOwnRoutes: plan.hasLambdaRoutes,
     });
-    for (const [name, queue] of this.queues) this.reachAbroad(handler, name, queue);
+    for (const [name, queue] of this.queues) this.configureCrossAccountQueue(handler, name, queue);
     orderDeploy(handler, [...destinations.values()], fallback);
 
     const { unmatchedQueue } = this;
@@ -94,8 +95,8 @@ export class ContentRouter extends Construct {
       table: tableDigest(routes),
       unmatched: unmatchedQueue.queueUrl,
       fallback: fallback.queue.queueUrl,
-      fallbackDlq: (fallback.deadLetterQueue as IQueue).queueUrl,
-      fallbackSubscriptionDlq: fallback.subscriptionDeadLetterQueue.queueUrl,
+      fallbackDlq: (fallback.deadLetterQueues[1] as IQueue).queueUrl,
+      fallbackSubscriptionDlq: fallback.deadLetterQueues[0].queueUrl,
       directory: handler.directory,
       plan: handler.plan,
       settleMillis: settleTime.toMilliseconds(),
@@ -130,8 +131,8 @@ export class ContentRouter extends Construct {
     return new Topic(this, 'Topic', { topicName, ...(fifo && { fifo }), masterKey: encryptionKey, enforceSSL: true });
   }
 
-  /** The function's own policy is not enough for a queue in another account, and its client knows one region. */
-  private reachAbroad(handler: RouterFunction, name: string, queue: IQueue): void {
+  /** The router Lambda's own policy is not enough for a queue in another account, and its client knows one region. */
+  private configureCrossAccountQueue(handler: RouterFunction, name: string, queue: IQueue): void {
     const { region } = Stack.of(this);
     const known = (text: string): boolean => !Token.isUnresolved(text);
     if (known(region) && known(queue.env.region) && queue.env.region !== region) {
@@ -140,7 +141,7 @@ export class ContentRouter extends Construct {
         `The queue of ${quote(name)} is in ${queue.env.region}. Use a queue in ${region}, or a FilteredSubscription there.`,
       );
     }
-    if (isAtHome(this, queue)) return;
+    if (isSameEnvironment(this, queue)) return;
     addOrWarn(this, queue, handler.sendStatement(queue));
     Annotations.of(this).addWarningV2(
       `sns-router:unconfirmed:${name}`,
@@ -162,12 +163,12 @@ export class ContentRouter extends Construct {
 }
 
 /**
- * The function must know of a policy before SNS does. And on a topic that is already live, the first plan is trusted
- * at once, so the function must see no message from before the destinations were subscribed.
+ * The router Lambda must know of a policy before SNS does. And on a topic that is already live, the first plan is trusted
+ * at once, so the router Lambda must see no message from before the destinations were subscribed.
  */
-function orderDeploy(handler: RouterFunction, destinations: readonly Destination[], fallback: Destination): void {
+function orderDeploy(handler: RouterFunction, destinations: readonly Target[], fallback: Target): void {
   const lambda = handler.lambda.node.defaultChild as Construct;
-  const subscriptions = destinations.flatMap(({ resource }) => resource ?? []);
+  const subscriptions = destinations.flatMap(({ subscription }) => subscription ?? []);
   for (const subscription of subscriptions) subscription.node.addDependency(lambda);
-  fallback.resource?.node.addDependency(lambda, ...subscriptions);
+  fallback.subscription?.node.addDependency(lambda, ...subscriptions);
 }

@@ -2,7 +2,7 @@ import { Dashboard, GraphWidget, type IMetric, MathExpression } from 'aws-cdk-li
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { dimensionValue, NAMESPACE } from '../aws/emf';
-import { deadLetterQueuesOf, type RouterParts } from './alarms';
+import type { RouterParts } from './alarms';
 import { countMetric, EACH_MINUTE, topicMetric } from './metrics';
 
 export function addDashboard(scope: Construct, parts: RouterParts): void {
@@ -13,7 +13,7 @@ export function addDashboard(scope: Construct, parts: RouterParts): void {
     ['(unmatched)', parts.unmatchedQueue],
   ]);
   const deadLetters = [...parts.destinations, ['(fallback)', fallback] as const].flatMap(([name, destination]) =>
-    deadLetterQueuesOf(destination).map((queue, at): [string, IQueue] => [
+    destination.deadLetterQueues.map((queue, at): [string, IQueue] => [
       at === 0 ? `${name} (subscription)` : name,
       queue,
     ]),
@@ -37,7 +37,10 @@ export function addDashboard(scope: Construct, parts: RouterParts): void {
   new Dashboard(scope, 'Dashboard', {
     widgets: [
       [
-        graph('Traffic by destination', each(destinations, 'NumberOfMessagesSent', 'Sum')),
+        graph(
+          'Traffic by destination',
+          [...parts.destinations].map(([name, target]) => target.metricDelivered(name)),
+        ),
         graph('Unroutable by type', [byType]),
       ],
       [

@@ -9,7 +9,7 @@ import { fail } from './access';
 import { Alarms } from './alarms';
 import { capacityProblems } from './capacity';
 import { refuseTokens } from './check-props';
-import { Destination } from './destination';
+import { QueueTarget } from './targets/queue-target';
 
 export interface FilteredSubscriptionProps<H extends HeaderDeclarations = HeaderDeclarations> {
   readonly topic: ITopic;
@@ -55,14 +55,14 @@ export class FilteredSubscription<const H extends HeaderDeclarations = HeaderDec
         `when does not fit a filter policy. ${why} List the values that you want, or select more and skip the rest in the consumer.`,
       );
     }
-    const destination = new Destination(this, 'To', {
+    const destination = new QueueTarget(this, 'To', {
       topic,
       queue,
       rawMessageDelivery,
       policy: plan.destinations.get('queue')?.policy,
       defaults: { encryptionKey: queue.encryptionMasterKey, removalPolicy },
     });
-    this.deadLetterQueue = destination.subscriptionDeadLetterQueue;
+    this.deadLetterQueue = destination.deadLetterQueues[0];
     new Alarms(this, this.node.path, props.alarmTopic).deadLetters(this, [this.deadLetterQueue], 'the subscription');
     this.node.addValidation({ validate: () => capacityProblems(this, topic) });
   }

@@ -8,7 +8,7 @@ export interface ContentRouterProps {
   readonly routes: RouteTable;
 
   /**
-   * The module whose default export is `routes`. A table with `test` functions needs it, to be bundled for the function.
+   * The module whose default export is `routes`. A table with `test` functions needs it, to be bundled for the router Lambda.
    * @default - none
    */
   readonly routesFile?: string;
@@ -32,7 +32,7 @@ export interface ContentRouterProps {
   readonly encryptionKey?: IKey;
 
   /**
-   * Whether the function sees every message. Without the net it sees only what no policy matches, which costs less,
+   * Whether the router Lambda sees every message. Without the safety net it sees only what no policy matches, which costs less,
    * and malformed messages and those published while a rule change settles can be lost.
    * @default true
    */
@@ -75,7 +75,7 @@ export interface AlarmOptions {
   readonly unroutableThreshold?: number;
 
   /**
-   * How long a message may wait for the function.
+   * How long a message may wait for the router Lambda.
    * @default Duration.minutes(5)
    */
   readonly fallbackBacklog?: Duration;

@@ -33,7 +33,7 @@ export function queueProps({ encryptionKey, removalPolicy, fifo }: QueueDefaults
   };
 }
 
-export function endOfTheLine(queue: IQueue): void {
+export function suppressDlqNag(queue: IQueue): void {
   Validations.of(queue).acknowledge({
     id: 'AwsSolutions-SQS3',
     reason: 'This queue is where undeliverable messages are kept, so it has no dead-letter queue of its own.',
@@ -55,7 +55,7 @@ export class DeadLetterQueues extends Construct {
       const queue = new Queue(this, name, { ...queueProps(defaults), enforceSSL: false });
       // A second policy resource on the queue would overwrite the shared one.
       queue.addToResourcePolicy = share;
-      endOfTheLine(queue);
+      suppressDlqNag(queue);
       this.queues.push(queue);
     }
     this.policy = new QueuePolicy(this, 'Policy', { queues: this.queues });

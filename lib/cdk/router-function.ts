@@ -5,17 +5,16 @@ import { type Function as LambdaFunction, RecursiveLoop } from 'aws-cdk-lib/aws-
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { type CfnParameter, ParameterTier, StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
-import type { DirectoryEntry } from '../formats/directory';
 import { PARAMETER_BYTES, writePlan } from '../formats/plan-parameter';
-import { ENVIRONMENT, ROUTES_MODULE, SETTINGS_FILE, type Settings } from '../formats/settings';
+import { ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
 import { tableDigest } from '../formats/table-digest';
 import { bundleRoutes, runRoutesModule } from '../routes/routes-file';
 import type { RouteTable } from '../routes/types';
-import { chunks } from '../util/collections';
+import { append, chunks } from '../util/collections';
 import { quote } from '../util/text';
 import { fail, SEND_KEY_ACTIONS } from './access';
 import { bundledFunction } from './bundled-function';
-import type { Destination } from './destination';
+import type { Target } from './targets/target';
 
 export interface RouterFunctionProps {
   readonly routes: RouteTable;
@@ -23,21 +22,21 @@ export interface RouterFunctionProps {
   readonly routerName: string;
   readonly settleTime: Duration;
   readonly removalPolicy: RemovalPolicy | undefined;
-  readonly destinations: ReadonlyMap<string, Destination>;
+  readonly destinations: ReadonlyMap<string, Target>;
   readonly fallbackQueue: IQueue;
   readonly unmatchedQueue: IQueue;
-  /** Whether some well-formed message waits for the function to be delivered. */
+  /** Whether some well-formed message waits for the router Lambda to be delivered. */
   readonly hasOwnRoutes: boolean;
 }
 
-/** Six times the function's timeout, as AWS advises, and room for the batch window. */
+/** Six times the router Lambda's timeout, as AWS advises, and room for the batch window. */
 export const FALLBACK_VISIBILITY = Duration.seconds(200);
 /** Three URLs of the longest kind for each of these stay within a parameter. */
 const DESTINATIONS_PER_PARAMETER = 12;
 /** The CDK moves whole statements out of a role's policy when it outgrows IAM's limit, but splits none. */
-const QUEUES_PER_STATEMENT = 20;
+const ARNS_PER_STATEMENT = 20;
 
-/** The function, and the parameters that it reads. It refers to them, so a deploy updates them before it. */
+/** The router Lambda, and the parameters that it reads. It refers to them, so a deploy updates them before it. */
 export class RouterFunction extends Construct {
   readonly lambda: LambdaFunction;
   readonly directory: readonly string[];
@@ -46,25 +45,18 @@ export class RouterFunction extends Construct {
   constructor(scope: Construct, id: string, props: RouterFunctionProps) {
     super(scope, id);
     const { fallbackQueue, unmatchedQueue } = props;
-    const destinations = [...props.destinations].map(([name, { raw, queue, target, subscription }]) => ({
-      name,
-      raw,
-      fifo: queue.fifo,
-      // Unread, but a replaced queue then changes the asset, and so ends the instances that know the old URL.
-      target,
-      subscription,
-    }));
-    const snapshot = writePlan(destinations);
-    if (snapshot.length > PARAMETER_BYTES) {
+    const destinations = [...props.destinations].map(([name, { settings }]) => ({ name, ...settings }));
+    const planText = writePlan(destinations);
+    if (planText.length > PARAMETER_BYTES) {
       fail(this, 'The names of the destinations outgrow the plan parameter. Shorten them, or split the table.');
     }
     const plan = this.parameter(
       'Plan',
-      snapshot,
+      planText,
       'The filter policies of each deploy. Its history keeps rule changes safe.',
     );
     const directory = chunks([...props.destinations], DESTINATIONS_PER_PARAMETER).map((some, at) => {
-      const entries = Object.fromEntries(some.map(([name, destination]) => [name, directoryEntry(destination)]));
+      const entries = Object.fromEntries(some.map(([name, destination]) => [name, destination.directoryEntry]));
       return this.parameter(`Directory${at}`, Stack.of(this).toJsonString(entries), 'The queues of the destinations.');
     });
     this.plan = plan.parameterName;
@@ -72,7 +64,7 @@ export class RouterFunction extends Construct {
 
     const module = this.routesModule(props);
     const { examples: _, ...definition } = props.routes.definition;
-    const settings: Settings = {
+    const settings: RouterSettings = {
       routerName: props.routerName,
       fifo: fallbackQueue.fifo,
       settleMillis: props.settleTime.toMilliseconds(),
@@ -94,8 +86,11 @@ export class RouterFunction extends Construct {
       },
     });
 
-    const sendsTo = [unmatchedQueue, ...[...props.destinations.values()].map(({ queue }) => queue)];
-    const keys = new Set([fallbackQueue, ...sendsTo].flatMap((queue) => queue.encryptionMasterKey ?? []));
+    const grants = [
+      { action: 'sqs:SendMessage', arn: unmatchedQueue.queueArn, key: unmatchedQueue.encryptionMasterKey },
+      ...[...props.destinations.values()].map(({ sendGrant }) => sendGrant),
+    ];
+    const keys = new Set([fallbackQueue.encryptionMasterKey ?? [], ...grants.map(({ key }) => key ?? [])].flat());
     for (const key of keys) {
       if (key.grant(this.lambda, ...SEND_KEY_ACTIONS).success) continue;
       fail(
@@ -103,11 +98,10 @@ export class RouterFunction extends Construct {
         `The use of ${key.node.path} cannot be granted, as with an imported alias. Import the key by its ARN.`,
       );
     }
-    for (const some of chunks(sendsTo, QUEUES_PER_STATEMENT))
-      this.allow(
-        ['sqs:SendMessage'],
-        some.map(({ queueArn }) => queueArn),
-      );
+    const arnsByAction = new Map<string, string[]>();
+    for (const { action, arn } of grants) append(arnsByAction, action, arn);
+    for (const [action, arns] of arnsByAction)
+      for (const some of chunks(arns, ARNS_PER_STATEMENT)) this.allow([action], some);
     this.allow(['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'], [fallbackQueue.queueArn]);
     this.allow(['ssm:GetParameterHistory'], [plan.parameterArn]);
     if (directory.length > 0)
@@ -126,7 +120,7 @@ export class RouterFunction extends Construct {
     });
   }
 
-  /** The statement that a queue in another account needs for the function to reach it. */
+  /** The statement that a queue in another account needs for the router Lambda to reach it. */
   sendStatement(queue: IQueue): PolicyStatement {
     const principals = [new ArnPrincipal(this.lambda.role?.roleArn ?? '')];
     return new PolicyStatement({ principals, actions: ['sqs:SendMessage'], resources: [queue.queueArn] });
@@ -167,14 +161,4 @@ export class RouterFunction extends Construct {
     }
     return module;
   }
-}
-
-function directoryEntry(destination: Destination): DirectoryEntry {
-  const { queue, deadLetterQueue, subscriptionDeadLetterQueue, raw, sharesDeadLetters } = destination;
-  const urls = {
-    url: queue.queueUrl,
-    dlq: deadLetterQueue?.queueUrl,
-    subscriptionDlq: subscriptionDeadLetterQueue.queueUrl,
-  };
-  return { ...urls, raw, fifo: queue.fifo, ...(sharesDeadLetters && { sharedDlq: true }) };
 }

@@ -1,12 +1,13 @@
-// What a router does with one message, and why. The decision is the function's own, made with the compiled policies.
+// What a router does with one message, and why. The decision is the router Lambda's own, made with the compiled policies.
 
 import { type Failure, failuresOf, type Given, type NearRoute, nearestRoutes } from '../analysis/explain/near-routes';
 import { ListLimiter } from '../analysis/list-limiter';
-import { type Envelope, fromEnvelopeAttributes } from '../aws/envelope';
+import { type Envelope, fromEnvelopeAttributes, rawRefusal } from '../aws/envelope';
 import type { Plan } from '../compiler/compile';
 import { type FilterPolicy, matchesFilterPolicy } from '../filter/match';
-import { decider, rawRefusal } from '../router/decide';
-import { inspect } from '../router/inspect';
+import { destinationsIn, parkReason } from '../router/action';
+import { decider } from '../router/decide';
+import { messageReader } from '../routes/read-message';
 import type { Rule } from '../routes/table';
 import type { Headers, Match, RouteTable } from '../routes/types';
 
@@ -26,27 +27,28 @@ export interface Explanation {
     /** The destinations whose policy matches. For a malformed message, the table may not name them. */
     readonly sns: readonly string[];
     readonly function: readonly string[];
-    /** Why the function puts it in the unmatched queue, or `null`. */
+    /** Why the router Lambda puts it in the unmatched queue, or `null`. */
     readonly parked: string | null;
     /** Whether SNS's filters are certain to see the message. */
     readonly visible: boolean;
-    /** Whether, with `safetyNet: false`, the function may never see a message that it has to send or park. */
+    /** Whether, with `safetyNet: false`, the router Lambda may never see a message that it has to send or park. */
     readonly lostWithoutNet: boolean;
   };
   readonly nearest: readonly NearRoute[];
   readonly omitted: Readonly<Record<string, number>>;
 }
 
-export function explainer(routes: RouteTable, plan: Plan, most: number): (envelope: Envelope) => Explanation {
+export function explainer(routes: RouteTable, plan: Plan, limit: number): (envelope: Envelope) => Explanation {
   const { table } = plan;
-  const declared = new Map(table.headers.map((header) => [header.name, header]));
+  const read = messageReader(table.headers);
   const decide = decider(
     routes,
     new Map([...plan.destinations.keys()].map((name) => [name, { raw: true, fifo: false }])),
   );
 
   return (envelope) => {
-    const { headers, malformed, visible, count } = inspect(envelope.MessageAttributes, declared);
+    const { values: headers, malformed, visibility, attributeCount } = read(envelope);
+    const visible = visibility === 'yes';
     const attributes = fromEnvelopeAttributes(envelope.MessageAttributes);
     const matches = (policy: FilterPolicy | undefined): boolean =>
       visible && !!policy && matchesFilterPolicy(policy, attributes);
@@ -54,17 +56,18 @@ export function explainer(routes: RouteTable, plan: Plan, most: number): (envelo
       ? { outcome: 'unmatched', routes: [], to: [], reason: malformed }
       : routes.match(headers);
     const selected = [...plan.destinations].flatMap(([name, { policy }]) => (matches(policy) ? name : []));
-    const { send, park } = decide(envelope, { delivered: (name) => (selected.includes(name) ? 'yes' : 'no') });
+    const job = decide({ envelope }, { delivered: (name) => (selected.includes(name) ? 'yes' : 'no') });
+    const [send, park] = job ? [destinationsIn(job), parkReason(job)] : [[]];
     const needed = send.length > 0 || park !== undefined;
 
-    const limiter = new ListLimiter(most);
+    const limiter = new ListLimiter(limit);
     const steps = malformed ? [] : stepsOf(table.rules, headers, match, limiter);
     return {
       headers,
       match,
       steps,
       path: {
-        sns: rawRefusal(envelope, count) ? [] : selected,
+        sns: rawRefusal(envelope, attributeCount) ? [] : selected,
         function: send,
         parked: park ?? null,
         visible,

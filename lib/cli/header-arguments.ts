@@ -6,7 +6,7 @@ import {
   type MessageAttributes,
   parseStringArray,
 } from '../routes/attributes';
-import type { Header, Value } from '../routes/table';
+import type { Field, Value } from '../routes/table';
 import { nearest } from '../util/suggestion';
 import { quote } from '../util/text';
 
@@ -17,7 +17,7 @@ const DATA_TYPES = ['String', 'Number', 'String.Array'];
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 
 /** `declared` is a table's headers, or none where no table is at hand. */
-export function parseHeaderArguments(args: readonly string[], declared: readonly Header[] = []): MessageAttributes {
+export function parseHeaderArguments(args: readonly string[], declared: readonly Field[] = []): MessageAttributes {
   const attributes = new Map<string, MessageAttribute>();
   for (const argument of args) {
     const [, name, forced, value] = /^([^=:]*)(?::([^=]*))?=(.*)$/s.exec(argument) ?? [];
@@ -34,7 +34,7 @@ export function parseHeaderArguments(args: readonly string[], declared: readonly
 }
 
 /** An undeclared header is allowed, so one that looks like a declared header that is absent gets only a warning. */
-export function spellingWarnings(attributes: MessageAttributes, declared: readonly Header[]): string[] {
+export function spellingWarnings(attributes: MessageAttributes, declared: readonly Field[]): string[] {
   const names = declared.map(({ name }) => name);
   const absent = names.filter((name) => !Object.hasOwn(attributes, name));
   return Object.keys(attributes).flatMap((name) => {
@@ -60,7 +60,7 @@ function attribute(name: string, type: string, value: string): MessageAttribute 
 /** Headers as arguments that a POSIX shell, and then `parseHeaderArguments`, hand back as they are. */
 export function formatHeaderArguments(
   headers: Readonly<Record<string, Value>>,
-  declared: readonly Header[] = [],
+  declared: readonly Field[] = [],
 ): string {
   const words = Object.entries(headers).map(([name, value]) => {
     const type = typeof value === 'number' ? 'Number' : 'String';
@@ -70,6 +70,6 @@ export function formatHeaderArguments(
   return quoted.join(' ') || '(no headers)';
 }
 
-function defaultType(name: string, declared: readonly Header[]): string {
+function defaultType(name: string, declared: readonly Field[]): string {
   return declared.some((header) => header.name === name && header.type === 'number') ? 'Number' : 'String';
 }

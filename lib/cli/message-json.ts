@@ -1,7 +1,8 @@
 // Messages in the JSON forms that AWS's tools print, and in the one that `publish` reads.
 
 import type { Envelope } from '../aws/envelope';
-import { NOTE_ATTRIBUTE, readParked } from '../router/parked';
+import { NOTE_ATTRIBUTE } from '../formats/parked-note';
+import { readParked } from '../router/parked';
 import { type MessageAttribute, type MessageAttributes, toEnvelopeAttributes } from '../routes/attributes';
 import { isObject } from '../util/json';
 import { quote } from '../util/text';

@@ -1,4 +1,4 @@
-import type { Condition, Header, Value } from '../routes/table';
+import type { Condition, Field, Value } from '../routes/table';
 import { ALL, type Diagrams, follow, type MessageSet } from './diagram';
 
 /** One entry of a key's array in a filter policy, and exactly the values that it matches. */
@@ -20,7 +20,7 @@ export abstract class Axis {
 
   protected constructor(
     readonly diagrams: Diagrams,
-    readonly header: Header,
+    readonly header: Field,
     presentWeights: readonly number[],
     absentShare: number,
   ) {

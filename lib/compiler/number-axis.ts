@@ -1,5 +1,5 @@
 import { isPolicyNumber } from '../filter/problems';
-import type { Condition, Header, Value } from '../routes/table';
+import type { Condition, Field, Value } from '../routes/table';
 import { lowerBound } from '../util/collections';
 import { Axis, type PolicyEntry } from './axis';
 import type { Diagrams, MessageSet } from './diagram';
@@ -9,7 +9,7 @@ export class NumberAxis extends Axis {
   readonly end = this.level + 1;
   readonly points: readonly number[];
 
-  constructor(diagrams: Diagrams, header: Header, leaves: readonly Condition[], absentShare: number) {
+  constructor(diagrams: Diagrams, header: Field, leaves: readonly Condition[], absentShare: number) {
     const literals = new Set([...header.known, ...leaves.flatMap((leaf) => (leaf.op === 'in' ? leaf.values : []))]);
     const bounds = leaves.flatMap((leaf) => ('bound' in leaf ? leaf.bound : []));
     const points = [...new Set([...literals, ...bounds] as number[])].sort((a, b) => a - b);

@@ -1,4 +1,4 @@
-import { type Clause, type Condition, type Header, leavesOf } from '../routes/table';
+import { type Clause, type Condition, type Field, leavesOf } from '../routes/table';
 import { append } from '../util/collections';
 import type { Axis } from './axis';
 import { Budget } from './budget';
@@ -17,10 +17,10 @@ export class Space {
   readonly axes: readonly Axis[];
   private readonly byName: ReadonlyMap<string, Axis>;
 
-  constructor(headers: readonly Header[], typeHeader: string, clauses: readonly Clause[]) {
+  constructor(headers: readonly Field[], typeHeader: string, clauses: readonly Clause[]) {
     const conditions = new Map<string, Condition[]>();
     for (const clause of clauses) for (const [name, condition] of clause) append(conditions, name, condition);
-    const rank = ({ name }: Header): number => (conditions.get(name)?.length ?? 0) + (name === typeHeader ? 0.5 : 0);
+    const rank = ({ name }: Field): number => (conditions.get(name)?.length ?? 0) + (name === typeHeader ? 0.5 : 0);
     this.axes = headers
       .toSorted((a, b) => rank(b) - rank(a))
       .map((header) => {

@@ -1,6 +1,6 @@
 import { patternTest } from '../routes/condition';
 import { foldCase } from '../routes/strings';
-import type { Condition, Header, Pattern, Value } from '../routes/table';
+import type { Condition, Field, Pattern, Value } from '../routes/table';
 import { AffixCells } from './affix-cells';
 import { Axis, type PolicyEntry } from './axis';
 import { ALL, type Diagrams, follow, type MessageSet, NONE, type Run } from './diagram';
@@ -24,7 +24,7 @@ export class StringAxis extends Axis {
   /** The patterns met so far that SNS takes. */
   private readonly native: PatternEntry[] = [];
 
-  constructor(diagrams: Diagrams, header: Header, leaves: readonly Condition[], absentShare: number) {
+  constructor(diagrams: Diagrams, header: Field, leaves: readonly Condition[], absentShare: number) {
     const known = new Set(header.known as string[]);
     const terms = leaves.flatMap((leaf) => {
       if (leaf.op === 'in') return leaf.values as string[];

@@ -1,14 +1,8 @@
 // What SNS matches, in the MessageAttributes scope. Where no recording settles a case, the answer is "no match".
 
 import { FIRST_IPV6, inRange, parseAddress, parseCidr } from '../routes/address';
-import {
-  breaksFilters,
-  exactNumber,
-  type FilterValue,
-  type MessageAttributes,
-  parseStringArray,
-  type Scalar,
-} from '../routes/attributes';
+import { type FilterValue, type MessageAttributes, type Scalar, toEnvelopeAttributes } from '../routes/attributes';
+import { messageReader } from '../routes/read-message';
 import { foldCase, wildcardMatcher } from '../routes/strings';
 import { isObject } from '../util/json';
 
@@ -18,6 +12,10 @@ export type FilterPolicy = Readonly<Record<string, unknown>>;
 type FilterView = Readonly<Record<string, FilterValue>>;
 export type PolicyTest = (view: FilterView) => boolean;
 type ValueTest = (value: Scalar) => boolean;
+
+/** SNS documents these as the types that filters compare, so the model takes an attribute with a label for absent. */
+const COMPARED_TYPES = ['String', 'Number', 'String.Array'];
+const read = messageReader([]);
 
 /** Whether SNS would deliver a message to a subscription with this policy, given as an object or as JSON text. */
 export function matchesFilterPolicy(policy: FilterPolicy | string, messageAttributes: MessageAttributes = {}): boolean {
@@ -29,22 +27,9 @@ export function matchesFilterPolicy(policy: FilterPolicy | string, messageAttrib
 
 /** The attributes as filters see them, or `undefined` for a message that no filtered subscription gets. */
 export function filterView(attributes: MessageAttributes): FilterView | undefined {
-  const view: Record<string, FilterValue> = Object.create(null);
-  let seen = false;
-  for (const [name, { DataType, StringValue = '' }] of Object.entries(attributes)) {
-    if (DataType === 'String') {
-      if (breaksFilters(StringValue)) return undefined;
-      view[name] = StringValue;
-    } else if (DataType === 'Number') {
-      view[name] = exactNumber(StringValue) ?? Number.NaN;
-    } else if (DataType === 'String.Array') {
-      const items = parseStringArray(StringValue);
-      if (!items) return undefined;
-      if (items.length > 0) view[name] = items;
-    } else continue;
-    seen = true;
-  }
-  return seen ? view : undefined;
+  const compared = Object.entries(attributes).filter(([, { DataType = '' }]) => COMPARED_TYPES.includes(DataType));
+  const { values, visibility } = read({ MessageAttributes: toEnvelopeAttributes(Object.fromEntries(compared)) });
+  return visibility === 'no' ? undefined : values;
 }
 
 /** Compiles a policy once, for use on many messages. */

@@ -9,7 +9,7 @@ export interface PolicyUsage {
 }
 
 /**
- * No recording shows whether SNS counts an `anything-but` list as one value or by its length. We judge other
+ * No recording shows whether SNS counts an `anything-but` list as one value or by its length. We check other
  * people's policies by the first reading, and build our own for the second.
  */
 export type ListCounting = 'once' | 'by-length';

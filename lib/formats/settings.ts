@@ -1,4 +1,4 @@
-// What the construct tells the function. The settings ship in the function's asset, beside its code.
+// What the construct tells the router Lambda. The settings ship in the router Lambda's asset, beside its code.
 
 import type { FilterPolicy } from '../filter/match';
 import type { RouteDefinition } from '../routes/types';
@@ -30,10 +30,12 @@ export interface Subscription {
 
 export interface DestinationSettings extends Delivery {
   readonly name: string;
+  /** Unread, but a replaced queue then changes the asset, and so ends the instances that know the old URL. */
+  readonly target?: string;
   readonly subscription?: Subscription;
 }
 
-export interface Settings {
+export interface RouterSettings {
   readonly routerName: string;
   readonly fifo: boolean;
   readonly settleMillis: number;

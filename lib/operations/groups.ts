@@ -1,6 +1,6 @@
 // Messages counted by type and reason, as `unmatched` and `redrive` report them.
 
-import type { Message } from '../aws/message';
+import type { SnsMessage } from '../aws/message';
 
 export interface Group {
   /** `null` where the message has no type header. */
@@ -32,6 +32,6 @@ export class Groups {
   }
 }
 
-export function typeOf({ envelope: { MessageAttributes = {} } }: Message, typeHeader: string): string | undefined {
+export function typeOf({ envelope: { MessageAttributes = {} } }: SnsMessage, typeHeader: string): string | undefined {
   return Object.hasOwn(MessageAttributes, typeHeader) ? MessageAttributes[typeHeader]?.Value : undefined;
 }

@@ -1,8 +1,9 @@
-import { fromRaw, type Received } from '../aws/message';
-import { NOTE_ATTRIBUTE, type Parked, readParked } from '../router/parked';
+import { fromRaw, type ReceivedMessage } from '../aws/message';
+import { NOTE_ATTRIBUTE } from '../formats/parked-note';
+import { type Parked, readParked } from '../router/parked';
 
 /** One message whose note cannot be read must not stop a command for the rest. */
-export function tryReadParked(received: Received): Parked & { readonly unreadable?: boolean } {
+export function tryReadParked(received: ReceivedMessage): Parked & { readonly unreadable?: boolean } {
   try {
     return readParked(received);
   } catch {

@@ -3,12 +3,12 @@
 
 import { ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { LIMITS } from '../aws/limits';
-import type { Received } from '../aws/message';
+import type { ReceivedMessage } from '../aws/message';
 import { deleteMessages, describeQueue, setVisibility, totalDepth } from './queue';
 import { RateLimiter } from './rate-limiter';
 
-export interface ScannedMessage extends Received {
-  readonly system: Received['system'] & { readonly DeadLetterQueueSourceArn?: string };
+export interface ScannedMessage extends ReceivedMessage {
+  readonly system: ReceivedMessage['system'] & { readonly DeadLetterQueueSourceArn?: string };
 }
 
 /** How many messages a queue held, and when. */

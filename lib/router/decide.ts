@@ -1,65 +1,51 @@
-// The function's one rule: send a message to each destination that the table names for it, unless SNS is certain to
-// have delivered it there.
+// The router Lambda's one rule: send a message to each destination that the table names for it, unless SNS is certain
+// to have delivered it there.
 
-import type { Envelope } from '../aws/envelope';
+import { rawRefusal } from '../aws/envelope';
+import { fromEnveloped, fromRaw, type ReceivedMessage, type SnsMessage } from '../aws/message';
 import type { Delivery } from '../formats/settings';
-import { MAX_ATTRIBUTES, sqsForbids } from '../routes/attributes';
 import { tableOf } from '../routes/define';
 import { reason } from '../routes/match';
-import type { Header } from '../routes/table';
+import { messageReader } from '../routes/read-message';
 import type { RouteTable } from '../routes/types';
+import { type Action, type Job, parkJob } from './action';
 import type { SnsHistory } from './history';
-import { inspect } from './inspect';
 
-export interface Decision {
-  readonly send: readonly string[];
-  /** Why the message goes to the unmatched queue, if it does. Destinations that can take it still get it. */
-  readonly park?: string;
-  /** The destinations that have the message once the sends are done. */
-  readonly reaches?: readonly string[];
-  readonly dropped?: boolean;
-  /** It is sent, and SNS's filters could not see it. */
-  readonly rescued?: boolean;
-  /** How many of the sends may repeat a delivery by SNS, because a rule change is settling. */
-  readonly repeats?: number;
-}
+/** Pure. It gives no job for a message that needs nothing. */
+export type Decide = (message: SnsMessage, history: SnsHistory) => Job | undefined;
 
-export const NOTHING_TO_DO: Decision = { send: [] };
-const DROPPED: Decision = { send: [], dropped: true };
-
-export type Decide = (envelope: Envelope, history: SnsHistory) => Decision;
+const NOT_FROM_SNS = reason('not-from-sns', 'it reached the fallback queue without an SNS envelope');
 
 export function decider(routes: RouteTable, deliveries: ReadonlyMap<string, Delivery>): Decide {
-  const declared = new Map<string, Header>(tableOf(routes).headers.map((header) => [header.name, header]));
+  const read = messageReader(tableOf(routes).headers);
 
-  return (envelope, history) => {
-    const message = inspect(envelope.MessageAttributes, declared);
-    if (message.malformed) return { send: [], park: message.malformed };
-    const match = routes.match(message.headers);
-    if (match.outcome === 'unmatched') return { send: [], park: match.reason };
-    if (match.outcome === 'dropped') return DROPPED;
+  return (message, history) => {
+    const { envelope } = message;
+    const reading = read(envelope);
+    if (reading.malformed) return parkJob(message, reading.malformed);
+    const match = routes.match(reading.values);
+    if (match.outcome === 'unmatched') return parkJob(message, match.reason);
+    if (match.outcome === 'dropped') return { message, actions: [{ kind: 'drop', message }], delivered: [] };
 
     const anyRaw = match.to.some((name) => deliveries.get(name)?.raw);
-    const park = anyRaw ? rawRefusal(envelope, message.count) : undefined;
-    const reaches = park ? match.to.filter((name) => !deliveries.get(name)?.raw) : match.to;
-    const send: string[] = [];
-    let repeats = 0;
-    for (const name of reaches) {
-      const delivered = history.delivered(name, message, envelope.Timestamp);
-      if (delivered !== 'yes') send.push(name);
-      if (delivered === 'maybe') repeats++;
+    const refusal = anyRaw ? rawRefusal(envelope, reading.attributeCount) : undefined;
+    const actions: Action[] = refusal ? [{ kind: 'park', message, reason: refusal }] : [];
+    const delivered: string[] = [];
+    for (const destination of match.to) {
+      if (refusal && deliveries.get(destination)?.raw) continue;
+      const bySns = history.delivered(destination, reading, envelope.Timestamp);
+      if (bySns === 'yes') delivered.push(destination);
+      else {
+        const rescue = reading.visibility !== 'yes';
+        actions.push({ kind: 'deliver', message, destination, repeat: bySns === 'maybe', rescue });
+      }
     }
-    if (send.length === 0 && !park) return NOTHING_TO_DO;
-    return { send, park, reaches, repeats, rescued: send.length > 0 && !message.visible };
+    return actions.length > 0 ? { message, actions, delivered } : undefined;
   };
 }
 
-/** Why SQS would refuse the message outside an envelope, if it would. */
-export function rawRefusal({ Message, MessageAttributes: attributes }: Envelope, count: number): string | undefined {
-  if (count > MAX_ATTRIBUTES) {
-    return reason('too-many-attributes', `it has ${count} attributes, and raw delivery carries ${MAX_ATTRIBUTES}`);
-  }
-  let forbidden = sqsForbids(Message);
-  for (const name in attributes) forbidden ||= sqsForbids(attributes[name]?.Value ?? '');
-  return forbidden ? reason('forbidden-characters', 'it holds a character that SQS does not allow') : undefined;
+/** For a message from the fallback queue, or from its dead-letter queues. */
+export function decideFallback(received: ReceivedMessage, decide: Decide, history: SnsHistory): Job | undefined {
+  const message = fromEnveloped(received.body, received.system);
+  return message ? decide(message, history) : parkJob(fromRaw(received), NOT_FROM_SNS);
 }

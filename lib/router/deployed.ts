@@ -5,7 +5,7 @@ import { SSMClient } from '@aws-sdk/client-ssm';
 import { createClient } from '../aws/clients';
 import { writeLine } from '../aws/emf';
 import { readDirectory, readPlanVersions } from '../aws/parameters';
-import { ENVIRONMENT, ROUTES_MODULE, SETTINGS_FILE, type Settings } from '../formats/settings';
+import { ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
 import { defineRoutes } from '../routes/define';
 import type { RouteDefinition } from '../routes/types';
 import { quote } from '../util/text';
@@ -16,7 +16,7 @@ const TIMEOUTS = { timeoutMillis: 8_000, connectMillis: 2_000 };
 
 /** The handler for the asset in this directory, and the environment that the construct gave it. */
 export function deployedHandler(assetDirectory: string): RouterHandler {
-  const settings: Settings = JSON.parse(readFileSync(join(assetDirectory, SETTINGS_FILE), 'utf8'));
+  const settings: RouterSettings = JSON.parse(readFileSync(join(assetDirectory, SETTINGS_FILE), 'utf8'));
   const routes = defineRoutes(withTests(settings, assetDirectory));
   const variable = (name: string): string => process.env[name] ?? '';
   // History reads are throttled at a few a second, and many instances can start at once.
@@ -32,7 +32,7 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
 }
 
 /** Only the functions come from the module. Run here, with another environment, it may give other conditions. */
-function withTests({ definition, tested }: Settings, assetDirectory: string): RouteDefinition {
+function withTests({ definition, tested }: RouterSettings, assetDirectory: string): RouteDefinition {
   if (tested.length === 0) return definition;
   const module: RouteDefinition = require(join(assetDirectory, ROUTES_MODULE)).definition;
   const tests = new Map(module.routes.map(({ name, test }) => [name, test]));

@@ -1,6 +1,7 @@
 import { dimensionValue, metricLine } from '../aws/emf';
 import type { Table } from '../routes/table';
-import type { Job } from './forward';
+import type { Job } from './action';
+import type { Results } from './execute';
 
 type RouterMetric = 'Unroutable' | 'Rescued' | 'Dropped' | 'Repeated';
 
@@ -9,30 +10,42 @@ const MAX_OTHER_TYPES = 50;
 const LOGGED_TYPE_LENGTH = 16_384;
 
 /** Turns finished jobs into log lines. A job that failed comes back, and is counted when it succeeds. */
-export function reporter(routerName: string, { headers, typeHeader }: Table): (jobs: readonly Job[]) => string[] {
+export function reporter(
+  routerName: string,
+  { headers, typeHeader }: Table,
+): (jobs: readonly Job[], results: Results) => string[] {
   const Router = dimensionValue(routerName);
   const labels = new TypeLabels(headers.find(({ name }) => name === typeHeader)?.known ?? []);
 
-  return (jobs) => {
+  return (jobs, results) => {
     const lines: string[] = [];
     const counts: Partial<Record<RouterMetric, number>> = {};
     const count = (metric: RouterMetric, amount: number | boolean | undefined): void => {
       if (amount) counts[metric] = (counts[metric] ?? 0) + Number(amount);
     };
-    for (const { message, decision, parked, failure } of jobs) {
+    for (const job of jobs) {
+      const { message, actions } = job;
+      const [failure, parked] = [results.failed.get(job), results.parked.get(job)];
       const { MessageId: messageId, MessageAttributes: attributes } = message.envelope;
       const type = attributes?.[typeHeader]?.Value.slice(0, LOGGED_TYPE_LENGTH);
       if (failure) {
-        lines.push(JSON.stringify({ level: 'ERROR', message: `Will try again: ${failure}.`, messageId }));
+        lines.push(JSON.stringify({ level: 'ERROR', message: `Will try again: ${failure.description}.`, messageId }));
         continue;
       }
       if (parked) {
         const fields = { Router, Type: labels.of(type), type, reason: parked, messageId };
         lines.push(metricLine({ Unroutable: 1 }, [['Router'], ['Router', 'Type']], fields));
       }
-      count('Rescued', decision.rescued);
-      count('Dropped', decision.dropped);
-      count('Repeated', decision.repeats);
+      const deliveries = actions.filter((action) => action.kind === 'deliver');
+      count(
+        'Rescued',
+        deliveries.some(({ rescue }) => rescue),
+      );
+      count(
+        'Dropped',
+        actions.some(({ kind }) => kind === 'drop'),
+      );
+      count('Repeated', deliveries.filter(({ repeat }) => repeat).length);
     }
     if (Object.keys(counts).length > 0) lines.push(metricLine(counts, [['Router']], { Router }));
     return lines;
@@ -40,7 +53,7 @@ export function reporter(routerName: string, { headers, typeHeader }: Table): (j
 }
 
 /** Every distinct label is a billed metric, so only so many unknown types get their own. */
-export class TypeLabels {
+class TypeLabels {
   private readonly known: ReadonlySet<unknown>;
   private readonly others = new Set<string>();
 

@@ -38,7 +38,12 @@ export function conditionTest(condition: Condition): ValueTest {
       const tests = condition.of.map(conditionTest);
       return (value) => tests.some((test) => test(value));
     }
-    default: {
+    case 'prefix':
+    case 'suffix':
+    case 'equalsIgnoreCase':
+    case 'wildcard':
+    case 'cidr':
+    case 'regex': {
       const test = patternTest(condition);
       return (value) => typeof value === 'string' && test(value);
     }

@@ -44,7 +44,8 @@ export function indexKeys(condition: Condition): IndexKey[] | undefined {
     }
     case 'all':
       return narrowest(condition.of.map(indexKeys).filter((part) => part !== undefined));
-    default:
+    case 'exists':
+    case 'not':
       return undefined;
   }
 }

@@ -1,6 +1,6 @@
 import { printable, quote } from '../util/text';
 import { RuleIndex, type Values } from './rule-index';
-import type { Header, Rule, Table, Value } from './table';
+import type { Field, Rule, Table, Value } from './table';
 import type { Headers, Match } from './types';
 
 /** Why a message is unmatched. The codes are stored with parked messages, and never change. */
@@ -38,7 +38,7 @@ export function tableMatcher(table: Table): (headers: Headers) => Match {
       const { name, isString, inherited } = readers[at] as (typeof readers)[number];
       const value = inherited && !Object.hasOwn(headers, name) ? undefined : (headers[name] ?? undefined);
       if (value !== undefined && (isString ? typeof value !== 'string' : !Number.isFinite(value))) {
-        return unmatched(wrongType(declared[at] as Header, quote(value)));
+        return unmatched(wrongType(declared[at] as Field, quote(value)));
       }
       values[at] = value as Value | undefined;
     }
@@ -49,7 +49,7 @@ export function tableMatcher(table: Table): (headers: Headers) => Match {
   };
 }
 
-export function wrongType({ name, type }: Header, actual: string): string {
+export function wrongType({ name, type }: Field, actual: string): string {
   return reason('wrong-type', `header ${quote(name)} is declared "${type}", but is ${actual}`);
 }
 

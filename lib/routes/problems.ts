@@ -31,18 +31,18 @@ export class RouteTableError extends Error {
   }
 }
 
-/** A place in the table being read. All places of one reading share its problems and its size limit. */
-export class Place {
+/** A location in the table being read. All locations of one reading share its problems and its size limit. */
+export class Location {
   constructor(
     private readonly path = '',
     private readonly route?: string,
     private readonly reading = { problems: [] as RouteProblem[], terms: 0 },
   ) {}
 
-  at(key: string | number, route = this.route): Place {
+  at(key: string | number, route = this.route): Location {
     const plain = typeof key === 'string' && /^[A-Za-z_]\w{0,80}$/.test(key);
     const step = plain ? `${this.path && '.'}${key}` : `[${quote(key)}]`;
-    return new Place(this.path + step, route, this.reading);
+    return new Location(this.path + step, route, this.reading);
   }
 
   report(message: string): undefined {

@@ -4,12 +4,12 @@ import { isObject } from '../util/json';
 import { nearest, suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 import { parseCidr } from './address';
-import type { Place } from './problems';
+import type { Location } from './problems';
 import { regexMatcher } from './regex';
 import {
   type Clause,
   type Condition,
-  type Header,
+  type Field,
   type PatternOperator,
   type RangeOperator,
   TABLE_LIMITS,
@@ -21,62 +21,66 @@ const RANGE_OPERATORS = ['gt', 'gte', 'lt', 'lte'];
 const OPERATORS = [...PATTERN_OPERATORS, ...RANGE_OPERATORS, 'exists', 'not'];
 
 /** Declared headers by name. One whose declaration has a problem is `undefined`, and is not complained of again. */
-export type Declared = ReadonlyMap<string, Header | undefined>;
+export type Declared = ReadonlyMap<string, Field | undefined>;
 
-export function readWhen(when: unknown, declared: Declared, place: Place): Clause[] {
-  if (!Array.isArray(when)) return [readClause(when, declared, place)];
-  if (when.length === 0) place.report('The list is empty, so nothing would match. Add a condition.');
-  return Array.from(when, (clause, index) => readClause(clause, declared, place.at(index)));
+export function readWhen(when: unknown, declared: Declared, location: Location): Clause[] {
+  if (!Array.isArray(when)) return [readClause(when, declared, location)];
+  if (when.length === 0) location.report('The list is empty, so nothing would match. Add a condition.');
+  return Array.from(when, (clause, index) => readClause(clause, declared, location.at(index)));
 }
 
-export function findHeader(name: string, declared: Declared, place: Place): Header | undefined {
+export function findHeader(name: string, declared: Declared, location: Location): Field | undefined {
   if (declared.has(name)) return declared.get(name);
   const near = nearest(name, declared.keys());
   const fix = near === undefined ? 'Declare it in headers.' : `Did you mean ${quote(near)}?`;
-  return place.report(`Unknown header ${quote(name)}. ${fix}`);
+  return location.report(`Unknown header ${quote(name)}. ${fix}`);
 }
 
-export function readValue(value: unknown, { name, type }: Omit<Header, 'known'>, place: Place): Value | undefined {
+export function readValue(
+  value: unknown,
+  { name, type }: Pick<Field, 'name' | 'type'>,
+  location: Location,
+): Value | undefined {
   if (type === 'string' && typeof value === 'string') return value;
   if (type === 'number' && typeof value === 'number' && Number.isFinite(value)) return value === 0 ? 0 : value; // never -0
   const absent = value === null || value === undefined ? ' For an absent header, write { exists: false }.' : '';
-  return place.report(
+  return location.report(
     `${quote(value)} is not a ${type}, but header ${quote(name)} is declared "${type}". Give a ${type}, or change the declaration.${absent}`,
   );
 }
 
-function readClause(clause: unknown, declared: Declared, place: Place): Clause {
+function readClause(clause: unknown, declared: Declared, location: Location): Clause {
   const conditions = new Map<string, Condition>();
-  place.countTerms(1);
+  location.countTerms(1);
   if (!isObject(clause)) {
-    place.report(`Expected conditions by header, not ${quote(clause)}. Write {} to match everything.`);
+    location.report(`Expected conditions by header, not ${quote(clause)}. Write {} to match everything.`);
     return conditions;
   }
   for (const [name, given] of Object.entries(clause)) {
-    const header = findHeader(name, declared, place.at(name));
-    const condition = header && readCondition(given, header, place.at(name), 0);
+    const header = findHeader(name, declared, location.at(name));
+    const condition = header && readCondition(given, header, location.at(name), 0);
     if (condition) conditions.set(name, condition);
   }
   return conditions;
 }
 
-function readCondition(given: unknown, header: Header, place: Place, depth: number): Condition | undefined {
-  place.countTerms(1);
+function readCondition(given: unknown, header: Field, location: Location, depth: number): Condition | undefined {
+  location.countTerms(1);
   if (!Array.isArray(given) && !isObject(given)) {
-    const value = readValue(given, header, place);
+    const value = readValue(given, header, location);
     return value === undefined ? undefined : { op: 'in', values: [value] };
   }
-  if (given instanceof RegExp) return place.report(`Write a regex as text: { regex: ${quote(given.source)} }.`);
+  if (given instanceof RegExp) return location.report(`Write a regex as text: { regex: ${quote(given.source)} }.`);
   if (depth >= TABLE_LIMITS.nesting) {
-    return place.report(`Conditions are nested over ${TABLE_LIMITS.nesting} deep. Flatten this one.`);
+    return location.report(`Conditions are nested over ${TABLE_LIMITS.nesting} deep. Flatten this one.`);
   }
   if (Array.isArray(given)) {
-    if (given.length === 0) return place.report('The list is empty, so nothing would match. Add a value.');
-    return anyOf(Array.from(given, (item, index) => readCondition(item, header, place.at(index), depth + 1)));
+    if (given.length === 0) return location.report('The list is empty, so nothing would match. Add a value.');
+    return anyOf(Array.from(given, (item, index) => readCondition(item, header, location.at(index), depth + 1)));
   }
   const operators = Object.entries(given);
-  if (operators.length === 0) return place.report('The condition has no operator. For any value, use exists: true.');
-  const parts = operators.flatMap(([op, operand]) => readOperator(op, operand, header, place.at(op), depth) ?? []);
+  if (operators.length === 0) return location.report('The condition has no operator. For any value, use exists: true.');
+  const parts = operators.flatMap(([op, operand]) => readOperator(op, operand, header, location.at(op), depth) ?? []);
   return parts.length === 1 ? parts[0] : { op: 'all', of: parts };
 }
 
@@ -90,30 +94,30 @@ function anyOf(items: readonly (Condition | undefined)[]): Condition | undefined
 function readOperator(
   op: string,
   operand: unknown,
-  header: Header,
-  place: Place,
+  header: Field,
+  location: Location,
   depth: number,
 ): Condition | undefined {
   const mismatch = `It compares ${quote(header.name)} with ${op}, but that header is declared "${header.type}".`;
   if (op === 'not') {
-    const of = readCondition(operand, header, place, depth + 1);
+    const of = readCondition(operand, header, location, depth + 1);
     return of && { op, of };
   }
   if (op === 'exists') {
     if (typeof operand === 'boolean') return { op, present: operand };
-    return place.report(`exists takes true or false, not ${quote(operand)}.`);
+    return location.report(`exists takes true or false, not ${quote(operand)}.`);
   }
   if (RANGE_OPERATORS.includes(op)) {
-    if (header.type !== 'number') return place.report(`${mismatch} Declare it "number", or use prefix or regex.`);
-    const bound = readValue(operand, header, place);
+    if (header.type !== 'number') return location.report(`${mismatch} Declare it "number", or use prefix or regex.`);
+    const bound = readValue(operand, header, location);
     return typeof bound === 'number' ? { op: op as RangeOperator, bound } : undefined;
   }
   if (PATTERN_OPERATORS.includes(op)) {
-    if (header.type !== 'string') return place.report(`${mismatch} Declare it "string", or use gt, gte, lt or lte.`);
+    if (header.type !== 'string') return location.report(`${mismatch} Declare it "string", or use gt, gte, lt or lte.`);
     const problem = patternProblem(op, operand);
-    return problem ? place.report(problem) : { op: op as PatternOperator, text: String(operand) };
+    return problem ? location.report(problem) : { op: op as PatternOperator, text: String(operand) };
   }
-  return place.report(`Unknown operator ${quote(op)}. ${suggestion(op, OPERATORS)}`);
+  return location.report(`Unknown operator ${quote(op)}. ${suggestion(op, OPERATORS)}`);
 }
 
 function patternProblem(op: string, text: unknown): string | undefined {

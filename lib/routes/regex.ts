@@ -1,4 +1,4 @@
-/** RE2 runs in time linear in the value, so no header can stall the function. Throws on an invalid pattern. */
+/** RE2 runs in time linear in the value, so no header can stall the router Lambda. Throws on an invalid pattern. */
 export function regexMatcher(pattern: string): (value: string) => boolean {
   // Loaded on first use: the engine is large, and most tables have no regex.
   const { RE2JS } = require('re2js') as typeof import('re2js');

@@ -124,7 +124,7 @@ function holds({ checks }: Entry, values: Values): boolean {
 
 function build(entries: readonly Entry[]): Node {
   const first = entries[0]?.rule ?? 0;
-  const header = entries.length > LEAF_SIZE ? mostTelling(entries) : undefined;
+  const header = entries.length > LEAF_SIZE ? mostSelective(entries) : undefined;
   if (header === undefined)
     return { first, header: 0, literals: undefined, lookups: NO_LOOKUPS, rest: undefined, entries };
 
@@ -159,7 +159,7 @@ function usableKeys(entry: Entry, { keys }: Check): readonly IndexKey[] | undefi
   return keys && (entry.copies === 1 || entry.copies * keys.length <= MAX_COPIES) ? keys : undefined;
 }
 
-function mostTelling(entries: readonly Entry[]): number | undefined {
+function mostSelective(entries: readonly Entry[]): number | undefined {
   const distinct = new Map<number, Set<Value>>();
   for (const entry of entries) {
     for (const check of entry.checks) {

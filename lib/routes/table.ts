@@ -20,10 +20,21 @@ export type Condition =
   | { readonly op: 'not'; readonly of: Condition }
   | { readonly op: 'all' | 'any'; readonly of: readonly Condition[] };
 
-export interface Header {
+/** Where in a message a header's value is. */
+export type FieldSource = { readonly kind: 'attribute' };
+
+/** A declared header. Routes name it, and only the reader of messages knows where it comes from. */
+export interface Field {
   readonly name: string;
+  readonly source: FieldSource;
   readonly type: ValueType;
+  /** Whether it holds several values of its type. */
+  readonly list: boolean;
   readonly known: readonly Value[];
+}
+
+export function attributeField(name: string, type: ValueType, known: readonly Value[] = []): Field {
+  return { name, source: { kind: 'attribute' }, type, list: false, known };
 }
 
 /** Conditions by header name, all of which must hold. */
@@ -40,7 +51,7 @@ export interface Rule {
 }
 
 export interface Table {
-  readonly headers: readonly Header[];
+  readonly headers: readonly Field[];
   readonly typeHeader: string;
   readonly rules: readonly Rule[];
   readonly examples: readonly { readonly headers: Headers; readonly to: readonly string[] }[];

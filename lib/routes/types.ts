@@ -59,7 +59,7 @@ export type When<H extends HeaderDeclarations = HeaderDeclarations> = AllOf<H> |
 export type Route<H extends HeaderDeclarations = HeaderDeclarations> = {
   readonly name: string;
   readonly when: When<H>;
-  /** Run by the function where `when` holds. It must be pure and synchronous. */
+  /** Run by the router Lambda where `when` holds. It must be pure and synchronous. */
   test?(headers: HeaderValues<H>): boolean;
 } & (
   | {

@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { matchesFilterPolicy } from '../../lib/filter/match';
 import { PARAMETER_BYTES, readPlan, writePlan } from '../../lib/formats/plan-parameter';
 import { PlanHistory } from '../../lib/router/history';
-import { inspect } from '../../lib/router/inspect';
+import { messageReader } from '../../lib/routes/read-message';
 import { deploymentOf } from '../support/deployment';
 import { attributesOf, envelopeOf } from '../support/messages';
 import { DESTINATIONS, definitionOf, randomHeaders, randomRoute } from '../support/random-tables';
@@ -146,7 +146,7 @@ describe('the plan parameter', () => {
   const delivered = (versions, own, name, type, at) =>
     new PlanHistory(versions, own, 30 * MINUTE).delivered(
       name,
-      inspect({ type: { Type: 'String', Value: type } }, new Map()),
+      messageReader([])({ MessageAttributes: { type: { Type: 'String', Value: type } } }),
       new Date(at * MINUTE).toISOString(),
     );
   const version = (number, at, value) => ({ version: number, since: at * MINUTE, value });

@@ -1,5 +1,6 @@
 import { compile } from '../../lib/compiler/compile';
 import { writePlan } from '../../lib/formats/plan-parameter';
+import { destinationsIn, parkReason } from '../../lib/router/action';
 import { decider } from '../../lib/router/decide';
 import { defineRoutes, tableOf } from '../../lib/routes/define';
 import { digest } from '../../lib/util/digest';
@@ -14,6 +15,12 @@ export function deploymentOf(definition, options = {}) {
     fifo: false,
     subscription: policy && { policy, target: name, digest: digest([name, policy]) },
   }));
-  const decide = decider(routes, new Map(destinations.map((each) => [each.name, each])));
+  const jobOf = decider(routes, new Map(destinations.map((each) => [each.name, each])));
+  const decide = (envelope, history) => {
+    const job = jobOf({ envelope }, history) ?? { actions: [] };
+    const count = (test) => job.actions.filter(test).length;
+    const [repeats, dropped] = [count(({ repeat }) => repeat), count(({ kind }) => kind === 'drop') > 0];
+    return { send: destinationsIn(job), park: parkReason(job), repeats, dropped };
+  };
   return { definition, routes, plan, destinations, decide, snapshot: writePlan(destinations) };
 }

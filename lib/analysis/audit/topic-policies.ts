@@ -2,7 +2,7 @@
 
 import { ALL, type MessageSet, NONE } from '../../compiler/diagram';
 import { type FilterPolicy, filterView, matchesFilterPolicy } from '../../filter/match';
-import type { Header } from '../../routes/table';
+import { attributeField } from '../../routes/table';
 import { MixedSpace } from '../mixed-space';
 import { keyConditions, keysOf } from '../policy-conditions';
 import { type Sample, sampleAttributes } from '../samples/sample';
@@ -23,16 +23,14 @@ export class TopicPolicies {
     const policies = subscriptions.map(({ policy }) => policy);
     const keys = policies.flatMap(keysOf);
     const typed = keys.flatMap(([name, entries]) =>
-      keyConditions(entries).types.map((type): Header => ({ name, type, known: [] })),
+      keyConditions(entries).types.map((type) => attributeField(name, type)),
     );
     const named = new Set(typed.map(({ name }) => name));
     const names = new Set(keys.map(([name]) => name));
     // A message needs some attribute for filters to see it, even where they ask only that others be absent.
     let spare = 'other';
     while (names.has(spare)) spare += '_';
-    const untyped = [...names, spare]
-      .filter((name) => !named.has(name))
-      .map((name): Header => ({ name, type: 'string', known: [] }));
+    const untyped = [...names, spare].filter((name) => !named.has(name)).map((name) => attributeField(name, 'string'));
     const typeHeader = typed.find(({ type }) => type === 'string')?.name ?? '';
     this.mixed = new MixedSpace({ headers: [...typed, ...untyped], typeHeader, policies });
   }

@@ -6,7 +6,7 @@ import { foldCase } from '../../routes/strings';
 import {
   type Clause,
   type Condition,
-  type Header,
+  type Field,
   leavesOf,
   type Rule,
   type Table,
@@ -65,7 +65,7 @@ export function nearestRoutes(table: Table, headers: Given, match: (headers: Giv
     rule.clauses.map((clause) => {
       const failed = failing(clause, typed);
       const fixes = failed.flatMap(
-        ([name, condition]) => correctionOf(declared.get(name) as Header, condition, typed, undeclared) ?? [],
+        ([name, condition]) => correctionOf(declared.get(name) as Field, condition, typed, undeclared) ?? [],
       );
       const typos = fixes.filter(({ kind }) => kind === 'typo').length;
       return {
@@ -95,7 +95,7 @@ export function nearestRoutes(table: Table, headers: Given, match: (headers: Giv
 }
 
 function correctionOf(
-  header: Header,
+  header: Field,
   condition: Condition,
   headers: Given,
   undeclared: readonly string[],
@@ -140,7 +140,7 @@ function respelled(leaf: Condition, actual: string): string[] {
   });
 }
 
-function retype({ name, type }: Header, actual: unknown): Correction | undefined {
+function retype({ name, type }: Field, actual: unknown): Correction | undefined {
   if (actual === undefined || typeof actual === type) return undefined;
   const [only, ...others] = [actual].flat();
   const value = type === 'string' ? String(only) : exactNumber(String(only).trim());

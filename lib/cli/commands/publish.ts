@@ -9,6 +9,7 @@ import { connect } from '../../operations/aws';
 import { findRouter } from '../../operations/find-router';
 import { type NumberedEntry, publishAll } from '../../operations/publish';
 import { toEnvelopeAttributes } from '../../routes/attributes';
+import { attributeField } from '../../routes/table';
 import { rateOption, type StackFlags, withStackOptions } from '../aws-options';
 import { HEADER_ARGUMENTS_HELP, parseHeaderArguments, spellingWarnings } from '../header-arguments';
 import { parseMessages, readText } from '../message-file';
@@ -56,7 +57,7 @@ async function publish(headers: readonly string[], options: Options): Promise<vo
   const aws = connect(options);
   const { topicArn, fifo, headers: types } = await findRouter(aws, options);
   // No known values: a type that the table does not list yet may still be published.
-  const declared = Object.entries(types).map(([name, type]) => ({ name, type, known: [] }));
+  const declared = Object.entries(types).map(([name, type]) => attributeField(name, type));
   const rules = { headers: declared, fifo, maxBytes: LIMITS.topicBytes };
   const sns = aws.sns(topicArn.split(':')[3]);
   const batcher = new PublishBatcher({ ...rules, sns, topicArn, maxAttempts: MAX_ATTEMPTS });

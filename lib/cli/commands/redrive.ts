@@ -53,7 +53,7 @@ async function redrive(file: string | undefined, options: Options): Promise<void
   const directory = await readDirectory(aws.ssm, manifest.directory);
   const sources = routes
     ? tableSources(aws, manifest, directory, routes)
-    : destinationSources(manifest, directory, destination as string);
+    : destinationSources(aws, manifest, directory, destination as string);
 
   const redriver = new Redriver(aws.sqs, options);
   const { counts, staying, blocked } = redriver;

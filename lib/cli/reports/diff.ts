@@ -4,14 +4,14 @@ import type { Difference } from '../../analysis/diff/diff';
 import type { Move } from '../../analysis/diff/moves';
 import type { Risk } from '../../analysis/diff/settling';
 import type { Sample } from '../../analysis/samples/sample';
-import type { Header } from '../../routes/table';
+import type { Field } from '../../routes/table';
 import { inLine, printable } from '../../util/text';
 import { formatHeaderArguments } from '../header-arguments';
 import { describeMatch, omittedNote } from './text';
 
 const SETTLING = 'Until the change has settled, such a message may reach its old queue as well.';
 
-export function diffReport(difference: Difference, declared: readonly Header[]): string[] {
+export function diffReport(difference: Difference, declared: readonly Field[]): string[] {
   const { moves, omitted } = difference;
   const shown = (sample: Sample): string => code(formatHeaderArguments(sample, declared));
   const places = (names: readonly string[]): string => inLine(names.map(code));

@@ -1,5 +1,5 @@
 import { fromEnvelopeAttributes, parseEnvelope } from '../../aws/envelope';
-import type { Received } from '../../aws/message';
+import type { ReceivedMessage } from '../../aws/message';
 import { toEnvelopeAttributes } from '../../routes/attributes';
 import { fromAttribute, ID_ATTRIBUTE } from '../attributes';
 import type { Message } from './types';
@@ -13,7 +13,7 @@ export interface DecodedMessage {
 }
 
 /** The same message from raw and from enveloped delivery. */
-export function decodeMessage({ id, body, attributes, system }: Received): DecodedMessage {
+export function decodeMessage({ id, body, attributes, system }: ReceivedMessage): DecodedMessage {
   // SNS gives an envelope no attributes, so with some, a body that looks like one is a producer's own.
   const envelope = Object.keys(attributes).length === 0 && body.startsWith('{') ? parseEnvelope(body) : undefined;
   const sent = fromEnvelopeAttributes(envelope ? envelope.MessageAttributes : toEnvelopeAttributes(attributes));

@@ -1,11 +1,11 @@
-import type { Header } from '../../routes/table';
+import type { Field } from '../../routes/table';
 import { isObject } from '../../util/json';
 import { quote } from '../../util/text';
 import { type Draft, invalid } from './entry';
 import type { CloudEvent, PublishOptions } from './types';
 
 /** The whole event is the body, as 10 attributes would not hold its context. Declared headers are copied out of it. */
-export function eventDraft(event: CloudEvent, options: PublishOptions, declared: readonly Header[]): Draft {
+export function eventDraft(event: CloudEvent, options: PublishOptions, declared: readonly Field[]): Draft {
   if (!isObject(event) || event.specversion !== '1.0') {
     invalid(`The event's specversion is ${quote(event?.specversion)}. Give a CloudEvents event with "1.0".`);
   }

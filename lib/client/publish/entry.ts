@@ -5,7 +5,7 @@ import type { PublishBatchRequestEntry } from '@aws-sdk/client-sns';
 import type { SendableAttribute } from '../../aws/envelope';
 import { messageBytes } from '../../aws/limits';
 import { MAX_ATTRIBUTES, sqsForbids } from '../../routes/attributes';
-import type { Header } from '../../routes/table';
+import type { Field } from '../../routes/table';
 import { sqsJson } from '../../util/json';
 import { nearest, suggestion } from '../../util/suggestion';
 import { messageOf, quote } from '../../util/text';
@@ -26,7 +26,7 @@ export interface Entry {
 }
 
 export interface TopicRules {
-  readonly headers: readonly Header[];
+  readonly headers: readonly Field[];
   readonly fifo: boolean;
   readonly maxBytes: number;
 }
@@ -75,7 +75,7 @@ export function definedEntries(values: object): [string, unknown][] {
   return Object.entries(values).filter(([, value]) => value !== undefined && value !== null);
 }
 
-function valueCheck({ name, type, known }: Header): (value: unknown) => void {
+function valueCheck({ name, type, known }: Field): (value: unknown) => void {
   const allowed = new Set<unknown>(known);
   return (value) => {
     if (typeof value !== type) {

@@ -2,7 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { LIMITS } from '../../aws/limits';
 import { tableOf } from '../../routes/define';
 import { readHeaderList } from '../../routes/read-table';
-import type { Header } from '../../routes/table';
+import type { Field } from '../../routes/table';
 import type { HeaderDeclarations } from '../../routes/types';
 import { checkInteger } from '../../util/check-integer';
 import { isObject } from '../../util/json';
@@ -83,7 +83,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
 /** A schema under a misspelt type would check nothing, and nobody would notice. */
 function schemasByType(
   schemas: Readonly<Record<string, StandardSchemaV1>>,
-  headers: readonly Header[],
+  headers: readonly Field[],
   typeHeader: string,
 ): ReadonlyMap<string | undefined, StandardSchemaV1> {
   const known = headers.find(({ name }) => name === typeHeader)?.known.map(String);

@@ -1,7 +1,8 @@
 // Send first, then delete: a run that is killed between the two repeats a message instead of losing it.
 
 import type { SQSClient } from '@aws-sdk/client-sqs';
-import { sendAll } from '../../router/send';
+import { destinationsIn, type Job, parkReason } from '../../router/action';
+import { execute, type Targets } from '../../router/execute';
 import { isFatal } from '../failures';
 import { Groups } from '../groups';
 import { RateLimiter } from '../rate-limiter';
@@ -54,40 +55,42 @@ export class Redriver {
     const { type: types, dryRun } = this.options;
     const moves: Move[] = [];
     for (const received of batch) {
-      const verdict = await source.judge(received);
+      const verdict = await source.decide(received);
       if (types && !types.includes(verdict.type ?? '(none)')) this.counts.skipped++;
       else if ('stays' in verdict) this.staying.add(verdict.type, verdict.stays);
       else {
-        const obstacle = verdict.targets.map(({ queueUrl }) => this.blocked.get(queueUrl)).find(Boolean);
+        const obstacle = this.obstacle(verdict.job, source.targets);
         if (obstacle) this.staying.add(verdict.type, `failed: ${obstacle}`);
         else moves.push({ ...verdict, received });
       }
     }
-    const moved = dryRun ? moves : await this.send(moves);
-    for (const { outcome, targets } of moved) {
+    const moved = dryRun ? moves : await this.send(moves, source.targets);
+    for (const { outcome, job } of moved) {
       this.counts[outcome]++;
-      for (const { name } of targets) if (name !== undefined) this.to.set(name, (this.to.get(name) ?? 0) + 1);
+      for (const name of destinationsIn(job)) this.to.set(name, (this.to.get(name) ?? 0) + 1);
     }
     return dryRun ? [] : moved.map(({ received }) => received);
   }
 
+  private obstacle(job: Job, { destinations, unmatched }: Targets): string | undefined {
+    const senders = [
+      ...destinationsIn(job).map((name) => destinations.get(name)),
+      parkReason(job) ? unmatched : undefined,
+    ];
+    return senders.map((sender) => sender && this.blocked.get(sender.address)).find(Boolean);
+  }
+
   /** Gives the moves whose every send succeeded. */
-  private async send(moves: readonly Move[]): Promise<Move[]> {
-    this.pace.consume(moves.filter(({ targets }) => targets.length > 0).length);
-    const failed = new Set<Move>();
-    // The note on a parked message says who has it, so it is written last.
-    for (const parking of [false, true]) {
-      const sends = moves.flatMap((move) =>
-        move.targets.flatMap((target) =>
-          (target.name === undefined) === parking && !failed.has(move) ? { ...target, move } : [],
-        ),
-      );
-      for (const [{ move, queueUrl }, { code, detail, refused }] of await sendAll(this.sqs, sends)) {
-        if (isFatal(code)) this.blocked.set(queueUrl, detail);
-        if (!failed.has(move)) this.staying.add(move.type, `${refused ? 'refused' : 'failed'}: ${detail || code}`);
-        failed.add(move);
-      }
+  private async send(moves: readonly Move[], targets: Targets): Promise<Move[]> {
+    const jobs = moves.map(({ job }) => job);
+    this.pace.consume(jobs.filter(({ actions }) => actions.some(({ kind }) => kind !== 'drop')).length);
+    const { failed } = await execute(jobs, targets);
+    for (const { job, type } of moves) {
+      const { send, description } = failed.get(job) ?? {};
+      const detail = send ? send.error.message || send.error.name : description;
+      if (send && isFatal(send.error.name)) this.blocked.set(send.address, send.error.message);
+      if (detail) this.staying.add(type, `${send?.kind === 'invalid' ? 'refused' : 'failed'}: ${detail}`);
     }
-    return moves.filter((move) => !failed.has(move));
+    return moves.filter(({ job }) => !failed.has(job));
   }
 }

@@ -1,13 +1,14 @@
 // The queues that a redrive reads, and what it is to do with each of their messages.
 
-import { fromEnveloped, fromRaw, type Message } from '../../aws/message';
+import { fromEnveloped, fromRaw, type SnsMessage } from '../../aws/message';
 import { readPlanVersions } from '../../aws/parameters';
 import type { Manifest } from '../../formats/directory';
 import { readPlan } from '../../formats/plan-parameter';
-import { decider } from '../../router/decide';
+import { type Action, destinationsIn, type Job, parkReason } from '../../router/action';
+import { decideFallback, decider } from '../../router/decide';
+import type { Targets } from '../../router/execute';
 import { PlanHistory, type SnsHistory } from '../../router/history';
-import { type Outgoing, outgoing } from '../../router/outgoing';
-import { parkedForms } from '../../router/parked';
+import { directoryTargets } from '../../router/targets';
 import type { RouteTable } from '../../routes/types';
 import { digest } from '../../util/digest';
 import { suggestion } from '../../util/suggestion';
@@ -18,22 +19,16 @@ import { typeOf } from '../groups';
 import { tryReadParked } from '../read-parked';
 import type { ScannedMessage } from '../scan';
 
-export interface Target {
-  /** A destination's name. The unmatched queue has none. */
-  readonly name?: string;
-  readonly queueUrl: string;
-  readonly entry: Outgoing;
-}
-
-/** Either why the message stays, or what must be sent before it is deleted and counted under its outcome. */
+/** Either why the message stays, or what must be done before it is deleted and counted under its outcome. */
 export type Verdict = { readonly type: string | undefined } & (
   | { readonly stays: string }
-  | { readonly outcome: 'redriven' | 'dropped' | 'parked' | 'alreadyDelivered'; readonly targets: readonly Target[] }
+  | { readonly outcome: 'redriven' | 'dropped' | 'parked' | 'alreadyDelivered'; readonly job: Job }
 );
 
 export interface Source {
   readonly queueUrl: string;
-  judge(received: ScannedMessage): Verdict | Promise<Verdict>;
+  readonly targets: Targets;
+  decide(received: ScannedMessage): Verdict | Promise<Verdict>;
 }
 
 const NOT_BY_SNS: SnsHistory = { delivered: () => 'no' };
@@ -44,83 +39,84 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
   const decide = decider(routes, directory);
   let history: Promise<SnsHistory> | undefined;
 
-  function sending(received: ScannedMessage, message: Message, names: readonly string[], dropped?: boolean): Verdict {
-    const type = typeOf(message, manifest.typeHeader);
-    const targets: Target[] = [];
-    for (const name of names) {
-      const queue = directory.get(name);
-      if (!queue) return { type, stays: `no-queue: the stack has no destination ${quote(name)}` };
-      targets.push({ name, queueUrl: queue.url, entry: outgoing(renewed(message, received), queue) });
-    }
-    return { type, targets, outcome: dropped ? 'dropped' : names.length > 0 ? 'redriven' : 'alreadyDelivered' };
+  const targets = targetsOf(aws, manifest, directory);
+
+  function verdictOf(received: ScannedMessage, job: Job): Verdict {
+    const type = typeOf(job.message, manifest.typeHeader);
+    const missing = destinationsIn(job).find((name) => !directory.has(name));
+    if (missing) return { type, stays: `no-queue: the stack has no destination ${quote(missing)}` };
+    const has = (wanted: Action['kind']): boolean => job.actions.some(({ kind }) => kind === wanted);
+    const outcome = has('park') ? 'parked' : has('drop') ? 'dropped' : has('deliver') ? 'redriven' : 'alreadyDelivered';
+    const actions = job.actions.map((action) => ({ ...action, message: renewed(action.message, received) }));
+    return { type, outcome, job: { ...job, actions } };
   }
 
-  function judgeParked(received: ScannedMessage): Verdict {
+  function decideParked(received: ScannedMessage): Verdict {
     const { message, reason = '', delivered = [], unreadable } = tryReadParked(received);
     const type = typeOf(message, manifest.typeHeader);
     if (unreadable) return { type, stays: reason };
-    const { send, park, dropped } = decide(message.envelope, NOT_BY_SNS);
+    const job = decide(message, NOT_BY_SNS);
+    if (!job) return { type, stays: 'external: its route is external, and that subscription may never have had it' };
     // All or none: the message cannot note who got it this time, so each run would send it to them again.
-    if (park) return { type, stays: park };
-    if (send.length === 0 && !dropped) {
-      return { type, stays: 'external: its route is external, and that subscription may never have had it' };
-    }
-    return sending(
-      received,
-      message,
-      send.filter((name) => !delivered.includes(name)),
-      dropped,
+    const stays = parkReason(job);
+    if (stays) return { type, stays };
+    const actions = job.actions.filter(
+      (action) => action.kind !== 'deliver' || !delivered.includes(action.destination),
     );
+    return verdictOf(received, { ...job, actions });
   }
 
-  /** Does what the function would have done. With the safety net on, SNS has delivered most of these. */
-  async function judgeFallback(received: ScannedMessage): Promise<Verdict> {
-    const enveloped = fromEnveloped(received.body, received.system);
-    const message = enveloped ?? fromRaw(received);
+  /** Does what the router Lambda would have done. With the safety net on, SNS has delivered most of these. */
+  async function decideDeadLetter(received: ScannedMessage): Promise<Verdict> {
     history ??= readHistory(aws, manifest, directory);
-    const { send, park, reaches, dropped } = decide(message.envelope, enveloped ? await history : NOT_BY_SNS);
-    const verdict = sending(received, message, send, dropped);
-    if (!park || 'stays' in verdict) return verdict;
-    // Left in a FIFO queue, it would block its group.
-    const [entry] = parkedForms(message, park, reaches);
-    if (!entry) return { type: verdict.type, stays: park };
-    return { ...verdict, outcome: 'parked', targets: [...verdict.targets, { queueUrl: manifest.unmatched, entry }] };
+    const job = decideFallback(received, decide, await history);
+    return verdictOf(received, job ?? { message: tryReadParked(received).message, actions: [], delivered: [] });
   }
 
   return [
-    { queueUrl: manifest.unmatched, judge: judgeParked },
-    { queueUrl: manifest.fallbackDlq, judge: judgeFallback },
-    { queueUrl: manifest.fallbackSubscriptionDlq, judge: (received) => judgeFallback(withoutSnsNotes(received)) },
+    { queueUrl: manifest.unmatched, targets, decide: decideParked },
+    { queueUrl: manifest.fallbackDlq, targets, decide: decideDeadLetter },
+    {
+      queueUrl: manifest.fallbackSubscriptionDlq,
+      targets,
+      decide: (received) => decideDeadLetter(withoutSnsNotes(received)),
+    },
   ];
 }
 
 /** A destination's dead-letter queues, whose messages go back to it as they are. */
-export function destinationSources(manifest: Manifest, directory: Directory, name: string): Source[] {
+export function destinationSources(aws: Aws, manifest: Manifest, directory: Directory, name: string): Source[] {
   const queue = directory.get(name);
   if (!queue)
     throw new Error(`The router has no destination ${quote(name)}. ${suggestion(name, [...directory.keys()])}`);
-  const { url, dlq, subscriptionDlq, sharedDlq, raw, fifo } = queue;
+  const { url, dlq, subscriptionDlq, sharedDlq, raw } = queue;
+  // A dead letter is already in the form that its queue takes.
+  const targets = targetsOf(aws, manifest, new Map([[name, { ...queue, raw: true }]]));
 
-  function judge(received: ScannedMessage): Verdict {
-    const message = fromRaw(received);
+  function decide(received: ScannedMessage): Verdict {
+    const message = renewed(fromRaw(received), received);
     const type = typeOf((!raw && fromEnveloped(received.body, {})) || message, manifest.typeHeader);
     const from = received.system.DeadLetterQueueSourceArn;
     // In the router's own, another source is this destination's queue from before it was replaced.
     if (sharedDlq && from?.includes(':sqs:') && !url.endsWith(`/${from.split(':').slice(-2).join('/')}`)) {
       return { type, stays: `other-queue: it is a dead letter of ${from}` };
     }
-    const entry = outgoing(renewed(message, received), { raw: true, fifo });
-    return { type, outcome: 'redriven', targets: [{ name, queueUrl: url, entry }] };
+    const job: Job = { message, actions: [{ kind: 'deliver', message, destination: name }], delivered: [] };
+    return { type, outcome: 'redriven', job };
   }
 
   return [
-    ...(dlq ? [{ queueUrl: dlq, judge }] : []),
-    { queueUrl: subscriptionDlq, judge: (received) => judge(withoutSnsNotes(received)) },
+    ...(dlq ? [{ queueUrl: dlq, targets, decide }] : []),
+    { queueUrl: subscriptionDlq, targets, decide: (received) => decide(withoutSnsNotes(received)) },
   ];
 }
 
+function targetsOf({ sqs }: Aws, manifest: Manifest, directory: Directory): Targets {
+  return { ...directoryTargets(sqs, manifest.unmatched, directory), parkRefused: false };
+}
+
 /** A FIFO queue would discard the old id as a repeat. The new one is the same in a run that follows a killed one. */
-function renewed(message: Message, { id }: ScannedMessage): Message {
+function renewed(message: SnsMessage, { id }: ScannedMessage): SnsMessage {
   return { ...message, deduplicationId: `redrive-${id}` };
 }
 

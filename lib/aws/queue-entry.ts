@@ -1,13 +1,18 @@
 import type { SendMessageBatchRequestEntry } from '@aws-sdk/client-sqs';
-import { fromEnvelopeAttributes } from '../aws/envelope';
-import type { Message } from '../aws/message';
 import type { Delivery } from '../formats/settings';
 import { asciiJson } from '../util/json';
+import { fromEnvelopeAttributes } from './envelope';
+import { messageBytes } from './limits';
+import type { SnsMessage } from './message';
 
-export type Outgoing = Omit<SendMessageBatchRequestEntry, 'Id'> & { readonly MessageBody: string };
+export type QueueEntry = Omit<SendMessageBatchRequestEntry, 'Id'> & { readonly MessageBody: string };
+
+export function entryBytes({ MessageBody, MessageAttributes = {} }: QueueEntry): number {
+  return messageBytes(MessageBody, MessageAttributes);
+}
 
 /** The message as SNS would have put it in this queue. */
-export function outgoing(message: Message, { raw, fifo }: Delivery): Outgoing {
+export function queueEntry(message: SnsMessage, { raw, fifo }: Delivery): QueueEntry {
   const { envelope, original, groupId, deduplicationId, traceHeader } = message;
   return {
     MessageBody: raw ? envelope.Message : (original ?? asciiJson(envelope)),

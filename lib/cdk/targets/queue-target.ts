@@ -1,0 +1,93 @@
+import { Stack } from 'aws-cdk-lib';
+import type { IMetric } from 'aws-cdk-lib/aws-cloudwatch';
+import type { CfnSubscription, ITopic } from 'aws-cdk-lib/aws-sns';
+import { CfnQueue, type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import type { FilterPolicy } from '../../filter/match';
+import type { DirectoryEntry } from '../../formats/directory';
+import { digest } from '../../util/digest';
+import { allowDelivery, fail } from '../access';
+import { EACH_MINUTE } from '../metrics';
+import type { DestinationOptions } from '../props';
+import { DeadLetterQueues, type QueueDefaults, queueProps } from '../queues';
+import { subscribe } from '../subscribe';
+import type { Target } from './target';
+
+export interface QueueTargetProps extends DestinationOptions {
+  readonly topic: ITopic;
+  /** With none, there is no subscription. */
+  readonly policy: FilterPolicy | undefined;
+  readonly defaults: QueueDefaults;
+}
+
+const MAX_RECEIVE_COUNT = 5;
+
+/** A queue that the topic feeds, with its dead-letter queues. The fallback is one too. */
+export class QueueTarget extends Construct implements Target {
+  readonly settings: Target['settings'];
+  readonly directoryEntry: DirectoryEntry;
+  readonly subscription: CfnSubscription | undefined;
+  readonly sendGrant: Target['sendGrant'];
+  readonly queue: IQueue;
+  /** For what SNS could not deliver, which outlives a subscription that a rule change removes, and what consumers failed on. */
+  readonly deadLetterQueues: readonly [IQueue, ...IQueue[]];
+
+  constructor(scope: Construct, id: string, props: QueueTargetProps) {
+    super(scope, id);
+    const { topic, policy, queue: given, queueProps: overrides = {}, maxReceiveCount = MAX_RECEIVE_COUNT } = props;
+    if (given && (props.queueProps || props.maxReceiveCount !== undefined)) {
+      fail(this, 'queueProps and maxReceiveCount are for a queue that the router creates. Set them on your own queue.');
+    }
+    if (!Number.isInteger(maxReceiveCount) || maxReceiveCount < 1 || maxReceiveCount > 1000) {
+      fail(this, `maxReceiveCount is ${maxReceiveCount}. Give a whole number from 1 to 1000.`);
+    }
+    const defaults = {
+      fifo: given?.fifo ?? overrides.fifo ?? (topic.fifo || overrides.queueName?.endsWith('.fifo')),
+      encryptionKey: overrides.encryptionMasterKey ?? props.defaults.encryptionKey,
+      removalPolicy: overrides.removalPolicy ?? props.defaults.removalPolicy,
+    };
+    const names = given || overrides.deadLetterQueue ? ['Subscription'] : ['Subscription', 'Consumer'];
+    const [undelivered, failed] = new DeadLetterQueues(this, 'DeadLetters', names, defaults).queues as [
+      IQueue,
+      IQueue?,
+    ];
+
+    this.queue =
+      given ??
+      new Queue(this, 'Queue', {
+        ...queueProps(overrides.encryption ? { ...defaults, encryptionKey: overrides.encryptionMasterKey } : defaults),
+        deadLetterQueue: failed && { queue: failed, maxReceiveCount },
+        ...overrides,
+      });
+    const { queue } = this;
+    const dlq = (queue as Partial<Queue>).deadLetterQueue?.queue;
+    const delivery = { raw: props.rawMessageDelivery ?? true, fifo: queue.fifo };
+    this.deadLetterQueues = dlq ? [undelivered, dlq] : [undelivered];
+    this.sendGrant = { action: 'sqs:SendMessage', arn: queue.queueArn, key: queue.encryptionMasterKey };
+    const urls = { url: queue.queueUrl, dlq: dlq?.queueUrl, subscriptionDlq: undelivered.queueUrl };
+    this.directoryEntry = { ...urls, ...delivery, ...(dlq !== failed && { sharedDlq: true }) };
+
+    this.subscription =
+      policy && subscribe(this, { topic, queue, deadLetterQueue: undelivered, raw: delivery.raw, policy });
+    // Checked and allowed even so: the next rule change may give the destination a subscription.
+    if (!policy) for (const each of [queue, undelivered]) allowDelivery(this, topic, each);
+    const target = this.identity(topic, delivery.raw);
+    this.settings = {
+      ...delivery,
+      target,
+      subscription: policy && { policy, target, digest: digest([target, policy]) },
+    };
+  }
+
+  metricDelivered(label: string): IMetric {
+    return this.queue.metric('NumberOfMessagesSent', { label, statistic: 'Sum', ...EACH_MINUTE });
+  }
+
+  /** Changes whenever messages come to be delivered to another queue, or in another form. */
+  private identity(topic: ITopic, raw: boolean): string {
+    const resource = this.queue.node.defaultChild;
+    const naming =
+      resource instanceof CfnQueue ? [Stack.of(resource).node.path, resource.queueName, this.queue.fifo] : [];
+    return digest(Stack.of(this).resolve([topic.topicArn, this.queue.queueArn, ...naming, raw]));
+  }
+}

@@ -1,0 +1,21 @@
+// The attribute that says why a message is in the unmatched queue (docs/formats.md).
+
+export const NOTE_ATTRIBUTE = 'sns-router.unmatched';
+
+export interface ParkedNote {
+  readonly v: 1;
+  /** `raw`: the body and the other attributes are the message's own. `envelope`: the body is its SNS envelope. */
+  readonly form: 'raw' | 'envelope';
+  readonly reason: string;
+  readonly messageId: string;
+  readonly topicArn: string;
+  readonly timestamp: string;
+  readonly subject?: string;
+  readonly delivered?: readonly string[];
+}
+
+export function readNote(text: string): ParkedNote {
+  const note: ParkedNote | null = JSON.parse(text);
+  if (note?.v !== 1) throw new Error('It was parked in a format that this release does not know. Upgrade sns-router.');
+  return note;
+}

@@ -1,0 +1,35 @@
+import type { SnsMessage } from '../aws/message';
+
+/** What is to be done with a message. Deciding gives actions, and one executor runs them. */
+export type Action = { readonly message: SnsMessage } & (
+  | {
+      readonly kind: 'deliver';
+      readonly destination: string;
+      /** It may repeat a delivery by SNS. */
+      readonly repeat?: boolean;
+      /** SNS's filters could not see the message. */
+      readonly rescue?: boolean;
+    }
+  | { readonly kind: 'park'; readonly reason: string }
+  | { readonly kind: 'drop' }
+);
+
+/** All that is to be done with one message from a queue, before it is acknowledged. */
+export interface Job {
+  readonly message: SnsMessage;
+  readonly actions: readonly Action[];
+  /** The destinations that have the message without any of these actions. */
+  readonly delivered: readonly string[];
+}
+
+export function destinationsIn({ actions }: Job): string[] {
+  return actions.flatMap((action) => (action.kind === 'deliver' ? action.destination : []));
+}
+
+export function parkReason({ actions }: Job): string | undefined {
+  return actions.find((action) => action.kind === 'park')?.reason;
+}
+
+export function parkJob(message: SnsMessage, reason: string): Job {
+  return { message, actions: [{ kind: 'park', message, reason }], delivered: [] };
+}
