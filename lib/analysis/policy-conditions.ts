@@ -1,7 +1,7 @@
 // A filter policy in the terms of a route table, for messages whose attributes are Strings and Numbers.
 // The policy must be one that SNS accepts.
 
-import type { FilterPolicy } from '../filter/match';
+import { type FilterPolicy, numericCondition } from '../filter/match';
 import type { Condition, ValueType } from '../routes/table';
 import { isObject } from '../util/json';
 
@@ -22,7 +22,6 @@ interface Entry {
 }
 
 const PRESENT: Condition = { op: 'exists', present: true };
-const RANGES = { '>': 'gt', '>=': 'gte', '<': 'lt', '<=': 'lte' } as const;
 
 /** Each key with its entries, from every `$or` branch too. */
 export function keysOf(policy: FilterPolicy): [key: string, entries: readonly unknown[]][] {
@@ -52,7 +51,7 @@ function entryOf(entry: unknown): Entry {
   if (!isObject(entry)) return {};
   const [operator = '', operand] = Object.entries(entry)[0] ?? [];
   if (operator === 'exists') return { others: operand === true };
-  if (operator === 'numeric') return { type: 'number', condition: numeric(operand as unknown[]) };
+  if (operator === 'numeric') return { type: 'number', condition: numericCondition(operand as unknown[]) };
   if (operator !== 'anything-but') return { type: 'string', condition: pattern(operator, operand) };
 
   const excluded = isObject(operand)
@@ -60,14 +59,6 @@ function entryOf(entry: unknown): Entry {
     : [operand].flat().map(entryOf);
   const of: Condition = { op: 'any', of: excluded.flatMap(({ condition }) => condition ?? []) };
   return { type: excluded[0]?.type, condition: { op: 'not', of }, others: true };
-}
-
-function numeric(terms: readonly unknown[]): Condition {
-  const comparison = (at: number): Condition => {
-    const bound = terms[at + 1] as number;
-    return terms[at] === '=' ? { op: 'in', values: [bound] } : { op: RANGES[terms[at] as keyof typeof RANGES], bound };
-  };
-  return { op: 'all', of: terms.length > 2 ? [comparison(0), comparison(2)] : [comparison(0)] };
 }
 
 function pattern(operator: string, operand: unknown): Condition {

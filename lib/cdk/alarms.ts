@@ -76,33 +76,16 @@ export function addRouterAlarms(
       'SUM',
       names.map((name) => topicMetric(parts.topic, `NumberOfNotifications${name}`)),
     );
+  const count = (name: string): IMetric => countMetric(name, { Router }, EACH_MINUTE);
+  const unmatchedDepth = unmatchedQueue.metricApproximateNumberOfMessagesVisible(EACH_MINUTE);
+  const fallbackAge = fallback.queue.metricApproximateAgeOfOldestMessage(EACH_MINUTE);
 
-  add(
-    'Unroutable',
-    countMetric('Unroutable', { Router }, EACH_MINUTE),
-    unroutableThreshold,
-    'messages could not be routed',
-  );
-  add(
-    'Rescued',
-    countMetric('Rescued', { Router }, EACH_MINUTE),
-    1,
-    "a producer sends messages that SNS's filters cannot see",
-  );
-  add(
-    'UnmatchedNotEmpty',
-    unmatchedQueue.metricApproximateNumberOfMessagesVisible(EACH_MINUTE),
-    1,
-    'the unmatched queue holds messages',
-  );
+  add('Unroutable', count('Unroutable'), unroutableThreshold, 'messages could not be routed');
+  add('Rescued', count('Rescued'), 1, "a producer sends messages that SNS's filters cannot see");
+  add('UnmatchedNotEmpty', unmatchedDepth, 1, 'the unmatched queue holds messages');
   add('DeliveryFailures', onTopic('Failed', 'FailedToRedriveToDlq'), 1, 'SNS could not deliver to a subscription');
   add('FunctionErrors', parts.lambda.metricErrors(EACH_MINUTE), 1, 'the router Lambda failed');
-  add(
-    'FallbackBacklog',
-    fallback.queue.metricApproximateAgeOfOldestMessage(EACH_MINUTE),
-    fallbackBacklog.toSeconds(),
-    'messages are waiting for the router Lambda',
-  );
+  add('FallbackBacklog', fallbackAge, fallbackBacklog.toSeconds(), 'messages are waiting for the router Lambda');
   if (!parts.safetyNet) {
     const unseen = onTopic('FilteredOut-NoMessageAttributes', 'FilteredOut-InvalidAttributes');
     add('UnseenMessages', unseen, 1, 'SNS discarded messages that its filters cannot see, and the safety net is off');
@@ -112,15 +95,10 @@ export function addRouterAlarms(
   const named = [...parts.destinations].map(([name, destination]) => [`destination ${name}`, destination] as const);
   for (const [owner, destination] of [...named, ['the fallback', fallback] as const]) {
     // CloudWatch keeps a queue's metrics in the queue's own account and region.
-    const queues = [destination.queue, ...destination.deadLetterQueues].filter((queue) =>
-      isSameEnvironment(scope, queue),
-    );
-    alarms.deadLetters(
-      destination,
-      queues.filter((queue) => queue !== destination.queue),
-      owner,
-    );
-    alarms.nearExpiry(destination, queues, `a queue of ${owner}`);
+    const isWatchable = (queue: IQueue): boolean => isSameEnvironment(scope, queue);
+    const deadLetterQueues = destination.deadLetterQueues.filter(isWatchable);
+    alarms.deadLetters(destination, deadLetterQueues, owner);
+    alarms.nearExpiry(destination, [destination.queue, ...deadLetterQueues].filter(isWatchable), `a queue of ${owner}`);
   }
 }
 

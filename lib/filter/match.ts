@@ -2,8 +2,11 @@
 
 import { FIRST_IPV6, inRange, parseAddress, parseCidr } from '../routes/address';
 import { type FilterValue, type MessageAttributes, type Scalar, toEnvelopeAttributes } from '../routes/attributes';
+import { conditionTest, patternTest } from '../routes/condition';
 import { messageReader } from '../routes/read-message';
-import { foldCase, wildcardMatcher } from '../routes/strings';
+import { foldCase } from '../routes/strings';
+import type { Condition, RangeOperator } from '../routes/table';
+import { chunks } from '../util/collections';
 import { isObject } from '../util/json';
 
 /** A filter policy as JSON. The empty policy filters nothing. */
@@ -15,6 +18,7 @@ type ValueTest = (value: Scalar) => boolean;
 
 /** SNS documents these as the types that filters compare, so the model takes an attribute with a label for absent. */
 const COMPARED_TYPES = ['String', 'Number', 'String.Array'];
+const RANGE_OPERATORS: Readonly<Record<string, RangeOperator>> = { '<': 'lt', '<=': 'lte', '>': 'gt', '>=': 'gte' };
 const read = messageReader([]);
 
 /** Whether SNS would deliver a message to a subscription with this policy, given as an object or as JSON text. */
@@ -85,24 +89,11 @@ function stringTest(operator: string | undefined, operand: unknown): (value: str
     return (value) => test(foldCase(value));
   }
   const text = String(operand);
-  switch (operator) {
-    case 'exactly':
-      return (value) => value === text;
-    case 'prefix':
-      return (value) => value.startsWith(text);
-    case 'suffix':
-      return (value) => value.endsWith(text);
-    case 'equals-ignore-case': {
-      const folded = foldCase(text);
-      return (value) => foldCase(value) === folded;
-    }
-    case 'wildcard':
-      return wildcardMatcher(text);
-    case 'cidr':
-      return cidrTest(text);
-    default:
-      return () => false;
-  }
+  if (operator === 'exactly') return (value) => value === text;
+  if (operator === 'cidr') return cidrTest(text);
+  if (operator === 'equals-ignore-case') return patternTest({ op: 'equalsIgnoreCase', text });
+  const isShared = operator === 'prefix' || operator === 'suffix' || operator === 'wildcard';
+  return isShared ? patternTest({ op: operator, text }) : () => false;
 }
 
 function cidrTest(cidr: string): (value: string) => boolean {
@@ -114,22 +105,15 @@ function cidrTest(cidr: string): (value: string) => boolean {
 }
 
 function numericTest(terms: readonly unknown[]): ValueTest {
-  const holds = (value: number, at: number): boolean => {
-    const bound = Number(terms[at + 1]);
-    switch (terms[at]) {
-      case '=':
-        return value === bound;
-      case '<':
-        return value < bound;
-      case '<=':
-        return value <= bound;
-      case '>':
-        return value > bound;
-      case '>=':
-        return value >= bound;
-      default:
-        return false;
-    }
-  };
-  return (value) => typeof value === 'number' && holds(value, 0) && (terms.length <= 2 || holds(value, 2));
+  const test = conditionTest(numericCondition(terms));
+  return (value) => typeof value === 'number' && terms.length > 0 && test(value);
+}
+
+/** The operand of `numeric`, as a route's condition. */
+export function numericCondition(terms: readonly unknown[]): Condition {
+  const of = chunks(terms, 2).map(([sign, operand]): Condition => {
+    const op = Object.hasOwn(RANGE_OPERATORS, String(sign)) && RANGE_OPERATORS[String(sign)];
+    return op ? { op, bound: Number(operand) } : { op: 'in', values: sign === '=' ? [Number(operand)] : [] };
+  });
+  return of.length === 1 ? (of[0] as Condition) : { op: 'all', of };
 }

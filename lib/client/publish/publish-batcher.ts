@@ -2,10 +2,10 @@
 // One entry of a batch can fail while a later one succeeds, so only the first of a FIFO group is ever in flight.
 
 import { PublishBatchCommand, type SNSClient } from '@aws-sdk/client-sns';
+import Denque from 'denque';
 import { callBatch, type EntryFailure, isPermanent } from '../../aws/batch';
 import { LIMITS } from '../../aws/limits';
 import { backoffMillis } from '../../util/backoff';
-import { FifoQueue } from '../../util/fifo-queue';
 import { messageOf, quote } from '../../util/text';
 import { PublishError } from '../errors';
 import type { Entry } from './entry';
@@ -33,9 +33,9 @@ interface Pending {
 const MAX_CONCURRENT_CALLS = 16;
 
 export class PublishBatcher {
-  private readonly ready = new FifoQueue<Pending>();
+  private readonly ready = new Denque<Pending>();
   /** For each group with a message under way, those behind it. */
-  private readonly groups = new Map<string | undefined, FifoQueue<Pending>>();
+  private readonly groups = new Map<string | undefined, Denque<Pending>>();
   private calls = 0;
   private scheduled = false;
 
@@ -48,7 +48,7 @@ export class PublishBatcher {
       const pending = { entry, resolve, reject, valid, attempts: 0, inDoubt: false };
       const queued = this.groups.get(entry.request.MessageGroupId);
       if (queued) return queued.push(pending);
-      if (this.options.fifo) this.groups.set(entry.request.MessageGroupId, new FifoQueue());
+      if (this.options.fifo) this.groups.set(entry.request.MessageGroupId, new Denque());
       void this.enqueueIfValid(pending);
     });
   }
@@ -76,7 +76,7 @@ export class PublishBatcher {
   }
 
   private startCalls(): void {
-    while (this.calls < MAX_CONCURRENT_CALLS && this.ready.size > 0) {
+    while (this.calls < MAX_CONCURRENT_CALLS && this.ready.length > 0) {
       this.calls++;
       void this.call(this.nextBatch()).finally(() => {
         this.calls--;
@@ -88,9 +88,10 @@ export class PublishBatcher {
   private nextBatch(): Pending[] {
     const batch: Pending[] = [];
     let room = this.options.maxBytes;
-    while (batch.length < LIMITS.batchEntries && this.ready.first && this.ready.first.entry.bytes <= room) {
-      room -= this.ready.first.entry.bytes;
-      batch.push(this.ready.shift() as Pending);
+    while (batch.length < LIMITS.batchEntries && (this.ready.peekFront()?.entry.bytes ?? Infinity) <= room) {
+      const next = this.ready.shift() as Pending;
+      room -= next.entry.bytes;
+      batch.push(next);
     }
     return batch;
   }

@@ -7,7 +7,7 @@ import { isFatal } from '../failures';
 import { Groups } from '../groups';
 import { RateLimiter } from '../rate-limiter';
 import { type QueueSnapshot, type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from '../scan';
-import type { Source, Verdict } from './sources';
+import type { RedriveDecision, Source } from './sources';
 
 export interface RedriveOptions {
   readonly type?: readonly string[];
@@ -15,7 +15,7 @@ export interface RedriveOptions {
   readonly rate?: number;
 }
 
-type Move = Extract<Verdict, { outcome: string }> & { readonly received: ScannedMessage };
+type Move = Extract<RedriveDecision, { outcome: string }> & { readonly received: ScannedMessage };
 
 export class Redriver {
   readonly counts = { redriven: 0, dropped: 0, parked: 0, alreadyDelivered: 0, skipped: 0, unreached: 0, undeleted: 0 };
@@ -23,13 +23,13 @@ export class Redriver {
   readonly staying = new Groups();
   /** By queue URL, why nothing more is sent there. Messages for it are held back from their other queues too. */
   readonly blocked = new Map<string, string>();
-  private readonly pace: RateLimiter;
+  private readonly limiter: RateLimiter;
 
   constructor(
     private readonly sqs: SQSClient,
     private readonly options: RedriveOptions,
   ) {
-    this.pace = new RateLimiter(options.rate);
+    this.limiter = new RateLimiter(options.rate);
   }
 
   /** Once messages are moving, it gives the error that ended it early, if one did. The counts hold either way. */
@@ -38,15 +38,15 @@ export class Redriver {
     const stop = AbortSignal.any([options.signal, failed.signal]);
     const browsing = Boolean(this.options.dryRun || this.options.type);
     // All before any message moves: one that this run parks must not pass for one that was there.
-    const surveys = await Promise.all(sources.map(({ queueUrl }) => snapshotQueue(this.sqs, queueUrl, browsing)));
-    const scan = async (source: Source, survey: QueueSnapshot): Promise<void> => {
+    const snapshots = await Promise.all(sources.map(({ queueUrl }) => snapshotQueue(this.sqs, queueUrl, browsing)));
+    const scan = async (source: Source, snapshot: QueueSnapshot): Promise<void> => {
       const visit = (batch: readonly ScannedMessage[]): Promise<ScannedMessage[]> => this.visit(source, batch);
-      const result = await scanQueue(this.sqs, { ...options, ...survey, signal: stop, limiter: this.pace, visit });
+      const result = await scanQueue(this.sqs, { ...options, ...snapshot, signal: stop, limiter: this.limiter, visit });
       this.counts.unreached += result.unreached;
       this.counts.undeleted += result.undeleted;
     };
     await Promise.all(
-      sources.map((source, at) => scan(source, surveys[at] as QueueSnapshot).catch((error) => failed.abort(error))),
+      sources.map((source, at) => scan(source, snapshots[at] as QueueSnapshot).catch((error) => failed.abort(error))),
     );
     return failed.signal.reason;
   }
@@ -55,13 +55,13 @@ export class Redriver {
     const { type: types, dryRun } = this.options;
     const moves: Move[] = [];
     for (const received of batch) {
-      const verdict = await source.decide(received);
-      if (types && !types.includes(verdict.type ?? '(none)')) this.counts.skipped++;
-      else if ('stays' in verdict) this.staying.add(verdict.type, verdict.stays);
+      const decision = await source.decide(received);
+      if (types && !types.includes(decision.type ?? '(none)')) this.counts.skipped++;
+      else if ('stays' in decision) this.staying.add(decision.type, decision.stays);
       else {
-        const obstacle = this.obstacle(verdict.job, source.targets);
-        if (obstacle) this.staying.add(verdict.type, `failed: ${obstacle}`);
-        else moves.push({ ...verdict, received });
+        const blockage = this.blockage(decision.job, source.targets);
+        if (blockage) this.staying.add(decision.type, `failed: ${blockage}`);
+        else moves.push({ ...decision, received });
       }
     }
     const moved = dryRun ? moves : await this.send(moves, source.targets);
@@ -72,18 +72,16 @@ export class Redriver {
     return dryRun ? [] : moved.map(({ received }) => received);
   }
 
-  private obstacle(job: Job, { destinations, unmatched }: Targets): string | undefined {
-    const senders = [
-      ...destinationsIn(job).map((name) => destinations.get(name)),
-      parkReason(job) ? unmatched : undefined,
-    ];
+  private blockage(job: Job, { destinations, unmatched }: Targets): string | undefined {
+    const senders = destinationsIn(job).map((name) => destinations.get(name));
+    if (parkReason(job)) senders.push(unmatched);
     return senders.map((sender) => sender && this.blocked.get(sender.address)).find(Boolean);
   }
 
   /** Gives the moves whose every send succeeded. */
   private async send(moves: readonly Move[], targets: Targets): Promise<Move[]> {
     const jobs = moves.map(({ job }) => job);
-    this.pace.consume(jobs.filter(({ actions }) => actions.some(({ kind }) => kind !== 'drop')).length);
+    this.limiter.consume(jobs.filter(({ actions }) => actions.some(({ kind }) => kind !== 'drop')).length);
     const { failed } = await execute(jobs, targets);
     for (const { job, type } of moves) {
       const { send, description } = failed.get(job) ?? {};

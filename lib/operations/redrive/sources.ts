@@ -20,7 +20,7 @@ import { tryReadParked } from '../read-parked';
 import type { ScannedMessage } from '../scan';
 
 /** Either why the message stays, or what must be done before it is deleted and counted under its outcome. */
-export type Verdict = { readonly type: string | undefined } & (
+export type RedriveDecision = { readonly type: string | undefined } & (
   | { readonly stays: string }
   | { readonly outcome: 'redriven' | 'dropped' | 'parked' | 'alreadyDelivered'; readonly job: Job }
 );
@@ -28,7 +28,7 @@ export type Verdict = { readonly type: string | undefined } & (
 export interface Source {
   readonly queueUrl: string;
   readonly targets: Targets;
-  decide(received: ScannedMessage): Verdict | Promise<Verdict>;
+  decide(received: ScannedMessage): RedriveDecision | Promise<RedriveDecision>;
 }
 
 const NOT_BY_SNS: SnsHistory = { delivered: () => 'no' };
@@ -41,7 +41,7 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
 
   const targets = targetsOf(aws, manifest, directory);
 
-  function verdictOf(received: ScannedMessage, job: Job): Verdict {
+  function decisionOf(received: ScannedMessage, job: Job): RedriveDecision {
     const type = typeOf(job.message, manifest.typeHeader);
     const missing = destinationsIn(job).find((name) => !directory.has(name));
     if (missing) return { type, stays: `no-queue: the stack has no destination ${quote(missing)}` };
@@ -51,7 +51,7 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
     return { type, outcome, job: { ...job, actions } };
   }
 
-  function decideParked(received: ScannedMessage): Verdict {
+  function decideParked(received: ScannedMessage): RedriveDecision {
     const { message, reason = '', delivered = [], unreadable } = tryReadParked(received);
     const type = typeOf(message, manifest.typeHeader);
     if (unreadable) return { type, stays: reason };
@@ -63,14 +63,14 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
     const actions = job.actions.filter(
       (action) => action.kind !== 'deliver' || !delivered.includes(action.destination),
     );
-    return verdictOf(received, { ...job, actions });
+    return decisionOf(received, { ...job, actions });
   }
 
   /** Does what the router Lambda would have done. With the safety net on, SNS has delivered most of these. */
-  async function decideDeadLetter(received: ScannedMessage): Promise<Verdict> {
+  async function decideDeadLetter(received: ScannedMessage): Promise<RedriveDecision> {
     history ??= readHistory(aws, manifest, directory);
     const job = decideFallback(received, decide, await history);
-    return verdictOf(received, job ?? { message: tryReadParked(received).message, actions: [], delivered: [] });
+    return decisionOf(received, job ?? { message: tryReadParked(received).message, actions: [], delivered: [] });
   }
 
   return [
@@ -93,7 +93,7 @@ export function destinationSources(aws: Aws, manifest: Manifest, directory: Dire
   // A dead letter is already in the form that its queue takes.
   const targets = targetsOf(aws, manifest, new Map([[name, { ...queue, raw: true }]]));
 
-  function decide(received: ScannedMessage): Verdict {
+  function decide(received: ScannedMessage): RedriveDecision {
     const message = renewed(fromRaw(received), received);
     const type = typeOf((!raw && fromEnveloped(received.body, {})) || message, manifest.typeHeader);
     const from = received.system.DeadLetterQueueSourceArn;
