@@ -23,15 +23,19 @@ export const STACKS = {
   fifo: (kit) => router(kit, { fifo: true }),
   'no-safety-net': (kit) => router(kit, { safetyNet: false }),
   encrypted: (kit) => router(kit, { encryptionKey: new kit.cdk.aws_kms.Key(kit.stack, 'Key') }),
-  'own-topic-and-queues': (kit) =>
-    router(kit, {
-      topic: new kit.cdk.aws_sns.Topic(kit.stack, 'Topic'),
-      alarmTopic: new kit.cdk.aws_sns.Topic(kit.stack, 'Pager'),
-      destinations: {
-        review: { queue: new kit.cdk.aws_sqs.Queue(kit.stack, 'Queue') },
-        ledger: { queueProps: { queueName: 'ledger' }, rawMessageDelivery: false },
+  'own-topic-and-queues': (kit, table = TABLE) =>
+    router(
+      kit,
+      {
+        topic: new kit.cdk.aws_sns.Topic(kit.stack, 'Topic'),
+        alarmTopic: new kit.cdk.aws_sns.Topic(kit.stack, 'Pager'),
+        destinations: {
+          review: { queue: new kit.cdk.aws_sqs.Queue(kit.stack, 'Queue') },
+          ledger: { queueProps: { queueName: 'ledger' }, rawMessageDelivery: false },
+        },
       },
-    }),
+      table,
+    ),
   // With its alarm topic, 498 of a stack's 500 resources.
   '58-destinations': (kit) => router(kit, { alarmTopic: new kit.cdk.aws_sns.Topic(kit.stack, 'Pager') }, WIDEST_TABLE),
   'filtered-subscription': ({ stack, cdk, FilteredSubscription }) =>

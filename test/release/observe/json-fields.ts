@@ -21,7 +21,7 @@ function pathsOf(value, path) {
   const entries = path.endsWith('.policy') ? [] : Object.entries(value);
   if (entries.length === 0) return [`${path} object`];
   const nested = entries.flatMap(([key, item]) =>
-    pathsOf(item, `${path}.${MAPS.test(path) && USER_KEYS.has(key) ? '*' : key}`),
+    pathsOf(item, `${path}.${MAPS.test(path) && (USER_KEYS.has(key) || path.endsWith('Attributes')) ? '*' : key}`),
   );
   return path ? [`${path} object`, ...nested] : nested;
 }
