@@ -5,7 +5,7 @@ import { missingFrom, RELEASES } from './build';
 import { exercise } from './scenarios';
 import { today } from './today';
 
-let seen;
+let seen: Awaited<ReturnType<typeof exercise>>;
 beforeAll(async () => {
   seen = await exercise(today);
 }, 120_000);

@@ -17,7 +17,7 @@ const lastPart = (url) => url.split(/[/:]/).at(-1);
 const bodiesOf = (messages) => messages.map(({ MessageBody }) => MessageBody);
 
 describe.each(RELEASES)('what release %s stored', (release) => {
-  let local;
+  let local: Awaited<ReturnType<typeof startLocal>>;
   beforeAll(async () => {
     local = await startLocal();
   });
@@ -30,8 +30,8 @@ describe.each(RELEASES)('what release %s stored', (release) => {
   });
 
   describe('for a router', () => {
-    let manifest;
-    let queues;
+    let manifest: Record<string, string>;
+    let queues: Record<string, Record<string, string>>;
     const run = async (...args) =>
       (await today.json(...args, '--stack', 'Stored', '--endpoint', local.runtime.endpoint)).output;
 

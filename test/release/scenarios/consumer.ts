@@ -21,7 +21,7 @@ export async function idempotentConsumer(build, { runtime, sqs, dynamodb }, hand
 
 /** Gives the items of two messages that are done, and of one whose handler still runs. */
 export async function exerciseConsumer(build, local) {
-  let items;
+  let items: unknown;
   await using consumer = await idempotentConsumer(build, local, ({ id }) => id === 'running' && until(() => items));
   await consumer.send('done', LONG_ID, 'running');
   items = await until(async () => {
