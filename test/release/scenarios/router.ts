@@ -21,7 +21,7 @@ export const BULKY_TABLE = {
 };
 
 export const manifestOutput = (outputs) => Object.entries(outputs).find(([key]) => key.includes('SnsRouterManifest'));
-export const planOf = ({ Resources }) =>
+const planOf = ({ Resources }) =>
   Object.entries(Resources).find(([id]) => id.startsWith('RouterHandlerPlan'))[1].Properties;
 
 export function planValue(build) {
