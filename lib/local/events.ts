@@ -74,6 +74,12 @@ export interface Faults {
   denyQueue?: (queueName: string) => boolean;
   /** Kills the function's process once the handler has finished, before its result is used. */
   killFunction?: (functionName: string) => boolean;
+  /** While it holds, the processes from before an update stay alive, and each that is free takes the next invocation. */
+  keepOldInstances?: (functionName: string) => boolean;
+  /** Stops a deploy before this resource, with no rollback. A later deploy completes or reverts it. */
+  stopDeploy?: (resource: { readonly logicalId: string; readonly type: string }) => boolean;
+  /** Throttles calls at AWS's documented rates. Set it before the functions start, which then pace their calls. */
+  enforceQuotas?: boolean;
   /** `lose` skips the `$disconnect` of a socket that has closed. A promise holds it back until it resolves. */
   disconnect?: (socket: OpenSocket) => 'lose' | Promise<unknown> | undefined;
 }

@@ -20,9 +20,10 @@ import { listen } from './http/server';
 import { iam } from './iam';
 import { Access, type Credentials } from './iam/access';
 import { lambda } from './lambda';
-import { Functions } from './lambda/function';
+import { Functions } from './lambda/functions';
+import { Quotas } from './quotas';
 import { schedules } from './schedules';
-import type { ServiceContext } from './service';
+import type { Provider, ServiceContext } from './service';
 import { sns } from './sns';
 import type { Topic } from './sns/topic';
 import { sqs } from './sqs';
@@ -51,6 +52,8 @@ export interface Runtime {
   alarms(): AlarmStatus[];
   /** The function's result. Rejects with its error. */
   invoke(functionName: string, event?: unknown): Promise<unknown>;
+  /** Runs the functions of every enabled schedule once, now. Resolves when they have ended, however they end. */
+  runSchedules(): Promise<void>;
   /** Credentials whose calls are checked against the policies of a template's role. */
   credentialsFor(roleNameOrArn: string): Credentials;
   /** The WebSocket connections that API Gateway holds open, oldest first. */
@@ -74,11 +77,13 @@ export async function startRuntime({ port = 0, maxVisibilitySeconds }: RuntimeOp
   const [queues, topics, functions] = [new Map<string, Queue>(), new Map<string, Topic>(), new Functions()];
   const connections = new Map<string, Connection>();
   const alarms = new Alarms({ ...context, queues, topics });
-  const stacks = new Stacks((text) => withLocalApiUrls(text, endpoint));
+  const providers = new Map<string, Provider>();
+  const stacks = new Stacks(providers, context.faults, (text) => withLocalApiUrls(text, endpoint));
+  const scheduler = schedules(functions);
   // They close in this order: what starts work comes before what it uses.
   const services = [
     apigateway({ ...context, functions }, connections),
-    schedules(functions),
+    scheduler,
     cloudwatch(alarms),
     lambda({ ...context, queues, functions, maxVisibilitySeconds }),
     sns({ ...context, queues, topics }),
@@ -88,8 +93,9 @@ export async function startRuntime({ port = 0, maxVisibilitySeconds }: RuntimeOp
     iam(context),
     cloudformation(context, stacks),
   ];
-  const providers = new Map(services.flatMap((service) => Object.entries(service.resources ?? {})));
-  server.serve({ ...context, services, functions });
+  for (const [type, provider] of services.flatMap(({ resources = {} }) => Object.entries(resources)))
+    providers.set(type, provider);
+  server.serve({ ...context, services, functions, quotas: new Quotas() });
 
   let deployments: Promise<unknown> = Promise.resolve();
   let closing: Promise<void> | undefined;
@@ -102,6 +108,7 @@ export async function startRuntime({ port = 0, maxVisibilitySeconds }: RuntimeOp
     on: (name, listener) => events.on(name, listener),
     off: (name, listener) => events.off(name, listener),
     alarms: () => alarms.evaluate(),
+    runSchedules: scheduler.runAll,
     credentialsFor: (role) => access.credentialsFor(access.role(role)),
     sockets: () => [...connections.values()].map(({ info }) => info),
 
@@ -114,9 +121,7 @@ export async function startRuntime({ port = 0, maxVisibilitySeconds }: RuntimeOp
     async deploy(directory, stackName, parameters = {}) {
       if (closing) throw new Error('The local runtime is closed.');
       const artifacts = readStacks(directory, stackName, parameters);
-      const deployment = deployments.then(() =>
-        mapConcurrently(artifacts, 1, (each) => stacks.deploy(each, providers)),
-      );
+      const deployment = deployments.then(() => mapConcurrently(artifacts, 1, (each) => stacks.deploy(each)));
       deployments = deployment.catch(() => {});
       return (await deployment).at(-1) as DeployedStack;
     },

@@ -1,24 +1,32 @@
 // EventBridge rules that invoke a function on a schedule.
 
 import { randomUUID } from 'node:crypto';
-import { ACCOUNT, arnOf, awsErrorOf, parseJsonInput, REGION, unsupported } from './account';
-import type { Functions } from './lambda/function';
+import { ACCOUNT, arnOf, awsErrorOf, integerIn, parseJsonInput, REGION, unsupported } from './account';
+import type { Functions } from './lambda/functions';
 import type { Provider, Service } from './service';
 
 interface RuleProperties {
   readonly Name?: string;
   readonly ScheduleExpression?: string;
   readonly State?: string;
-  readonly Targets?: readonly { Arn: string; Input?: string }[];
+  readonly Targets?: readonly Target[];
+}
+
+interface Target {
+  readonly Arn: string;
+  readonly Input?: string;
+  /** It is checked and has no effect, as handing an event to a local function never needs a retry. */
+  readonly RetryPolicy?: { readonly MaximumEventAgeInSeconds?: number; readonly MaximumRetryAttempts?: number };
 }
 
 const UNIT_MS: Readonly<Record<string, number>> = { minute: 60_000, hour: 3_600_000, day: 86_400_000 };
+const INVALID = 'ValidationException';
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-export function schedules(functions: Functions): Service {
-  const timers = new Map<string, NodeJS.Timeout>();
+export function schedules(functions: Functions): Service & { runAll(): Promise<void> } {
+  const enabled = new Map<string, { readonly timer: NodeJS.Timeout; run(): Promise<unknown> }>();
 
-  function fire(arn: string, target: string, input: unknown): void {
+  async function fire(arn: string, target: string, input: unknown): Promise<void> {
     const event = input ?? {
       version: '0',
       id: randomUUID(),
@@ -31,11 +39,8 @@ export function schedules(functions: Functions): Service {
       detail: {},
     };
     // The error is dropped: a denial has been reported as an event.
-    awsErrorOf(() => {
-      const found = functions.find(target);
-      found.checkInvoker('events.amazonaws.com', arn);
-      void found.invoke(event);
-    });
+    if (awsErrorOf(() => functions.find(target).checkInvoker('events.amazonaws.com', arn))) return;
+    await functions.find(target).invoke(event);
   }
 
   const rule: Provider<RuleProperties> = {
@@ -43,26 +48,37 @@ export function schedules(functions: Functions): Service {
     create(properties, context) {
       const name = properties.Name ?? context.generateName(64);
       const arn = arnOf('events', `rule/${name}`);
-      const remove = () => clearInterval(timers.get(arn));
+      const remove = () => {
+        clearInterval(enabled.get(arn)?.timer);
+        enabled.delete(arn);
+      };
       const update = ({ ScheduleExpression = '', State, Targets = [] }: RuleProperties) => {
         const [, count, unit = ''] = /^rate\(([1-9]\d*) (minute|hour|day)s?\)$/.exec(ScheduleExpression) ?? [];
         const unitMs = UNIT_MS[unit];
         if (!unitMs) throw unsupported('rules other than a rate() schedule');
-        const targets = Targets.map(({ Arn, Input }) => {
+        const targets = Targets.map(({ Arn, Input, RetryPolicy = {} }) => {
           if (!functions.has(Arn)) throw unsupported(`the target ${Arn}, which is no deployed function`);
-          return { Arn, input: parseJsonInput('Input', Input, 'ValidationException') };
+          integerIn('MaximumEventAgeInSeconds', RetryPolicy.MaximumEventAgeInSeconds ?? 60, 60, 86_400, INVALID);
+          integerIn('MaximumRetryAttempts', RetryPolicy.MaximumRetryAttempts ?? 0, 0, 185, INVALID);
+          return { Arn, input: parseJsonInput('Input', Input, INVALID) };
         });
         remove();
         if (State === 'DISABLED') return;
-        const tick = () => {
-          for (const { Arn, input } of targets) fire(arn, Arn, input);
-        };
-        timers.set(arn, setInterval(tick, Math.min(Number(count) * unitMs, MAX_TIMER_MS)));
+        const run = () => Promise.all(targets.map(({ Arn, input }) => fire(arn, Arn, input)));
+        enabled.set(arn, { run, timer: setInterval(run, Math.min(Number(count) * unitMs, MAX_TIMER_MS)) });
       };
       update(properties);
       return { ref: name, attributes: { Arn: arn }, update, remove };
     },
   };
 
-  return { resources: { 'AWS::Events::Rule': rule }, close: () => timers.forEach(clearInterval) };
+  return {
+    resources: { 'AWS::Events::Rule': rule },
+    async runAll() {
+      await Promise.all([...enabled.values()].map(({ run }) => run()));
+    },
+    close() {
+      for (const { timer } of enabled.values()) clearInterval(timer);
+    },
+  };
 }

@@ -41,6 +41,7 @@ export interface Protocol {
 export type Actions = Readonly<Record<string, (input: never, call: Call) => unknown>>;
 
 export interface ResourceContext {
+  readonly stackName: string;
   readonly logicalId: string;
   /** A fresh physical name, made as CloudFormation makes one. */
   generateName(maxLength: number): string;

@@ -23,6 +23,25 @@ function parameterArn(name: string): string {
   return name.startsWith('arn:') ? name : arnOf('ssm', `parameter/${name.replace(/^\//, '')}`);
 }
 
+function addVersion(
+  history: Version[],
+  Name: string,
+  { Type, Value, Tier = 'Standard' }: ParameterProperties,
+): Version {
+  const bytes = Buffer.byteLength(Value);
+  integerIn(`the size of a ${Tier} parameter`, bytes, 1, Tier === 'Standard' ? 4096 : 8192, INVALID);
+  const version = {
+    Name,
+    Type,
+    Value,
+    Tier: Tier === 'Advanced' || bytes > 4096 ? 'Advanced' : 'Standard',
+    Version: (history.at(-1)?.Version ?? 0) + 1,
+    LastModifiedDate: Date.now() / 1000,
+  };
+  if (history.push(version) > MAX_VERSIONS) history.shift();
+  return version;
+}
+
 export function ssm({ access }: ServiceContext): Service {
   /** By ARN, oldest version first. */
   const histories = new Map<string, Version[]>();
@@ -36,11 +55,25 @@ export function ssm({ access }: ServiceContext): Service {
   const actions: Actions = {
     GetParameters({ Names = [] }: Ssm.GetParametersRequest, call) {
       integerIn('the number of Names', Names.length, 1, 10, INVALID);
-      const found = Names.map((name) => read(name, call)?.at(-1));
-      return {
-        Parameters: found.flatMap((version) => (version ? { ...version, ARN: parameterArn(version.Name ?? '') } : [])),
-        InvalidParameters: Names.filter((_name, index) => !found[index]),
-      };
+      const found = Names.map((selected) => {
+        const [, name = selected, Selector] = /^(.*)(:\d+)$/.exec(selected) ?? [];
+        const history = read(name, call);
+        const version = Selector ? history?.find(({ Version }) => `:${Version}` === Selector) : history?.at(-1);
+        return version && { ...version, Selector, ARN: parameterArn(name) };
+      });
+      return { Parameters: found.filter(Boolean), InvalidParameters: Names.filter((_name, index) => !found[index]) };
+    },
+
+    PutParameter({ Name = '', Value = '', Type, Tier, Overwrite }: Ssm.PutParameterRequest, call) {
+      const history = read(Name, call) ?? [];
+      const last = history.at(-1);
+      if (last && !Overwrite)
+        throw new AwsError('ParameterAlreadyExists', `The parameter ${quote(Name)} already exists.`);
+      const type = Type ?? last?.Type;
+      if (!Name || !type) throw new AwsError(INVALID, 'A new parameter needs a Name and a Type.');
+      const added = addVersion(history, Name, { Type: type, Value, Tier: Tier ?? last?.Tier ?? 'Standard' });
+      histories.set(parameterArn(Name), history);
+      return { Version: added.Version, Tier: added.Tier };
     },
 
     GetParameterHistory({ Name = '', MaxResults = 10, NextToken }: Ssm.GetParameterHistoryRequest, call) {
@@ -60,22 +93,9 @@ export function ssm({ access }: ServiceContext): Service {
       if (histories.has(arn)) throw new Error(`The parameter ${quote(Name)} already exists.`);
       const history: Version[] = [];
       const attributes = { Arn: arn, Type: '', Value: '' };
-      const update = ({ Type, Value, Tier = 'Standard' }: ParameterProperties) => {
-        const bytes = Buffer.byteLength(Value);
-        integerIn(`the size of a ${Tier} parameter`, bytes, 1, Tier === 'Standard' ? 4096 : 8192, INVALID);
-        Object.assign(attributes, { Type, Value });
-        const last = history.at(-1);
-        if (last?.Value === Value) return;
-        const tier = Tier === 'Advanced' || bytes > 4096 ? 'Advanced' : 'Standard';
-        history.push({
-          Name,
-          Type,
-          Value,
-          Tier: tier,
-          Version: (last?.Version ?? 0) + 1,
-          LastModifiedDate: Date.now() / 1000,
-        });
-        if (history.length > MAX_VERSIONS) history.shift();
+      const update = (next: ParameterProperties) => {
+        if (history.at(-1)?.Value !== next.Value) addVersion(history, Name, next);
+        Object.assign(attributes, { Type: next.Type, Value: next.Value });
       };
       update(properties);
       histories.set(arn, history);

@@ -90,5 +90,5 @@ export function resourcesAt(clientConfig) {
     };
   }
 
-  return { sqs, queue, topic };
+  return { sqs, sns, queue, topic };
 }

@@ -27,6 +27,18 @@ const subscribing = (name, policy) =>
     outcome((await topic()).subscriber({ FilterPolicy: JSON.stringify(policy) })),
   );
 
+/** Starts from a raw subscription to the messages whose `a` is `x`. */
+const subscribed = (name, gives, observe) =>
+  clause(name, gives, async ({ sns, topic, queue }) => {
+    const t = await topic();
+    const q = await queue({ Policy: t.Policy });
+    const { SubscriptionArn } = await t.subscribe(q, { ...RAW, FilterPolicy: '{"a":["x"]}' });
+    const read = async () => (await sns.getSubscriptionAttributes({ SubscriptionArn })).Attributes;
+    const set = (AttributeName, AttributeValue) =>
+      sns.setSubscriptionAttributes({ SubscriptionArn, AttributeName, AttributeValue });
+    return observe({ sns, t, q, SubscriptionArn, read, set });
+  });
+
 /** Publishes a message with each set of attributes, named by its key. Gives those that pass the policy. */
 const filtering = (name, policy, messages, passing) =>
   clause(name, passing, async ({ topic }) => {
@@ -98,6 +110,34 @@ export const SNS_CLAUSES = [
     const t = await topic();
     return outcome(t.subscribe(await t.subscriber(), RAW));
   }),
+  subscribed('SNS lists a subscription until it is deleted', [[true], []], async ({ sns, t, q, SubscriptionArn }) => {
+    const list = async () =>
+      (await sns.listSubscriptionsByTopic({ TopicArn: t.TopicArn })).Subscriptions.map(
+        (each) => each.SubscriptionArn === SubscriptionArn && each.Endpoint === q.arn,
+      );
+    const before = await list();
+    await sns.unsubscribe({ SubscriptionArn });
+    return [before, await list()];
+  }),
+  subscribed('SNS describes a subscription', [{ a: ['x'] }, 'true', 'false'], async ({ read }) => {
+    const { FilterPolicy, RawMessageDelivery, PendingConfirmation } = await read();
+    return [JSON.parse(FilterPolicy), RawMessageDelivery, PendingConfirmation];
+  }),
+  subscribed('SNS changes one attribute of a subscription', [{ a: ['y'] }, 'true'], async ({ read, set }) => {
+    await set('FilterPolicy', '{"a":["y"]}');
+    const { FilterPolicy, RawMessageDelivery } = await read();
+    return [JSON.parse(FilterPolicy), RawMessageDelivery];
+  }),
+  subscribed('SNS refuses to set an unknown attribute', INVALID, ({ set }) => outcome(set('Colour', 'red'))),
+  subscribed(
+    'SNS neither finds nor feeds a deleted subscription',
+    ['NotFoundException', 'NotFoundException', []],
+    async ({ sns, t, q, SubscriptionArn, read, set }) => {
+      await sns.unsubscribe({ SubscriptionArn });
+      await t.publish('x', { a: text('x') });
+      return [await outcome(read()), await outcome(set('RawMessageDelivery', 'false')), await q.drain()];
+    },
+  ),
   clause('SNS passes on the ids of a FIFO message, and drops its repeat', [['x', 'g', 'd']], async ({ topic }) => {
     const t = await topic({ FifoTopic: 'true' });
     const q = await t.subscriber(RAW, { FifoQueue: 'true' });

@@ -5,7 +5,7 @@ import type { IncomingMessage } from 'node:http';
 import { append } from '../../util/collections';
 import { isObject } from '../../util/json';
 import { AwsError } from '../account';
-import type { Functions } from '../lambda/function';
+import type { Functions } from '../lambda/functions';
 import type { InvocationResult } from '../lambda/instance';
 import type { ServiceContext } from '../service';
 import type { Api, Route } from './api';

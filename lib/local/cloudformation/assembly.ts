@@ -28,6 +28,8 @@ export type Parameters = Readonly<Record<string, string>>;
 
 export interface StackArtifact {
   readonly name: string;
+  /** The name of the stack that it is nested in. */
+  readonly parent?: string;
   readonly template: Template;
   readonly parameters: ReadonlyMap<string, string | string[]>;
   /** Paths of file assets, by S3 key. */
@@ -67,7 +69,7 @@ export function readStacks(directory: string, stackName: string, given: Paramete
   return all;
 }
 
-function parametersOf(stackName: string, { Parameters = {} }: Template, given: Parameters) {
+export function parametersOf(stackName: string, { Parameters = {} }: Template, given: Parameters) {
   return new Map(
     Object.entries(Parameters).map(([name, { Type, Default }]) => {
       const value = given[name] ?? Default;

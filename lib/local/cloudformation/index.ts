@@ -3,6 +3,7 @@ import { AwsError } from '../account';
 import { queryProtocol } from '../http/protocols';
 import type { Actions, Provider, Service, ServiceContext } from '../service';
 import { stackId } from './expressions';
+import { nestedStack } from './nested';
 import type { Stacks } from './stacks';
 
 export function cloudformation({ access }: ServiceContext, stacks: Stacks): Service {
@@ -18,7 +19,8 @@ export function cloudformation({ access }: ServiceContext, stacks: Stacks): Serv
         Stacks: found.map((stack) => ({
           StackName: stack.name,
           StackId: stackId(stack.name),
-          StackStatus: stack.updatedAt ? 'UPDATE_COMPLETE' : 'CREATE_COMPLETE',
+          StackStatus: stack.status,
+          ParentId: stack.parent && stackId(stack.parent),
           CreationTime: stack.createdAt.toISOString(),
           LastUpdatedTime: stack.updatedAt?.toISOString(),
           Outputs: stack.outputs,
@@ -29,6 +31,6 @@ export function cloudformation({ access }: ServiceContext, stacks: Stacks): Serv
   const metadata: Provider = { create: (_properties, { logicalId }) => ({ ref: logicalId }) };
   return {
     api: { name: 'cloudformation', protocol: queryProtocol({ ThrottlingException: 'Throttling' }), actions },
-    resources: { 'AWS::CDK::Metadata': metadata },
+    resources: { 'AWS::CDK::Metadata': metadata, 'AWS::CloudFormation::Stack': nestedStack(stacks) },
   };
 }

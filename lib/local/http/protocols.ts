@@ -89,6 +89,7 @@ function collapse(node: Tree | string | undefined): unknown {
 
 function xml(value: unknown): string {
   if (Array.isArray(value)) return value.map((member) => `<member>${xml(member)}</member>`).join('');
+  if (value instanceof Map) return [...value].map(([key, each]) => xml({ entry: { key, value: each } })).join('');
   if (!isObject(value)) return String(value).replace(/[<>&\r\n]/g, (character) => `&#${character.charCodeAt(0)};`);
   return Object.entries(value)
     .map(([name, child]) => (child === undefined ? '' : `<${name}>${xml(child)}</${name}>`))

@@ -6,7 +6,8 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo, Socket } from 'node:net';
 import { messageOf, quote } from '../../util/text';
 import { AwsError, unsupported } from '../account';
-import type { Functions } from '../lambda/function';
+import type { Functions } from '../lambda/functions';
+import type { Quotas } from '../quotas';
 import type { Reply, Service, ServiceContext } from '../service';
 import { jsonProtocol, queryProtocol } from './protocols';
 
@@ -16,6 +17,7 @@ const CREDENTIAL = /Credential=([^/]*)\/[^/]*\/[^/]*\/([^/]+)\//;
 interface ServerDependencies extends ServiceContext {
   readonly services: readonly Service[];
   readonly functions: Functions;
+  readonly quotas: Quotas;
 }
 
 /** Services need the endpoint, so it listens first. Call `serve` before the next turn of the event loop. */
@@ -78,7 +80,8 @@ async function handle(
     deps.emit({ type: 'call', ...call });
     fault = await deps.faults.call?.(call);
     if (fault === 'kill') return void (await deps.functions.find(call.functionName ?? '').kill());
-    if (fault === 'throttle') throw new AwsError('ThrottlingException', 'Rate exceeded');
+    const overQuota = deps.faults.enforceQuotas && !deps.quotas.admit(call);
+    if (fault === 'throttle' || overQuota) throw new AwsError('ThrottlingException', 'Rate exceeded');
     const traceHeader = request.headers['x-amzn-trace-id']?.toString();
     const context = { ...call, caller, request, traceHeader, signal: disconnected.signal };
     reply = protocol.success(action, await run(input as never, context));

@@ -4,6 +4,7 @@ import { extractMetrics } from '../cloudwatch/emf';
 import { loopbackEnvironment } from '../environment';
 import type { Caller } from '../iam/access';
 import { isLike } from '../iam/policy';
+import { withoutPacing } from '../quotas';
 import type { ServiceContext } from '../service';
 import type { Code } from './code';
 import { Instance, type InvocationResult } from './instance';
@@ -50,6 +51,8 @@ export class LocalFunction {
   private closed = false;
   private readonly waiting: (() => void)[] = [];
   private readonly instances = new Set<Instance>();
+  /** Free processes of earlier versions, which only `faults.keepOldInstances` keeps. */
+  private outdated: { readonly version: Version; readonly instance: Instance }[] = [];
 
   constructor(
     private readonly deps: ServiceContext,
@@ -62,9 +65,10 @@ export class LocalFunction {
   }
 
   update(properties: FunctionProperties, directory: string): void {
-    const { warm } = this.version;
+    const { version } = this;
     this.version = this.versionOf(properties, directory);
-    for (const instance of warm) void instance.kill();
+    this.outdated.push(...version.warm.map((instance) => ({ version, instance })));
+    this.pruneOutdated();
   }
 
   /** Throws unless an `AWS::Lambda::Permission` lets this service invoke the function for this resource. */
@@ -100,9 +104,16 @@ export class LocalFunction {
     await Promise.all([...this.instances].map((instance) => instance.kill()));
   }
 
+  private pruneOutdated(): void {
+    if (this.outdated.length === 0) return;
+    if (!this.deps.faults.keepOldInstances?.(this.name)) for (const { instance } of this.outdated) void instance.kill();
+    this.outdated = this.outdated.filter(({ instance }) => instance.alive);
+  }
+
   private async run(payload: string): Promise<InvocationResult> {
-    const { version, deps, name: functionName } = this;
-    let instance = version.warm.pop();
+    const { deps, name: functionName } = this;
+    this.pruneOutdated();
+    let { version, instance } = this.outdated.shift() ?? { version: this.version, instance: this.version.warm.pop() };
     while (!instance?.alive) instance = version.warm.pop() ?? this.start(version);
     const context = {
       functionName,
@@ -117,8 +128,10 @@ export class LocalFunction {
     if (this.closed) return outcome;
     const killed = deps.faults.killFunction?.(functionName);
     if (killed) outcome = { error: "The function's process was killed." };
-    if (killed || version !== this.version) await instance.kill();
-    else version.warm.push(instance);
+    if (killed) await instance.kill();
+    else if (version === this.version) version.warm.push(instance);
+    else this.outdated.push({ version, instance });
+    this.pruneOutdated();
     deps.metrics.add('AWS/Lambda', 'Invocations', { FunctionName: functionName }, 1);
     deps.metrics.add('AWS/Lambda', 'Errors', { FunctionName: functionName }, Number(outcome.error !== undefined));
     deps.emit({ type: 'invoked', functionName, error: outcome.error });
@@ -130,7 +143,7 @@ export class LocalFunction {
     // Metrics come from CloudWatch Logs, so a role that may not write logs has none.
     const arn = arnOf('logs', `log-group:${env.AWS_LAMBDA_LOG_GROUP_NAME}:log-stream:local`);
     const mayLog = LOG_ACTIONS.every((action) => !awsErrorOf(() => deps.access.check(caller, action, { arn })));
-    const instance = new Instance(directory, env, (line) => {
+    const instance = new Instance(directory, deps.faults.enforceQuotas ? env : withoutPacing(env), (line) => {
       deps.emit({ type: 'log', functionName, line });
       if (mayLog) extractMetrics(deps, functionName, line);
     });
@@ -174,14 +187,5 @@ export class LocalFunction {
       concurrency: Math.min(MAX_INSTANCES, properties.ReservedConcurrentExecutions ?? MAX_INSTANCES),
       warm: [],
     };
-  }
-}
-
-/** The deployed functions, by ARN. */
-export class Functions extends Map<string, LocalFunction> {
-  find(nameOrArn: string): LocalFunction {
-    const found = this.get(nameOrArn.startsWith('arn:') ? nameOrArn : arnOf('lambda', `function:${nameOrArn}`));
-    if (found) return found;
-    throw new AwsError('ResourceNotFoundException', `No deployed template holds the function ${nameOrArn}.`);
   }
 }

@@ -7,7 +7,8 @@ import { KMS_READ_ACTIONS, SQS_POLLING_ACTIONS } from '../iam/access';
 import type { Queue, ReceivedMessage, SqsDependencies } from '../sqs/queue';
 import type { StoredMessage } from '../sqs/store';
 import { md5, md5OfAttributes, systemAttributes } from '../sqs/wire';
-import { type Functions, INVALID, type LocalFunction, MAX_PAYLOAD_BYTES } from './function';
+import { INVALID, type LocalFunction, MAX_PAYLOAD_BYTES } from './function';
+import type { Functions } from './functions';
 import type { InvocationResult } from './instance';
 
 export interface LambdaDependencies extends SqsDependencies {

@@ -6,7 +6,7 @@ import { ACCOUNT, AwsError, arnOf, page, parseJsonInput } from '../account';
 import { KMS_WRITE_ACTIONS } from '../iam/access';
 import { checkAttributes, checkBatch, runBatch } from '../messages';
 import type { Actions, Call } from '../service';
-import { INVALID } from './subscription';
+import { INVALID, SETTABLE, type Subscription, subscriptionNotFound } from './subscription';
 import { type SnsDependencies, Topic } from './topic';
 
 const PAGE = 100;
@@ -25,6 +25,12 @@ export function snsActions(deps: SnsDependencies): Actions {
     const topic = findTopic(deps, arn);
     access.check(call.caller, `sns:${call.action.replace(/Batch$/, '')}`, topic, keyActions);
     return topic;
+  }
+
+  /** A call about a subscription is authorized against its topic. */
+  function authorizeSubscription(arn: string, call: Call): Subscription | undefined {
+    const { subscriptions } = authorize(arn.replace(/:[^:]*$/, ''), call);
+    return [...subscriptions.values()].find((subscription) => subscription.arn === arn);
   }
 
   return {
@@ -72,8 +78,22 @@ export function snsActions(deps: SnsDependencies): Actions {
     }),
 
     Unsubscribe({ SubscriptionArn = '' }: Sns.UnsubscribeInput, call) {
-      const { subscriptions } = authorize(SubscriptionArn.replace(/:[^:]*$/, ''), call);
-      [...subscriptions.values()].find(({ arn }) => arn === SubscriptionArn)?.remove();
+      authorizeSubscription(SubscriptionArn, call)?.remove();
+    },
+
+    GetSubscriptionAttributes({ SubscriptionArn = '' }: Sns.GetSubscriptionAttributesInput, call) {
+      const subscription = authorizeSubscription(SubscriptionArn, call);
+      if (!subscription) throw subscriptionNotFound(SubscriptionArn);
+      return { Attributes: new Map(Object.entries(subscription.describe()).filter(([, value]) => value)) };
+    },
+
+    SetSubscriptionAttributes(input: Sns.SetSubscriptionAttributesInput, call) {
+      const { SubscriptionArn = '', AttributeName, AttributeValue } = input;
+      const subscription = authorizeSubscription(SubscriptionArn, call);
+      if (!subscription) throw subscriptionNotFound(SubscriptionArn);
+      const name = SETTABLE.find((settable) => settable === AttributeName);
+      if (!name) throw new AwsError(INVALID, `Invalid parameter: AttributeName ${quote(AttributeName)}`);
+      subscription.configure({ [name]: AttributeValue });
     },
   };
 }

@@ -1,10 +1,11 @@
+import { isDeepStrictEqual } from 'node:util';
 import { quote } from '../../util/text';
 import { isTrue, unsupported } from '../account';
 import { queryProtocol } from '../http/protocols';
 import type { Policy } from '../iam/policy';
 import { attachment, type Provider, type Service } from '../service';
 import { findTopic, snsActions } from './actions';
-import type { SubscriptionAttributes } from './subscription';
+import { SETTABLE, type SubscriptionAttributes, subscriptionNotFound } from './subscription';
 import { DEFAULT_POLICY, type SnsDependencies, Topic, type TopicAttributes } from './topic';
 
 const CODES = {
@@ -35,10 +36,17 @@ export function sns(deps: SnsDependencies): Service {
     replacedOn: ['TopicArn', 'Protocol', 'Endpoint'],
     create(properties) {
       const created = findTopic(deps, properties.TopicArn).subscribe(properties);
+      let applied = properties;
       return {
         ref: created.arn,
         attributes: { Arn: created.arn },
-        update: (next) => created.configure(next),
+        // CloudFormation compares the two templates, not SNS, so drift in the other attributes stays.
+        update(next) {
+          const changed = SETTABLE.filter((name) => !isDeepStrictEqual(next[name], applied[name]));
+          if (changed.length > 0 && !created.exists) throw subscriptionNotFound(created.arn);
+          created.configure(Object.fromEntries(changed.map((name) => [name, next[name]])));
+          applied = next;
+        },
         remove: () => created.remove(),
       };
     },

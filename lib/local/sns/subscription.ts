@@ -2,8 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { FILTER_LIMITS } from '../../filter/limits';
 import { type FilterPolicy, type PolicyTest, policyTest } from '../../filter/match';
 import { filterPolicyProblems } from '../../filter/problems';
+import { isObject } from '../../util/json';
 import { quote } from '../../util/text';
-import { AwsError, arnOf, isTrue, parseJsonInput, unsupported } from '../account';
+import { ACCOUNT, AwsError, arnOf, isTrue, parseJsonInput, unsupported } from '../account';
 import type { Faults } from '../events';
 
 export const INVALID = 'InvalidParameter';
@@ -15,6 +16,13 @@ export interface SubscriptionAttributes {
   readonly FilterPolicyScope?: string;
   readonly RawMessageDelivery?: unknown;
   readonly RedrivePolicy?: unknown;
+}
+
+/** The attributes that can change. */
+export const SETTABLE = ['FilterPolicy', 'FilterPolicyScope', 'RawMessageDelivery', 'RedrivePolicy'] as const;
+
+export function subscriptionNotFound(arn: string): AwsError {
+  return new AwsError('NotFound', `Subscription does not exist: ${quote(arn)}`, 404);
 }
 
 /** What a subscription needs of its topic. */
@@ -33,6 +41,7 @@ export class Subscription {
   deadLetterArn: string | undefined;
   /** Equal for subscriptions with the same attributes. */
   settings = '';
+  private attributes: SubscriptionAttributes = {};
   /** Newest first. More than one while a change has yet to take effect. */
   private filters: { readonly from: number; readonly test: PolicyTest | undefined }[] = [];
 
@@ -54,7 +63,13 @@ export class Subscription {
     this.configure(attributes);
   }
 
-  configure(attributes: SubscriptionAttributes): void {
+  get exists(): boolean {
+    return this.topic.subscriptions.get(this.queueArn) === this;
+  }
+
+  /** Leaves the other attributes as they are. */
+  configure(changes: SubscriptionAttributes): void {
+    const attributes = { ...this.attributes, ...changes };
     if (attributes.FilterPolicyScope === 'MessageBody') throw unsupported('filter policies on the message body');
     const policy = parseJsonInput<FilterPolicy>('FilterPolicy', attributes.FilterPolicy || {}, INVALID);
     const test = this.compile(policy);
@@ -77,8 +92,28 @@ export class Subscription {
     this.raw = isTrue(attributes.RawMessageDelivery);
     this.deadLetterArn = deadLetterArn;
     this.settings = JSON.stringify([policy, this.raw, deadLetterArn]);
+    this.attributes = attributes;
+    if (this.filters.length > 0 && !('FilterPolicy' in changes)) return;
     const from = this.filters.length === 0 ? 0 : Date.now() + (this.faults.policyDelayMs?.(this.queueName) ?? 0);
     this.filters.unshift({ from, test });
+  }
+
+  /** It shows the latest policy, even while an earlier one is in force. */
+  describe(): Record<string, unknown> {
+    const { FilterPolicy, RedrivePolicy } = this.attributes;
+    const text = (value: unknown) => (isObject(value) ? JSON.stringify(value) : value || undefined);
+    return {
+      SubscriptionArn: this.arn,
+      TopicArn: this.topic.arn,
+      Owner: ACCOUNT,
+      Protocol: 'sqs',
+      Endpoint: this.queueArn,
+      PendingConfirmation: 'false',
+      ConfirmationWasAuthenticated: 'true',
+      RawMessageDelivery: String(this.raw),
+      RedrivePolicy: text(RedrivePolicy),
+      ...(this.filters[0]?.test && { FilterPolicy: text(FilterPolicy), FilterPolicyScope: 'MessageAttributes' }),
+    };
   }
 
   /** The filter in force, or nothing where every message passes. */
@@ -87,7 +122,7 @@ export class Subscription {
   }
 
   remove(): void {
-    if (this.topic.subscriptions.get(this.queueArn) === this) this.topic.subscriptions.delete(this.queueArn);
+    if (this.exists) this.topic.subscriptions.delete(this.queueArn);
   }
 
   private compile(policy: FilterPolicy): PolicyTest | undefined {

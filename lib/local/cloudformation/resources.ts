@@ -1,0 +1,86 @@
+// The resources of a stack during one deploy: what the stack had, and what the deploy has made of it so far.
+
+import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import type { Provider, Resource, ResourceContext } from '../service';
+import type { ResourceDefinition, StackArtifact } from './assembly';
+
+export interface DeployedResource {
+  readonly definition: ResourceDefinition;
+  readonly properties: Readonly<Record<string, unknown>>;
+  readonly context: ResourceContext;
+  readonly resource: Resource<unknown>;
+}
+
+/** Thrown for `faults.stopDeploy`. */
+export class DeployStopped extends Error {
+  /** The nested stack that it stopped in, as a resource of that stack's parent. */
+  nested: Resource<unknown> | undefined;
+}
+
+export class ResourceChanges {
+  /** By logical id. */
+  readonly applied = new Map<string, DeployedResource>();
+  private readonly undo: (() => unknown)[] = [];
+
+  /** After a deploy that stopped, `before` can hold both a resource and its replacement. */
+  constructor(private readonly before: readonly DeployedResource[]) {}
+
+  /** What the deploy has removed, replaced or not yet reached. */
+  get leftover(): DeployedResource[] {
+    return this.before.filter(({ context, resource }) => this.applied.get(context.logicalId)?.resource !== resource);
+  }
+
+  async apply(provider: Provider, wanted: Omit<DeployedResource, 'resource'>): Promise<void> {
+    const { logicalId } = wanted.context;
+    try {
+      this.applied.set(logicalId, { ...wanted, resource: await this.createOrUpdate(provider, wanted) });
+    } catch (error) {
+      // It is between two templates, so the next deploy must update it whichever it brings.
+      if (error instanceof DeployStopped && error.nested)
+        this.applied.set(logicalId, { ...wanted, properties: {}, resource: error.nested });
+      throw error;
+    }
+  }
+
+  async rollBack(): Promise<void> {
+    for (const action of this.undo.reverse()) await action();
+  }
+
+  async removeLeftover(): Promise<void> {
+    for (const { context, definition, resource } of this.leftover.reverse()) {
+      const replacement = this.applied.get(context.logicalId);
+      const policy = replacement ? replacement.definition.UpdateReplacePolicy : definition.DeletionPolicy;
+      if (!policy?.startsWith('Retain')) await resource.remove?.();
+    }
+  }
+
+  private async createOrUpdate(provider: Provider, wanted: Omit<DeployedResource, 'resource'>) {
+    const { definition, properties, context } = wanted;
+    const existing = this.before.filter((each) => each.context.logicalId === context.logicalId);
+    if (existing.some((each) => each.definition.Type !== definition.Type))
+      throw new Error('The type of a resource cannot change.');
+    const old = existing.find((each) =>
+      (provider.replacedOn ?? []).every((key) => isDeepStrictEqual(properties[key], each.properties[key])),
+    );
+    if (!old) {
+      const created = await provider.create(properties, context);
+      if (definition.DeletionPolicy !== 'Retain') this.undo.push(() => created.remove?.());
+      return created;
+    }
+    if (!isDeepStrictEqual(properties, old.properties)) {
+      this.undo.push(() => old.resource.update?.(old.properties, old.context));
+      await old.resource.update?.(properties, context);
+    }
+    return old.resource;
+  }
+}
+
+export function contextFor({ name, assets }: StackArtifact, logicalId: string): ResourceContext {
+  return {
+    stackName: name,
+    logicalId,
+    assets,
+    generateName: (maxLength) => `${`${name}-${logicalId}`.slice(0, maxLength - 13)}-${randomBytes(6).toString('hex')}`,
+  };
+}
