@@ -7,7 +7,7 @@ export default defineRoutes({
     customer: 'string',
   },
   routes: [
-    { name: 'audit', when: { type: { prefix: 'order.' } }, to: 'audit', continue: true },
+    { name: 'audit', when: { type: { prefix: 'order.' } }, to: 'audit', tap: true },
     { name: 'large', when: { type: 'order.placed', amount: { gte: 10_000 } }, to: 'review' },
     { name: 'trial', when: { type: 'order.placed', customer: { regex: '^trial-[0-9]+$' } }, to: 'sandbox' },
     { name: 'placed', when: { type: 'order.placed' }, to: 'fulfilment' },

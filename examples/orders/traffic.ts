@@ -25,6 +25,7 @@ export const TRAFFIC: readonly Kind[] = [
   orders('a ping (dropped)', 10, { type: 'system.ping' }),
   orders('a quote in a header', 2, { type: 'order.shipped', note: 'say "hi"' }, 'audit', 'ledger'),
   orders('an unknown type', 4, { type: 'invoice.issued' }, 'unmatched'),
+  orders('a renamed type', 3, { type: 'order.created' }, 'audit', 'unmatched'),
   orders('a number for a type', 1, { type: 7 }, 'unmatched'),
   orders('no headers at all', 2, {}, 'unmatched'),
   tracking('a scan', 50, { type: 'parcel.scanned', hoursLate: 0 }, 'timeline'),

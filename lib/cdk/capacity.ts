@@ -11,7 +11,7 @@ const STACK_OUTPUTS = 200;
 /** With its own queue and no alarms, a destination still takes three resources. */
 export const MAX_DESTINATIONS = 160;
 export const SPLIT_ADVICE =
-  'A stack holds a router with 58 destinations at most. Give the router a stack of its own, or split the table across routers in several stacks, each marking the routes of the others external.';
+  'A stack holds a router with 58 destinations at most. Give the router a stack of its own, or split the table across routers in several stacks, each marking the routes of the others external, in the same order and with the same continue. See "Splitting a table" in docs/changing-rules.md.';
 
 export function capacityProblems(scope: Construct, topic: ITopic): string[] {
   const stack = Stack.of(scope);

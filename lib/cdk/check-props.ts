@@ -61,11 +61,10 @@ export function unknownDestination(scope: Construct, name: string, names: readon
   fail(scope, `No route goes to ${quote(name)}. ${suggestion(name, names)}`);
 }
 
-export function warnOfDeadRoutes(scope: Construct, { routes }: Plan): void {
-  for (const { route: name, why } of routes.filter(({ path }) => path === 'dead').slice(0, MAX_WARNINGS)) {
-    Annotations.of(scope).addWarningV2(
-      `sns-router:deadRoute:${name.replace(/[^\w.-]/g, '_')}`,
-      `Route ${quote(name)} can never match. ${why}`,
-    );
-  }
+export function warnOfRoutes(scope: Construct, { routes, externalOverlaps }: Plan): void {
+  const warn = (kind: string, route: string, text: string): void =>
+    Annotations.of(scope).addWarningV2(`sns-router:${kind}:${route.replace(/[^\w.-]/g, '_')}`, text);
+  for (const { route, why } of routes.filter(({ path }) => path === 'dead').slice(0, MAX_WARNINGS))
+    warn('deadRoute', route, `Route ${quote(route)} can never match. ${why}`);
+  for (const { route, warning } of externalOverlaps.slice(0, MAX_WARNINGS)) warn('externalOverlap', route, warning);
 }

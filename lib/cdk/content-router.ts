@@ -12,7 +12,7 @@ import { quote } from '../util/text';
 import { addOrWarn, fail } from './access';
 import { addRouterAlarms, isSameEnvironment, type RouterParts } from './alarms';
 import { capacityProblems } from './capacity';
-import { checkProps, unknownDestination, warnOfDeadRoutes } from './check-props';
+import { checkProps, unknownDestination, warnOfRoutes } from './check-props';
 import { addDashboard } from './dashboard';
 import { countMetric } from './metrics';
 import type { ContentRouterProps } from './props';
@@ -37,7 +37,7 @@ export class ContentRouter extends Construct {
     this.topic = props.topic ?? this.newTopic(props);
     const { topic, routerName } = this;
     const plan = compile(table, { fifo: topic.fifo, safetyNet });
-    warnOfDeadRoutes(this, plan);
+    warnOfRoutes(this, plan);
 
     const defaults = { encryptionKey, removalPolicy };
     const options = new Map(Object.entries(props.destinations ?? {}));

@@ -13,7 +13,7 @@ import type { Headers, Match, RouteTable } from '../routes/types';
 
 export interface Step {
   readonly route: string;
-  readonly result: 'matched' | 'continued' | 'failed' | 'test-failed';
+  readonly result: 'matched' | 'continued' | 'tapped' | 'failed' | 'test-failed';
   /** The conditions that did not hold. Of several alternatives, those of the closest. */
   readonly failed: readonly Failure[];
 }
@@ -51,7 +51,7 @@ export function explainer(routes: RouteTable, plan: Plan, limit: number): (envel
     const visible = visibility === 'yes';
     const attributes = fromEnvelopeAttributes(envelope.MessageAttributes);
     const matches = (policy: FilterPolicy | undefined): boolean =>
-      visible && !!policy && matchesFilterPolicy(policy, attributes);
+      !!policy && (Object.keys(policy).length === 0 || (visible && matchesFilterPolicy(policy, attributes)));
     const match: Match = malformed
       ? { outcome: 'unmatched', routes: [], to: [], reason: malformed }
       : routes.match(headers);
@@ -90,7 +90,7 @@ function stepsOf(rules: readonly Rule[], headers: Given, match: Match, limiter: 
     .takeBy('steps', tried, ({ name }) => Number(!matched.has(name)))
     .map((rule): Step => {
       if (matched.has(rule.name))
-        return { route: rule.name, result: rule.continues ? 'continued' : 'matched', failed: [] };
+        return { route: rule.name, result: rule.tap ? 'tapped' : rule.continues ? 'continued' : 'matched', failed: [] };
       const failed = failuresOf(rule, headers);
       return { route: rule.name, result: failed.length > 0 ? 'failed' : 'test-failed', failed };
     });

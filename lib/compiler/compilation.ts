@@ -65,7 +65,10 @@ export function buildCompilation(table: Table, { fifo = false } = {}): Compilati
 export function complementOf({ space, terms, destinations, reaches }: Compilation): Cover {
   const { budget, diagrams } = space;
   const targets = budget.attempt(STEPS_PER_COMPLEMENT, () => {
-    const delivered = diagrams.union([...destinations.values()].map(({ messages }) => messages));
+    const covered = diagrams.union([...destinations.values()].map(({ messages }) => messages));
+    // A tap's copy settles nothing: the router Lambda may still have to park the message, or count its drop.
+    const routed = reaches.flatMap(({ rule, certain }) => (rule.outcome === 'routed' && !rule.tap ? certain : []));
+    const delivered = reaches.some(({ rule }) => rule.tap) ? diagrams.and(covered, diagrams.union(routed)) : covered;
     const required = diagrams.union(
       reaches.flatMap(({ rule, possible }) =>
         rule.test

@@ -3,6 +3,7 @@
 import type { FilterPolicy } from '../filter/match';
 import type { Table } from '../routes/table';
 import { buildCompilation, type Compilation, complementOf } from './compilation';
+import { type ExternalOverlap, externalOverlaps } from './external-overlaps';
 import { type RoutePath, routePaths } from './paths';
 
 export interface SubscriptionPlan {
@@ -16,6 +17,7 @@ export interface Plan {
   readonly destinations: ReadonlyMap<string, SubscriptionPlan>;
   /** For each route, in order: who handles it and why, or that it is dead. */
   readonly routes: readonly RoutePath[];
+  readonly externalOverlaps: readonly ExternalOverlap[];
   /** Whether some well-formed message waits for the router Lambda to deliver it. */
   readonly hasLambdaRoutes: boolean;
   /** The fallback subscription. With the safety net it has no filter. Without, its policy is the complement. */
@@ -33,5 +35,5 @@ export function planOf(compilation: Compilation, safetyNet: boolean): Plan {
   const routes = routePaths(compilation);
   const delivering = routes.filter((_, at) => table.rules[at]?.outcome === 'routed');
   const hasLambdaRoutes = delivering.some(({ path }) => path !== 'native' && path !== 'dead');
-  return { table, destinations, routes, hasLambdaRoutes, fallback };
+  return { table, destinations, routes, hasLambdaRoutes, fallback, externalOverlaps: externalOverlaps(compilation) };
 }

@@ -20,6 +20,8 @@ export interface Job {
   readonly actions: readonly Action[];
   /** The destinations that have the message without any of these actions. */
   readonly delivered: readonly string[];
+  /** The message is for a subscription outside the router, and the actions serve only its taps. */
+  readonly external?: boolean;
 }
 
 export function destinationsIn({ actions }: Job): string[] {

@@ -6,7 +6,7 @@ import { fromEnveloped, fromRaw, type ReceivedMessage, type SnsMessage } from '.
 import type { Delivery } from '../formats/settings';
 import { tableOf } from '../routes/define';
 import { reason } from '../routes/match';
-import { messageReader } from '../routes/read-message';
+import { messageReader, type Reading } from '../routes/read-message';
 import type { RouteTable } from '../routes/types';
 import { type Action, type Job, parkJob } from './action';
 import type { SnsHistory } from './history';
@@ -17,19 +17,34 @@ export type Decide = (message: SnsMessage, history: SnsHistory) => Job | undefin
 const NOT_FROM_SNS = reason('not-from-sns', 'it reached the fallback queue without an SNS envelope');
 
 export function decider(routes: RouteTable, deliveries: ReadonlyMap<string, Delivery>): Decide {
-  const read = messageReader(tableOf(routes).headers);
+  const { headers, rules } = tableOf(routes);
+  const read = messageReader(headers);
+  const taps = [...new Set(rules.flatMap(({ tap, to }) => (tap ? to : [])))];
+
+  /** The table says nothing of a malformed message, and filters may do anything with it. A tap with none has it. */
+  function parkMalformed(message: SnsMessage, reading: Reading, why: string, history: SnsHistory): Job {
+    const { envelope } = message;
+    const delivered = taps.filter(
+      (name) =>
+        history.delivered(name, { ...reading, visibility: 'no' }, envelope.Timestamp) === 'yes' &&
+        !(deliveries.get(name)?.raw && rawRefusal(envelope, reading.attributeCount)),
+    );
+    return { ...parkJob(message, why), delivered };
+  }
 
   return (message, history) => {
     const { envelope } = message;
     const reading = read(envelope);
-    if (reading.malformed) return parkJob(message, reading.malformed);
+    if (reading.malformed) return parkMalformed(message, reading, reading.malformed, history);
     const match = routes.match(reading.values);
-    if (match.outcome === 'unmatched') return parkJob(message, match.reason);
-    if (match.outcome === 'dropped') return { message, actions: [{ kind: 'drop', message }], delivered: [] };
 
     const anyRaw = match.to.some((name) => deliveries.get(name)?.raw);
     const refusal = anyRaw ? rawRefusal(envelope, reading.attributeCount) : undefined;
-    const actions: Action[] = refusal ? [{ kind: 'park', message, reason: refusal }] : [];
+    const why = match.reason ?? refusal;
+    const actions: Action[] = [];
+    if (why) actions.push({ kind: 'park', message, reason: why });
+    else if (match.outcome === 'dropped') actions.push({ kind: 'drop', message });
+    // Whatever the outcome, there may be taps to deliver to.
     const delivered: string[] = [];
     for (const destination of match.to) {
       if (refusal && deliveries.get(destination)?.raw) continue;
@@ -40,7 +55,7 @@ export function decider(routes: RouteTable, deliveries: ReadonlyMap<string, Deli
         actions.push({ kind: 'deliver', message, destination, repeat: bySns === 'maybe', rescue });
       }
     }
-    return actions.length > 0 ? { message, actions, delivered } : undefined;
+    return actions.length > 0 ? { message, actions, delivered, external: match.outcome === 'external' } : undefined;
   };
 }
 

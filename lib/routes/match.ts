@@ -18,8 +18,8 @@ export function reason(code: ReasonCode, detail: string): string {
   return `${code}: ${detail}`;
 }
 
-const NONE: readonly string[] = Object.freeze([]);
-const NO_ROUTE = unmatched(reason('no-route', 'no route matches these headers'));
+const NO_ROUTE_REASON = reason('no-route', 'no route matches these headers');
+const NO_ROUTE = unmatched(NO_ROUTE_REASON);
 
 export function tableMatcher(table: Table): (headers: Headers) => Match {
   const index = new RuleIndex(table);
@@ -61,7 +61,8 @@ function settle(table: Table, found: readonly number[], values: Values): Match {
       if (rule.test && !passes(rule.test, table, values)) continue;
     } catch (error) {
       const cause = error instanceof Error ? printable(error.message.slice(0, 200)) : quote(error);
-      return unmatched(reason('test-threw', `the test of route ${quote(rule.name)} threw: ${cause}`));
+      const taps = matched.filter(({ tap }) => tap);
+      return unmatched(reason('test-threw', `the test of route ${quote(rule.name)} threw: ${cause}`), taps);
     }
     matched.push(rule);
     if (!rule.continues) break;
@@ -79,17 +80,20 @@ function passes(test: NonNullable<Rule['test']>, table: Table, values: Values): 
   return Boolean(result);
 }
 
-/** A message that some route delivered is routed, even if a later one drops it. */
+/** Taps have no say. Of the others, a delivery outranks an external route, and either outranks a later drop. */
 function matchOf(matched: readonly Rule[]): Match {
-  const [first] = matched;
-  if (!first) return NO_ROUTE;
-  return Object.freeze({
-    outcome: first.outcome,
-    routes: Object.freeze(matched.map((rule) => rule.name)),
-    to: Object.freeze([...new Set(matched.flatMap((rule) => rule.to))]),
-  });
+  const deciding = matched.find(({ tap, outcome }) => !tap && outcome === 'routed') ?? matched.find(({ tap }) => !tap);
+  if (!deciding) return unmatched(NO_ROUTE_REASON, matched);
+  return Object.freeze({ outcome: deciding.outcome, ...namesOf(matched) });
 }
 
-function unmatched(why: string): Match {
-  return Object.freeze({ outcome: 'unmatched', routes: NONE, to: NONE, reason: why });
+function unmatched(why: string, taps: readonly Rule[] = []): Match {
+  return Object.freeze({ outcome: 'unmatched', ...namesOf(taps), reason: why });
+}
+
+function namesOf(rules: readonly Rule[]): Pick<Match, 'routes' | 'to'> {
+  return {
+    routes: Object.freeze(rules.map((rule) => rule.name)),
+    to: Object.freeze([...new Set(rules.flatMap((rule) => rule.to))]),
+  };
 }

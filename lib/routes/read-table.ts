@@ -9,6 +9,7 @@ import { type Declared, findHeader, readValue, readWhen } from './read-condition
 import { attributeField, type Field, type Rule, TABLE_LIMITS, type Table } from './table';
 
 const OUTCOMES = { to: 'routed', drop: 'dropped', external: 'external' } as const;
+const ROUTE_KEYS = ['name', 'when', 'to', 'drop', 'external', 'continue', 'tap', 'test', 'description'];
 
 export function readTable(definition: unknown): Table {
   const location: Location = new Location();
@@ -91,9 +92,7 @@ function readTypeHeader(name: unknown, declared: Declared, location: Location): 
 }
 
 function readRules(routes: unknown, declared: Declared, location: Location): Rule[] {
-  if (!Array.isArray(routes) || routes.length === 0) {
-    return location.report(`Expected a list of one or more routes, not ${quote(routes)}. Add a route.`) ?? [];
-  }
+  if (!Array.isArray(routes)) return location.report(`Expected a list of routes, not ${quote(routes)}.`) ?? [];
   if (routes.length > TABLE_LIMITS.routes) {
     location.refuse(
       `There are ${routes.length} routes, and the limit is ${TABLE_LIMITS.routes}. Merge routes with the same outcome, or split them across several routers.`,
@@ -114,7 +113,7 @@ function readRules(routes: unknown, declared: Declared, location: Location): Rul
 }
 
 function readRule(route: Readonly<Record<string, unknown>>, declared: Declared, location: Location): Rule {
-  location.reportUnknownKeys(route, ['name', 'when', 'to', 'drop', 'external', 'continue', 'test']);
+  location.reportUnknownKeys(route, ROUTE_KEYS);
   const clauses = readWhen(route.when, declared, location.at('when'));
 
   const given = (['to', 'drop', 'external'] as const).filter((key) => route[key] !== undefined);
@@ -131,16 +130,38 @@ function readRule(route: Readonly<Record<string, unknown>>, declared: Declared, 
     location.at('to').report('The list is empty. Name a destination, or use drop: true.');
   }
 
-  if (route.continue !== undefined && typeof route.continue !== 'boolean') {
-    location.at('continue').report(`continue takes true or false, not ${quote(route.continue)}.`);
-  } else if (route.continue && key !== 'to') {
-    location.at('continue').report('Only a route with to can continue. Remove continue.');
-  }
+  const flow = readFlow(route, key, location);
   if (route.test !== undefined && typeof route.test !== 'function') {
     location.at('test').report('test must be a function, so it needs a TypeScript or JavaScript table.');
   }
   const test = route.test as Rule['test'];
-  return { name: String(route.name), clauses, outcome: OUTCOMES[key], to, continues: route.continue === true, test };
+  const description = readDescription(route.description, location.at('description'));
+  return { name: String(route.name), clauses, outcome: OUTCOMES[key], to, ...flow, test, description };
+}
+
+function readFlow(
+  route: Readonly<Record<string, unknown>>,
+  outcome: keyof typeof OUTCOMES,
+  location: Location,
+): Pick<Rule, 'continues' | 'tap' | 'exclusive'> {
+  const [continues, tap = false] = ['continue', 'tap'].map((key) => {
+    const value = route[key];
+    if (value === undefined || typeof value === 'boolean') return value;
+    return location.at(key).report(`${key} takes true or false, not ${quote(value)}.`);
+  });
+  if (continues && outcome === 'drop') location.at('continue').report('A drop cannot continue. Remove continue.');
+  if (tap && outcome !== 'to') {
+    location.at('tap').report('Only a route with to can be a tap. Remove tap, or the whole route.');
+  } else if (tap && continues !== undefined) {
+    location.at('continue').report('A tap always goes on, and never counts as a match. Remove continue, or tap.');
+  }
+  return { continues: tap || continues === true, tap, exclusive: continues === false };
+}
+
+function readDescription(text: unknown, location: Location): string | undefined {
+  const max = TABLE_LIMITS.descriptionLength;
+  if (text === undefined || (typeof text === 'string' && text.length <= max)) return text;
+  return location.report(`Expected text of up to ${max} characters, not ${quote(text)}.`);
 }
 
 function readDestinations(to: unknown, location: Location): string[] {

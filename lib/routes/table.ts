@@ -46,7 +46,13 @@ export interface Rule {
   readonly clauses: readonly Clause[];
   readonly outcome: 'routed' | 'dropped' | 'external';
   readonly to: readonly string[];
+  /** Whether later rules are tried. It is true of every tap. */
   readonly continues: boolean;
+  /** It delivers a copy, and has no say in the message's outcome. */
+  readonly tap: boolean;
+  /** The table says `continue: false`, so it is meant to keep its messages from later rules. */
+  readonly exclusive: boolean;
+  readonly description?: string;
   readonly test?: (headers: Headers) => unknown;
 }
 
@@ -65,6 +71,7 @@ export const TABLE_LIMITS = {
   terms: 500_000,
   patternLength: 1_000,
   routeNameLength: 256,
+  descriptionLength: 1_000,
 } as const;
 
 /** In alphabetical order, so that nothing built from them depends on the order of the routes. */

@@ -59,18 +59,42 @@ export type When<H extends HeaderDeclarations = HeaderDeclarations> = AllOf<H> |
 export type Route<H extends HeaderDeclarations = HeaderDeclarations> = {
   readonly name: string;
   readonly when: When<H>;
+  /** For people, such as who owns the route. It has no effect on routing. */
+  readonly description?: string;
   /** Run by the router Lambda where `when` holds. It must be pure and synchronous. */
   test?(headers: HeaderValues<H>): boolean;
 } & (
   | {
       readonly to: string | readonly string[];
-      /** Deliver, and go on to the next routes. */
+      /** Deliver, and go on to the next routes. It counts as a match: for a mere copy, use `tap`. */
       readonly continue?: boolean;
+      readonly tap?: false;
       readonly drop?: never;
       readonly external?: never;
     }
-  | { readonly drop: true; readonly to?: never; readonly continue?: never; readonly external?: never }
-  | { readonly external: true; readonly to?: never; readonly continue?: never; readonly drop?: never }
+  | {
+      readonly to: string | readonly string[];
+      /** Deliver a copy, and go on. It does not count as a match, so a message that only taps take is unmatched. */
+      readonly tap: boolean;
+      readonly continue?: never;
+      readonly drop?: never;
+      readonly external?: never;
+    }
+  | {
+      readonly external: true;
+      /** `true` lets later routes have its messages too. `false` says that they are meant not to. */
+      readonly continue?: boolean;
+      readonly to?: never;
+      readonly tap?: never;
+      readonly drop?: never;
+    }
+  | {
+      readonly drop: true;
+      readonly to?: never;
+      readonly continue?: never;
+      readonly tap?: never;
+      readonly external?: never;
+    }
 );
 
 export interface Example<H extends HeaderDeclarations = HeaderDeclarations> {
@@ -91,8 +115,9 @@ export interface RouteDefinition<H extends HeaderDeclarations = HeaderDeclaratio
 }
 
 export type Match = {
-  /** The routes that matched, in table order. */
+  /** The routes that matched, in table order, taps included. */
   readonly routes: readonly string[];
+  /** Where the outcome is not `routed`, these are the destinations of taps. */
   readonly to: readonly string[];
 } & (
   | { readonly outcome: 'routed' | 'dropped' | 'external'; readonly reason?: undefined }

@@ -12,7 +12,15 @@ const table = (routes, type = 'string') => ({ headers: { type, amount: 'number',
 const route = (name, when, more = {}) => ({ name, when, to: name, ...more });
 
 it('gives only samples that do what it says, and calls nothing dead or unmatched that a random message reaches', () => {
-  const seen = { routes: 0, dead: 0, overlaps: 0, unmatchedValues: 0, absentHeaders: 0 };
+  const seen = {
+    routes: 0,
+    dead: 0,
+    overlaps: 0,
+    unmatchedValues: 0,
+    absentHeaders: 0,
+    soleMatches: 0,
+    externalOverlaps: 0,
+  };
   fc.assert(
     fc.property(
       randomDefinition(),
@@ -33,6 +41,18 @@ it('gives only samples that do what it says, and calls nothing dead or unmatched
           },
           unmatchedValues: ({ header, value }, sample, { outcome }) =>
             expect([sample[header], outcome]).toEqual([value, 'unmatched']),
+          soleMatches: ({ route }, sample, { routes }) => {
+            expect(routes).toContain(route);
+            for (const name of routes) {
+              const { continue: goesOn, tap } = definition.routes[position(name)];
+              expect(goesOn || tap).toBe(true);
+            }
+            expect(definition.headers.type.values ?? []).not.toContain(sample.type);
+          },
+          externalOverlaps: ({ route, takesFrom: [later] }, sample, { routes }) => {
+            expect([routes.at(-1), whenHolds(whenOf(later), sample)]).toEqual([route, true]);
+            expect(definition.routes[position(route)]).not.toHaveProperty('continue');
+          },
           absentHeaders: ({ route, header }, sample, { routes }) => {
             expect(sample).not.toHaveProperty(header);
             expect(routes).not.toContain(route);
@@ -53,15 +73,17 @@ it('gives only samples that do what it says, and calls nothing dead or unmatched
         const dead = findings.dead.map(({ route }) => route);
         const never = findings.unmatchedValues.filter(({ always }) => always).map(({ value }) => value);
         for (const headers of messages) {
-          const { routes } = firstMatch(definition, headers);
+          const { routes, outcome } = firstMatch(definition, headers);
           expect(routes.filter((name) => dead.includes(name))).toEqual([]);
-          if (routes.length > 0) expect(never).not.toContain(headers.type);
+          if (outcome !== 'unmatched') expect(never).not.toContain(headers.type);
         }
       },
     ),
     { seed: 2, numRuns: scaled(250), endOnFailure: true },
   );
-  for (const count of Object.values(seen)) expect(count).toBeGreaterThan(scaled(50));
+  const { externalOverlaps, soleMatches, ...common } = seen;
+  for (const count of Object.values(common)) expect(count).toBeGreaterThan(scaled(50));
+  expect(Math.min(externalOverlaps, soleMatches)).toBeGreaterThan(scaled(10));
 });
 
 it('names all the routes that together shadow a dead one', () => {

@@ -16,7 +16,7 @@ const route = (name, when, more = {}) => ({ name, when, to: name, ...more });
 
 function placesOf(definition, headers) {
   const { outcome, to } = firstMatch(definition, headers);
-  return outcome === 'routed' ? to : [`(${outcome})`];
+  return outcome === 'routed' ? to : [...to, `(${outcome})`];
 }
 
 function moveOf(before, after, headers) {

@@ -23,7 +23,7 @@ it('names the winning route, the condition that failed for each earlier one, and
   ).toBe(`A message with type "order.placed", amount 40, customer "trial-7" goes to audit, sandbox (routes audit, trial).
 
 Routes, in order
-  audit  MATCHES, and continues
+  audit  takes a copy, which is not a match
   large  no: amount is 40, and it needs {"gte":10000}
   trial  MATCHES
 

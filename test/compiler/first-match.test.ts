@@ -89,7 +89,9 @@ it('matches as the loop does where the index is deep', () => {
   fc.assert(
     fc.property(randomDefinition({ routes: 120 }), messages, (given, sample) => {
       // Most routes continue, or the first few would take every message.
-      const routes = given.routes.map((route, at) => (route.to && at % 9 ? { ...route, continue: true } : route));
+      const routes = given.routes.map((route, at) =>
+        route.to && !route.tap && at % 9 ? { ...route, continue: true } : route,
+      );
       const definition = { ...given, routes: routes.filter((route, at) => route.to || at > 80 || at === 0) };
       const table = defineRoutes(definition);
       for (const headers of sample) expect(table.match(headers)).toMatchObject(firstMatch(definition, headers));

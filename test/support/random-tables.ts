@@ -48,8 +48,10 @@ const to = fc.oneof({ arbitrary: pick(DESTINATIONS), weight: 3 }, fc.subarray(DE
 const outcome = fc.oneof(
   { arbitrary: fc.record({ to }), weight: 6 },
   { arbitrary: fc.record({ to, continue: fc.constant(true) }), weight: 2 },
+  { arbitrary: fc.record({ to, tap: fc.constant(true) }), weight: 2 },
   fc.constant({ drop: true }),
   fc.constant({ external: true }),
+  pick([{ external: true, continue: true }, { external: true, continue: false }]),
 );
 const overFive = (headers) => (headers.amount ?? 0) > 5;
 

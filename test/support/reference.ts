@@ -43,9 +43,10 @@ export function firstMatch(definition, headers) {
   for (const route of definition.routes) {
     if (!whenHolds(route.when, headers) || (route.test && !route.test(headers))) continue;
     matched.push(route);
-    if (!route.continue) break;
+    if (!route.continue && !route.tap) break;
   }
   const to = [...new Set(matched.flatMap((route) => route.to ?? []))];
-  const outcome = to.length > 0 ? 'routed' : !matched[0] ? 'unmatched' : matched[0].drop ? 'dropped' : 'external';
+  const some = (key) => matched.some((route) => route[key] && !route.tap);
+  const outcome = some('to') ? 'routed' : some('external') ? 'external' : some('drop') ? 'dropped' : 'unmatched';
   return { outcome, routes: matched.map((route) => route.name), to };
 }

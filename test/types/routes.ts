@@ -11,6 +11,12 @@ export const typed: RouteTable = defineRoutes({
       to: 'q',
     },
     { name: 'tested', when: {}, test: ({ amount = 0 }) => amount % 2 === 0, to: ['q', 'r'], continue: true },
+    { name: 'copy', when: {}, to: 'audit', tap: true, description: 'Kept for a year' },
+    { name: 'theirs', when: {}, external: true, continue: true },
+    // @ts-expect-error a tap always goes on
+    { name: 'i', when: {}, to: 'q', tap: true, continue: true },
+    // @ts-expect-error a tap needs a destination
+    { name: 'j', when: {}, external: true, tap: true },
     // @ts-expect-error a misspelt header
     { name: 'a', when: { amonut: 1 }, to: 'q' },
     // @ts-expect-error a misspelt header beside a good one

@@ -10,6 +10,7 @@ import { failedExamples } from '../../routes/examples';
 import { ListLimiter } from '../list-limiter';
 import { type Cost, costPerMillion } from './cost';
 import { type Evidence, EvidenceFinder, holds } from './evidence';
+import { type HiddenLosses, soleMatchesOf, withEvidence } from './hidden-losses';
 import { type Warnings, warningsOf } from './warnings';
 
 interface DeadRoute extends Evidence {
@@ -25,13 +26,13 @@ export interface PolicyUse extends PolicyUsage {
   readonly policy: FilterPolicy | null;
 }
 
-export interface Findings extends Warnings {
+export interface Findings extends Warnings, HiddenLosses {
   /** No route is dead, and no example fails. */
   readonly ok: boolean;
   readonly counts: Readonly<Record<'routes' | 'destinations' | 'examples' | RoutePath['path'], number>>;
   readonly failedExamples: readonly string[];
   readonly dead: readonly DeadRoute[];
-  readonly routes: readonly (RoutePath & Evidence)[];
+  readonly routes: readonly (RoutePath & Evidence & { readonly description?: string })[];
   readonly policies: readonly (PolicyUse & { readonly destination: string })[];
   /** For `safetyNet: false`. */
   readonly fallback: PolicyUse;
@@ -45,10 +46,11 @@ export function checkTable(compiled: Compilation, max: number, fifo = false): Fi
   const { table, reaches } = compiled;
   const finder = new EvidenceFinder(compiled);
   const limiter = new ListLimiter(max);
-  const { routes: paths, fallback, hasLambdaRoutes } = planOf(compiled, false);
+  const { routes: paths, fallback, hasLambdaRoutes, externalOverlaps } = planOf(compiled, false);
   const failed = failedExamples(table);
   const dead = paths.filter(({ path }) => path === 'dead');
   const { complete, ...warnings } = warningsOf(finder, limiter);
+  const soleMatches = soleMatchesOf(finder, limiter);
   const policies = [...compiled.destinations].map(([destination, { policy }]) => ({ destination, ...useOf(policy) }));
   const withPath = (wanted: RoutePath['path']): number => paths.filter(({ path }) => path === wanted).length;
 
@@ -56,8 +58,12 @@ export function checkTable(compiled: Compilation, max: number, fifo = false): Fi
   const routes = limiter
     .takeBy('routes', paths, ({ fix }) => Number(!fix))
     .map((path) => {
-      const { possible } = finder.reachOf(path.route);
-      return { ...path, ...finder.evidence(possible, (_, match) => match.routes.includes(path.route)) };
+      const { rule, possible } = finder.reachOf(path.route);
+      return {
+        ...path,
+        description: rule.description,
+        ...finder.evidence(possible, (_, match) => match.routes.includes(path.route)),
+      };
     });
 
   const notes: string[] = [];
@@ -65,6 +71,7 @@ export function checkTable(compiled: Compilation, max: number, fifo = false): Fi
   if (inexact > 0)
     notes.push(`${inexact} of the routes are too complex to compare with earlier ones. They may be dead, or overlap.`);
   if (!complete) notes.push('The table is too complex to tell which known values match nothing.');
+  if (!soleMatches) notes.push('The table is too complex to tell whether a continue route hides unmatched messages.');
   const subscribed = policies.filter(({ policy }) => policy).length;
   if (subscribed > FILTER_LIMITS.policiesPerTopic) {
     notes.push(
@@ -86,6 +93,8 @@ export function checkTable(compiled: Compilation, max: number, fifo = false): Fi
     failedExamples: limiter.take('failedExamples', failed),
     dead: limiter.take('dead', dead).map((path) => deadRoute(finder, path, max)),
     ...warnings,
+    soleMatches: soleMatches ?? [],
+    externalOverlaps: limiter.take('externalOverlaps', externalOverlaps).map((each) => withEvidence(finder, each)),
     routes,
     policies: limiter.takeBy('policies', policies, ({ combinations }) => -combinations),
     fallback: useOf(fallback.policy),

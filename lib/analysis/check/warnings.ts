@@ -61,9 +61,10 @@ function overlapsOf(finder: EvidenceFinder, limiter: ListLimiter): Overlap[] {
   return overlaps;
 }
 
-/** Known values that no route takes. Of the type header, also those that routes take only with certain other headers. */
+/** Known values that no route but a tap takes. Of the type header, also those that routes take only with certain other headers. */
 function unmatchedValuesOf(finder: EvidenceFinder, limiter: ListLimiter): UnmatchedValue[] | undefined {
-  const { space, table, reaches } = finder.compiled;
+  const { space, table } = finder.compiled;
+  const reaches = finder.compiled.reaches.filter(({ rule }) => !rule.tap);
   const { diagrams, budget } = space;
   const axes = space.axes.filter(({ header }) => header.known.length > 0);
   if (axes.length === 0) return [];

@@ -11,7 +11,7 @@ import { axisName, type MixedSpace } from '../mixed-space';
 const UNMATCHED = '(unmatched)';
 
 export function placesOf({ outcome, to }: Match): readonly string[] {
-  return outcome === 'routed' ? to : [`(${outcome})`];
+  return outcome === 'routed' ? to : [...to, `(${outcome})`];
 }
 
 /** Whether a message there is in a queue of the router's. */
@@ -36,9 +36,9 @@ export function mixedRules({ headers, rules }: Table): Rule[] {
 }
 
 /** All that a mixed rule does, without its name. */
-export function signature({ clauses, outcome, to, continues }: Rule): string {
+export function signature({ clauses, outcome, to, continues, tap }: Rule): string {
   const sorted = clauses.map((clause) => [...clause].sort(([a], [b]) => (a < b ? -1 : 1)));
-  return JSON.stringify([sorted, outcome, to.toSorted(), continues]);
+  return JSON.stringify([sorted, outcome, to.toSorted(), continues, tap]);
 }
 
 /** The messages of each place. They are right except in `uncertain`, where the step budget ran out. */
@@ -51,17 +51,16 @@ export function placeSets(mixed: MixedSpace, table: Table, reaches: readonly Rea
   const { diagrams } = mixed.space;
   const wellFormed = mixed.wellFormed(table.headers);
   const parts = new Map<string, MessageSet[]>();
-  for (const { rule, possible } of reaches) {
-    for (const place of rule.outcome === 'routed' ? rule.to : [`(${rule.outcome})`]) append(parts, place, possible);
-  }
-  const routed = diagrams.union(reaches.flatMap(({ rule, possible }) => (rule.outcome === 'routed' ? possible : [])));
-  const sets = new Map<string, MessageSet>();
-  let matched = routed;
-  for (const [place, each] of parts) {
-    // A message that a `continue` route delivered is routed, even if a later one drops it.
-    const messages = diagrams.minus(diagrams.union(each), isQueue(place) ? NONE : routed);
-    if (!isQueue(place)) matched = diagrams.or(matched, messages);
-    sets.set(place, diagrams.and(messages, wellFormed));
+  for (const { rule, possible } of reaches) for (const name of rule.to) append(parts, name, possible);
+  const sets = new Map([...parts].map(([name, each]) => [name, diagrams.and(diagrams.union(each), wellFormed)]));
+  // Of the outcomes of the routes that a message matches, taps aside, the earliest in this list is the message's.
+  let matched = NONE;
+  for (const outcome of ['routed', 'external', 'dropped']) {
+    const messages = diagrams.union(
+      reaches.flatMap(({ rule, possible }) => (rule.outcome === outcome && !rule.tap ? possible : [])),
+    );
+    if (outcome !== 'routed') sets.set(`(${outcome})`, diagrams.and(diagrams.minus(messages, matched), wellFormed));
+    matched = diagrams.or(matched, messages);
   }
   sets.set(UNMATCHED, diagrams.minus(ALL, diagrams.and(matched, wellFormed)));
   const inexact = reaches.filter(({ exact }) => !exact);

@@ -16,6 +16,8 @@ export interface Topology {
   readonly destinations: readonly Feed[];
   readonly dropped: readonly string[];
   readonly external: readonly string[];
+  /** The routes that only take a copy. */
+  readonly taps: readonly string[];
   readonly omitted: Readonly<Record<string, number>>;
 }
 
@@ -51,6 +53,10 @@ export function topologyOf({ space, reaches, destinations, table }: Compilation,
     })),
     dropped: withOutcome('dropped'),
     external: withOutcome('external'),
+    taps: limiter.take(
+      'taps',
+      live.flatMap(({ rule }) => (rule.tap ? rule.name : [])),
+    ),
     omitted: limiter.omitted,
   };
 }

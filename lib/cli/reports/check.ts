@@ -5,7 +5,7 @@ import type { Cost, CostRange } from '../../analysis/check/cost';
 import type { Evidence } from '../../analysis/check/evidence';
 import type { Compilation } from '../../compiler/compilation';
 import { FILTER_LIMITS } from '../../filter/limits';
-import { quote } from '../../util/text';
+import { printable, quote } from '../../util/text';
 import { formatHeaderArguments } from '../header-arguments';
 import { columns } from '../output';
 import { count, describeMatch, indent, NO_SAMPLE, section } from './text';
@@ -28,6 +28,8 @@ export function checkReport(findings: Findings, { table, reaches }: Compilation)
     findings.absentHeaders,
     ({ route, header }) => `${quote(route)} does not take a message without ${header}`,
   );
+  const warnings = (list: 'soleMatches' | 'externalOverlaps'): string[] =>
+    withSamples(findings[list], ({ warning }) => warning);
   const dead = findings.dead.flatMap((each) => [
     `  ${quote(each.route)}: ${each.why}`,
     ...(each.sample ? [example(each)] : []),
@@ -46,6 +48,12 @@ export function checkReport(findings: Findings, { table, reaches }: Compilation)
     ...section('Overlaps, which the earlier route wins', overlaps, omitted.overlaps),
     ...section('Known values that match nothing', values, omitted.unmatchedValues),
     ...section('Headers under "not", which fails where the header is absent', absent, omitted.absentHeaders),
+    ...section('Warning: routes that hide unmatched messages', warnings('soleMatches'), omitted.soleMatches),
+    ...section(
+      'Warning: external routes that take from later ones',
+      warnings('externalOverlaps'),
+      omitted.externalOverlaps,
+    ),
     ...section('Routes that may be dead, as no message was found that reaches them', indent(unreached)),
     ...section('Notes', indent(findings.notes)),
     ...section('Routes that can never match', dead, omitted.dead),
@@ -56,8 +64,9 @@ export function checkReport(findings: Findings, { table, reaches }: Compilation)
 }
 
 function routeLines({ routes }: Findings): string[] {
-  const rows = routes.flatMap(({ route, path, why, fix }) => [
+  const rows = routes.flatMap(({ route, path, why, fix, description }) => [
     [route, HANDLERS[path], why],
+    ...(description ? [['', '', `Description: ${printable(description)}`]] : []),
     ...(fix ? [['', '', `To make it native: ${fix}`]] : []),
   ]);
   return columns(rows, '  ');

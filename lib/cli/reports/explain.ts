@@ -7,6 +7,7 @@ import { describeMatch, indent, section } from './text';
 const RESULTS = {
   matched: 'MATCHES',
   continued: 'MATCHES, and continues',
+  tapped: 'takes a copy, which is not a match',
   'test-failed': 'no: its test returned false',
 };
 
@@ -26,7 +27,7 @@ export function explainReport(explanation: Explanation): string[] {
 }
 
 function pathLines({ match, path }: Explanation): string[] {
-  const anyway = match.outcome === 'unmatched' ? ' anyway, because a filter policy matches' : '';
+  const anyway = path.sns.some((name) => !match.to.includes(name)) ? ' anyway, because a filter policy matches' : '';
   return [
     !path.visible &&
       "SNS's filters may not see it: it has no String or Number attribute, or one with a quote, a backslash, a control character or a custom type.",
@@ -34,7 +35,7 @@ function pathLines({ match, path }: Explanation): string[] {
     path.function.length > 0 && `The router Lambda delivers it to ${inLine(path.function)}.`,
     path.parked !== null &&
       `The router Lambda keeps it in the unmatched queue, and counts it in Unroutable (${path.parked}).`,
-    match.outcome === 'dropped' && 'The router Lambda drops it, and counts it in Dropped.',
+    match.outcome === 'dropped' && path.parked === null && 'The router Lambda drops it, and counts it in Dropped.',
     match.outcome === 'external' && 'A subscription outside this router handles it.',
     path.lostWithoutNet && 'With safetyNet: false the router Lambda might never see it.',
   ].filter((line) => line !== false);

@@ -7,11 +7,11 @@ import { count, indent } from './text';
 const ROUTES_PER_LABEL = 3;
 const MAX_NAME_LENGTH = 40;
 
-export function mermaid({ destinations, dropped, external, omitted }: Topology): string[] {
+export function mermaid({ destinations, dropped, external, taps, omitted }: Topology): string[] {
   // Ids are made up, as a destination may be called "end" or "topic".
   const queues = destinations.map((destination, at) => ({ ...destination, id: `q${at + 1}` }));
   const edge = (from: string, arrow: string, routes: readonly string[], to: string): string[] =>
-    routes.length > 0 ? [`${from} ${arrow}|"${label(routes)}"| ${to}`] : [];
+    routes.length > 0 ? [`${from} ${arrow}|"${label(routes, taps)}"| ${to}`] : [];
   const lines = [
     'topic(["SNS topic"])',
     ...queues.map(({ id, name }) => `${id}["${text(name)}"]`),
@@ -26,12 +26,14 @@ export function mermaid({ destinations, dropped, external, omitted }: Topology):
   return ['flowchart LR', ...indent(lines)];
 }
 
-function label(routes: readonly string[]): string {
+function label(routes: readonly string[], taps: readonly string[]): string {
   const short = (name: string): string => {
     const characters = [...name];
     return characters.length > MAX_NAME_LENGTH ? `${characters.slice(0, MAX_NAME_LENGTH).join('')}...` : name;
   };
-  const names = routes.slice(0, ROUTES_PER_LABEL).map((name) => text(short(name)));
+  const names = routes
+    .slice(0, ROUTES_PER_LABEL)
+    .map((name) => text(short(name)) + (taps.includes(name) ? ' (tap)' : ''));
   return names.join(', ') + (routes.length > names.length ? ' and others' : '');
 }
 

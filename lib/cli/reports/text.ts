@@ -15,8 +15,9 @@ export function omittedNote(omitted: number | undefined, prefix = '  '): string[
 
 /** "goes to ledger (route billing)". `show` writes a name. */
 export function describeMatch({ outcome, to, routes }: Match, show: (name: string) => string = String): string {
-  if (outcome === 'unmatched') return 'is unmatched';
-  const fate = { routed: `goes to ${inLine(to.map(show))}`, dropped: 'is dropped', external: 'is external' }[outcome];
+  if (routes.length === 0) return 'is unmatched';
+  const names = inLine(to.map(show));
+  const fate = outcome === 'routed' ? `goes to ${names}` : `is ${outcome}${names && `, with a copy to ${names}`}`;
   return `${fate} (${routes.length > 1 ? 'routes' : 'route'} ${inLine(routes.map(show))})`;
 }
 

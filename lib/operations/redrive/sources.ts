@@ -56,7 +56,8 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
     const type = typeOf(message, manifest.typeHeader);
     if (unreadable) return { type, stays: reason };
     const job = decide(message, NOT_BY_SNS);
-    if (!job) return { type, stays: 'external: its route is external, and that subscription may never have had it' };
+    if (!job || job.external)
+      return { type, stays: 'external: its route is external, and that subscription may never have had it' };
     // All or none: the message cannot note who got it this time, so each run would send it to them again.
     const stays = parkReason(job);
     if (stays) return { type, stays };
