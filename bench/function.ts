@@ -3,6 +3,7 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { App, Stack } from 'aws-cdk-lib';
 import type { SQSEvent, SQSRecord } from 'aws-lambda';
 import { buildSync } from 'esbuild';
@@ -27,6 +28,7 @@ export async function functionBenchmark(): Promise<Result[]> {
     Object.assign(process.env, {
       AWS_ENDPOINT_URL: runtime.endpoint,
       [ENVIRONMENT.planParameter]: deployed.resolve({ Ref: plan }),
+      [ENVIRONMENT.refreshMillis]: '500',
     });
     const asset = join(outdir, readdirSync(outdir).find((name) => name.startsWith('asset.')) ?? '', 'index.js');
 
@@ -43,20 +45,40 @@ export async function functionBenchmark(): Promise<Result[]> {
       },
       handle: () => handler(event),
     });
+    const perSecond = await callsUnderTraffic(handler, () => calls);
     return [
       ...loadTimes(asset, join(outdir, 'bare.js')),
       {
-        what: 'the function on delivered messages, beside JSON.parse',
+        what: 'the router Lambda on delivered messages, beside JSON.parse',
         value: rate.parse / rate.handle,
         unit: 'x',
         atMost: 2,
       },
-      { what: '  AWS calls after the first batch', value: calls, unit: 'calls', atMost: 0 },
+      {
+        what: '  AWS calls of one instance, at 10,000 new messages a second',
+        value: perSecond,
+        unit: '/s',
+        atMost: 2.5,
+      },
     ];
   } finally {
     await runtime.close();
     rmSync(outdir, { recursive: true, force: true });
   }
+}
+
+/** Batches of ten, each published a millisecond after the last, and handled as soon as the instance is free. */
+async function callsUnderTraffic(handler: RouterHandler, calls: () => number): Promise<number> {
+  const records = deliveredBatch().Records.slice(0, 10);
+  const [before, began, batches] = [calls(), Date.now(), 3_000];
+  for (let at = 0; at < batches; at++) {
+    if (began + at > Date.now()) await sleep(began + at - Date.now());
+    const stamp = `"Timestamp": "${new Date(began + at).toISOString()}"`;
+    await handler({
+      Records: records.map((record) => ({ ...record, body: record.body.replace(/"Timestamp": "[^"]+"/, stamp) })),
+    });
+  }
+  return ((calls() - before) * 1000) / (Date.now() - began);
 }
 
 function loadTimes(asset: string, outfile: string): Result[] {
@@ -76,7 +98,7 @@ function loadTimes(asset: string, outfile: string): Result[] {
   const pairs = times(15, () => ({ ours: load(asset), bare: load(outfile) }));
   const [ours, bare] = [Math.min(...pairs.map((pair) => pair.ours)), Math.min(...pairs.map((pair) => pair.bare))];
   return [
-    { what: "loading the function's bundle", value: ours, unit: 'ms' },
+    { what: "loading the router Lambda's bundle", value: ours, unit: 'ms' },
     { what: '  beside a bare SQS client', value: ours / bare, unit: 'x', atMost: 1.5 },
   ];
 }

@@ -8,13 +8,19 @@ import { build } from 'esbuild';
 const require = createRequire(import.meta.url);
 const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'tsc');
 
+/** What the router Lambda loads only when it needs it, each from a file of its own beside index.js. */
+const LAZY = [
+  { specifier: 're2js', in: require.resolve('re2js'), file: 'regex' },
+  { specifier: './drift/check', in: 'lib/router/drift/check.ts', file: 'drift' },
+];
+
 rmSync('dist', { recursive: true, force: true });
 execFileSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { stdio: 'inherit' });
 
 await build({
   entryPoints: [
     ...readdirSync('lambda').map((file) => ({ in: join('lambda', file), out: join(basename(file, '.ts'), 'index') })),
-    { in: require.resolve('re2js'), out: 'router/regex' },
+    ...LAZY.map((lazy) => ({ in: lazy.in, out: `router/${lazy.file}` })),
   ],
   outdir: 'dist/lambda',
   bundle: true,
@@ -25,9 +31,12 @@ await build({
   mainFields: ['module', 'main'],
   plugins: [
     {
-      // In a file of its own, the regex engine is parsed only by a function whose table has a regex.
-      name: 'external-regex-engine',
-      setup: (bundler) => bundler.onResolve({ filter: /^re2js$/ }, () => ({ path: './regex.js', external: true })),
+      name: 'lazy-files',
+      setup: (bundler) =>
+        bundler.onResolve({ filter: /./ }, ({ path, kind }) => {
+          const lazy = kind === 'require-call' && LAZY.find(({ specifier }) => specifier === path);
+          return lazy ? { path: `./${lazy.file}.js`, external: true } : undefined;
+        }),
     },
   ],
 });

@@ -19,6 +19,8 @@ export interface RouterParts {
   readonly fallback: Target;
   readonly unmatchedQueue: IQueue;
   readonly lambda: IFunction;
+  /** The scope of the drift check's resources. */
+  readonly driftCheck: Construct;
 }
 
 /** The share of its retention after which a message is near expiry: with 14 days, three and a half are left. */
@@ -86,6 +88,8 @@ export function addRouterAlarms(
   add('DeliveryFailures', onTopic('Failed', 'FailedToRedriveToDlq'), 1, 'SNS could not deliver to a subscription');
   add('FunctionErrors', parts.lambda.metricErrors(EACH_MINUTE), 1, 'the router Lambda failed');
   add('FallbackBacklog', fallbackAge, fallbackBacklog.toSeconds(), 'messages are waiting for the router Lambda');
+  alarms.add(parts.driftCheck, 'Drift', count('Drifted'), 1, 'a subscription in SNS is not as it was deployed');
+  alarms.add(parts.driftCheck, 'DriftCheck', count('DriftCheckFailed'), 1, 'subscriptions are not being checked');
   if (!parts.safetyNet) {
     const unseen = onTopic('FilteredOut-NoMessageAttributes', 'FilteredOut-InvalidAttributes');
     add('UnseenMessages', unseen, 1, 'SNS discarded messages that its filters cannot see, and the safety net is off');

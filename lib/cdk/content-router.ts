@@ -14,6 +14,7 @@ import { addRouterAlarms, isSameEnvironment, type RouterParts } from './alarms';
 import { capacityProblems } from './capacity';
 import { checkProps, unknownDestination, warnOfRoutes } from './check-props';
 import { addDashboard } from './dashboard';
+import { addDriftCheck, placeDriftCheck } from './drift-check';
 import { countMetric } from './metrics';
 import type { ContentRouterProps } from './props';
 import { queueProps, suppressDlqNag } from './queues';
@@ -59,6 +60,8 @@ export class ContentRouter extends Construct {
     suppressDlqNag(this.unmatchedQueue);
 
     const settleTime = props.settleTime ?? Duration.minutes(30);
+    const { trustLabelledAttributes = false } = props;
+    const driftCheck = placeDriftCheck(this);
     const handler = new RouterFunction(this, 'Handler', {
       routes,
       routesFile,
@@ -66,12 +69,17 @@ export class ContentRouter extends Construct {
       removalPolicy,
       settleTime,
       destinations,
-      fallbackQueue: fallback.queue,
+      topic,
+      fallback,
+      trustLabelledAttributes,
+      liveSuffix: driftCheck.parameterSuffix,
       unmatchedQueue: this.unmatchedQueue,
       hasOwnRoutes: plan.hasLambdaRoutes,
     });
     for (const [name, queue] of this.queues) this.configureCrossAccountQueue(handler, name, queue);
     orderDeploy(handler, [...destinations.values()], fallback);
+    const subscriptions = [...destinations.values(), fallback].flatMap(({ subscription }) => subscription ?? []);
+    addDriftCheck(driftCheck.scope, handler.lambda, handler.live, subscriptions);
 
     const { unmatchedQueue } = this;
     const parts: RouterParts = {
@@ -82,6 +90,7 @@ export class ContentRouter extends Construct {
       fallback,
       unmatchedQueue,
       lambda: handler.lambda,
+      driftCheck: driftCheck.scope,
     };
     if (alarms) addRouterAlarms(this, parts, props.alarmTopic, alarms === true ? {} : alarms);
     if (props.dashboard ?? true) addDashboard(this, parts);
@@ -99,6 +108,8 @@ export class ContentRouter extends Construct {
       fallbackSubscriptionDlq: fallback.deadLetterQueues[0].queueUrl,
       directory: handler.directory,
       plan: handler.plan,
+      live: handler.live,
+      ...(trustLabelledAttributes && { trustLabelledAttributes }),
       settleMillis: settleTime.toMilliseconds(),
     });
     this.node.addValidation({ validate: () => capacityProblems(this, topic) });

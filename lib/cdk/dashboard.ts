@@ -30,7 +30,7 @@ export function addDashboard(scope: Construct, parts: RouterParts): void {
     label: "${PROP('Dim.Type')}",
     ...EACH_MINUTE,
   });
-  const counts = ['Unroutable', 'Rescued', 'Dropped', 'Repeated'].map((name) =>
+  const counts = ['Unroutable', 'Rescued', 'Dropped', 'Repeated', 'Drifted'].map((name) =>
     countMetric(name, { Router }, EACH_MINUTE),
   );
 

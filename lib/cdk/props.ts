@@ -39,11 +39,18 @@ export interface ContentRouterProps {
   readonly safetyNet?: boolean;
 
   /**
-   * How long after a rule change starts SNS may still apply the old policies. It must cover the deploy itself, and
-   * the 15 minutes that SNS can take.
+   * How long SNS may go on applying an old policy after it shows the new one. AWS says up to 15 minutes. A deploy that
+   * has not reached SNS within this time raises the Drift alarm.
    * @default Duration.minutes(30)
    */
   readonly settleTime?: Duration;
+
+  /**
+   * Set it if `sns-router probe` shows that SNS's filters see a message with a labelled attribute, such as Spring's
+   * `Number.java.lang.Long`. Such a message is then not sent again, unless the label is on a declared header.
+   * @default false
+   */
+  readonly trustLabelledAttributes?: boolean;
 
   /**
    * For the queues and the log group.

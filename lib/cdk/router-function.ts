@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { Aws, Duration, Lazy, type RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { ArnPrincipal, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { type Function as LambdaFunction, RecursiveLoop } from 'aws-cdk-lib/aws-lambda';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { type CfnParameter, ParameterTier, StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
-import { PARAMETER_BYTES, writePlan } from '../formats/plan-parameter';
+import { FALLBACK, PARAMETER_BYTES, writePlan } from '../formats/plan-parameter';
 import { ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
 import { tableDigest } from '../formats/table-digest';
 import { bundleRoutes, runRoutesModule } from '../routes/routes-file';
@@ -23,7 +24,11 @@ export interface RouterFunctionProps {
   readonly settleTime: Duration;
   readonly removalPolicy: RemovalPolicy | undefined;
   readonly destinations: ReadonlyMap<string, Target>;
-  readonly fallbackQueue: IQueue;
+  readonly topic: ITopic;
+  readonly fallback: Target;
+  readonly trustLabelledAttributes: boolean;
+  /** Follows the plan parameter's name in that of the live parameter. */
+  readonly liveSuffix: string;
   readonly unmatchedQueue: IQueue;
   /** Whether some well-formed message waits for the router Lambda to be delivered. */
   readonly hasOwnRoutes: boolean;
@@ -35,17 +40,25 @@ export const FALLBACK_VISIBILITY = Duration.seconds(200);
 const DESTINATIONS_PER_PARAMETER = 12;
 /** The CDK moves whole statements out of a role's policy when it outgrows IAM's limit, but splits none. */
 const ARNS_PER_STATEMENT = 20;
+const MAX_CONCURRENCY = 16;
+/** By all instances together, at worst. Parameter Store allows an account 40. */
+const PARAMETER_READS_PER_SECOND = 32;
 
 /** The router Lambda, and the parameters that it reads. It refers to them, so a deploy updates them before it. */
 export class RouterFunction extends Construct {
   readonly lambda: LambdaFunction;
   readonly directory: readonly string[];
   readonly plan: string;
+  readonly live: string;
 
   constructor(scope: Construct, id: string, props: RouterFunctionProps) {
     super(scope, id);
-    const { fallbackQueue, unmatchedQueue } = props;
-    const destinations = [...props.destinations].map(([name, { settings }]) => ({ name, ...settings }));
+    const { topic, fallback, unmatchedQueue } = props;
+    const fallbackQueue = fallback.queue;
+    const destinations = [...props.destinations, [FALLBACK, fallback] as const].map(([name, { settings }]) => ({
+      name,
+      ...settings,
+    }));
     const planText = writePlan(destinations);
     if (planText.length > PARAMETER_BYTES) {
       fail(this, 'The names of the destinations outgrow the plan parameter. Shorten them, or split the table.');
@@ -60,6 +73,7 @@ export class RouterFunction extends Construct {
       return this.parameter(`Directory${at}`, Stack.of(this).toJsonString(entries), 'The queues of the destinations.');
     });
     this.plan = plan.parameterName;
+    this.live = this.plan + props.liveSuffix;
     this.directory = directory.map(({ parameterName }) => parameterName);
 
     const module = this.routesModule(props);
@@ -68,6 +82,7 @@ export class RouterFunction extends Construct {
       routerName: props.routerName,
       fifo: fallbackQueue.fifo,
       settleMillis: props.settleTime.toMilliseconds(),
+      trustLabelledAttributes: props.trustLabelledAttributes,
       destinations,
       definition,
       tested: definition.routes.flatMap(({ name, test }) => (test ? name : [])),
@@ -82,6 +97,10 @@ export class RouterFunction extends Construct {
       environment: {
         [ENVIRONMENT.unmatchedQueue]: unmatchedQueue.queueUrl,
         [ENVIRONMENT.planParameter]: plan.parameterName,
+        [ENVIRONMENT.liveParameter]: this.live,
+        [ENVIRONMENT.topicArn]: topic.topicArn,
+        [ENVIRONMENT.fallbackQueue]: fallbackQueue.queueUrl,
+        [ENVIRONMENT.refreshMillis]: String((1000 * MAX_CONCURRENCY) / PARAMETER_READS_PER_SECOND),
         ...(directory.length > 0 && { [ENVIRONMENT.directoryParameters]: this.directory.join(',') }),
       },
     });
@@ -103,18 +122,20 @@ export class RouterFunction extends Construct {
     for (const [action, arns] of arnsByAction)
       for (const some of chunks(arns, ARNS_PER_STATEMENT)) this.allow([action], some);
     this.allow(['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'], [fallbackQueue.queueArn]);
+    const liveArn = plan.parameterArn + props.liveSuffix;
+    this.allow(['ssm:GetParameters'], [liveArn, ...[plan, ...directory].map(({ parameterArn }) => parameterArn)]);
+    this.allow(['ssm:PutParameter'], [liveArn]);
+    // The first release's instances call this, and some start while an upgrade from it is under way.
     this.allow(['ssm:GetParameterHistory'], [plan.parameterArn]);
-    if (directory.length > 0)
-      this.allow(
-        ['ssm:GetParameters'],
-        directory.map(({ parameterArn }) => parameterArn),
-      );
+    // SNS authorizes a call about a subscription against its topic.
+    this.allow(['sns:ListSubscriptionsByTopic', 'sns:GetSubscriptionAttributes'], [topic.topicArn]);
 
     // Large batches cost less, but their window can hold a message for 20 seconds.
     const large = !props.hasOwnRoutes && !fallbackQueue.fifo;
     this.lambda.addEventSourceMapping('Source', {
       eventSourceArn: fallbackQueue.queueArn,
       reportBatchItemFailures: true,
+      maxConcurrency: MAX_CONCURRENCY,
       batchSize: large ? 1000 : 10,
       maxBatchingWindow: large ? Duration.seconds(5) : fallbackQueue.fifo ? undefined : Duration.seconds(0),
     });

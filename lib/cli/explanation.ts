@@ -5,8 +5,11 @@ import { ListLimiter } from '../analysis/list-limiter';
 import { type Envelope, fromEnvelopeAttributes, rawRefusal } from '../aws/envelope';
 import type { Plan } from '../compiler/compile';
 import { type FilterPolicy, matchesFilterPolicy } from '../filter/match';
+import { writePlan } from '../formats/plan-parameter';
 import { destinationsIn, parkReason } from '../router/action';
 import { decider } from '../router/decide';
+import { PlanHistory } from '../router/history';
+import type { Visibility } from '../routes/read-message';
 import { messageReader } from '../routes/read-message';
 import type { Rule } from '../routes/table';
 import type { Headers, Match, RouteTable } from '../routes/types';
@@ -31,6 +34,8 @@ export interface Explanation {
     readonly parked: string | null;
     /** Whether SNS's filters are certain to see the message. */
     readonly visible: boolean;
+    /** Where it is `unknown`, `sns` is what SNS does if it takes a labelled attribute for absent. */
+    readonly visibility: Visibility;
     /** Whether, with `safetyNet: false`, the router Lambda may never see a message that it has to send or park. */
     readonly lostWithoutNet: boolean;
   };
@@ -41,22 +46,27 @@ export interface Explanation {
 export function explainer(routes: RouteTable, plan: Plan, limit: number): (envelope: Envelope) => Explanation {
   const { table } = plan;
   const read = messageReader(table.headers);
-  const decide = decider(
-    routes,
-    new Map([...plan.destinations.keys()].map((name) => [name, { raw: true, fifo: false }])),
+  const destinations = [...plan.destinations].map(([name, { policy }]) => {
+    const subscription = policy && { policy, target: name, digest: name };
+    return { name, raw: true, fifo: false, subscription };
+  });
+  const decide = decider(routes, new Map(destinations.map((destination) => [destination.name, destination])));
+  const history = new PlanHistory(
+    { versions: [{ version: 1, since: 0, value: writePlan(destinations) }], live: undefined },
+    destinations,
+    0,
   );
 
   return (envelope) => {
     const { values: headers, malformed, visibility, attributeCount } = read(envelope);
     const visible = visibility === 'yes';
     const attributes = fromEnvelopeAttributes(envelope.MessageAttributes);
-    const matches = (policy: FilterPolicy | undefined): boolean =>
-      !!policy && (Object.keys(policy).length === 0 || (visible && matchesFilterPolicy(policy, attributes)));
+    const matches = (policy: FilterPolicy | undefined): boolean => !!policy && matchesFilterPolicy(policy, attributes);
     const match: Match = malformed
       ? { outcome: 'unmatched', routes: [], to: [], reason: malformed }
       : routes.match(headers);
     const selected = [...plan.destinations].flatMap(([name, { policy }]) => (matches(policy) ? name : []));
-    const job = decide({ envelope }, { delivered: (name) => (selected.includes(name) ? 'yes' : 'no') });
+    const job = decide({ envelope: { ...envelope, Timestamp: new Date().toISOString() } }, history);
     const [send, park] = job ? [destinationsIn(job), parkReason(job)] : [[]];
     const needed = send.length > 0 || park !== undefined;
 
@@ -71,7 +81,8 @@ export function explainer(routes: RouteTable, plan: Plan, limit: number): (envel
         function: send,
         parked: park ?? null,
         visible,
-        lostWithoutNet: needed && !matches(plan.fallback.policy),
+        visibility,
+        lostWithoutNet: needed && !(visible && matches(plan.fallback.policy)),
       },
       nearest:
         match.outcome === 'unmatched' ? nearestRoutes(table, headers, (each) => routes.match(each as Headers)) : [],

@@ -24,6 +24,9 @@ export interface Manifest {
   /** The plan parameter. With the settle time, it tells a redrive what SNS has already delivered. */
   readonly plan: string;
   readonly settleMillis: number;
+  /** The live parameter. A stack from the first release has none. */
+  readonly live?: string;
+  readonly trustLabelledAttributes?: boolean;
 }
 
 /** Each parameter holds a JSON object of these by destination name. */

@@ -3,7 +3,7 @@
 
 import type { FilterPolicy } from '../filter/match';
 import { asciiJson, isObject } from '../util/json';
-import type { DestinationSettings } from './settings';
+import type { DestinationSettings, Subscription } from './settings';
 
 export type PlanEntry = { readonly target: string; readonly policy: FilterPolicy } | { readonly digest: string };
 
@@ -13,12 +13,16 @@ export interface PlanVersion {
   readonly value: string;
 }
 
+/** The fallback subscription is listed among the destinations, none of whose names has brackets. */
+export const FALLBACK = '(fallback)';
 export const PARAMETER_BYTES = 8192;
 
 /** Where the policies outgrow the parameter, the largest give way to their digests. */
 export function writePlan(destinations: readonly DestinationSettings[]): string {
   const subscribed = destinations.flatMap(({ name, subscription }) => (subscription ? { name, ...subscription } : []));
-  const entries = new Map<string, PlanEntry>(subscribed.map(({ name, target, policy }) => [name, { target, policy }]));
+  const entries = new Map<string, PlanEntry>(
+    subscribed.map(({ name, target, policy, digest }) => [name, name === FALLBACK ? { digest } : { target, policy }]),
+  );
   // Parameter Store reads "{{" as the start of a reference. Outside a string, JSON has no two braces in a row.
   const text = (): string =>
     asciiJson({ v: 1, destinations: Object.fromEntries(entries) }).replace(/\{(?=\{)/g, '\\u007b');
@@ -38,4 +42,13 @@ export function readPlan(text: string): ReadonlyMap<string, PlanEntry> {
   } catch {
     return new Map();
   }
+}
+
+/** What an entry says of a destination's subscription. Only the deploy that wrote a digest knows what it stands for. */
+export function resolveEntry(
+  entry: PlanEntry,
+  own: Subscription | undefined,
+): Omit<Subscription, 'digest'> | undefined {
+  if (!('digest' in entry)) return entry;
+  return own?.digest === entry.digest ? own : undefined;
 }

@@ -10,6 +10,11 @@ export const ROUTES_MODULE = 'routes.js';
 export const ENVIRONMENT = {
   unmatchedQueue: 'UNMATCHED_QUEUE_URL',
   planParameter: 'PLAN_PARAMETER',
+  liveParameter: 'LIVE_PARAMETER',
+  topicArn: 'TOPIC_ARN',
+  fallbackQueue: 'FALLBACK_QUEUE_URL',
+  /** The least time between two reads of the parameters by one instance. */
+  refreshMillis: 'REFRESH_MILLIS',
   /** Comma-separated. */
   directoryParameters: 'DIRECTORY_PARAMETERS',
 } as const;
@@ -30,7 +35,7 @@ export interface Subscription {
 
 export interface DestinationSettings extends Delivery {
   readonly name: string;
-  /** Unread, but a replaced queue then changes the asset, and so ends the instances that know the old URL. */
+  /** As in `Subscription`. A replaced queue changes it, and so ends the instances that know the old URL. */
   readonly target?: string;
   readonly subscription?: Subscription;
 }
@@ -39,6 +44,8 @@ export interface RouterSettings {
   readonly routerName: string;
   readonly fifo: boolean;
   readonly settleMillis: number;
+  readonly trustLabelledAttributes: boolean;
+  /** With the fallback among them. */
   readonly destinations: readonly DestinationSettings[];
   readonly definition: RouteDefinition;
   /** The routes whose `test` is in the routes module. */

@@ -13,17 +13,23 @@ export interface RouterSelector {
 
 export type Directory = ReadonlyMap<string, DirectoryEntry>;
 
+export interface DeployedRouter extends Manifest {
+  /** As CloudFormation has it, such as `UPDATE_FAILED`. */
+  readonly stackStatus: string;
+}
+
 /** What `dev` deploys. */
 export const LOCAL_STACK = 'Dev';
 
 /** The router that was asked for, or else all of them. */
-export async function findRouters(aws: Aws, { stack, router }: RouterSelector): Promise<Manifest[]> {
+export async function findRouters(aws: Aws, { stack, router }: RouterSelector): Promise<DeployedRouter[]> {
   const StackName = stack || (aws.endpoint && LOCAL_STACK);
   if (!StackName) throw new Error('Name the stack with --stack, or the local runtime with --endpoint.');
   const { Stacks: [found] = [] } = await aws.cloudformation.send(new DescribeStacksCommand({ StackName }));
   const manifests = (found?.Outputs ?? [])
     .filter(({ OutputKey = '' }) => new RegExp(`${MANIFEST_OUTPUT}([0-9A-F]{8})?$`).test(OutputKey))
     .flatMap(({ OutputValue = '' }) => (OutputValue.startsWith('{') ? (JSON.parse(OutputValue) as Manifest) : []))
+    .map((manifest) => ({ ...manifest, stackStatus: found?.StackStatus ?? '' }))
     .sort((a, b) => (a.routerName < b.routerName ? -1 : 1));
   if (manifests.length === 0) {
     throw new Error(

@@ -1,6 +1,7 @@
 import { readDirectory } from '../aws/parameters';
-import type { Manifest } from '../formats/directory';
 import type { Aws } from './aws';
+import { type DriftStatus, driftStatus } from './drift';
+import type { DeployedRouter } from './find-router';
 import { describeQueue, type QueueDepth } from './queue';
 
 export type QueueStatus = { readonly url: string } & (QueueDepth | { readonly error: string });
@@ -17,9 +18,12 @@ export interface RouterStatus {
   readonly destinations: Readonly<Record<string, DestinationStatus>>;
   readonly fallback: DestinationStatus;
   readonly unmatched: QueueStatus;
+  /** After a failed deploy that was rolled back, the stack is whole again and has not `failed`. */
+  readonly stack: { readonly status: string; readonly failed: boolean };
+  readonly drift: DriftStatus;
 }
 
-export async function routerStatus(aws: Aws, manifest: Manifest): Promise<RouterStatus> {
+export async function routerStatus(aws: Aws, manifest: DeployedRouter): Promise<RouterStatus> {
   // One queue that is gone, or is another account's, must not hide the others.
   const depthOf = (url: string): Promise<QueueStatus> =>
     describeQueue(aws.sqs, url).then(
@@ -31,7 +35,8 @@ export async function routerStatus(aws: Aws, manifest: Manifest): Promise<Router
     dlq: dlq === undefined ? undefined : await depthOf(dlq),
     subscriptionDlq: await depthOf(snsDlq),
   });
-  const destinations = [...(await readDirectory(aws.ssm, manifest.directory))]
+  const directory = await readDirectory(aws.ssm, manifest.directory);
+  const destinations = [...directory]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(async ([name, { url, dlq, subscriptionDlq }]) => [name, await queuesOf(url, dlq, subscriptionDlq)] as const);
   return {
@@ -40,5 +45,7 @@ export async function routerStatus(aws: Aws, manifest: Manifest): Promise<Router
     destinations: Object.fromEntries(await Promise.all(destinations)),
     fallback: await queuesOf(manifest.fallback, manifest.fallbackDlq, manifest.fallbackSubscriptionDlq),
     unmatched: await depthOf(manifest.unmatched),
+    stack: { status: manifest.stackStatus, failed: manifest.stackStatus.endsWith('_FAILED') },
+    drift: await driftStatus(aws, manifest, directory),
   };
 }

@@ -6,7 +6,7 @@ import { fromEnveloped, fromRaw, type ReceivedMessage, type SnsMessage } from '.
 import type { Delivery } from '../formats/settings';
 import { tableOf } from '../routes/define';
 import { reason } from '../routes/match';
-import { messageReader, type Reading } from '../routes/read-message';
+import { messageReader, type ReaderOptions, type Reading } from '../routes/read-message';
 import type { RouteTable } from '../routes/types';
 import { type Action, type Job, parkJob } from './action';
 import type { SnsHistory } from './history';
@@ -16,9 +16,13 @@ export type Decide = (message: SnsMessage, history: SnsHistory) => Job | undefin
 
 const NOT_FROM_SNS = reason('not-from-sns', 'it reached the fallback queue without an SNS envelope');
 
-export function decider(routes: RouteTable, deliveries: ReadonlyMap<string, Delivery>): Decide {
+export function decider(
+  routes: RouteTable,
+  deliveries: ReadonlyMap<string, Delivery>,
+  options?: ReaderOptions,
+): Decide {
   const { headers, rules } = tableOf(routes);
-  const read = messageReader(headers);
+  const read = messageReader(headers, options);
   const taps = [...new Set(rules.flatMap(({ tap, to }) => (tap ? to : [])))];
 
   /** The table says nothing of a malformed message, and filters may do anything with it. A tap with none has it. */
@@ -51,7 +55,7 @@ export function decider(routes: RouteTable, deliveries: ReadonlyMap<string, Deli
       const bySns = history.delivered(destination, reading, envelope.Timestamp);
       if (bySns === 'yes') delivered.push(destination);
       else {
-        const rescue = reading.visibility !== 'yes';
+        const rescue = reading.visibility === 'no';
         actions.push({ kind: 'deliver', message, destination, repeat: bySns === 'maybe', rescue });
       }
     }

@@ -2,33 +2,69 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { SSMClient } from '@aws-sdk/client-ssm';
+import type { SQSEvent } from 'aws-lambda';
 import { createClient } from '../aws/clients';
 import { writeLine } from '../aws/emf';
-import { readDirectory, readPlanVersions } from '../aws/parameters';
+import { readDirectory } from '../aws/parameters';
+import { FALLBACK } from '../formats/plan-parameter';
 import { ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
 import { defineRoutes } from '../routes/define';
 import type { RouteDefinition } from '../routes/types';
-import { quote } from '../util/text';
+import { messageOf, quote } from '../util/text';
+import type { Difference } from './drift/compare';
+import { DriftReporter } from './drift/report';
+import { FreshHistory } from './fresh-history';
 import { type RouterHandler, routerHandler } from './handler';
+import { PlanReader } from './plan-reader';
 
 /** Without a limit, one connection that hangs would use up the whole invocation. */
 const TIMEOUTS = { timeoutMillis: 8_000, connectMillis: 2_000 };
+
+/** The schedule's event. It has `Records`, so that an instance from before the drift check takes it for an empty batch. */
+type RouterEvent = SQSEvent & { readonly scheduled?: boolean };
 
 /** The handler for the asset in this directory, and the environment that the construct gave it. */
 export function deployedHandler(assetDirectory: string): RouterHandler {
   const settings: RouterSettings = JSON.parse(readFileSync(join(assetDirectory, SETTINGS_FILE), 'utf8'));
   const routes = defineRoutes(withTests(settings, assetDirectory));
-  const variable = (name: string): string => process.env[name] ?? '';
-  // History reads are throttled at a few a second, and many instances can start at once.
+  const variable = (name: keyof typeof ENVIRONMENT): string => process.env[ENVIRONMENT[name]] ?? '';
+  // The account's other programs share the quota, and many instances can start at once.
   const ssm = createClient(SSMClient, { maxAttempts: 7, ...TIMEOUTS });
+  const liveParameter = variable('liveParameter');
+  const reader = new PlanReader(ssm, { ...settings, plan: variable('planParameter'), live: liveParameter });
+  const directory = (): ReturnType<typeof readDirectory> =>
+    readDirectory(ssm, variable('directoryParameters').split(',').filter(Boolean));
+  const drift = new DriftReporter(settings.routerName, writeLine);
 
-  return routerHandler(settings, routes, {
+  const route = routerHandler(settings, routes, {
     sqs: createClient(SQSClient, TIMEOUTS),
-    unmatchedUrl: variable(ENVIRONMENT.unmatchedQueue),
-    planVersions: () => readPlanVersions(ssm, variable(ENVIRONMENT.planParameter)),
-    directory: () => readDirectory(ssm, variable(ENVIRONMENT.directoryParameters).split(',')),
+    unmatchedUrl: variable('unmatchedQueue'),
+    history: new FreshHistory(reader, settings, Number(variable('refreshMillis'))),
+    directory,
     log: writeLine,
   });
+
+  async function check(): Promise<Difference[]> {
+    // In a bundle of its own, so that an instance that only routes never loads the SNS client.
+    const { checkDrift } = require('./drift/check') as typeof import('./drift/check');
+    const queueUrls = new Map([...(await directory())].map(([name, { url }]) => [name, url]));
+    queueUrls.set(FALLBACK, variable('fallbackQueue'));
+    return checkDrift({ settings, ssm, reader, topicArn: variable('topicArn'), liveParameter, queueUrls });
+  }
+
+  return async (event: RouterEvent) => {
+    if (event.scheduled) {
+      // Lambda would retry an error, perhaps beside the next check, and there must be one writer.
+      await check().then(
+        (differences) => drift.checked(differences),
+        (error) => drift.failed(messageOf(error)),
+      );
+      return { batchItemFailures: [] };
+    }
+    const response = await route(event);
+    drift.watch(reader.record);
+    return response;
+  };
 }
 
 /** Only the functions come from the module. Run here, with another environment, it may give other conditions. */

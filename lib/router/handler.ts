@@ -4,21 +4,20 @@ import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
 import { receivedOf } from '../aws/message';
 import type { DirectoryEntry } from '../formats/directory';
-import type { PlanVersion } from '../formats/plan-parameter';
 import type { RouterSettings } from '../formats/settings';
 import { tableOf } from '../routes/define';
 import type { RouteTable } from '../routes/types';
 import { destinationsIn, type Job } from './action';
 import { decideFallback, decider } from './decide';
 import { execute, executeInOrder } from './execute';
-import { PlanHistory } from './history';
+import type { FreshHistory } from './fresh-history';
 import { reporter } from './report';
 import { directoryTargets } from './targets';
 
 export interface HandlerDependencies {
   readonly sqs: SQSClient;
   readonly unmatchedUrl: string;
-  planVersions(): Promise<readonly PlanVersion[]>;
+  readonly history: Pick<FreshHistory, 'decideWith'>;
   directory(): Promise<ReadonlyMap<string, DirectoryEntry>>;
   log(line: string): void;
 }
@@ -26,19 +25,21 @@ export interface HandlerDependencies {
 export type RouterHandler = (event: SQSEvent) => Promise<SQSBatchResponse>;
 
 export function routerHandler(settings: RouterSettings, routes: RouteTable, deps: HandlerDependencies): RouterHandler {
-  const decide = decider(routes, new Map(settings.destinations.map((destination) => [destination.name, destination])));
+  const deliveries = new Map(settings.destinations.map((destination) => [destination.name, destination]));
+  const decide = decider(routes, deliveries, settings);
   const report = reporter(settings.routerName, tableOf(routes));
-  let history: PlanHistory | undefined;
   let targets = directoryTargets(deps.sqs, deps.unmatchedUrl, new Map());
 
   return async ({ Records: records }) => {
     // If the history cannot be read, this throws, and the whole batch comes back.
-    history ??= new PlanHistory(await deps.planVersions(), settings.destinations, settings.settleMillis);
-    const jobOf = new Map<SQSRecord, Job>();
-    for (const record of records) {
-      const job = decideFallback(receivedOf(record), decide, history);
-      if (job) jobOf.set(record, job);
-    }
+    const jobOf = await deps.history.decideWith((history) => {
+      const decided = new Map<SQSRecord, Job>();
+      for (const record of records) {
+        const job = decideFallback(receivedOf(record), decide, history);
+        if (job) decided.set(record, job);
+      }
+      return decided;
+    });
     if (jobOf.size === 0) return { batchItemFailures: [] };
 
     const jobs = [...jobOf.values()];

@@ -24,10 +24,18 @@ export interface Reading {
 
 export type MessageReader = (message: MessageContent) => Reading;
 
+export interface ReaderOptions {
+  /** Whether filters are known to see a message that has a labelled attribute, where that is not a declared header. */
+  readonly trustLabelledAttributes?: boolean | undefined;
+}
+
 /** No inherited properties, and quicker than an object with no prototype at all. */
 const BARE = Object.create(null);
 
-export function messageReader(fields: readonly Field[]): MessageReader {
+export function messageReader(
+  fields: readonly Field[],
+  { trustLabelledAttributes }: ReaderOptions = {},
+): MessageReader {
   const declared = new Map(fields.map((field) => [field.name, field]));
 
   return ({ MessageAttributes: attributes }) => {
@@ -44,18 +52,20 @@ export function messageReader(fields: readonly Field[]): MessageReader {
       const base = Type === 'String' || Type === 'Number' ? Type : baseType(Type);
       const field = declared.get(name);
       attributeCount++;
-      labelled ||= Type !== base;
+      const plain = Type === base;
+      labelled ||= !plain && (!trustLabelledAttributes || field !== undefined);
       if (field && base !== (field.type === 'string' ? 'String' : 'Number')) {
         malformed ??= wrongType(field, `a ${quote(Type)} attribute`);
       }
       if (base === 'String') {
         values[name] = Value;
-        broken ||= breaksFilters(Value);
-        comparable = 'yes';
+        if (plain) broken ||= breaksFilters(Value);
+        else labelled ||= breaksFilters(Value);
+        if (comparable !== 'yes') comparable = plain ? 'yes' : 'unknown';
       } else if (base === 'Number') {
         const number = exactNumber(Value);
         values[name] = number ?? Number.NaN;
-        if (comparable !== 'yes') comparable = number === undefined ? 'unknown' : 'yes';
+        if (comparable !== 'yes') comparable = plain && number !== undefined ? 'yes' : 'unknown';
         if (field && number === undefined) {
           malformed ??= reason(
             'inexact-number',

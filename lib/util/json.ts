@@ -22,3 +22,10 @@ export function tryParseJson(text: string): unknown {
     return undefined;
   }
 }
+
+/** The same text for values that differ only in the order of their keys. */
+export function canonicalJson(value: unknown): string {
+  const sorted = (object: object): object =>
+    Object.fromEntries(Object.entries(object).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return JSON.stringify(value, (_, each: unknown) => (isObject(each) ? sorted(each) : each));
+}

@@ -31,7 +31,8 @@ describe('defaults', () => {
   const template = synth();
 
   it('name each parameter after its stack and logical id, so that nothing else restarts its history', () => {
-    const parameters = ofType(template, 'SSM::Parameter');
+    const [live, ...parameters] = ofType(template, 'SSM::Parameter');
+    expect(live[1].Properties.Name).toEqual({ 'Fn::Join': ['', [{ Ref: parameters[0][0] }, '-live']] });
     expect(parameters).toHaveLength(2);
     for (const [id, { Properties }] of parameters) {
       expect(Properties.Name).toEqual({ 'Fn::Join': ['', ['/sns-router/', { Ref: 'AWS::StackName' }, `/${id}`]] });

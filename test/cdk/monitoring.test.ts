@@ -31,7 +31,7 @@ it('points each alarm at a section of the runbook, and each link in the runbook 
   )('AWS::CloudWatch::Alarm').map(
     ([, { Properties }]) => /See docs\/runbook\.md#([a-z-]+) /.exec(Properties.AlarmDescription)?.[1],
   );
-  expect(new Set(named).size).toBe(11);
+  expect(new Set(named).size).toBe(13);
   const linked = [...runbook.matchAll(/\]\(#(.+?)\)/g)].map(([, anchor]) => anchor);
   for (const section of [...named, ...linked]) expect(sections).toContain(section);
 });

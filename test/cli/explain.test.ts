@@ -65,6 +65,7 @@ it('shows that SNS still delivers a malformed message, and that the router Lambd
     function: ['audit', 'ledger'],
     parked: null,
     visible: false,
+    visibility: 'no',
     lostWithoutNet: true,
   });
 });

@@ -51,7 +51,7 @@ async function otherSns(runtime, rewrite) {
 it('tries each policy and each unrecorded shape on messages that match and that do not, and leaves nothing', async () => {
   const local = await testRuntime();
   const { status, stdout } = await runCommand(probe(local.runtime.endpoint, '--json'));
-  const { agrees, samples, uncovered, policies } = JSON.parse(stdout);
+  const { agrees, samples, uncovered, policies, questions } = JSON.parse(stdout);
   expect({ status, agrees, uncovered }).toEqual({ status: 0, agrees: true, uncovered: [] });
   const count = (wanted) => policies.filter(({ kind }) => kind === wanted).length;
   expect(['fallback', 'shape', 'control'].map(count)).toEqual([1, 4, 1]);
@@ -60,15 +60,21 @@ it('tries each policy and each unrecorded shape on messages that match and that 
     expect(predicted).toBeGreaterThan(0);
     expect(predicted === samples).toBe(kind === 'control');
   }
-  const published = local.events('published').map(headersOf);
+  expect(questions.map(({ id, delivered }) => [id, delivered])).toEqual([
+    ['labelled-bystander', true],
+    ['labelled-number', false],
+    ['labelled-string', false],
+  ]);
+  const ofSamples = (type) => local.events(type).filter(({ body }) => !questions.some(({ id }) => id === body));
+  const published = ofSamples('published').map(headersOf);
   expect(published).toHaveLength(samples);
   for (const [name, matches] of Object.entries(EXPECTED)) {
     const at = policies.findIndex((policy) => policy.name === name);
-    const arrived = local.events('enqueued').filter(({ queueName }) => queueName.endsWith(`-${at}`));
+    const arrived = ofSamples('enqueued').filter(({ queueName }) => queueName.endsWith(`-${at}`));
     expect(sorted(arrived.map(headersOf)), name).toEqual(sorted(published.filter(matches)));
     expect(policies[at].predicted, name).toBe(published.filter(matches).length);
   }
-  expect(local.events('enqueued')).toHaveLength(policies.reduce((sum, { predicted }) => sum + predicted, 0));
+  expect(ofSamples('enqueued')).toHaveLength(policies.reduce((sum, { predicted }) => sum + predicted, 0));
   expect(await leftOver(local)).toEqual([]);
 });
 

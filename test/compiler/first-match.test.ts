@@ -45,7 +45,7 @@ it.each([
         fifo,
         safetyNet: net === 'on',
       });
-      const history = new PlanHistory([{ version: 1, since: 0, value: snapshot }], destinations, 1000);
+      const history = new PlanHistory({ versions: [{ version: 1, since: 0, value: snapshot }] }, destinations, 1000);
       const fallback = plan.fallback.policy;
       const subscribed = destinations.flatMap(({ name, subscription }) =>
         subscription ? { name, ...subscription } : [],

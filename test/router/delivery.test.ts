@@ -145,7 +145,7 @@ describe('a malformed message', () => {
     await router.send({ type: text('native', 'String.label'), amount: text('5', 'Number.java.lang.Long') }, 'custom');
     expect(bodies(await router.received('untyped')).sort()).toEqual(['bare', 'binary']);
     expect(bodies(await router.received('native')).sort()).toEqual(['backslash', 'broken', 'custom', 'quote', 'tab']);
-    expect([router.count('Rescued'), router.count('Unroutable')]).toEqual([7, 0]);
+    expect(['Rescued', 'Repeated', 'Unroutable'].map((name) => router.count(name))).toEqual([6, 1, 0]);
   });
 
   it('is parked, and does not block its batch, if it is no envelope or its queue refuses it', async () => {
@@ -205,7 +205,7 @@ describe('when sends fail', () => {
 
   it('fails the batch while the plan history cannot be read', async () => {
     const router = await testRouter(TABLE);
-    router.runtime.faults.call = ({ action }) => (action === 'GetParameterHistory' ? 'lose-reply' : undefined);
+    router.runtime.faults.call = ({ action }) => (action === 'GetParameters' ? 'lose-reply' : undefined);
     await router.publish({ type: 'coded' });
     await expect
       .poll(() => router.events('invoked').filter(({ error }) => error).length, { timeout: 40_000 })

@@ -11,6 +11,7 @@ import { attributesOf, envelopeOf } from '../support/messages';
 import { DESTINATIONS, definitionOf, randomHeaders, randomRoute } from '../support/random-tables';
 import { firstMatch } from '../support/reference';
 import { testRouter } from '../support/router';
+import { scaled } from '../support/scale';
 
 const MINUTE = 60_000;
 const minutes = (min, max) => fc.noBias(fc.integer({ min: min * MINUTE, max: max * MINUTE }));
@@ -20,11 +21,15 @@ const edit = fc.record({
   at: fc.nat(9),
   route: randomRoute(),
 });
-/** A deploy writes the parameter, then the function, and then each policy takes effect after its own delay. */
+/**
+ * A deploy writes the parameter, then the router Lambda, whose old instances may live on. It may then stall,
+ * until after the next deploy. Once SNS shows the policies, each takes effect after its own delay.
+ */
 const deploy = fc.record({
   edit,
-  pause: minutes(2, 50),
+  pause: minutes(2, 70),
   functionDelay: minutes(0, 2),
+  stall: fc.oneof(fc.constant(0), fc.constant(0), minutes(0, 90)),
   lags: fc.tuple(...DESTINATIONS.map(() => minutes(0, 25))),
 });
 const message = fc.record({
@@ -40,8 +45,8 @@ const story = fc.record({
 });
 
 function releasesOf({ routes, deploys }) {
-  const releases = [{ routes, since: 0, functionAt: 0, policyAt: DESTINATIONS.map(() => 0) }];
-  for (const { edit, pause, functionDelay, lags } of deploys) {
+  const releases = [{ routes, since: 0, functionAt: 0, shownAt: 0, policyAt: DESTINATIONS.map(() => 0) }];
+  for (const { edit, pause, functionDelay, stall, lags } of deploys) {
     const last = releases.at(-1);
     const at = edit.at % last.routes.length;
     const next = {
@@ -52,26 +57,31 @@ function releasesOf({ routes, deploys }) {
       'roll back': () => (releases.at(-2) ?? last).routes,
     }[edit.kind]();
     const since = last.since + pause;
+    if (last.shownAt > since) Object.assign(last, { shownAt: Infinity, policyAt: lags.map(() => Infinity) });
+    const shownAt = since + functionDelay + stall;
     releases.push({
       routes: next,
       since,
       functionAt: since + functionDelay,
-      policyAt: lags.map((lag) => since + functionDelay + lag),
+      shownAt,
+      policyAt: lags.map((lag) => shownAt + lag),
     });
   }
   return releases.map((release) => ({ ...release, ...deploymentOf(definitionOf(release.routes)) }));
 }
 
-/** As Parameter Store has it at a time: a version for each change of the value. */
-function versionsAt(releases, time) {
-  return releases
-    .filter((release, at) => release.since <= time && release.snapshot !== releases[at - 1]?.snapshot)
-    .map(({ since, snapshot }, at) => ({ version: at + 1, since, value: snapshot }));
+/** As Parameter Store has it at a time: a version for each change of the value, and when SNS first showed each. */
+function recordAt(releases, time) {
+  const [versions, seen] = [[], new Map()];
+  for (const { since, snapshot, shownAt } of releases.filter(({ since }) => since <= time)) {
+    if (snapshot !== versions.at(-1)?.value) versions.push({ version: versions.length + 1, since, value: snapshot });
+    if (shownAt <= time && !seen.has(versions.length)) seen.set(versions.length, shownAt);
+  }
+  return { versions, live: { since: 0, checkedAt: time, seen, drift: new Map() } };
 }
 
-function* play(given, settleMillis) {
-  const releases = releasesOf(given);
-  for (const { headers, release, after, wait } of given.messages) {
+function* play({ releases, messages }, { settleMillis = 30 * MINUTE, readOnce = false, unwatched = false } = {}) {
+  for (const { headers, release, after, wait } of messages) {
     const published = releases[release % releases.length].since + after;
     const attributes = attributesOf(headers);
     const takes = (release, name) => {
@@ -84,10 +94,11 @@ function* play(given, settleMillis) {
         name,
       ),
     );
-    const running = releases.findLast(({ functionAt }) => functionAt <= published + wait);
-    // An instance reads the history once: when its version went live, or as late as now.
+    const outlives = published % 2 ? 20 * MINUTE : 0;
+    const running = releases.findLast(({ functionAt }) => functionAt + outlives <= published + wait) ?? releases[0];
+    const record = recordAt(releases, readOnce ? running.functionAt : published);
     const history = new PlanHistory(
-      versionsAt(releases, published % 2 ? running.functionAt : published + wait),
+      unwatched ? { ...record, live: undefined } : record,
       running.destinations,
       settleMillis,
     );
@@ -95,7 +106,8 @@ function* play(given, settleMillis) {
 
     const live = releases.filter(
       ({ since }, position) =>
-        since <= published + wait && (releases[position + 1]?.functionAt ?? Infinity) > published - settleMillis,
+        since <= published + wait &&
+        releases.slice(position + 1).every(({ shownAt }) => shownAt > published - settleMillis),
     );
     const same = (of) => live.every((release) => JSON.stringify(of(release)) === JSON.stringify(of(running)));
     yield {
@@ -111,11 +123,12 @@ function* play(given, settleMillis) {
   }
 }
 
-it('loses nothing over any sequence of deploys, repeats only what moved, and does lose with no settle time', () => {
-  const seen = { lostWithoutSettling: 0, repeated: 0, unchanged: 0 };
+it('loses nothing over any sequence of deploys, repeats only what moved, and does lose without any one safeguard', () => {
+  const seen = { settling: 0, freshness: 0, watching: 0, repeated: 0, unchanged: 0 };
   fc.assert(
-    fc.property(story, (given) => {
-      for (const { arrived, decision, expected, named, unchanged } of play(given, 30 * MINUTE)) {
+    fc.property(story, (drawn) => {
+      const given = { releases: releasesOf(drawn), messages: drawn.messages };
+      for (const { arrived, decision, expected, named, unchanged } of play(given)) {
         expect(arrived).toEqual(expect.arrayContaining(expected.to));
         expect(named).toEqual(expect.arrayContaining(arrived));
         expect([decision.park !== undefined, decision.dropped === true]).toEqual([
@@ -128,12 +141,16 @@ it('loses nothing over any sequence of deploys, repeats only what moved, and doe
         seen.repeated += repeats;
         seen.unchanged += Number(unchanged);
       }
-      for (const { arrived, expected } of play(given, 0))
-        seen.lostWithoutSettling += Number(expected.to.some((name) => !arrived.includes(name)));
+      const without = { settling: { settleMillis: 0 }, freshness: { readOnce: true }, watching: { unwatched: true } };
+      for (const [safeguard, options] of Object.entries(without)) {
+        if (seen[safeguard] > scaled(10)) continue;
+        for (const { arrived, expected } of play(given, options))
+          seen[safeguard] += Number(expected.to.some((name) => !arrived.includes(name)));
+      }
     }),
-    { seed: Number(process.env.SEED ?? 4), numRuns: Number(process.env.RUNS ?? 150), endOnFailure: true },
+    { seed: Number(process.env.SEED ?? 4), numRuns: Number(process.env.RUNS ?? scaled(150)), endOnFailure: true },
   );
-  expect(Math.min(...Object.values(seen))).toBeGreaterThan(10);
+  expect(Object.entries(seen).filter(([, count]) => count <= scaled(10))).toEqual([]);
 });
 
 describe('the plan parameter', () => {
@@ -144,7 +161,7 @@ describe('the plan parameter', () => {
     subscription: { policy: { type }, target: 't', digest: `${name}${type.length}` },
   });
   const delivered = (versions, own, name, type, at) =>
-    new PlanHistory(versions, own, 30 * MINUTE).delivered(
+    new PlanHistory({ versions }, own, 30 * MINUTE).delivered(
       name,
       messageReader([])({ MessageAttributes: { type: { Type: 'String', Value: type } } }),
       new Date(at * MINUTE).toISOString(),
@@ -208,6 +225,7 @@ describe('a deploy on the local runtime, with lagging policies', () => {
     const router = await testRouter(tableOf(['stays', 'moves'], ['other']), { settleTime: Duration.minutes(settle) });
     router.runtime.faults.policyDelayMs = (queue) => (queue.includes('right') ? 15 * MINUTE : 0);
     await router.redeploy(tableOf(['stays'], ['other', 'moves']));
+    await router.runtime.runSchedules();
     for (const type of ['stays', 'moves']) await router.publish({ type }, type);
     expect((await router.received('left')).map(({ Body }) => Body)).toEqual(['stays']);
     expect((await router.received('right')).map(({ Body }) => Body)).toEqual(moved);

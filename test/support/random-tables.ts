@@ -51,7 +51,10 @@ const outcome = fc.oneof(
   { arbitrary: fc.record({ to, tap: fc.constant(true) }), weight: 2 },
   fc.constant({ drop: true }),
   fc.constant({ external: true }),
-  pick([{ external: true, continue: true }, { external: true, continue: false }]),
+  pick([
+    { external: true, continue: true },
+    { external: true, continue: false },
+  ]),
 );
 const overFive = (headers) => (headers.amount ?? 0) > 5;
 

@@ -19,7 +19,9 @@ export const REFUNDS = { name: 'refunded', when: { type: 'refunded' }, to: 'refu
 export async function operatedRouter(definition, props = {}) {
   const router = await testRouter(definition, props);
   const { runtime, sqs } = router;
-  const { Stacks } = await new CloudFormationClient(runtime.clientConfig).send(new DescribeStacksCommand({}));
+  const { Stacks } = await new CloudFormationClient(runtime.clientConfig).send(
+    new DescribeStacksCommand({ StackName: 'Test' }),
+  );
   const manifest = JSON.parse(Stacks[0].Outputs.find(({ OutputKey }) => /Manifest/.test(OutputKey)).OutputValue);
   const located = (args) => [...args, '--stack', 'Test', '--endpoint', runtime.endpoint];
 

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Sample } from '../../analysis/samples/sample';
 import { connect } from '../../operations/aws';
 import { probeCases } from '../../operations/probe/cases';
-import { isAsPredicted, type ProbeResult, runProbe } from '../../operations/probe/probe';
+import { type Answer, isAsPredicted, type ProbeResult, runProbe } from '../../operations/probe/probe';
 import { ProbeTopic } from '../../operations/probe/topic';
 import { tableOf } from '../../routes/define';
 import { loadRoutes } from '../../routes/routes-file';
@@ -33,7 +33,7 @@ async function probe(file: string, options: AwsFlags & { readonly wait: number }
   const topic = new ProbeTopic(aws.sns(), aws.sqs);
   const waitSeconds = context().waits?.probeSeconds ?? options.wait;
   let cleanupError: string | undefined;
-  const results = await withProgress(
+  const { results, answers } = await withProgress(
     () => `Probing on ${topic.name}`,
     ({ signal }) =>
       runProbe(topic, cases, { signal, waitSeconds }).finally(async () => {
@@ -46,14 +46,20 @@ async function probe(file: string, options: AwsFlags & { readonly wait: number }
   const agrees = results.every(isAsPredicted);
   const endpoint = aws.endpoint ?? null;
   const rows = results.map((result) => [result.kind, result.name, verdictOf(result)]);
-  printResult(options, { agrees, endpoint, samples: samples.length, uncovered, policies: results }, [
-    `${counted(samples.length)} tried on each subscription, ${endpoint ? `at ${endpoint}` : 'on AWS'}:`,
-    ...columns(rows, '  ').flatMap((line, at) => [line, ...mismatchLines(results[at] as ProbeResult)]),
-    ...(uncovered.length > 0 ? [`No sample was found that these policies match: ${uncovered.join(', ')}.`] : []),
-    agrees
-      ? 'Every policy was accepted, and every delivery was as predicted.'
-      : 'Not as predicted. A new policy may take 15 minutes to apply, so try again with --wait 900.',
-  ]);
+  printResult(
+    options,
+    { agrees, endpoint, samples: samples.length, uncovered, policies: results, questions: answers },
+    [
+      `${counted(samples.length)} tried on each subscription, ${endpoint ? `at ${endpoint}` : 'on AWS'}:`,
+      ...columns(rows, '  ').flatMap((line, at) => [line, ...mismatchLines(results[at] as ProbeResult)]),
+      ...(uncovered.length > 0 ? [`No sample was found that these policies match: ${uncovered.join(', ')}.`] : []),
+      'Open questions about SNS:',
+      ...answers.map((answer) => `  ${answer.question} ${answerOf(answer, endpoint === null)}`),
+      agrees
+        ? 'Every policy was accepted, and every delivery was as predicted.'
+        : 'Not as predicted. A new policy may take 15 minutes to apply, so try again with --wait 900.',
+    ],
+  );
   setExitCode({ failed: Boolean(cleanupError), findings: !agrees });
 }
 
@@ -72,4 +78,10 @@ function mismatchLines(result: ProbeResult): string[] {
     ...shown('missing', result.missing),
     ...shown('unexpected', result.unexpected),
   ];
+}
+
+function answerOf({ delivered, refusal, ifDelivered }: Answer, onAws: boolean): string {
+  if (refusal !== undefined) return `Refused: ${refusal}`;
+  // An emulator's answer says nothing of SNS.
+  return delivered ? `Yes.${ifDelivered && onAws ? ` ${ifDelivered}` : ''}` : 'No.';
 }

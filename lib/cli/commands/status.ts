@@ -8,8 +8,11 @@ import { columns, counted, printError, printResult, setExitCode } from '../outpu
 
 export function register(program: Command): void {
   withStackOptions(program.command('status'))
-    .description('show the depth of every queue of a running router, dead-letter queues included')
-    .addHelpText('after', '\nExit status 1: the unmatched queue or a dead-letter queue holds messages.')
+    .description("show the depth of a running router's queues, and whether SNS is as it was deployed")
+    .addHelpText(
+      'after',
+      '\nExit status 1: messages are unmatched or dead-lettered, a subscription has drifted, or the stack has failed.',
+    )
     .addHelpText('after', '\nExample:\n  sns-router status --stack Shop --region eu-west-1')
     .action(status);
 }
@@ -24,10 +27,11 @@ async function status(options: StackFlags): Promise<void> {
   const stuck = [...routers.map(({ unmatched }) => unmatched), ...groups.flatMap(dlqsOf)];
   const errors = [...groups.map(({ queue }) => queue), ...stuck].flatMap((each) => ('error' in each ? each.error : []));
   if (errors.length > 0) printError(`${counted(errors.length, 'queue')} could not be read. ${errors[0]}`);
-  setExitCode({ failed: errors.length > 0, findings: total(stuck) > 0 });
+  const broken = routers.some(({ stack, drift }) => stack.failed || drift.differences.length > 0);
+  setExitCode({ failed: errors.length > 0, findings: broken || total(stuck) > 0 });
 }
 
-function statusLines({ router, topicArn, destinations, fallback, unmatched }: RouterStatus): string[] {
+function statusLines({ router, topicArn, destinations, fallback, unmatched, stack, drift }: RouterStatus): string[] {
   const live = (depth: QueueStatus): string[] =>
     'error' in depth ? ['?', '?'] : [String(depth.waiting + depth.delayed), String(depth.inFlight)];
   const dead = (depth: QueueStatus | undefined): string =>
@@ -52,6 +56,14 @@ function statusLines({ router, topicArn, destinations, fallback, unmatched }: Ro
       ],
       '  ',
     ),
+    ...(stack.failed
+      ? [`The stack is ${stack.status}. Finish the deploy or roll it back: see docs/runbook.md#drift`]
+      : []),
+    ...drift.differences.map(
+      ({ destination, kind, problem }) =>
+        `${kind === 'drift' ? 'Drift in' : 'The last deploy has not reached'} ${destination}: ${problem}. See docs/runbook.md#drift`,
+    ),
+    ...(drift.error ? [`The subscriptions were not compared with SNS. ${drift.error}`] : []),
     ...advice([unmatched], 'unmatched', 'unmatched'),
     ...advice(dlqsOf(fallback), 'dead-lettered for the router Lambda', 'redrive FILE --dry-run'),
     ...named.flatMap(([name, queues]) =>

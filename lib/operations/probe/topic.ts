@@ -9,10 +9,9 @@ import {
   SubscribeCommand,
 } from '@aws-sdk/client-sns';
 import { CreateQueueCommand, DeleteQueueCommand, ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import { type Sample, sampleAttributes } from '../../analysis/samples/sample';
 import { fromEnvelopeAttributes } from '../../aws/envelope';
 import type { FilterPolicy } from '../../filter/match';
-import { toEnvelopeAttributes } from '../../routes/attributes';
+import { type MessageAttributes, toEnvelopeAttributes } from '../../routes/attributes';
 
 export type SubscribeResult = { readonly queueUrl: string } | { readonly refusal: string };
 
@@ -61,8 +60,8 @@ export class ProbeTopic {
     }
   }
 
-  async publish(sample: Sample, Message: string): Promise<void> {
-    const MessageAttributes = fromEnvelopeAttributes(toEnvelopeAttributes(sampleAttributes(sample)));
+  async publish(attributes: MessageAttributes, Message: string): Promise<void> {
+    const MessageAttributes = fromEnvelopeAttributes(toEnvelopeAttributes(attributes));
     await this.sns.send(new PublishCommand({ TopicArn: this.arn, Message, MessageAttributes }));
   }
 

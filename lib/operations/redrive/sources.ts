@@ -1,19 +1,17 @@
 // The queues that a redrive reads, and what it is to do with each of their messages.
 
 import { fromEnveloped, fromRaw, type SnsMessage } from '../../aws/message';
-import { readPlanVersions } from '../../aws/parameters';
 import type { Manifest } from '../../formats/directory';
-import { readPlan } from '../../formats/plan-parameter';
 import { type Action, destinationsIn, type Job, parkReason } from '../../router/action';
 import { decideFallback, decider } from '../../router/decide';
 import type { Targets } from '../../router/execute';
 import { PlanHistory, type SnsHistory } from '../../router/history';
 import { directoryTargets } from '../../router/targets';
 import type { RouteTable } from '../../routes/types';
-import { digest } from '../../util/digest';
 import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
 import type { Aws } from '../aws';
+import { readDeployedPlans } from '../deployed-plans';
 import type { Directory } from '../find-router';
 import { typeOf } from '../groups';
 import { tryReadParked } from '../read-parked';
@@ -36,7 +34,7 @@ const ADDED_BY_SNS = ['RequestID', 'ErrorCode', 'ErrorMessage'];
 
 /** The unmatched queue and the fallback's dead-letter queues, whose messages go where the table says. */
 export function tableSources(aws: Aws, manifest: Manifest, directory: Directory, routes: RouteTable): Source[] {
-  const decide = decider(routes, directory);
+  const decide = decider(routes, directory, manifest);
   let history: Promise<SnsHistory> | undefined;
 
   const targets = targetsOf(aws, manifest, directory);
@@ -69,7 +67,9 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
 
   /** Does what the router Lambda would have done. With the safety net on, SNS has delivered most of these. */
   async function decideDeadLetter(received: ScannedMessage): Promise<RedriveDecision> {
-    history ??= readHistory(aws, manifest, directory);
+    history ??= readDeployedPlans(aws.ssm, manifest, directory).then(
+      ({ record, destinations }) => new PlanHistory(record, destinations, manifest.settleMillis),
+    );
     const job = decideFallback(received, decide, await history);
     return decisionOf(received, job ?? { message: tryReadParked(received).message, actions: [], delivered: [] });
   }
@@ -124,17 +124,4 @@ function renewed(message: SnsMessage, { id }: ScannedMessage): SnsMessage {
 function withoutSnsNotes(received: ScannedMessage): ScannedMessage {
   const own = Object.entries(received.attributes).filter(([name]) => !ADDED_BY_SNS.includes(name));
   return { ...received, attributes: Object.fromEntries(own) };
-}
-
-/** A policy that the parameter holds only as a digest vouches for nothing here, which gives repeats and no loss. */
-async function readHistory({ ssm }: Aws, manifest: Manifest, directory: Directory): Promise<SnsHistory> {
-  const versions = (await readPlanVersions(ssm, manifest.plan)).sort((a, b) => a.version - b.version);
-  const latest = readPlan(versions.at(-1)?.value ?? '');
-  const destinations = [...directory].map(([name, { raw, fifo }]) => {
-    const entry = latest.get(name);
-    const subscription =
-      entry && 'policy' in entry ? { ...entry, digest: digest([entry.target, entry.policy]) } : undefined;
-    return { name, raw, fifo, subscription };
-  });
-  return new PlanHistory(versions, destinations, manifest.settleMillis);
 }

@@ -1,0 +1,62 @@
+// The value of the live parameter: what the drift check has seen in SNS (docs/formats.md).
+
+import { isObject, tryParseJson } from '../util/json';
+
+/** Times are epoch milliseconds. */
+export interface LiveState {
+  /** When the parameter was created. Of plans that had settled by then, nothing was recorded. */
+  readonly since: number;
+  readonly checkedAt: number;
+  /** By version of the plan parameter, when SNS was first seen to hold that plan. */
+  readonly seen: ReadonlyMap<number, number>;
+  /** By destination, when its subscription may have differed from every plan. */
+  readonly drift: ReadonlyMap<string, DriftInterval>;
+}
+
+export interface DriftInterval {
+  readonly from: number;
+  /** Absent while it lasts. */
+  readonly until?: number | undefined;
+}
+
+export const INITIAL_LIVE_VALUE = '{"v":1}';
+/** In `drift`, it stands for every destination. No destination's name has a star. */
+export const EVERY_DESTINATION = '*';
+/** The check writes at least this often, so that readers can tell when it has stopped. */
+export const HEARTBEAT_MILLIS = 5 * 60_000;
+
+/** A standard parameter's size. Calls on a larger one are billed. */
+const MAX_BYTES = 4096;
+/** A plan that is forgotten ends when a later one was seen, which is on the safe side. */
+const MAX_SEEN = 30;
+
+export function writeLive({ since, checkedAt, seen, drift }: LiveState): string {
+  const text = (intervals: Iterable<readonly [string, DriftInterval]>): string =>
+    JSON.stringify({ v: 1, since, checkedAt, seen: [...seen].slice(-MAX_SEEN), drift: Object.fromEntries(intervals) });
+  if (text(drift).length <= MAX_BYTES) return text(drift);
+  const until = Math.max(...[...drift.values()].map(({ until = Infinity }) => until));
+  const from = Math.min(...[...drift.values()].map(({ from }) => from));
+  return text([[EVERY_DESTINATION, { from, until: until === Infinity ? undefined : until }]]);
+}
+
+/** A value that this release cannot read counts as a new parameter, which the next check fills. */
+export function readLive(text: string, modifiedAt: number): LiveState {
+  const value = tryParseJson(text);
+  const { since = modifiedAt, checkedAt = since, seen = [], drift = {} } = isStored(value) ? value : {};
+  return { since, checkedAt, seen: new Map(seen), drift: new Map(Object.entries(drift)) };
+}
+
+interface Stored {
+  readonly since?: number;
+  readonly checkedAt?: number;
+  readonly seen?: readonly [version: number, at: number][];
+  readonly drift?: Readonly<Record<string, DriftInterval>>;
+}
+
+function isStored(value: unknown): value is Stored {
+  if (!isObject(value) || value.v !== 1) return false;
+  const { since, checkedAt, seen, drift } = value;
+  const lists =
+    Array.isArray(seen) && seen.every(Array.isArray) && isObject(drift) && Object.values(drift).every(isObject);
+  return lists && typeof since === 'number' && typeof checkedAt === 'number';
+}
