@@ -33,14 +33,13 @@ export function addDashboard(scope: Construct, parts: RouterParts): void {
   const counts = ['Unroutable', 'Rescued', 'Dropped', 'Repeated', 'Drifted'].map((name) =>
     countMetric(name, { Router }, EACH_MINUTE),
   );
+  const traffic = [...parts.destinations].map(([name, target]) => target.metricDelivered(name));
 
   new Dashboard(scope, 'Dashboard', {
     widgets: [
       [
-        graph(
-          'Traffic by destination',
-          [...parts.destinations].map(([name, target]) => target.metricDelivered(name)),
-        ),
+        // A table may have no routes, and a graph needs a metric.
+        ...(traffic.length > 0 ? [graph('Traffic by destination', traffic)] : []),
         graph('Unroutable by type', [byType]),
       ],
       [

@@ -27,6 +27,11 @@ const warnings = (stack) =>
     .findWarning('*', Match.anyValue())
     .map(({ entry }) => entry.data);
 
+it('draws no empty graph for a table with no routes', () => {
+  const dashboard = (routes) => JSON.stringify(ofType(synth(undefined, routes), 'CloudWatch::Dashboard'));
+  expect([[A], []].map((routes) => dashboard(routes).includes('Traffic by destination'))).toEqual([true, false]);
+});
+
 describe('defaults', () => {
   const template = synth();
 
