@@ -1,3 +1,4 @@
+import { frozenCopy } from '../util/frozen-copy';
 import { tableMatcher } from './match';
 import { RouteTableError } from './problems';
 import { readTable } from './read-table';
@@ -6,8 +7,12 @@ import type { HeaderDeclarations, RouteDefinition, RouteTable } from './types';
 
 const tables = new WeakMap<object, Table>();
 
-/** @throws RouteTableError, which lists every problem of the table. */
-export function defineRoutes<const H extends HeaderDeclarations>(definition: RouteDefinition<H>): RouteTable<H> {
+/**
+ * The table is a frozen copy, so that the stack and the router Lambda get the same one whatever becomes of `given`.
+ * @throws RouteTableError, which lists every problem of the table.
+ */
+export function defineRoutes<const H extends HeaderDeclarations>(given: RouteDefinition<H>): RouteTable<H> {
+  const definition = frozenCopy(given);
   const table = readTable(definition);
   let matcher: RouteTable['match'] | undefined;
   const routes: RouteTable<H> = {

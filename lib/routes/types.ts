@@ -129,7 +129,7 @@ export type Headers = Readonly<Record<string, unknown>>;
 
 export interface RouteTable<H extends HeaderDeclarations = HeaderDeclarations> {
   readonly headers: H;
-  /** The table as it was given. */
+  /** A frozen copy of the table as it was given. */
   readonly definition: RouteDefinition;
   /** Headers that the table does not declare are ignored; `undefined` and `null` are absent. */
   match(headers: Headers): Match;
