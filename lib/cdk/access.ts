@@ -96,7 +96,7 @@ export function addOrWarn(
 }
 
 /** A `Ref` to the topic in a policy can make a cycle, between stacks or through a key. Its name cannot. */
-function arnWithoutReference(topic: ITopic): string | undefined {
+export function arnWithoutReference(topic: ITopic): string | undefined {
   const resource = topic.node.defaultChild;
   if (!(resource instanceof CfnTopic)) return topic.topicArn;
   const stack = Stack.of(topic);

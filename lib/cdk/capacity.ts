@@ -4,14 +4,31 @@ import { CfnOutput, CfnResource, Stack } from 'aws-cdk-lib';
 import { CfnSubscription, CfnTopic, type ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import { LIMITS } from '../aws/limits';
+import { defaultStackSize, SPLIT_ADVICE, STACK_LIMITS, stackRefusals, tableRefusals } from '../aws/stack-limits';
+import type { Plan } from '../compiler/compile';
 import { FILTER_LIMITS } from '../filter/limits';
+import { fail } from './access';
 
-const STACK_RESOURCES = 500;
-const STACK_OUTPUTS = 200;
-/** With its own queue and no alarms, a destination still takes three resources. */
-export const MAX_DESTINATIONS = 160;
-export const SPLIT_ADVICE =
-  'A stack holds a router with 58 destinations at most. Give the router a stack of its own, or split the table across routers in several stacks, each marking the routes of the others external, in the same order and with the same continue. See "Splitting a table" in docs/changing-rules.md.';
+/** The CDK only warns of a template that is too large, and has no public way to measure one. */
+interface StackInternals {
+  readonly _suppressTemplateIndentation: boolean;
+  _toCloudFormation(): object;
+}
+
+/** Refuses at once what the table alone rules out, and at synth a template that it has made too large. */
+export function checkPlan(scope: Construct, plan: Plan, topic: ITopic): void {
+  const refusals = tableRefusals(plan, topic.fifo);
+  if (refusals.length > 0) fail(scope, refusals.map(({ message }) => message).join('\n  '));
+  // Measuring costs as much as a synth, so a small router is spared it.
+  if (defaultStackSize(plan).templateBytes < STACK_LIMITS.templateBytes / 4) return;
+  scope.node.addValidation({
+    validate() {
+      const stack = Stack.of(scope) as unknown as StackInternals;
+      const template = JSON.stringify(stack._toCloudFormation(), undefined, stack._suppressTemplateIndentation ? 0 : 1);
+      return stackRefusals({ templateBytes: Buffer.byteLength(template) }).map(({ message }) => message);
+    },
+  });
+}
 
 export function capacityProblems(scope: Construct, topic: ITopic): string[] {
   const stack = Stack.of(scope);
@@ -24,8 +41,12 @@ export function capacityProblems(scope: Construct, topic: ITopic): string[] {
   const anotherTopic = 'Move some destinations to a router on another topic.';
 
   const counts: [count: number, max: number, what: string, fix: string][] = [
-    [own.filter(CfnResource.isCfnResource).length, STACK_RESOURCES, 'resources in the stack', SPLIT_ADVICE],
-    [own.filter((child) => child instanceof CfnOutput).length, STACK_OUTPUTS, 'outputs in the stack', SPLIT_ADVICE],
+    [
+      own.filter((child) => child instanceof CfnOutput).length,
+      STACK_LIMITS.outputs,
+      'outputs in the stack',
+      SPLIT_ADVICE,
+    ],
     [
       subscriptions.filter((each) => each.filterPolicy).length,
       FILTER_LIMITS.policiesPerTopic,
@@ -48,6 +69,7 @@ export function capacityProblems(scope: Construct, topic: ITopic): string[] {
       : [];
   });
   return [
+    ...stackRefusals({ resources: own.filter(CfnResource.isCfnResource).length }).map(({ message }) => message),
     ...over.map(([count, max, what, fix]) => `There are ${count} ${what}, and AWS allows ${max}. ${fix}`),
     ...twice,
   ];

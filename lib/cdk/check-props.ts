@@ -1,4 +1,4 @@
-import { Annotations, Stack, Token } from 'aws-cdk-lib';
+import { Annotations, type Duration, Stack, Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import type { Plan } from '../compiler/compile';
 import { failedExamples } from '../routes/examples';
@@ -6,21 +6,26 @@ import { destinationsOf, type Table } from '../routes/table';
 import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 import { fail, isAwsManaged } from './access';
-import { MAX_DESTINATIONS, SPLIT_ADVICE } from './capacity';
+import { ROUTER_PROPS, warnOfUnknownProps } from './known-props';
 import type { ContentRouterProps } from './props';
+import { warnOfTopicAccount } from './topic-account';
 import { checkTopic } from './topic-checks';
 
 const MAX_WARNINGS = 50;
+/** How long AWS says that a change of filter policy can take. */
+const SNS_SETTLE_MINUTES = 15;
 
 export function checkProps(scope: Construct, props: ContentRouterProps, table: Table): void {
   const { topic, fifo, routerName } = props;
+  warnOfUnknownProps(scope, props, ROUTER_PROPS);
   const names = destinationsOf(table);
-  if (names.length > MAX_DESTINATIONS) fail(scope, `The table has ${names.length} destinations. ${SPLIT_ADVICE}`);
   const failed = failedExamples(table);
   if (failed.length > 0) fail(scope, `The table fails its own examples:\n  ${failed.join('\n  ')}`);
 
   refuseTokens(scope, [props.routes.definition.headers, props.routes.definition.routes]);
   if (topic) checkTopic(scope, topic, fifo);
+  if (topic) warnOfTopicAccount(scope, topic, props);
+  if (props.settleTime) checkSettleTime(scope, props.settleTime);
   if (routerName !== undefined && (Token.isUnresolved(routerName) || !/^[!-~][ -~]{0,254}$/.test(routerName))) {
     fail(scope, `routerName is ${quote(routerName)}. Give 1 to 255 printable ASCII characters, known at synth time.`);
   }
@@ -47,6 +52,15 @@ export function checkProps(scope: Construct, props: ContentRouterProps, table: T
     }
     owners.set(arn, name);
   }
+}
+
+function checkSettleTime(scope: Construct, settleTime: Duration): void {
+  if (settleTime.isUnresolved()) fail(scope, 'settleTime holds a CDK token. Give a duration that is known at synth.');
+  if (settleTime.toMinutes({ integral: false }) >= SNS_SETTLE_MINUTES) return;
+  Annotations.of(scope).addWarningV2(
+    'sns-router:shortSettleTime',
+    `settleTime is ${settleTime.toHumanString()}, but SNS can take ${SNS_SETTLE_MINUTES} minutes to apply a filter policy. Messages published after a rule change can be lost with no alarm. Give at least ${SNS_SETTLE_MINUTES} minutes, or leave it out.`,
+  );
 }
 
 /** The compiler and the router Lambda would take a token's placeholder for the value. */

@@ -6,12 +6,12 @@ import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { compile } from '../compiler/compile';
 import { MANIFEST_OUTPUT, type Manifest } from '../formats/directory';
-import { tableDigest } from '../formats/table-digest';
+import { manifestDigests } from '../formats/table-digest';
 import { tableOf } from '../routes/define';
 import { quote } from '../util/text';
 import { addOrWarn, fail } from './access';
 import { addRouterAlarms, isSameEnvironment, type RouterParts } from './alarms';
-import { capacityProblems } from './capacity';
+import { capacityProblems, checkPlan } from './capacity';
 import { checkProps, unknownDestination, warnOfRoutes } from './check-props';
 import { addDashboard } from './dashboard';
 import { addDriftCheck, placeDriftCheck } from './drift-check';
@@ -38,6 +38,7 @@ export class ContentRouter extends Construct {
     this.topic = props.topic ?? this.newTopic(props);
     const { topic, routerName } = this;
     const plan = compile(table, { fifo: topic.fifo, safetyNet });
+    checkPlan(this, plan, topic);
     warnOfRoutes(this, plan);
 
     const defaults = { encryptionKey, removalPolicy };
@@ -101,7 +102,7 @@ export class ContentRouter extends Construct {
       fifo: topic.fifo,
       typeHeader: table.typeHeader,
       headers: Object.fromEntries(table.headers.map(({ name, type }) => [name, type])),
-      table: tableDigest(routes),
+      ...manifestDigests(routes),
       unmatched: unmatchedQueue.queueUrl,
       fallback: fallback.queue.queueUrl,
       fallbackDlq: (fallback.deadLetterQueues[1] as IQueue).queueUrl,

@@ -9,6 +9,7 @@ import { fail } from './access';
 import { Alarms } from './alarms';
 import { capacityProblems } from './capacity';
 import { refuseTokens } from './check-props';
+import { type KnownProps, warnOfUnknownProps } from './known-props';
 import { QueueTarget } from './targets/queue-target';
 
 export interface FilteredSubscriptionProps<H extends HeaderDeclarations = HeaderDeclarations> {
@@ -37,6 +38,16 @@ export interface FilteredSubscriptionProps<H extends HeaderDeclarations = Header
   readonly removalPolicy?: RemovalPolicy;
 }
 
+const KNOWN_PROPS = {
+  topic: true,
+  headers: true,
+  when: true,
+  queue: true,
+  rawMessageDelivery: true,
+  alarmTopic: true,
+  removalPolicy: true,
+} as const satisfies KnownProps<FilteredSubscriptionProps>;
+
 /** A copy of the messages that meet a condition. It is SNS alone: no router's safety net covers it. */
 export class FilteredSubscription<const H extends HeaderDeclarations = HeaderDeclarations> extends Construct {
   /** What SNS could not deliver. It stays empty where the topic is in another region. */
@@ -44,6 +55,7 @@ export class FilteredSubscription<const H extends HeaderDeclarations = HeaderDec
 
   constructor(scope: Construct, id: string, props: FilteredSubscriptionProps<H>) {
     super(scope, id);
+    warnOfUnknownProps(this, props, KNOWN_PROPS);
     const { topic, queue, rawMessageDelivery, removalPolicy } = props;
     const plan = compile(readSelection(props.headers, props.when, 'queue'));
     refuseTokens(this, [props.headers, props.when]);

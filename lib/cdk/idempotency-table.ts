@@ -1,9 +1,15 @@
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
+import { type KnownProps, warnOfUnknownProps } from './known-props';
 import { expiringTable, grantItems, type TableOptions } from './table';
 
 export interface IdempotencyTableProps extends TableOptions {}
+
+const KNOWN_PROPS = {
+  encryptionKey: true,
+  removalPolicy: true,
+} as const satisfies KnownProps<IdempotencyTableProps>;
 
 /** The table of a `dynamoDbStore`. Consumers of any number of queues can share one. */
 export class IdempotencyTable extends Construct {
@@ -12,6 +18,7 @@ export class IdempotencyTable extends Construct {
 
   constructor(scope: Construct, id: string, props: IdempotencyTableProps = {}) {
     super(scope, id);
+    warnOfUnknownProps(this, props, KNOWN_PROPS);
     this.table = expiringTable(this, props);
     this.tableName = this.table.tableName;
   }

@@ -3,6 +3,7 @@ import { type AddToResourcePolicyResult, AnyPrincipal, Effect, PolicyStatement }
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import {
   DeduplicationScope,
+  FifoThroughputLimit,
   type IQueue,
   Queue,
   QueueEncryption,
@@ -20,16 +21,22 @@ export interface QueueDefaults {
 /** SQS's longest. */
 const RETENTION = Duration.days(14);
 
-export function queueProps({ encryptionKey, removalPolicy, fifo }: QueueDefaults): QueueProps {
+export function queueProps({ encryptionKey, removalPolicy, fifo }: QueueDefaults, overrides?: QueueProps): QueueProps {
+  // A topic that deduplicates by group lets two groups use one id.
+  const { deduplicationScope } = { deduplicationScope: DeduplicationScope.MESSAGE_GROUP, ...overrides };
+  // It lifts the cap of 300 calls a second, and SQS allows it only with that scope.
+  const highThroughput = fifo && deduplicationScope === DeduplicationScope.MESSAGE_GROUP;
   return {
-    // CloudFormation rejects `FifoQueue: false`. A topic that deduplicates by group lets two groups use one id.
-    ...(fifo && { fifo, deduplicationScope: DeduplicationScope.MESSAGE_GROUP }),
+    // CloudFormation rejects `FifoQueue: false`.
+    ...(fifo && { fifo, deduplicationScope }),
+    ...(highThroughput && { fifoThroughputLimit: FifoThroughputLimit.PER_MESSAGE_GROUP_ID }),
     retentionPeriod: RETENTION,
     enforceSSL: true,
     encryption: encryptionKey ? QueueEncryption.KMS : QueueEncryption.SQS_MANAGED,
     encryptionMasterKey: encryptionKey,
     // Not "retain except on create": a new queue can hold messages by the time its deploy rolls back.
     removalPolicy: removalPolicy ?? RemovalPolicy.RETAIN,
+    ...overrides,
   };
 }
 

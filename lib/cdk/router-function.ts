@@ -6,7 +6,8 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { type CfnParameter, ParameterTier, StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
-import { FALLBACK, PARAMETER_BYTES, writePlan } from '../formats/plan-parameter';
+import { DESTINATIONS_PER_PARAMETER } from '../aws/stack-limits';
+import { FALLBACK, writePlan } from '../formats/plan-parameter';
 import { ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
 import { tableDigest } from '../formats/table-digest';
 import { bundleRoutes, runRoutesModule } from '../routes/routes-file';
@@ -36,8 +37,6 @@ export interface RouterFunctionProps {
 
 /** Six times the router Lambda's timeout, as AWS advises, and room for the batch window. */
 export const FALLBACK_VISIBILITY = Duration.seconds(200);
-/** Three URLs of the longest kind for each of these stay within a parameter. */
-const DESTINATIONS_PER_PARAMETER = 12;
 /** The CDK moves whole statements out of a role's policy when it outgrows IAM's limit, but splits none. */
 const ARNS_PER_STATEMENT = 20;
 const MAX_CONCURRENCY = 16;
@@ -59,13 +58,9 @@ export class RouterFunction extends Construct {
       name,
       ...settings,
     }));
-    const planText = writePlan(destinations);
-    if (planText.length > PARAMETER_BYTES) {
-      fail(this, 'The names of the destinations outgrow the plan parameter. Shorten them, or split the table.');
-    }
     const plan = this.parameter(
       'Plan',
-      planText,
+      writePlan(destinations),
       'The filter policies of each deploy. Its history keeps rule changes safe.',
     );
     const directory = chunks([...props.destinations], DESTINATIONS_PER_PARAMETER).map((some, at) => {

@@ -7,6 +7,7 @@ import { MESSAGE_TYPES, PRESENCE_TYPES, RESERVED_TYPES } from '../formats/signal
 import type { SignallingSettings } from '../signalling/settings';
 import { quote } from '../util/text';
 import { fail } from './access';
+import { type KnownProps, warnOfUnknownProps } from './known-props';
 
 export interface JwtOptions {
   readonly issuer: string;
@@ -93,6 +94,23 @@ export interface SignallingProps {
   readonly alarmTopic?: ITopic;
 }
 
+const KNOWN_PROPS = {
+  jwt: { issuer: true, audience: true, jwksUrl: true, jwks: true, roomsClaim: true },
+  buffer: { frames: true, time: true },
+  rateLimit: { frames: true, fanOuts: true },
+  authorizer: true,
+  types: true,
+  echo: true,
+  requireSharedRoom: true,
+  maxRoomSize: true,
+  gracePeriod: true,
+  deduplicationWindow: true,
+  signallingName: true,
+  encryptionKey: true,
+  removalPolicy: true,
+  alarmTopic: true,
+} as const satisfies KnownProps<SignallingProps>;
+
 export type SignallingConfig = Omit<
   SignallingSettings,
   'stateTable' | 'seenTable' | 'topicArn' | 'departuresUrl' | 'callbackUrl'
@@ -102,6 +120,7 @@ export type SignallingConfig = Omit<
 const MAX_TYPES = 40;
 
 export function configOf(scope: Construct, props: SignallingProps): SignallingConfig {
+  warnOfUnknownProps(scope, props, KNOWN_PROPS);
   const { types = [], buffer = {}, rateLimit = {} } = props;
   const taken = [...MESSAGE_TYPES, ...PRESENCE_TYPES, ...RESERVED_TYPES];
   for (const type of types) {

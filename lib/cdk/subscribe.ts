@@ -2,6 +2,7 @@ import { Annotations, Stack, Token } from 'aws-cdk-lib';
 import { CfnSubscription, type ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
+import { policyProblem } from '../aws/stack-limits';
 import type { FilterPolicy } from '../filter/match';
 import { allowDelivery, fail } from './access';
 import { checkDeduplication, otherRegion } from './topic-checks';
@@ -28,9 +29,8 @@ export function subscribe(
     );
   }
   checkDeduplication(scope, topic, queue);
-  if (/[{,]"Ref":/.test(JSON.stringify(policy))) {
-    fail(scope, 'CloudFormation takes a filter on a header named "Ref" for a reference. Rename the header.');
-  }
+  const problem = policyProblem(policy);
+  if (problem) fail(scope, problem);
   const subscription = new CfnSubscription(scope, 'Subscription', {
     protocol: 'sqs',
     topicArn: topic.topicArn,

@@ -15,6 +15,7 @@ import { fail, SEND_KEY_ACTIONS } from './access';
 import { bundledFunction } from './bundled-function';
 import { ContentRouter } from './content-router';
 import { IdempotencyTable } from './idempotency-table';
+import { type KnownProps, warnOfUnknownProps } from './known-props';
 import { countMetric } from './metrics';
 
 export interface WorkerPoolProps {
@@ -46,6 +47,15 @@ export interface WorkerPoolProps {
   readonly alarmTopic?: ITopic;
 }
 
+const KNOWN_PROPS = {
+  services: true,
+  poolName: true,
+  maxReceiveCount: true,
+  encryptionKey: true,
+  removalPolicy: true,
+  alarmTopic: true,
+} as const satisfies KnownProps<WorkerPoolProps>;
+
 const REQUESTER_ACTIONS = [
   'CreateQueue',
   'TagQueue',
@@ -70,6 +80,7 @@ export class WorkerPool extends Construct {
     private readonly props: WorkerPoolProps,
   ) {
     super(scope, id);
+    warnOfUnknownProps(this, props, KNOWN_PROPS);
     const { services, maxReceiveCount, encryptionKey, removalPolicy, alarmTopic } = props;
     if (!Array.isArray(services) || services.length === 0) {
       fail(this, `services is ${quote(services)}. Give a list of one or more names.`);

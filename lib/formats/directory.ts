@@ -14,8 +14,10 @@ export interface Manifest {
   readonly fifo: boolean;
   readonly typeHeader: string;
   readonly headers: Readonly<Record<string, ValueType>>;
-  /** `tableDigest` of the deployed table. */
+  /** A digest of the deployed table with its keys in the order written. The first release knows only this one. */
   readonly table: string;
+  /** `tableDigest` of the deployed table. The first release's manifests lack it. */
+  readonly canonicalTable?: string;
   readonly unmatched: string;
   readonly fallback: string;
   readonly fallbackDlq: string;

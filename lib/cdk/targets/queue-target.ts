@@ -52,12 +52,12 @@ export class QueueTarget extends Construct implements Target {
       IQueue?,
     ];
 
+    const encryptionKey = overrides.encryption ? overrides.encryptionMasterKey : defaults.encryptionKey;
     this.queue =
       given ??
       new Queue(this, 'Queue', {
-        ...queueProps(overrides.encryption ? { ...defaults, encryptionKey: overrides.encryptionMasterKey } : defaults),
         deadLetterQueue: failed && { queue: failed, maxReceiveCount },
-        ...overrides,
+        ...queueProps({ ...defaults, encryptionKey }, overrides),
       });
     const { queue } = this;
     const dlq = (queue as Partial<Queue>).deadLetterQueue?.queue;

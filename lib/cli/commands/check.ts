@@ -1,18 +1,26 @@
 import type { Command } from 'commander';
 import { checkTable } from '../../analysis/check/check';
+import { type VerdictOptions, withVerdict } from '../check-verdict';
 import { loadCompilation, type OfflineOptions, printResult, TABLE_HELP, withTableOptions } from '../offline';
 import { checkReport } from '../reports/check';
 
+interface Options extends OfflineOptions, VerdictOptions {
+  readonly allowInconclusive?: boolean;
+}
+
 export function register(program: Command): void {
   withTableOptions(program.command('check'))
-    .description("run a table's examples and show how it compiles; exit 1 for a dead route or a failed example")
+    .description("run a table's examples and show how it compiles; exit 1 unless it is sound and can be deployed")
     .argument('<file>', TABLE_HELP)
+    .option('--no-stack-limits', 'do not check that a stack with the default props can hold the router')
+    .option('--allow-inconclusive', 'exit 0 although some routes are too complex to compare')
     .addHelpText('after', '\nExample:\n  sns-router check routes.ts')
     .action(check);
 }
 
-function check(file: string, options: OfflineOptions): void {
+function check(file: string, options: Options): void {
   const compiled = loadCompilation(file, options);
-  const findings = checkTable(compiled, options.limit, options.fifo);
-  printResult(options, findings, checkReport(findings, compiled), findings.ok);
+  const findings = withVerdict(checkTable(compiled, options.limit, options.fifo), compiled, options);
+  const passes = options.allowInconclusive ? findings.verdict !== 'failed' : findings.ok;
+  printResult(options, findings, checkReport(findings, compiled), passes);
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { readDirectory } from '../../aws/parameters';
 import type { Manifest } from '../../formats/directory';
-import { tableDigest } from '../../formats/table-digest';
+import { isDeployedTable } from '../../formats/table-digest';
 import { connect } from '../../operations/aws';
 import { findRouter } from '../../operations/find-router';
 import { type RedriveOptions, Redriver } from '../../operations/redrive/redriver';
@@ -75,8 +75,9 @@ async function redrive(file: string | undefined, options: Options): Promise<void
 
 /** Returns whether the table differs from the deployed one. Throws if it does, unless the flags allow that. */
 function checkTable(routes: RouteTable, manifest: Manifest, file: string, { dryRun, force }: Options): boolean {
-  if (tableDigest(routes) === manifest.table) return false;
-  const what = `${file} is not the table that is deployed.`;
+  if (isDeployedTable(routes, manifest)) return false;
+  const order = manifest.canonicalTable ? '' : ' An earlier release deployed it, so the order of its keys may count.';
+  const what = `${file} is not the table that is deployed.${order}`;
   if (!dryRun && !force) throw new Error(`${what} Deploy it first, or add --force to route these messages by it.`);
   printError(`warning: ${what}`);
   return true;

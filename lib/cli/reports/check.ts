@@ -6,6 +6,7 @@ import type { Evidence } from '../../analysis/check/evidence';
 import type { Compilation } from '../../compiler/compilation';
 import { FILTER_LIMITS } from '../../filter/limits';
 import { printable, quote } from '../../util/text';
+import type { CheckResult } from '../check-verdict';
 import { formatHeaderArguments } from '../header-arguments';
 import { columns } from '../output';
 import { count, describeMatch, indent, NO_SAMPLE, section } from './text';
@@ -13,7 +14,7 @@ import { count, describeMatch, indent, NO_SAMPLE, section } from './text';
 const HANDLERS = { native: 'SNS', 'partly-native': 'SNS and Lambda', function: 'Lambda', dead: 'never matches' };
 const COST_TITLE = 'Dollars per million messages, from full batches to single ones (us-east-1 list prices)';
 
-export function checkReport(findings: Findings, { table, reaches }: Compilation): string[] {
+export function checkReport(findings: CheckResult, { table, reaches }: Compilation): string[] {
   const { counts, omitted } = findings;
   const withSamples = <T extends Evidence>(items: readonly T[], title: (item: T) => string): string[] =>
     items.flatMap((item) => [`  ${title(item)}`, example(item)]);
@@ -58,6 +59,7 @@ export function checkReport(findings: Findings, { table, reaches }: Compilation)
     ...section('Notes', indent(findings.notes)),
     ...section('Routes that can never match', dead, omitted.dead),
     ...section('Failed examples', indent(findings.failedExamples), omitted.failedExamples),
+    ...section('Why synth would refuse the table', indent(findings.refusals.map(({ message }) => message))),
     '',
     summary(findings),
   ];
@@ -101,11 +103,14 @@ function costLines(cost: Cost | null): string[] {
   return columns([heading, row('delivered by SNS', 'bySns'), row('by the router Lambda', 'byFunction')], '  ');
 }
 
-function summary({ ok, counts, failedExamples, omitted }: Findings): string {
+function summary({ verdict, refusals, uncompared, counts, failedExamples, omitted }: CheckResult): string {
   const failed = failedExamples.length + (omitted.failedExamples ?? 0);
   const examples =
     counts.examples === 0
       ? 'no examples to run'
       : `${counts.examples - failed} of ${count(counts.examples, 'example')} passed`;
-  return `${ok ? 'OK' : 'FAILED'}: ${count(counts.dead, 'dead route')}, ${examples}.`;
+  const parts = [count(counts.dead, 'dead route'), examples];
+  if (uncompared > 0) parts.push(`${count(uncompared, 'route')} not compared`);
+  if (refusals.length > 0) parts.push('synth would refuse the table');
+  return `${verdict.toUpperCase()}: ${parts.join(', ')}.`;
 }

@@ -1,0 +1,38 @@
+// The verdict of `check`: the analysis of a table, whether it was complete, and whether the table can be deployed.
+
+import type { Findings } from '../analysis/check/check';
+import { defaultStackSize, type Refusal, stackRefusals, tableRefusals } from '../aws/stack-limits';
+import type { Compilation } from '../compiler/compilation';
+import { type Plan, planOf } from '../compiler/compile';
+
+export interface VerdictOptions {
+  readonly fifo?: boolean;
+  /** Whether the router has the default props, for which the size of its stack can be told. */
+  readonly stackLimits?: boolean;
+}
+
+export interface CheckResult extends Findings {
+  /** `ok` is true only with the verdict `ok`. */
+  readonly verdict: 'ok' | 'failed' | 'inconclusive';
+  /** Why synth would refuse the table. */
+  readonly refusals: readonly Refusal[];
+  /** How many routes were too complex to compare with earlier ones. */
+  readonly uncompared: number;
+}
+
+export function withVerdict(findings: Findings, compiled: Compilation, options: VerdictOptions): CheckResult {
+  const { fifo = false, stackLimits = true } = options;
+  const plan = planOf(compiled, true);
+  const refusals = [...tableRefusals(plan, fifo), ...(stackLimits ? defaultStackRefusals(plan) : [])];
+  const uncompared = compiled.reaches.filter(({ exact }) => !exact).length;
+  const sound = uncompared > 0 ? 'inconclusive' : 'ok';
+  const verdict = findings.ok && refusals.length === 0 ? sound : 'failed';
+  return { ...findings, ok: verdict === 'ok', verdict, refusals, uncompared };
+}
+
+function defaultStackRefusals(plan: Plan): Refusal[] {
+  return stackRefusals(defaultStackSize(plan)).map(({ code, message }) => ({
+    code,
+    message: `With ${plan.destinations.size} destinations and the default props: ${message} If your props make the stack fit, add --no-stack-limits.`,
+  }));
+}
