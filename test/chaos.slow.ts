@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { it } from 'vitest';
 
 async function chaos(...flags) {
-  const args = ['--import', 'tsx', 'bench/chaos/run.ts', '--messages', '2000', '--json', ...flags];
+  const args = ['--import', 'tsx', 'bench/chaos/run.ts', '--messages', '2000', '--minute', '8', '--json', ...flags];
   const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'], timeout: 230_000 });
   const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
   const [details, result] = stdout
@@ -15,14 +15,29 @@ async function chaos(...flags) {
 }
 
 it.concurrent('loses and misroutes nothing while every fault strikes', async ({ expect }) => {
-  const { status, result, faults, recovery } = await chaos();
+  const { status, result, faults, recovery, driftWindow } = await chaos();
   expect(result).toEqual({ published: 2000, lost: 0, misrouted: 0, duplicates: expect.any(Number) });
   expect(status).toBe(0);
+  expect(faults.oldInstanceSeconds).toBeGreaterThanOrEqual(8);
+  // The last 400 follow the deletion, and some of them must follow the window too.
+  expect(driftWindow.published).toBeGreaterThan(0);
+  expect(driftWindow.published).toBeLessThan(400);
   for (const [name, count] of Object.entries({ ...faults, ...recovery })) expect(count, name).toBeGreaterThan(0);
 });
 
 it.concurrent('reports losses if the router Lambda acknowledges before it sends', async ({ expect }) => {
   const { status, result } = await chaos('--acknowledge-first');
   expect(result.lost).toBeGreaterThan(0);
+  expect(status).toBe(1);
+});
+
+it.for([
+  ['fresh-history', 'the new table is deployed, and old instances live on'],
+  ['seen-plans', 'a rollback stops half-way'],
+  ['drift-delivery', 'a subscription is deleted'],
+])('reports losses without %s, after %s', async ([safeguard, fault], { expect }) => {
+  const { status, result, wrongAfter } = await chaos('--without', safeguard);
+  expect(wrongAfter[fault]).toBeGreaterThan(0);
+  expect(result).toMatchObject({ misrouted: 0 });
   expect(status).toBe(1);
 });

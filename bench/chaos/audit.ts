@@ -63,6 +63,21 @@ function opened(queue: string, received: ReceivedMessage): SnsMessage | undefine
   return queue === ENVELOPED ? fromEnveloped(received.body, {}) : fromRaw(received);
 }
 
+/** The copies as if `queue` had got what it missed of the messages in the drift window, and how many it missed. */
+export function excuseWindow(
+  messages: readonly Sent[],
+  copies: ReadonlyMap<string, readonly string[]>,
+  window: ReadonlySet<string>,
+  queue: string,
+): { readonly copies: ReadonlyMap<string, readonly string[]>; readonly lost: number } {
+  const missed = messages.filter(
+    ({ id, new: named }) => window.has(id) && named.includes(queue) && !copies.get(id)?.includes(queue),
+  );
+  const excused = new Map(copies);
+  for (const { id } of missed) excused.set(id, [...(copies.get(id) ?? []), queue]);
+  return { copies: excused, lost: missed.length };
+}
+
 /** `report` hears of each message that is lost or misrouted. */
 export function audit(
   messages: readonly Sent[],

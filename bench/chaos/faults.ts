@@ -9,10 +9,25 @@ export interface Injected {
   doubleDeliveries: number;
   denials: number;
   laggingPolicies: number;
+  throttledParameterCalls: number;
+  stoppedDeploys: number;
+  /** How long after a deploy began an old instance was still at work. */
+  oldInstanceSeconds: number;
 }
 
-/** Sets every fault, and counts each as it strikes. `denied` holds the URLs of the queues that deny access now. */
-export function inject(faults: Faults, seed: number, denied: ReadonlySet<string>, mostLagMillis: number): Injected {
+/** The faults that last for part of a run. */
+export interface Conditions {
+  /** The URLs of the queues that deny access. */
+  readonly denied: Set<string>;
+  /** While it is set, old instances stay alive, and no process is killed. */
+  oldInstancesSince?: number | undefined;
+  parameterStoreBusy?: boolean;
+  /** A deploy stops before this destination's subscription. */
+  stopBefore?: string | undefined;
+}
+
+/** Sets every fault, and counts each as it strikes. */
+export function inject(faults: Faults, seed: number, conditions: Conditions, mostLagMillis: number): Injected {
   const injected: Injected = {
     throttled: 0,
     failedEntries: 0,
@@ -21,6 +36,9 @@ export function inject(faults: Faults, seed: number, denied: ReadonlySet<string>
     doubleDeliveries: 0,
     denials: 0,
     laggingPolicies: 0,
+    throttledParameterCalls: 0,
+    stoppedDeploys: 0,
+    oldInstanceSeconds: 0,
   };
   const count = (fault: keyof Injected, strikes: boolean): boolean => {
     injected[fault] += Number(strikes);
@@ -33,22 +51,36 @@ export function inject(faults: Faults, seed: number, denied: ReadonlySet<string>
     return () => count(fault, random(100) < percent);
   };
   const [throttle, loseReply] = [chance('throttled', 2), chance('lostReplies', 1)];
+  const [kill, busy] = [chance('kills', 2), chance('throttledParameterCalls', 50)];
   const lag = seeded(seed);
   const halfFails = seeded(seed + 1);
   const failing = new WeakMap<object, boolean>();
 
-  faults.call = () => (throttle() ? 'throttle' : loseReply() ? 'lose-reply' : undefined);
+  faults.enforceQuotas = true;
+  faults.call = ({ service }) => {
+    if (throttle() || (service === 'ssm' && conditions.parameterStoreBusy && busy())) return 'throttle';
+    return loseReply() ? 'lose-reply' : undefined;
+  };
   // One batch in twenty loses every other entry.
   faults.failEntry = (call, { Id }) => {
     if (!failing.has(call)) failing.set(call, halfFails(20) === 0);
     return count('failedEntries', failing.get(call) === true && Number(Id) % 2 === 0);
   };
-  faults.killFunction = chance('kills', 2);
+  faults.killFunction = () => !conditions.oldInstancesSince && kill();
+  faults.keepOldInstances = () => {
+    const since = conditions.oldInstancesSince;
+    if (since) injected.oldInstanceSeconds = Math.floor((Date.now() - since) / 1000);
+    return since !== undefined;
+  };
+  faults.stopDeploy = ({ type, logicalId }) => {
+    const { stopBefore } = conditions;
+    return count('stoppedDeploys', type === 'AWS::SNS::Subscription' && !!stopBefore && logicalId.includes(stopBefore));
+  };
   faults.deliverTwice = chance('doubleDeliveries', 1);
   faults.denyQueue = (name) =>
     count(
       'denials',
-      [...denied].some((url) => url.endsWith(`/${name}`)),
+      [...conditions.denied].some((url) => url.endsWith(`/${name}`)),
     );
   faults.policyDelayMs = () => {
     injected.laggingPolicies++;

@@ -8,12 +8,15 @@ import { columns, EXIT, print, printError, printJson } from '../../lib/cli/outpu
 import { loopbackEnvironment } from '../../lib/local/environment';
 import { startRuntime } from '../../lib/local/runtime';
 import { runScenario } from './scenario';
+import { SAFEGUARDS } from './stack';
 
 async function main(): Promise<void> {
   const { values } = parseArgs({
     options: {
       messages: { type: 'string', default: '100000' },
       seed: { type: 'string', default: '1' },
+      minute: { type: 'string', default: '60' },
+      without: { type: 'string' },
       'acknowledge-first': { type: 'boolean', default: false },
       json: { type: 'boolean', default: false },
     },
@@ -21,8 +24,12 @@ async function main(): Promise<void> {
   const scenario = {
     messages: whole('--messages', values.messages, 100, 500_000),
     seed: whole('--seed', values.seed, 0, 2 ** 31),
+    minute: whole('--minute', values.minute, 4, 60),
     acknowledgeFirst: values['acknowledge-first'],
+    without: SAFEGUARDS.find((name) => name === values.without),
   };
+  if (scenario.without !== values.without)
+    throw new Error(`--without is ${values.without}. Give one of: ${SAFEGUARDS.join(', ')}.`);
   Object.assign(process.env, loopbackEnvironment(), { CDK_VALIDATION: 'false' });
   for (const name of ['AWS_PROFILE', 'AWS_SESSION_TOKEN']) delete process.env[name];
 
@@ -32,9 +39,16 @@ async function main(): Promise<void> {
     const { audit, ...details } = await runScenario(runtime, folder, scenario, values.json ? () => {} : print);
     if (values.json) for (const line of [{ ...scenario, ...details }, audit]) printJson(line);
     else {
-      const { faults, recovery, wrong } = details;
+      const { faults, recovery, wrong, wrongAfter, driftWindow } = details;
+      const tables = {
+        ...(wrong.length > 0 && { 'Lost or misrouted after': wrongAfter }),
+        Faults: faults,
+        Recovery: recovery,
+        'In the drift window': driftWindow,
+        Result: audit,
+      };
       for (const line of wrong) print(line);
-      for (const [title, counts] of Object.entries({ Faults: faults, Recovery: recovery, Result: audit })) {
+      for (const [title, counts] of Object.entries(tables)) {
         print(
           '',
           title,

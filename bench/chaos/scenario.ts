@@ -1,6 +1,5 @@
 // One run: publish through faults and rule changes, redrive with the built command, and audit.
 
-import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SNSClient } from '@aws-sdk/client-sns';
@@ -8,19 +7,26 @@ import { SQSClient } from '@aws-sdk/client-sqs';
 import { LIMITS, messageBytes } from '../../lib/aws/limits';
 import { readDirectory } from '../../lib/aws/parameters';
 import { PublishBatcher } from '../../lib/client/publish/publish-batcher';
+import { DeployStopped } from '../../lib/local/cloudformation/resources';
 import type { Faults, Runtime } from '../../lib/local/runtime';
 import { connect } from '../../lib/operations/aws';
 import { findRouter } from '../../lib/operations/find-router';
+import { chunks } from '../../lib/util/collections';
 import { mapConcurrently } from '../../lib/util/concurrency';
-import { type Audit, audit, awaitHidden, findCopies } from './audit';
-import { type Injected, inject } from './faults';
-import { STACK, synthesize } from './stack';
+import { type Audit, audit, awaitHidden, excuseWindow, findCopies } from './audit';
+import { Drift } from './drift';
+import { type Conditions, type Injected, inject } from './faults';
+import { redrive } from './redrive';
+import { type Safeguard, STACK, synthesize } from './stack';
 import { DESTINATIONS, tableFor, traffic, UNMATCHED } from './traffic';
 
 export interface Scenario {
   readonly messages: number;
   readonly seed: number;
+  /** How many seconds stand for a minute. */
+  readonly minute: number;
   readonly acknowledgeFirst: boolean;
+  readonly without: Safeguard | undefined;
 }
 
 export interface Outcome {
@@ -31,13 +37,16 @@ export interface Outcome {
   readonly hidden: number;
   /** The first few that were lost or misrouted. */
   readonly wrong: readonly string[];
+  /** How many were, by the last thing that happened before they were published. */
+  readonly wrongAfter: Readonly<Record<string, number>>;
+  /** What is lost here is not in the audit. */
+  readonly driftWindow: { readonly published: number; readonly lost: number };
   readonly audit: Audit;
 }
 
-const COMMAND = join(__dirname, '../../bin/sns-router.js');
-const MAX_LAG_MILLIS = 5_000;
-const SETTLE_SECONDS = 15;
-const MAX_REDRIVES = 5;
+const DRIFTING = 'review';
+/** A paced phase publishes in this many bursts. */
+const BURSTS = 100;
 const MAX_NAMED = 10;
 
 export async function runScenario(
@@ -46,38 +55,65 @@ export async function runScenario(
   scenario: Scenario,
   say: (line: string) => void,
 ): Promise<Outcome> {
-  const { seed, acknowledgeFirst } = scenario;
-  const options = { settleSeconds: SETTLE_SECONDS, acknowledgeFirst };
+  const { seed } = scenario;
+  const minuteMillis = scenario.minute * 1000;
+  const options = { ...scenario, settleMillis: minuteMillis / 4 };
   synthesize(join(folder, 'old'), tableFor('old'), options);
   const newTable = synthesize(join(folder, 'new'), tableFor('new'), options);
-  let deployed = runtime.deploy(join(folder, 'old'), STACK);
+  let deployed: Promise<unknown> = runtime.deploy(join(folder, 'old'), STACK);
   await deployed;
   // It does not wait for its own end, so publishing goes on through a deploy.
-  const deploy = (version: 'old' | 'new') => (): void => {
-    deployed = runtime.deploy(join(folder, version), STACK);
+  const deploy = (version: 'old' | 'new', changes: Partial<Conditions>): void => {
+    Object.assign(conditions, changes);
+    deployed = runtime.deploy(join(folder, version), STACK).catch((error) => {
+      if (!(error instanceof DeployStopped)) throw error;
+    });
   };
 
   const aws = connect({ endpoint: runtime.endpoint });
   const manifest = await findRouter(aws, { stack: STACK });
   const queues = new Map([...(await readDirectory(aws.ssm, manifest.directory))].map(([name, { url }]) => [name, url]));
   const messages = traffic(scenario.messages, seed);
-  const denied = new Set<string>();
-  const faults = inject(runtime.faults, seed, denied, Math.min(MAX_LAG_MILLIS, messages.length / 4));
-  const deny = (url: string | undefined) => () => denied.add(String(url));
-  const allow = (): void => denied.clear();
+  const drift = new Drift(runtime, minuteMillis);
+  await drift.start();
+  const conditions: Conditions = { denied: new Set() };
+  const faults = inject(runtime.faults, seed, conditions, Math.round(minuteMillis / 12));
+  const deny = (url: string | undefined) => () => conditions.denied.add(String(url));
+  const allow = (): void => conditions.denied.clear();
+  const set = (changes: Partial<Conditions>) => () => Object.assign(conditions, changes);
 
-  // Each happens when this share of the messages has been published.
-  const events: [percent: number, what: string, happen: () => unknown][] = [
-    [10, 'a queue that SNS feeds denies access', deny(queues.get('review'))],
-    [15, 'so does one that the function feeds', deny(queues.get('sandbox'))],
-    [25, 'both allow it again, once the function has failed on its backlog', () => runtime.idle().then(allow)],
-    [30, 'the new table is deployed', deploy('new')],
-    [50, 'it is rolled back', deploy('old')],
-    [65, 'the fallback queue denies access', deny(manifest.fallback)],
-    [70, 'the new table is deployed again', deploy('new')],
-    [72, 'the fallback queue allows access', allow],
-    [100, 'all are published', () => runtime.idle()],
+  // Each happens when this share of the messages has been published. Reaching it takes at least these minutes.
+  const events: [percent: number, minutes: number, what: string, happen: () => unknown][] = [
+    [10, 0, 'a queue that SNS feeds denies access', deny(queues.get('review'))],
+    [15, 0, 'so does one that the function feeds', deny(queues.get('sandbox'))],
+    [25, 0, 'both allow it again, once the function has failed on its backlog', () => runtime.idle().then(allow)],
+    [
+      27,
+      0,
+      'the new table is deployed, and old instances live on',
+      () => deploy('new', { oldInstancesSince: Date.now() }),
+    ],
+    [44, 1.05, 'the old instances end', set({ oldInstancesSince: undefined })],
+    [45, 0, 'a rollback stops half-way', () => deploy('old', { stopBefore: 'fulfilment' })],
+    [62, 1.05, 'the rollback is completed', () => runtime.idle().then(() => deploy('old', { stopBefore: undefined }))],
+    [65, 0, 'the fallback queue denies access', deny(manifest.fallback)],
+    [
+      70,
+      0,
+      'the new table is deployed again, while Parameter Store throttles',
+      () => deploy('new', { parameterStoreBusy: true }),
+    ],
+    [72, 0, 'the fallback queue allows access', allow],
+    [78, 0.25, 'Parameter Store recovers', set({ parameterStoreBusy: false })],
+    [
+      80,
+      0,
+      'a subscription is deleted',
+      () => drift.deleteSubscription(manifest.topicArn, String(queues.get(DRIFTING))),
+    ],
+    [100, 1.5, 'all are published', () => runtime.idle().then(() => drift.stop())],
   ];
+  const countAt = (percent: number): number => Math.round((messages.length * percent) / 100);
   const sns = new SNSClient({ ...runtime.clientConfig, maxAttempts: 1 });
   const batcher = new PublishBatcher({
     sns,
@@ -87,15 +123,20 @@ export async function runScenario(
     maxAttempts: 20,
   });
   let from = 0;
-  for (const [percent, what, happen] of events) {
-    const to = Math.round((messages.length * percent) / 100);
-    await mapConcurrently(messages.slice(from, to), 100, ({ id, body, attributes }) =>
-      batcher.send({
-        id,
-        bytes: messageBytes(body, attributes),
-        request: { Message: body, MessageAttributes: attributes },
-      }),
-    );
+  for (const [percent, minutes, what, happen] of events) {
+    const to = countAt(percent);
+    const bursts = chunks(messages.slice(from, to), Math.ceil((to - from) / (minutes > 0 ? BURSTS : 1)));
+    const began = Date.now();
+    for (const [at, burst] of bursts.entries()) {
+      await mapConcurrently(burst, 100, ({ id, body, attributes }) =>
+        batcher.send({
+          id,
+          bytes: messageBytes(body, attributes),
+          request: { Message: body, MessageAttributes: attributes },
+        }),
+      );
+      await sleep(Math.max(0, began + (minutes * minuteMillis * (at + 1)) / bursts.length - Date.now()));
+    }
     from = to;
     say(`${String(to).padStart(7)}  ${what}`);
     await deployed;
@@ -105,7 +146,7 @@ export async function runScenario(
 
   say('         redriving');
   const recovery: Record<string, number> = {};
-  for (const name of ['Unroutable', 'Rescued', 'Repeated']) {
+  for (const name of ['Unroutable', 'Rescued', 'Repeated', 'Drifted']) {
     recovery[name.toLowerCase()] = runtime.metrics.sum('SnsRouter', name, { Router: 'chaos' });
   }
   const sources = [[newTable], ...DESTINATIONS.map((name) => ['--destination', name])];
@@ -117,11 +158,23 @@ export async function runScenario(
   queues.set(UNMATCHED, manifest.unmatched);
   const hidden = await awaitHidden(sqs, [...queues.values()]);
   const wrong: string[] = [];
-  const result = audit(messages, await findCopies(sqs, queues, messages), ({ id, old, new: changed }, found) => {
+  const wrongAfter: Record<string, number> = {};
+  const { copies, lost } = excuseWindow(messages, await findCopies(sqs, queues, messages), drift.window, DRIFTING);
+  const result = audit(messages, copies, ({ id, old, new: changed }, found) => {
+    const [, , what = 'the start'] = events.findLast(([percent]) => countAt(percent) <= Number(id)) ?? [];
+    wrongAfter[what] = (wrongAfter[what] ?? 0) + 1;
     if (wrong.length < MAX_NAMED)
       wrong.push(`Message ${id} belongs in [${old}] or [${changed}], and is in [${found}].`);
   });
-  return { faults, recovery, hidden, wrong, audit: result };
+  return {
+    faults,
+    recovery,
+    hidden,
+    wrong,
+    wrongAfter,
+    driftWindow: { published: drift.window.size, lost },
+    audit: result,
+  };
 }
 
 /** A function that acknowledges first is still at work when its queue is empty, and must get to finish. */
@@ -136,28 +189,4 @@ async function quiet(runtime: Runtime): Promise<void> {
     await sleep(1_000);
   }
   runtime.off('event', listener);
-}
-
-/** As an operator would: again, while it says that it left something undone. */
-async function redrive(
-  { endpoint }: Runtime,
-  source: readonly string[],
-  totals: Record<string, number>,
-): Promise<void> {
-  const args = [COMMAND, 'redrive', ...source, '--stack', STACK, '--endpoint', endpoint, '--json'];
-  let said = '';
-  for (let round = 0; round < MAX_REDRIVES; round++) {
-    const { status, stdout } = await new Promise<{ status: unknown; stdout: string }>((resolve) =>
-      execFile(process.execPath, args, (error, stdout, stderr) => {
-        said = stdout + stderr;
-        resolve({ status: error?.code ?? 0, stdout });
-      }),
-    );
-    if (!stdout) continue;
-    const result = JSON.parse(stdout);
-    for (const key of ['redriven', 'alreadyDelivered', 'parked']) totals[key] = (totals[key] ?? 0) + result[key];
-    const failed = result.groups.some(({ reason }: { reason: string }) => reason === 'failed');
-    if (status !== 2 && !failed && result.unreached + result.undeleted === 0) return;
-  }
-  throw new Error(`redrive ${source.join(' ')} did not finish in ${MAX_REDRIVES} runs: ${said}`);
 }

@@ -1,0 +1,51 @@
+// Runs the drift check once a minute, deletes a subscription, and records the drift window that follows.
+
+import { SNSClient, UnsubscribeCommand } from '@aws-sdk/client-sns';
+import { listSubscriptions } from '../../lib/aws/subscriptions';
+import type { Runtime, RuntimeEvent } from '../../lib/local/runtime';
+import { queueKey } from '../../lib/router/drift/observe';
+
+export class Drift {
+  /** The ids of the messages published from the deletion until the next check had ended. */
+  readonly window = new Set<string>();
+  private checks: Promise<void> = Promise.resolve();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly minuteMillis: number,
+  ) {}
+
+  /** Checks now, and then once a minute. */
+  async start(): Promise<void> {
+    await this.stop();
+    await this.runtime.runSchedules();
+    this.timer = setInterval(() => this.check(), this.minuteMillis).unref();
+  }
+
+  stop(): Promise<void> {
+    clearInterval(this.timer);
+    return this.checks;
+  }
+
+  /** Straight after a check, so that the window is as long as it can be. Call it while nothing is being published. */
+  async deleteSubscription(topicArn: string, queueUrl: string): Promise<void> {
+    const sns = new SNSClient({ ...this.runtime.clientConfig, maxAttempts: 10 });
+    const listed = await listSubscriptions(sns, topicArn);
+    const SubscriptionArn = listed.find(({ endpoint }) => queueKey(endpoint) === queueKey(queueUrl))?.arn;
+    await this.start();
+    this.runtime.on('event', this.record);
+    await sns.send(new UnsubscribeCommand({ SubscriptionArn }));
+  }
+
+  private check(): void {
+    this.checks = this.checks.then(async () => {
+      await this.runtime.runSchedules();
+      this.runtime.off('event', this.record);
+    });
+  }
+
+  private readonly record = (event: RuntimeEvent): void => {
+    if (event.type === 'published') this.window.add(String(Number.parseInt(event.body, 10)));
+  };
+}
