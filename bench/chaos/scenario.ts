@@ -111,7 +111,7 @@ export async function runScenario(
       'a subscription is deleted',
       () => drift.deleteSubscription(manifest.topicArn, String(queues.get(DRIFTING))),
     ],
-    [100, 1.5, 'all are published', () => runtime.idle().then(() => drift.stop())],
+    [100, 2, 'all are published', () => runtime.idle().then(() => drift.stop())],
   ];
   const countAt = (percent: number): number => Math.round((messages.length * percent) / 100);
   const sns = new SNSClient({ ...runtime.clientConfig, maxAttempts: 1 });
