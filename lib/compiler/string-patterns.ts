@@ -1,7 +1,7 @@
 // Which string conditions SNS gets as they are. The others are left to the router Lambda.
 
 import { FILTER_LIMITS } from '../filter/limits';
-import { FIRST_IPV6, parseAddress, parseCidr } from '../routes/address';
+import { FIRST_IPV6, hasDottedQuad, parseAddress, parseCidr } from '../routes/address';
 import { breaksFilters } from '../routes/attributes';
 import { regexPrefix } from '../routes/regex';
 import { foldCase } from '../routes/strings';
@@ -33,7 +33,7 @@ export function policyEntry({ op, text }: Pattern): object | undefined {
       const { first, last } = parseCidr(text) ?? { first: 0n, last: 0n };
       // SNS refuses a single address. It is recorded to match IPv6 with 0.0.0.0/0, so no very wide range is trusted.
       const widest = first < FIRST_IPV6 ? 1n << 24n : 1n << 125n;
-      return first === last || last - first >= widest ? undefined : { cidr: text };
+      return hasDottedQuad(text) || first === last || last - first >= widest ? undefined : { cidr: text };
     }
     case 'regex':
       return undefined;

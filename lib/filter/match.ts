@@ -1,6 +1,6 @@
 // What SNS matches, in the MessageAttributes scope. Where no recording settles a case, the answer is "no match".
 
-import { FIRST_IPV6, inRange, parseAddress, parseCidr } from '../routes/address';
+import { FIRST_IPV6, hasDottedQuad, inRange, parseAddress, parseCidr } from '../routes/address';
 import { type FilterValue, type MessageAttributes, type Scalar, toEnvelopeAttributes } from '../routes/attributes';
 import { conditionTest, patternTest } from '../routes/condition';
 import { messageReader } from '../routes/read-message';
@@ -98,10 +98,12 @@ function stringTest(operator: string | undefined, operand: unknown): (value: str
 
 function cidrTest(cidr: string): (value: string) => boolean {
   const range = parseCidr(cidr);
-  if (!range) return () => false;
+  if (!range || hasDottedQuad(cidr)) return () => false;
+  // No recording has SNS match a dotted quad in IPv6. As the model says no, the router Lambda delivers such a message.
+  const addressOf = (value: string) => (hasDottedQuad(value) ? undefined : parseAddress(value));
   // Recorded: 0.0.0.0/0 also matches IPv6 addresses.
-  if (range.first === 0n && range.last === FIRST_IPV6 - 1n) return (value) => parseAddress(value) !== undefined;
-  return (value) => inRange(range, parseAddress(value));
+  if (range.first === 0n && range.last === FIRST_IPV6 - 1n) return (value) => addressOf(value) !== undefined;
+  return (value) => inRange(range, addressOf(value));
 }
 
 function numericTest(terms: readonly unknown[]): ValueTest {

@@ -13,8 +13,23 @@ export function parseAddress(text: string): bigint | undefined {
   // Matched here because ipaddr.js also reads octal and hexadecimal forms of IPv4, which SNS does not.
   const octets = IPV4.exec(text)?.slice(1).map(Number);
   if (octets) return octets.every((octet) => octet < 256) ? fromBytes(octets) : undefined;
-  if (!/^[0-9a-fA-F:]{2,39}$/.test(text) || !IPv6.isValid(text)) return undefined;
-  return FIRST_IPV6 + fromBytes(IPv6.parse(text).toByteArray());
+  const hex = hasDottedQuad(text) ? withoutDottedQuad(text) : text;
+  if (!/^[0-9a-fA-F:]{2,39}$/.test(hex) || !IPv6.isValid(hex)) return undefined;
+  return FIRST_IPV6 + fromBytes(IPv6.parse(hex).toByteArray());
+}
+
+/** Whether an address or a range is IPv6 in the form `::ffff:1.2.3.4`, which SNS is not known to read. */
+export function hasDottedQuad(text: string): boolean {
+  return text.includes(':') && text.includes('.');
+}
+
+/** Rewritten here because ipaddr.js reads `::1.2.3.4` as `::ffff:1.2.3.4`, which is another address. */
+function withoutDottedQuad(text: string): string {
+  const start = text.lastIndexOf(':') + 1;
+  const quad = parseAddress(text.slice(start));
+  return quad === undefined
+    ? text
+    : `${text.slice(0, start)}${(quad >> 16n).toString(16)}:${(quad & 0xffffn).toString(16)}`;
 }
 
 export function parseCidr(text: string): AddressRange | undefined {
