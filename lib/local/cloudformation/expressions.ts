@@ -114,7 +114,8 @@ export function stackId(stackName: string): string {
 function* referencesIn(expression: unknown): Generator<string> {
   if (typeof expression !== 'object' || expression === null) return;
   for (const [key, value] of Object.entries(expression)) {
-    const head = String([value].flat()[0]);
+    const [first] = [value].flat();
+    const head = typeof first === 'string' ? first : '';
     if (key === 'Ref' || key === 'Fn::GetAtt') yield head;
     if (key === 'Fn::Sub') for (const [, variable = ''] of head.matchAll(VARIABLE)) yield variable;
     yield* referencesIn(value);
