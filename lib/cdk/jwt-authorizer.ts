@@ -3,6 +3,7 @@ import type { IWebSocketRouteAuthorizer } from 'aws-cdk-lib/aws-apigatewayv2';
 import { WebSocketLambdaAuthorizer } from 'aws-cdk-lib/aws-apigatewayv2-authorizers';
 import { Construct } from 'constructs';
 import { SETTINGS_VARIABLE, type TokenSettings } from '../signalling/settings';
+import { parseJson } from '../util/parse-json';
 import { quote } from '../util/text';
 import { fail } from './access';
 import { bundledFunction } from './bundled-function';
@@ -43,9 +44,12 @@ function checkKeys(scope: Construct, jwks: string): void {
   if (Token.isUnresolved(jwks)) return;
   let secret: boolean;
   try {
-    secret = JSON.parse(jwks).keys.some((key: object) => ['d', 'k', 'priv'].some((part) => part in key));
-  } catch {
-    fail(scope, 'jwt.jwks is no key set. Give the JSON text of { "keys": [...] }.');
+    secret = (parseJson(jwks) as { keys: object[] }).keys.some((key: object) =>
+      ['d', 'k', 'priv'].some((part) => part in key),
+    );
+  } catch (error) {
+    const syntax = error instanceof SyntaxError ? ` (${error.message})` : '';
+    fail(scope, `jwt.jwks is no key set${syntax}. Give the JSON text of { "keys": [...] }.`);
   }
   if (secret) fail(scope, 'jwt.jwks holds a private or shared key, which the template would show. Give public keys.');
   if (jwks.length > MAX_JWKS_LENGTH)

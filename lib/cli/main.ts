@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { Command, CommanderError } from 'commander';
+import { printable } from '../util/text';
 import { type Context, contexts } from './context';
 import { EXIT, printError } from './output';
 
@@ -26,7 +27,11 @@ export async function run(args: readonly string[], context: Context): Promise<nu
     .version(require('../../package.json').version)
     .addHelpText('after', '\nExit status: 0 fine, 1 findings, 2 bad call or unreadable table.')
     .showHelpAfterError('Add --help for usage and an example.')
-    .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) })
+    .configureOutput({
+      writeOut: (text) => stdout.write(text),
+      // Commander's errors repeat the arguments.
+      writeErr: (text) => stderr.write(text.split('\n').map(printable).join('\n')),
+    })
     .exitOverride();
   // Only the command that was asked for is loaded: the offline ones need neither the CDK nor the SDK.
   const names = readdirSync(COMMANDS).flatMap((file) => (file.endsWith('.js') ? basename(file, '.js') : []));

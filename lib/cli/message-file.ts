@@ -6,6 +6,7 @@ import type { Draft, Entry } from '../client/publish/entry';
 import type { NumberedEntry } from '../operations/publish';
 import { exactNumber } from '../routes/attributes';
 import { isObject } from '../util/json';
+import { parseJson } from '../util/parse-json';
 import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 import { context } from './context';
@@ -45,7 +46,7 @@ export function parseMessages(text: string, file: string, toEntry: (draft: Draft
     if (entries.length === MAX_MESSAGES)
       throw new Error(`${nameOf(file)} has over ${MAX_MESSAGES} messages. Split it.`);
     try {
-      const entry = toEntry(parseLine(line));
+      const entry = toEntry(parseLine(line, at + 1));
       // A FIFO topic would discard it and report success.
       if (entry.request.MessageDeduplicationId && lines.has(entry.id)) {
         throw new Error(`Its id is that of line ${lines.get(entry.id)}. On a FIFO topic, give each its own.`);
@@ -64,11 +65,11 @@ export function parseMessages(text: string, file: string, toEntry: (draft: Draft
   return entries;
 }
 
-function parseLine(line: string): Draft {
+function parseLine(line: string, lineNumber: number): Draft {
   const example = 'Write each message on one line, as {"headers":{"type":"order.placed"},"body":{}}.';
   let value: unknown;
   try {
-    value = JSON.parse(line);
+    value = parseJson(line, lineNumber);
   } catch (error) {
     throw new Error(`It is not JSON (${(error as Error).message}). ${example}`);
   }

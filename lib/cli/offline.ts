@@ -52,11 +52,6 @@ export function throwIfDenied(cause: unknown): void {
   throw new Error(`You may not read ${path}. Change its permissions, or give a copy that you may read.`, { cause });
 }
 
-/** A parser's complaint, which may quote lines of its input. */
-export function oneLine(error: unknown): string {
-  return messageOf(error).replace(/\s+/g, ' ').slice(0, 200);
-}
-
 /** Prints the result as JSON or for a person, and exits 1 unless it is `ok`. */
 export function printResult({ json }: OfflineOptions, result: object, lines: readonly string[], ok: boolean): void {
   if (json) printJson(result);

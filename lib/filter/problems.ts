@@ -3,6 +3,7 @@
 import { parseCidr } from '../routes/address';
 import { exactNumber } from '../routes/attributes';
 import { isObject } from '../util/json';
+import { parseJson } from '../util/parse-json';
 import { quote } from '../util/text';
 import { FILTER_LIMITS, RESERVED_KEYS } from './limits';
 import type { FilterPolicy } from './match';
@@ -21,7 +22,7 @@ export function filterPolicyProblems(policy: unknown): string[] {
 function textProblems(text: string): string[] {
   let parsed: unknown;
   try {
-    parsed = JSON.parse(text);
+    parsed = parseJson(text);
   } catch (error) {
     return [`The policy is not JSON: ${(error as Error).message}.`];
   }

@@ -1,4 +1,5 @@
 import { frozenCopy } from '../util/frozen-copy';
+import { parseJson } from '../util/parse-json';
 import { tableMatcher } from './match';
 import { RouteTableError } from './problems';
 import { readTable } from './read-table';
@@ -31,8 +32,7 @@ export function defineRoutes<const H extends HeaderDeclarations>(given: RouteDef
 export function parseRoutes(json: string | Uint8Array): RouteTable {
   let definition: RouteDefinition;
   try {
-    // The decoder drops a byte order mark.
-    definition = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(Buffer.from(json)));
+    definition = parseJson(Buffer.from(json)) as RouteDefinition;
   } catch (cause) {
     const message = `It cannot be read as JSON (${(cause as Error).message}). Save it as UTF-8, with no comments or trailing commas.`;
     throw new RouteTableError([{ path: 'the table', message }], { cause });

@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
 import { compile } from '../../compiler/compile';
 import { tableOf } from '../../routes/define';
+import { parseJson } from '../../util/parse-json';
+import { messageOf } from '../../util/text';
 import { context } from '../context';
 import { explainer } from '../explanation';
 import { HEADER_ARGUMENTS_HELP, parseHeaderArguments, spellingWarnings } from '../header-arguments';
 import { envelopeWith, readMessages } from '../message-json';
-import { FIFO_HELP, limitOption, loadTable, type OfflineOptions, oneLine, printLines, TABLE_HELP } from '../offline';
+import { FIFO_HELP, limitOption, loadTable, type OfflineOptions, printLines, TABLE_HELP } from '../offline';
 import { EXIT, printError, printJson } from '../output';
 import { explainReport } from '../reports/explain';
 
@@ -63,8 +65,8 @@ async function readInput(): Promise<unknown> {
   }
   if (bytes === 0) throw new Error(`Standard input is empty. ${NO_MESSAGE}`);
   try {
-    return JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks)));
+    return parseJson(Buffer.concat(chunks));
   } catch (cause) {
-    throw new Error(`Standard input is not JSON (${oneLine(cause)}). Give one JSON value, in UTF-8.`, { cause });
+    throw new Error(`Standard input is not JSON (${messageOf(cause)}). Give one JSON value, in UTF-8.`, { cause });
   }
 }
