@@ -2,11 +2,10 @@
 
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { isMap, isScalar, isSeq, Pair, parseDocument, visit, YAMLMap } from 'yaml';
-import { object } from '../analysis/audit/template-subscriptions';
+import { type Json, object } from '../analysis/audit/template';
+import { parseJson } from '../util/parse-json';
 import { messageOf, quote } from '../util/text';
-
-type Json = Readonly<Record<string, unknown>>;
+import { parseTemplateYaml } from './template-yaml';
 
 export interface AssemblyStack {
   readonly id: string;
@@ -60,23 +59,9 @@ export function readDocument(file: string): Json {
   try {
     // The decoder drops a byte order mark. YAML also reads JSON, but far more slowly.
     const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-    return object(json ? JSON.parse(text) : parseYaml(text));
+    return object(json ? parseJson(text) : parseTemplateYaml(text));
   } catch (cause) {
     const problem = `${json ? 'JSON' : 'YAML'} (${messageOf(cause).replace(/\s+/g, ' ').slice(0, 200)})`;
     throw new Error(`${file} cannot be read as ${problem}. Correct it, and save it as UTF-8.`, { cause });
   }
-}
-
-/** `!Ref x` becomes `{ Ref: x }`, and `!Sub x` becomes `{ "Fn::Sub": x }`. */
-function parseYaml(text: string): unknown {
-  const document = parseDocument(text, { merge: true, logLevel: 'error' });
-  if (document.errors[0]) throw new Error(document.errors[0].message.split(':\n')[0]);
-  visit(document, (_, node) => {
-    if (!(isScalar(node) || isMap(node) || isSeq(node)) || !node.tag?.startsWith('!')) return undefined;
-    const call = new YAMLMap();
-    call.items.push(new Pair(node.tag === '!Ref' ? 'Ref' : `Fn::${node.tag.slice(1)}`, node));
-    [call.anchor, node.anchor, node.tag] = [node.anchor, undefined, undefined];
-    return call;
-  });
-  return document.toJS();
 }

@@ -52,7 +52,7 @@ it('checks a YAML template as Windows saves it, and names what it could not chec
       { subscription: 'Again', problems: [expect.stringMatching(/^Large subscribes the same endpoint/)] },
     ],
     overlaps: [{ subscriptions: ['Large', 'Europe'], sample: { type: 'placed', amount: 100, region: 'eu' } }],
-    gaps: [{ topic: 'Orders', unless: ['Staged', 'Sometimes', 'Handler/Body'] }],
+    gaps: [{ topic: 'Orders', unless: ['Staged', 'Sometimes', 'Handler/Body', 'Remote'] }],
     unjudged: [
       why('Remote', /nested/),
       why('Staged', /deploy time/),
@@ -92,9 +92,20 @@ it('follows one topic through the stages, stacks and nested stacks of cdk.out', 
   expect(status).toBe(1);
 }, 60_000);
 
+it('does not say OK of a template that it could not judge in full', async () => {
+  const Resources = { Remote: { Type: 'AWS::CloudFormation::Stack' } };
+  expect(await runCommand(['audit', tempFile('template.json', { Resources })])).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/^INCOMPLETE: .* 1 not judged/m),
+  });
+});
+
 it.each([
   ['routes.json', { routes: [] }, /has no Resources. Give a CloudFormation template/],
   ['bad.yaml', 'Resources:\n\tA: 1', /cannot be read as YAML \(Tabs .* line 2/],
+  ['bad.json', '{\n  "Resources": nope\n}', /at line 2, column 17/],
+  ['serverless.yml', `service: shop\nprovider: { stage: \${opt:stage} }`, /Run "serverless package"/],
+  ['shop.yml', 'service: shop\nprovider: { name: aws }', /Run "serverless package"/],
   ['utf16.yaml', Buffer.from('\ufeffResources: {}', 'utf16le'), /save it as UTF-8/],
 ])('refuses %s with the cause', async (name, contents, message) => {
   expect(await runCommand(['audit', tempFile(name, contents)])).toEqual({

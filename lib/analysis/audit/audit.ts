@@ -3,31 +3,25 @@
 import type { FilterPolicy } from '../../filter/match';
 import { filterPolicyProblems } from '../../filter/problems';
 import { append } from '../../util/collections';
+import { canonicalJson, isObject, tryParseJson } from '../../util/json';
+import { quote } from '../../util/text';
 import { ListLimiter } from '../list-limiter';
 import type { Sample } from '../samples/sample';
+import type { DeclaredSubscription, Skipped, Subscriptions } from './subscriptions';
 import { type Filtered, TopicPolicies } from './topic-policies';
-
-export interface AuditedSubscription {
-  readonly name: string;
-  readonly topic: string;
-  /** Equal for two subscriptions that deliver to the same place. */
-  readonly endpoint?: string;
-  /** In the MessageAttributes scope, as an object or as JSON text. */
-  readonly policy?: unknown;
-  /** Why the audit cannot tell which messages it gets. */
-  readonly skipReason?: string;
-}
 
 interface Gap {
   readonly topic: string;
   readonly samples: readonly Sample[];
-  /** The subscriptions of the topic that were not checked, and so may get them. */
+  /** What was not judged, or may be on this topic, and so may get them. */
   readonly unless: readonly string[];
 }
 
 export interface Audit {
   /** No subscription is refused, and no message is sure to reach none. An overlap is often meant. */
   readonly ok: boolean;
+  /** Everything was judged, and every gap is sure. */
+  readonly complete: boolean;
   readonly counts: { readonly topics: number; readonly subscriptions: number };
   readonly refused: readonly { readonly subscription: string; readonly problems: readonly string[] }[];
   readonly overlaps: readonly Overlap[];
@@ -38,11 +32,6 @@ export interface Audit {
   readonly omitted: Readonly<Record<string, number>>;
 }
 
-export interface Skipped {
-  readonly name: string;
-  readonly why: string;
-}
-
 interface Overlap {
   readonly topic: string;
   readonly subscriptions: readonly [string, string];
@@ -51,34 +40,32 @@ interface Overlap {
 }
 
 const MAX_PROBLEMS = 10;
-
-export interface Subscriptions {
-  readonly subscriptions: readonly AuditedSubscription[];
-  /** Resources that may hold further subscriptions. */
-  readonly unread: readonly Skipped[];
-}
+const SCOPES: readonly unknown[] = [undefined, 'MessageAttributes', 'MessageBody'];
 
 export function auditSubscriptions({ subscriptions: all, unread }: Subscriptions, max: number): Audit {
   const limiter = new ListLimiter(max);
-  const byTopic = new Map<string, AuditedSubscription[]>();
+  const byTopic = new Map<string, DeclaredSubscription[]>();
   for (const subscription of all) append(byTopic, subscription.topic, subscription);
   const refused: Audit['refused'][number][] = [];
-  const [overlaps, gaps, unfiltered, unjudged]: [Overlap[], Gap[], string[], Skipped[]] = [[], [], [], [...unread]];
+  const [overlaps, gaps, unfiltered, unjudged]: [Overlap[], Gap[], string[], Skipped[]] = [[], [], [], []];
+  for (const { name, why } of unread) unjudged.push({ name, why });
+  const possible = new Map<string, string[]>();
+  for (const { name, possibleTopics = [] } of all) for (const topic of possibleTopics) append(possible, topic, name);
 
   for (const [topic, subscriptions] of byTopic) {
     const filtered: Filtered[] = [];
     const unless: string[] = [];
-    const endpoints = new Map<string, AuditedSubscription>();
+    const endpoints = new Map<string, DeclaredSubscription>();
     let catchesAll = false;
     for (const subscription of subscriptions) {
       const { name, policy: given = {} } = subscription;
-      const problems = [...filterPolicyProblems(given), ...endpointConflicts(subscription, endpoints)];
+      const problems = [...filterProblems(subscription), ...endpointConflicts(subscription, endpoints)];
       if (problems.length > 0) {
         refused.push({ subscription: name, problems: problems.slice(0, MAX_PROBLEMS) });
         continue;
       }
       const policy: FilterPolicy = typeof given === 'string' ? JSON.parse(given) : given;
-      const why = subscription.skipReason ?? unknownShape(policy);
+      const why = subscription.skipReason ?? unknownShape(policy, subscription.scope);
       if (why) {
         unjudged.push({ name, why });
         unless.push(name);
@@ -103,11 +90,15 @@ export function auditSubscriptions({ subscriptions: all, unread }: Subscriptions
         sample: policies.sample(messages, [a, b], true) ?? null,
       });
     }
-    if (!catchesAll) gaps.push({ topic, samples: policies.gapSamples(), unless: unless.slice(0, max) });
+    if (catchesAll) continue;
+    const hidden = unread.filter(({ topics }) => topics?.includes(topic) ?? true).map(({ name }) => name);
+    const mayFill = [...unless, ...(possible.get(topic) ?? []), ...hidden];
+    gaps.push({ topic, samples: policies.gapSamples(), unless: mayFill.slice(0, max) });
   }
 
   return {
     ok: refused.length === 0 && gaps.every(({ unless }) => unless.length > 0),
+    complete: unjudged.length === 0 && gaps.every(({ unless }) => unless.length === 0),
     counts: { topics: byTopic.size, subscriptions: all.length },
     refused: limiter.take('refused', refused),
     overlaps,
@@ -118,19 +109,39 @@ export function auditSubscriptions({ subscriptions: all, unread }: Subscriptions
   };
 }
 
-function endpointConflicts(subscription: AuditedSubscription, seen: Map<string, AuditedSubscription>): string[] {
-  const { endpoint, policy, skipReason } = subscription;
-  if (endpoint === undefined || skipReason) return [];
-  const first = seen.get(endpoint) ?? subscription;
-  seen.set(endpoint, first);
-  if (JSON.stringify(first.policy) === JSON.stringify(policy)) return [];
-  return [
-    `${first.name} subscribes the same endpoint with another policy, and SNS allows it one subscription a topic.`,
-  ];
+function filterProblems({ policy = {}, scope }: DeclaredSubscription): string[] {
+  if (!SCOPES.includes(scope))
+    return [`${quote(scope)} is no FilterPolicyScope. Use MessageAttributes or MessageBody.`];
+  // A policy on the body may be nested, but is a JSON object like any other.
+  return scope === 'MessageBody' && isObject(parsed(policy)) ? [] : filterPolicyProblems(policy);
 }
 
-function unknownShape(policy: FilterPolicy): string | undefined {
-  return JSON.stringify(policy).includes('\\\\')
-    ? 'Its policy holds a backslash, and how SNS reads one is not known.'
+function endpointConflicts(subscription: DeclaredSubscription, seen: Map<string, DeclaredSubscription>): string[] {
+  const { protocol, endpoint, rawDelivery, skipReason } = subscription;
+  if (endpoint === undefined || skipReason) return [];
+  const first = seen.get(`${protocol} ${endpoint}`) ?? subscription;
+  seen.set(`${protocol} ${endpoint}`, first);
+  const conflict = (what: string): string[] => [
+    `${first.name} subscribes the same endpoint with another ${what}, and SNS allows it one subscription a topic.`,
+  ];
+  if (filterKey(first) !== filterKey(subscription)) return conflict('policy');
+  return rawDelivery !== undefined && first.rawDelivery === !rawDelivery ? conflict('RawMessageDelivery') : [];
+}
+
+function filterKey({ policy = {}, scope = 'MessageAttributes' }: DeclaredSubscription): string {
+  const text = canonicalJson(parsed(policy));
+  return text === '{}' ? '' : `${quote(scope)} ${text}`;
+}
+
+function parsed(policy: unknown): unknown {
+  return typeof policy === 'string' ? tryParseJson(policy) : policy;
+}
+
+function unknownShape(policy: FilterPolicy, scope: unknown): string | undefined {
+  const text = JSON.stringify(policy);
+  if (scope === 'MessageBody' && text !== '{}') return 'It filters on the message body.';
+  if (text.includes('\\\\')) return 'Its policy holds a backslash, and how SNS reads one is not known.';
+  return /"cidr":"[^"]*:\d+\./.test(text)
+    ? 'Its policy holds an IPv6 range with a dotted quad, and how SNS reads one is not known.'
     : undefined;
 }

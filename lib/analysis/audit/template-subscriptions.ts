@@ -1,154 +1,126 @@
-// The SNS subscriptions that CloudFormation templates declare, grouped by the topic that each resolves to.
+// Reads the SNS subscriptions that CloudFormation and SAM templates declare. It judges none of them.
 
-import { isObject } from '../../util/json';
-import type { AuditedSubscription, Skipped, Subscriptions } from './audit';
+import { parseArn, unifyArns } from './arns';
+import { References, UNKNOWN } from './references';
+import type { DeclaredSubscription, Subscriptions } from './subscriptions';
+import { isIntrinsic, type Json, nameOf, object, resourceOf, resourcesOf, type TemplateStack } from './template';
+import { filterOf } from './template-filter';
+import { TemplateTopics } from './template-topics';
+import { customResourcesIn, hasMacro, unreadIn } from './template-unread';
 
-type Json = Readonly<Record<string, unknown>>;
-
-export interface TemplateStack {
-  /** Empty for a lone template. */
+/** A subscription in any of its forms, with the properties of an `AWS::SNS::Subscription`. */
+interface Declaration {
   readonly name: string;
-  readonly template: Json;
-  /** For a nested stack, its parent and its logical id there. */
-  readonly parent?: readonly [TemplateStack, string];
+  readonly stack: TemplateStack;
+  readonly id: string;
+  readonly fields: Json;
 }
-
-const MAX_DEPTH = 20;
-const NESTED = ['AWS::CloudFormation::Stack', 'AWS::Serverless::Application'];
 
 export function subscriptionsIn(stacks: readonly TemplateStack[]): Subscriptions {
   const references = new References(stacks);
-  const subscriptions: AuditedSubscription[] = [];
-  const unread: Skipped[] = [];
-  for (const stack of stacks) {
-    for (const [id, given] of Object.entries(object(stack.template.Resources))) {
-      const { Type, Properties, Condition } = object(given);
-      const properties = object(Properties);
-      const name = nameOf(stack, id);
-      const add = (label: string, topic: unknown, fields: Json): void => {
-        const endpoint = fields.Endpoint === undefined ? undefined : `${stack.name} ${JSON.stringify(fields.Endpoint)}`;
-        const filter = filterOf(fields, Condition);
-        subscriptions.push({ name: label, topic: references.topic(topic, stack), endpoint, ...filter });
-      };
+  const declarations = stacks.flatMap(declarationsIn).map((declaration) => {
+    const { stack, fields } = declaration;
+    const text = (value: unknown) => (value === undefined ? undefined : references.text(value, stack));
+    const arn = references.text(fields.TopicArn, stack);
+    return { ...declaration, arn, protocol: text(fields.Protocol), endpoint: text(fields.Endpoint) };
+  });
+  const topics = new TemplateTopics(
+    references,
+    declarations.map(({ arn, stack }) => [arn, stack]),
+  );
+  const endpoints = unifyArns([
+    ...references.declared.keys(),
+    ...declarations.flatMap(({ endpoint }) => endpoint ?? []),
+  ]);
+  const custom = stacks
+    .flatMap((stack) => customResourcesIn(stack, references))
+    .map((resource) => ({ ...resource, topics: topics.mentionedIn(resource.texts) }));
 
-      if (Type === 'AWS::SNS::Subscription') add(name, properties.TopicArn, properties);
-      else if (Type === 'AWS::SNS::Topic') {
-        for (const [at, inline] of [properties.Subscription ?? []].flat().entries())
-          add(`${name}[${at}]`, { Ref: id }, object(inline));
-      } else if (Type === 'AWS::Serverless::Function') {
-        for (const [event, source] of Object.entries(object(properties.Events))) {
-          const fields = object(object(source).Properties);
-          if (object(source).Type === 'SNS') add(`${name}/${event}`, fields.Topic, fields);
-        }
-      } else if (NESTED.includes(Type as string) && !references.nested(stack, id)) {
-        unread.push({ name, why: 'It is a nested stack whose template is not here. Audit that file too.' });
-      } else if (id.startsWith('Fn::')) unread.push({ name, why: 'CloudFormation expands it at deploy time.' });
-    }
-  }
+  const subscriptions = declarations.map((declaration): DeclaredSubscription => {
+    const { name, stack, id, fields, arn, protocol } = declaration;
+    const type = String(resourceOf(stack, id).Type);
+    const topic = topics.name(arn);
+    const endpoint = declaration.endpoint && (endpoints.get(declaration.endpoint) ?? declaration.endpoint);
+    const own = type === 'AWS::SNS::Subscription' ? [{ Ref: id }, { 'Fn::GetAtt': [id, 'Arn'] }] : [];
+    const spellings = own.map((value) => references.text(value, stack));
+    const changer = custom.find(
+      ({ texts, topics, mentionsFilter }) =>
+        (mentionsFilter && topics.includes(topic)) ||
+        spellings.some((spelling) => texts.some((text) => text.includes(spelling))),
+    );
+    const filter = hasMacro(stack)
+      ? { skipReason: 'A macro may rewrite it at deploy time.' }
+      : filterOf(fields, stack, references);
+    const reasons = [
+      filter.skipReason,
+      changer && `The custom resource ${changer.name} may set its filter.`,
+      isConditional(stack, id) && 'A Condition decides whether it exists.',
+      arn.includes(UNKNOWN) && 'Its topic is known only at deploy time.',
+    ];
+    return {
+      name,
+      topic,
+      possibleTopics: topics.possible(arn),
+      protocol,
+      endpoint,
+      queueName: endpoint && queueNameOf(endpoint, references),
+      ...filter,
+      source: { stack: stack.name, logicalId: id, type },
+      skipReason: reasons.find((reason) => typeof reason === 'string'),
+    };
+  });
+  const why = 'It is a custom resource that is given a topic, and may subscribe to it.';
+  const unread = [
+    ...stacks.flatMap((stack) => unreadIn(stack, references)),
+    ...custom.flatMap(({ name, topics }) => (topics.length > 0 ? { name, why, topics } : [])),
+  ];
   return { subscriptions, unread };
 }
 
-function filterOf(fields: Json, condition: unknown): Pick<AuditedSubscription, 'policy' | 'skipReason'> {
-  const { FilterPolicy: given, FilterPolicyScope: scope = 'MessageAttributes' } = fields;
-  const policy = given ?? undefined;
-  if (isIntrinsic(fields) || hasDeployTimeValue(policy) || (policy !== undefined && hasDeployTimeValue(scope))) {
-    return { skipReason: 'Its filter holds a value that is known only at deploy time.' };
-  }
-  if (policy !== undefined && scope !== 'MessageAttributes') return { skipReason: 'It filters on the message body.' };
-  return { policy, ...(condition !== undefined && { skipReason: 'A Condition decides whether it exists.' }) };
-}
-
-function isIntrinsic(value: Json): boolean {
-  return typeof value.Ref === 'string' || Object.keys(value).some((key) => key.startsWith('Fn::'));
-}
-
-function hasDeployTimeValue(value: unknown, depth = 0): boolean {
-  if (typeof value === 'string') return value.includes('{{resolve:');
-  if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return false;
-  return isIntrinsic(value as Json) || Object.values(value).some((each) => hasDeployTimeValue(each, depth + 1));
-}
-
-/** Follows a reference to a topic across stacks, so that all the ways to name one topic give one name. */
-class References {
-  private readonly exports = new Map<string, [unknown, TemplateStack]>();
-  /** `undefined` for a physical name that several topics have. */
-  private readonly byPhysicalName = new Map<unknown, string | undefined>();
-
-  constructor(private readonly stacks: readonly TemplateStack[]) {
-    for (const stack of stacks) {
-      for (const output of Object.values(object(stack.template.Outputs)).map(object)) {
-        if (output.Export) this.exports.set(textOf(object(output.Export).Name), [output.Value, stack]);
-      }
-      for (const [id, resource] of Object.entries(object(stack.template.Resources))) {
-        const { TopicName } = object(object(resource).Properties);
-        if (object(resource).Type !== 'AWS::SNS::Topic') continue;
-        this.byPhysicalName.set(TopicName, this.byPhysicalName.has(TopicName) ? undefined : nameOf(stack, id));
-      }
+function declarationsIn(stack: TemplateStack): Declaration[] {
+  return resourcesOf(stack).flatMap(([id, { Type, Properties }]) => {
+    const properties = object(Properties);
+    const declare = (suffix: string, fields: Json) => ({ name: nameOf(stack, id) + suffix, stack, id, fields });
+    if (Type === 'AWS::SNS::Subscription') return declare('', properties);
+    if (Type === 'AWS::SNS::Topic') {
+      const inline = [properties.Subscription ?? []].flat().map(object);
+      return inline.flatMap((fields, at) =>
+        fields.Ref === 'AWS::NoValue' ? [] : declare(`[${at}]`, { ...fields, TopicArn: { Ref: id } }),
+      );
     }
-  }
-
-  nested(stack: TemplateStack, id: string): TemplateStack | undefined {
-    return this.stacks.find(({ parent }) => parent?.[0] === stack && parent[1] === id);
-  }
-
-  topic(value: unknown, stack: TemplateStack, depth = 0): string {
-    const source = depth < MAX_DEPTH ? this.source(object(value), stack) : undefined;
-    if (source) return this.topic(...source, depth + 1);
-    const id = object(value).Ref ?? attributeOf(object(value))[0];
-    if (typeof id === 'string') return nameOf(stack, id);
-    const text = textOf(value);
-    return this.byPhysicalName.get(text.slice(text.lastIndexOf(':') + 1)) ?? text;
-  }
-
-  /** What another stack gives for a parameter, an import or an output. */
-  private source(value: Json, stack: TemplateStack): [unknown, TemplateStack] | undefined {
-    const output = (from: TemplateStack | undefined, name: unknown): [unknown, TemplateStack] | undefined => {
-      const found = object(object(from?.template.Outputs)[String(name)]).Value;
-      return from && found !== undefined ? [found, from] : undefined;
-    };
-    if (typeof value.Ref === 'string' && stack.parent) {
-      const [parent, id] = stack.parent;
-      const passed = object(object(resourceOf(parent, id).Properties).Parameters)[value.Ref];
-      return passed === undefined ? undefined : [passed, parent];
-    }
-    if ('Fn::ImportValue' in value) return this.exports.get(textOf(value['Fn::ImportValue']));
-    if ('Fn::GetStackOutput' in value) {
-      const { StackName, OutputName } = object(value['Fn::GetStackOutput']);
-      const from = this.stacks.find(({ name }) => name === StackName);
-      return output(from, OutputName);
-    }
-    const [id = '', ...attribute] = attributeOf(value);
-    return output(this.nested(stack, id), attribute.join('.').replace(/^Outputs\./, ''));
-  }
+    if (Type !== 'AWS::Serverless::Function') return [];
+    const withGlobals = { ...object(object(stack.template.Globals).Function), ...properties };
+    return Object.entries(object(properties.Events)).flatMap(([event, source]) => {
+      const fields = object(object(source).Properties);
+      if (object(source).Type !== 'SNS') return [];
+      return declare(`/${event}`, {
+        ...fields,
+        TopicArn: fields.Topic,
+        ...samEndpoint(id, withGlobals, event, fields),
+      });
+    });
+  });
 }
 
-function attributeOf(value: Json): string[] {
-  const given = value['Fn::GetAtt'];
-  return typeof given === 'string' ? given.split('.') : Array.isArray(given) ? given.map(String) : [];
-}
-
-/** A value as `Fn::Sub` would write it, as far as it can be. */
-function textOf(value: unknown, depth = 0): string {
-  if (typeof value === 'string') return value;
-  const { Ref, 'Fn::Sub': sub, 'Fn::Join': join } = object(value);
-  if (typeof Ref === 'string') return `\${${Ref}}`;
-  if (typeof sub === 'string') return sub;
-  if (Array.isArray(join) && Array.isArray(join[1]) && depth < MAX_DEPTH) {
-    return join[1].map((part) => textOf(part, depth + 1)).join(String(join[0]));
+/** SAM subscribes the function, its alias, the queue that the event names, or a queue that it makes for the event. */
+function samEndpoint(id: string, { AutoPublishAlias }: Json, event: string, { SqsSubscription }: Json): Json {
+  if (isIntrinsic(SqsSubscription)) return {};
+  if (SqsSubscription) {
+    const Endpoint = object(SqsSubscription).QueueArn ?? { 'Fn::GetAtt': [`${id}${event}Queue`, 'Arn'] };
+    return { Protocol: 'sqs', Endpoint };
   }
-  return JSON.stringify(value) ?? '(no topic)';
+  const arn = { 'Fn::GetAtt': [id, 'Arn'] };
+  return { Protocol: 'lambda', Endpoint: AutoPublishAlias ? { 'Fn::Join': [':', [arn, AutoPublishAlias]] } : arn };
 }
 
-/** The construct's path, where the CDK has recorded one. */
-function nameOf(stack: TemplateStack, id: string): string {
-  const path = object(resourceOf(stack, id).Metadata)['aws:cdk:path'];
-  return typeof path === 'string' ? path.replace(/\/Resource$/, '') : stack.name ? `${stack.name}/${id}` : id;
+function isConditional(stack: TemplateStack, id: string): boolean {
+  return (
+    resourceOf(stack, id).Condition !== undefined || (stack.parent !== undefined && isConditional(...stack.parent))
+  );
 }
 
-function resourceOf({ template }: TemplateStack, id: string): Json {
-  return object(object(template.Resources)[id]);
-}
-
-export function object(value: unknown): Json {
-  return isObject(value) ? value : {};
+function queueNameOf(endpoint: string, references: References): string | undefined {
+  const arn = parseArn(endpoint);
+  if (arn?.service !== 'sqs') return undefined;
+  return arn.name.includes('${') ? references.declared.get(endpoint)?.[1] : arn.name;
 }

@@ -3,7 +3,9 @@ import { inLine } from '../../util/text';
 import { formatHeaderArguments } from '../header-arguments';
 import { count, indent, NO_SAMPLE, section } from './text';
 
-export function auditReport({ ok, counts, refused, overlaps, gaps, unfiltered, unjudged, omitted }: Audit): string[] {
+export function auditReport(audit: Audit): string[] {
+  const { ok, complete, counts, refused, overlaps, gaps, unfiltered, unjudged, omitted } = audit;
+  const verdict = ok ? (complete ? 'OK' : 'INCOMPLETE') : 'FAILED';
   const total = (name: keyof Audit, items: readonly unknown[]): number => items.length + (omitted[name] ?? 0);
   const refusals = refused.flatMap(({ subscription, problems }) => [subscription, ...indent(problems)]);
   const pairs = overlaps.flatMap(({ subscriptions, sample }) => [
@@ -11,7 +13,7 @@ export function auditReport({ ok, counts, refused, overlaps, gaps, unfiltered, u
     `  ${sample ? formatHeaderArguments(sample) : NO_SAMPLE}`,
   ]);
   const lost = gaps.flatMap(({ topic, samples, unless }) => [
-    `On ${topic}${unless.length > 0 ? `, unless an unchecked subscription does (${inLine(unless)})` : ''}`,
+    `On ${topic}${unless.length > 0 ? `, unless one of these gets them: ${inLine(unless)}` : ''}`,
     ...indent(samples.map((sample) => formatHeaderArguments(sample))),
   ]);
   return [
@@ -20,8 +22,8 @@ export function auditReport({ ok, counts, refused, overlaps, gaps, unfiltered, u
     ...section('Overlaps: both get the message', indent(pairs), omitted.overlaps),
     ...section('Messages that nobody gets', indent(lost), omitted.gaps),
     ...section('No filter: these get every message', indent(unfiltered), omitted.unfiltered),
-    ...section('Not checked', indent(unjudged.map(({ name, why }) => `${name}: ${why}`)), omitted.unjudged),
+    ...section('Not judged', indent(unjudged.map(({ name, why }) => `${name}: ${why}`)), omitted.unjudged),
     '',
-    `${ok ? 'OK' : 'FAILED'}: ${total('refused', refused)} refused, ${count(total('overlaps', overlaps), 'overlap')}, ${count(total('gaps', gaps), 'topic')} with gaps, ${total('unjudged', unjudged)} not checked.`,
+    `${verdict}: ${total('refused', refused)} refused, ${count(total('overlaps', overlaps), 'overlap')}, ${count(total('gaps', gaps), 'topic')} with gaps, ${total('unjudged', unjudged)} not judged.`,
   ];
 }
