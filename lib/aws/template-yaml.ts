@@ -8,7 +8,7 @@ const MAX_ALIASES = 10_000;
 
 /** `!Ref x` becomes `{ Ref: x }`, and `!Sub x` becomes `{ "Fn::Sub": x }`. */
 export function parseTemplateYaml(text: string): unknown {
-  const document = parseDocument(quoteDashes(text), {
+  const document = parseDocument(quoteDashes(text.replace(/\r\n?/g, '\n')), {
     version: '1.1',
     customTags,
     uniqueKeys: false,

@@ -32,7 +32,7 @@ it('reads scalars and repeated keys as CloudFormation does', () => {
     a: [true, false, true, false, 'Y', 'n', '2031-05-06', '.', 'e5', '012345678901', 8, 1000, 1.5, 0, { Ref: 'no' }],
   });
   expect(parseTemplateYaml("- [-, '[-,]', -]")).toEqual([['-', '[-,]', '-']]);
-  expect(parseTemplateYaml('a: &a { b: 1, c: 1 }\nd: { <<: *a, c: 2 }').d).toEqual({ b: 1, c: 2 });
+  expect(parseTemplateYaml('a: &a { b: 1, c: 1 }\rd: { <<: *a, c: 2 }').d).toEqual({ b: 1, c: 2 });
 });
 
 it('gives a subscription as plain data', () => {
@@ -51,6 +51,10 @@ it('gives a subscription as plain data', () => {
       source: { stack: '', logicalId: 'S', type: 'AWS::SNS::Subscription' },
     },
   ]);
+});
+
+it('says so where a subscription names no topic', () => {
+  expect(audit(sub('S', 'null')).unjudged).toEqual([{ name: 'S', why: expect.stringContaining('no topic') }]);
 });
 
 describe('one topic', () => {

@@ -55,6 +55,7 @@ export function subscriptionsIn(stacks: readonly TemplateStack[]): Subscriptions
       filter.skipReason,
       changer && `The custom resource ${changer.name} may set its filter.`,
       isConditional(stack, id) && 'A Condition decides whether it exists.',
+      !fields.TopicArn && 'It names no topic. Give it one.',
       arn.includes(UNKNOWN) && 'Its topic is known only at deploy time.',
     ];
     return {
