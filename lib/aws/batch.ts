@@ -37,8 +37,12 @@ export function isPermanent({ kind }: EntryFailure): boolean {
 
 /** One attempt, with a result for each entry, in order. It never rejects. */
 export async function callBatch<Entry>(entries: readonly Entry[], call: BatchCall<Entry>): Promise<EntryResult[]> {
+  const numbered = entries.map((entry, at) => ({ ...entry, Id: String(at) }));
   try {
-    const { Successful = [], Failed = [] } = await call(entries.map((entry, at) => ({ ...entry, Id: String(at) })));
+    const { Successful = [], Failed = [] } = await call(numbered).catch((error: unknown) => {
+      if (isClockSkew(error)) return call(numbered);
+      throw error;
+    });
     return entries.map((_, at) => {
       const success = Successful.find(({ Id }) => Id === String(at));
       if (success) return { messageId: success.MessageId };
@@ -46,7 +50,7 @@ export async function callBatch<Entry>(entries: readonly Entry[], call: BatchCal
       return { failure: classify(Object.assign(new Error(Message), { name: Code }), SenderFault === true, false) };
     });
   } catch (thrown) {
-    const error = thrown as Error & { $fault?: string };
+    const error = (thrown instanceof Object ? thrown : new Error(String(thrown))) as Error & { $fault?: string };
     const failure = classify(error, error.$fault === 'client' || error.name === 'CredentialsProviderError', true);
     if (failure.kind !== 'invalid' || entries.length === 1) return entries.map(() => ({ failure }));
     // One bad entry can fail a whole call, and must not take the others with it.
@@ -67,6 +71,11 @@ export async function retryBatch<Entry>(
   await sleep(backoffMillis(attempt, 50, 1_000));
   const retried = await retryBatch(again, call, attempt + 1);
   return results.map((result, at) => (retriable[at] ? (retried.shift() as EntryResult) : result));
+}
+
+/** The SDK has set its clock by the refusal. It would call again by itself, unless its retries are switched off. */
+function isClockSkew(error: unknown): boolean {
+  return Object(error).$metadata?.clockSkewCorrected === true;
 }
 
 function classify(error: Error, senderFault: boolean, thrown: boolean): EntryFailure {
