@@ -1,3 +1,4 @@
+import Denque from 'denque';
 import { checkInteger } from '../../util/check-integer';
 import { type IdempotencyStore, keepMillis, type StoreOptions } from './store';
 
@@ -15,16 +16,27 @@ interface Entry {
   readonly result?: string | undefined;
 }
 
+interface Completion extends Entry {
+  readonly key: string;
+}
+
 /** For one process: it forgets everything when that ends. */
 export function memoryStore(options: MemoryStoreOptions = {}): IdempotencyStore {
   const keep = keepMillis(options);
   const maxEntries = checkInteger('maxEntries', options.maxEntries ?? 100_000, 1, 10_000_000);
   // Kept apart, so that a flood of completions never evicts a claim.
   const running = new Map<string, Entry>();
-  const done = new Map<string, Entry>();
-  // One iterator for good: a new one would step over every deleted entry each time.
-  const oldest = done.keys();
+  const done = new Map<string, Completion>();
+  // Oldest first. A Map's own order will not do: a new iterator steps over every deleted entry, and one that is kept
+  // pins every table that the Map has outgrown.
+  const completions = new Denque<Completion>();
   const live = (entry: Entry | undefined): entry is Entry => entry !== undefined && entry.until > Date.now();
+  const evict = (): void => {
+    while (completions.length > 0 && (done.size > maxEntries || !live(completions.peekFront()))) {
+      const oldest = completions.shift() as Completion;
+      if (done.get(oldest.key) === oldest) done.delete(oldest.key);
+    }
+  };
 
   return {
     async claim(key, owner, until) {
@@ -43,8 +55,10 @@ export function memoryStore(options: MemoryStoreOptions = {}): IdempotencyStore 
     async complete(key, owner, result) {
       if (((running.get(key) ?? done.get(key))?.owner ?? owner) !== owner) return false;
       running.delete(key);
-      done.set(key, { owner, until: Date.now() + keep, result });
-      if (done.size > maxEntries) done.delete(oldest.next().value as string);
+      const completion = { key, owner, until: Date.now() + keep, result };
+      done.set(key, completion);
+      completions.push(completion);
+      evict();
       return true;
     },
     async release(key, owner) {
