@@ -2,23 +2,30 @@
  * - `invalid`: refused before anything was sent.
  * - `overloaded`: not sent, as too many messages are waiting.
  * - `refused`: SNS will not take it, however often it is sent.
- * - `unconfirmed`: the attempts ran out, and one may have arrived. Publish it again under the same id.
+ * - `unconfirmed`: the attempts or the time ran out, or a signal aborted. It may have arrived. Publish it again under the same id.
  * - `group-failed`: not sent, as an earlier message of its FIFO group failed.
  */
 export type PublishErrorCode = 'invalid' | 'overloaded' | 'refused' | 'unconfirmed' | 'group-failed';
+
+type MessageErrorOptions = ErrorOptions & { readonly id?: string; readonly ids?: readonly string[] };
+
+const idsOf = ({ id, ids }: MessageErrorOptions): readonly string[] => ids ?? (id === undefined ? [] : [id]);
 
 export class PublishError extends Error {
   override readonly name = 'PublishError';
   /** The message's id, if it came to have one. */
   readonly id: string | undefined;
+  /** Every message that the error is about. An aborted `flush` has several. */
+  readonly ids: readonly string[];
 
   constructor(
     readonly code: PublishErrorCode,
     message: string,
-    options: ErrorOptions & { readonly id?: string } = {},
+    options: MessageErrorOptions = {},
   ) {
     super(message, options);
     this.id = options.id;
+    this.ids = idsOf(options);
   }
 }
 
@@ -27,22 +34,28 @@ export class PublishError extends Error {
  * - `no-id`: idempotency is on, and the message has no stable id. It comes back.
  * - `sqs`, `store`: a call to the queue or to the idempotency store failed.
  * - `lease-lost`: another consumer may now have the message.
+ * - `timeout`: the handler passed `timeoutSeconds`, or its request's deadline.
+ * - `slow`: the handler has no time limit, and is still running after a long time.
+ * - `aborted`: the signal of `stop` aborted. The messages in `ids` may come back.
  */
-export type ConsumeErrorCode = 'handler' | 'no-id' | 'sqs' | 'store' | 'lease-lost';
+export type ConsumeErrorCode = 'handler' | 'no-id' | 'sqs' | 'store' | 'lease-lost' | 'timeout' | 'slow' | 'aborted';
 
 export class ConsumeError extends Error {
   override readonly name = 'ConsumeError';
   /** The message's id, where the error is about one. */
   readonly id: string | undefined;
+  /** Every message that the error is about. An aborted `stop` has several. */
+  readonly ids: readonly string[];
 
   constructor(
     readonly code: ConsumeErrorCode,
     /** The account and the name, as in `123456789012/orders`. */
     readonly queue: string,
     message: string,
-    options: ErrorOptions & { readonly id?: string } = {},
+    options: MessageErrorOptions = {},
   ) {
     super(message, options);
     this.id = options.id;
+    this.ids = idsOf(options);
   }
 }

@@ -5,4 +5,5 @@ export { dynamoDbClient, snsClient, sqsClient } from './clients';
 export { Dispatcher } from './consume/dispatcher';
 export { checkHandler, type Processor } from './consume/processor';
 export { type ErrorListener, ErrorReporter } from './consume/reporter';
+export { abortable, CALL_MILLIS, onAbort, withDeadline } from './deadline';
 export { type RunOnceOptions, runOnce } from './idempotency/run-once';

@@ -5,7 +5,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CreateQueueCommand, DeleteQueueCommand, type SQSClient, TagQueueCommand } from '@aws-sdk/client-sqs';
 import { type Consumer, consume, type Message } from '../client';
-import { ErrorReporter } from '../client/internal';
+import { CALL_MILLIS, ErrorReporter, withDeadline } from '../client/internal';
 import { KEEP_TAG } from '../formats/pool-address';
 import { MAX_TIMEOUT_MILLIS } from '../formats/worker-messages';
 import type { Pool } from './pool';
@@ -53,16 +53,20 @@ export class ReplyQueue {
     if (!consumer) return;
     clearInterval(this.renewals);
     await consumer.stop();
-    await this.sqs
-      .send(new DeleteQueueCommand({ QueueUrl: this.url }))
-      .catch((cause) => this.reportError('delete', cause));
+    const command = new DeleteQueueCommand({ QueueUrl: this.url });
+    await withDeadline(CALL_MILLIS, (http) => this.sqs.send(command, http)).catch((cause) =>
+      this.reportError('delete', cause),
+    );
   }
 
   private async open(handler: (message: Message) => void): Promise<Consumer> {
     const { sqs, url: queueUrl } = this;
-    await sqs.send(
-      new CreateQueueCommand({ QueueName: this.name, Attributes: this.attributes(), tags: tagOf(this.leaseEnd) }),
-    );
+    const command = new CreateQueueCommand({
+      QueueName: this.name,
+      Attributes: this.attributes(),
+      tags: tagOf(this.leaseEnd),
+    });
+    await withDeadline(CALL_MILLIS, (http) => sqs.send(command, http));
     await sleep(this.newQueueMillis);
     this.renewals = setInterval(
       () => this.renew().catch((cause) => this.reportError('renew', cause)),
@@ -84,7 +88,8 @@ export class ReplyQueue {
   private async renew(): Promise<void> {
     if (this.expired) return;
     const until = Date.now() + LEASE_MILLIS;
-    await this.sqs.send(new TagQueueCommand({ QueueUrl: this.url, Tags: tagOf(until) }));
+    const command = new TagQueueCommand({ QueueUrl: this.url, Tags: tagOf(until) });
+    await withDeadline(CALL_MILLIS, (http) => this.sqs.send(command, http));
     this.leaseEnd = until;
   }
 

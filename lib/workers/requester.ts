@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { createPublisher, type Message } from '../client';
-import { snsClient, sqsClient } from '../client/internal';
+import { type AbortOptions, createPublisher, type Message } from '../client';
+import { abortable, onAbort, snsClient, sqsClient } from '../client/internal';
 import { DEADLINE, decodeReply, MAX_TIMEOUT_MILLIS, REPLY_TO, type Reply, SERVICE } from '../formats/worker-messages';
 import { checkInteger } from '../util/check-integer';
 import { sqsJson } from '../util/json';
@@ -31,6 +31,8 @@ export interface Requester<S extends Services<S> = AnyServices> {
     body: Parameters<S[K]>[0],
     options?: RequestOptions,
   ): Promise<Awaited<ReturnType<S[K]>>>;
+  /** Once the signal aborts, it rejects with its reason, and the reply queue may be left to the sweeper. */
+  close(options: AbortOptions | undefined): Promise<void>;
   /** Ends the requests that still wait, and removes the reply queue. */
   close(): Promise<void>;
 }
@@ -61,7 +63,7 @@ export function startRequester<S extends Services<S>>(pool: Pool, newQueueMillis
   };
   let replies = new ReplyQueue(pool, sqs, newQueueMillis, onReply);
 
-  const send = async (service: string, body: unknown, id: string, deadline: number, isAwaited: () => boolean) => {
+  const send = async (service: string, body: unknown, id: string, deadline: number, signal: AbortSignal) => {
     if (replies.expired) {
       void replies.close();
       replies = new ReplyQueue(pool, sqs, newQueueMillis, onReply);
@@ -69,7 +71,7 @@ export function startRequester<S extends Services<S>>(pool: Pool, newQueueMillis
     const attributes = { [REPLY_TO]: replies.name, [DEADLINE]: new Date(deadline).toISOString() };
     const json = sqsJson(body ?? null);
     await replies.keepUntil(deadline);
-    if (isAwaited()) await publisher.publish({ id, headers: { [SERVICE]: service }, attributes, body: json });
+    await publisher.publish({ id, headers: { [SERVICE]: service }, attributes, body: json }, { signal });
   };
 
   const request = (service: string, body: unknown, given: RequestOptions = {}): Promise<unknown> =>
@@ -86,13 +88,17 @@ export function startRequester<S extends Services<S>>(pool: Pool, newQueueMillis
 
       const key = `${service} ${id}`;
       const waiters = waiting.get(key) ?? new Set();
+      const unwanted = new AbortController();
       const end = (error: unknown, result?: unknown): void => {
         if (!waiters.delete(waiter)) return;
         if (waiters.size === 0) waiting.delete(key);
         clearTimeout(timer);
-        signal?.removeEventListener('abort', abort);
+        forget();
         if (error === undefined) resolve(result);
-        else reject(error);
+        else {
+          unwanted.abort(error);
+          reject(error);
+        }
       };
       const waiter: Waiter = (reply) => {
         if (!reply) end(closed());
@@ -102,23 +108,22 @@ export function startRequester<S extends Services<S>>(pool: Pool, newQueueMillis
           end(new RequestError(status, id, printable(`${what} failed: ${remote.name}: ${remote.message}`), { remote }));
         }
       };
-      const abort = (): void => end(signal?.reason);
       const timer = setTimeout(() => {
         end(new RequestError('timeout', id, `${what} had no reply in ${timeout} ms. Check that a worker serves it.`));
       }, timeout);
       waiting.set(key, waiters.add(waiter));
-      signal?.addEventListener('abort', abort);
-      send(service, body, id, Date.now() + timeout, () => waiters.has(waiter)).catch((cause: unknown) =>
+      const forget = onAbort(signal, () => end(signal?.reason));
+      send(service, body, id, Date.now() + timeout, unwanted.signal).catch((cause: unknown) =>
         end(new RequestError('publish-failed', id, `${what} could not be sent: ${messageOf(cause)}`, { cause })),
       );
     });
 
   return {
     request: request as Requester<S>['request'],
-    close() {
+    close(options?: AbortOptions) {
       for (const waiters of waiting.values()) for (const waiter of waiters) waiter(undefined);
       closing ??= Promise.all([publisher.flush(), replies.close()]).then(() => {});
-      return closing;
+      return abortable(closing, options?.signal);
     },
   };
 }

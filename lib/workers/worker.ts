@@ -1,12 +1,13 @@
 // Store the reply, send it, delete the request. A crash between any two repeats only what follows the last.
 
 import { SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import { type Consumer, dynamoDbStore } from '../client';
+import { type AbortOptions, ConsumeError, type Consumer, dynamoDbStore } from '../client';
 import * as client from '../client/internal';
 import { isReplyQueue } from '../formats/pool-address';
 import { DEADLINE, encodeError, encodeResult, REPLY_TO, SERVICE } from '../formats/worker-messages';
 import { backoffMillis } from '../util/backoff';
 import { quote } from '../util/text';
+import { DeadlineWatch } from './overdue';
 import { type AnyServices, Pool, type PoolOptions, type Services } from './pool';
 import { isQueueMissing } from './sweeper';
 
@@ -32,7 +33,7 @@ export interface RequestContext {
   readonly id: string;
   /** When the requester stops waiting. A reply after it is kept for a repeat, and not sent. */
   readonly deadline: Date;
-  /** Aborted once another worker may have the request. */
+  /** Aborted at the deadline, and once another worker may have the request. */
   readonly signal: AbortSignal;
 }
 
@@ -46,6 +47,8 @@ export interface Worker<S extends Services<S> = AnyServices> {
     ) => Awaited<ReturnType<S[K]>> | Promise<Awaited<ReturnType<S[K]>>>,
     options?: ServeOptions,
   ): Consumer;
+  /** Once the signal aborts, it gives up what is left, and rejects with a `ConsumeError` that has their `ids`. */
+  stop(options: AbortOptions | undefined): Promise<void>;
   /** Stops every service, once the requests that run have been answered. */
   stop(): Promise<void>;
 }
@@ -81,9 +84,16 @@ export function createWorker<S extends Services<S> = AnyServices>(options: Worke
         retrySeconds: (receiveCount) => backoffMillis(receiveCount, 1_000, 60_000, 2, 0) / 1000,
       });
       dispatchers.push(dispatcher);
-      return { stop: () => dispatcher.stop() };
+      return { stop: (stopOptions?: AbortOptions) => dispatcher.stop(stopOptions?.signal) };
     },
-    stop: async () => void (await Promise.all(dispatchers.map((dispatcher) => dispatcher.stop()))),
+    async stop(stopOptions?: AbortOptions) {
+      const stops = await Promise.allSettled(dispatchers.map((dispatcher) => dispatcher.stop(stopOptions?.signal)));
+      const errors = stops.flatMap((stop): ConsumeError[] => (stop.status === 'rejected' ? [stop.reason] : []));
+      if (!errors[0]) return;
+      const message = errors.map((error) => error.message).join(' ');
+      const ids = errors.flatMap((error) => error.ids);
+      throw new ConsumeError('aborted', errors[0].queue, message, { ids, cause: errors[0].cause });
+    },
   };
 }
 
@@ -101,7 +111,8 @@ function processorFor(
       [SERVICE]: { DataType: 'String', StringValue: service },
     };
     try {
-      await sqs.send(new SendMessageCommand({ QueueUrl: pool.urlOf(replyTo), MessageBody, MessageAttributes }));
+      const command = new SendMessageCommand({ QueueUrl: pool.urlOf(replyTo), MessageBody, MessageAttributes });
+      await client.withDeadline(client.CALL_MILLIS, (http) => sqs.send(command, http));
     } catch (cause) {
       if (!isQueueMissing(cause))
         throw reporter.error('sqs', 'Could not send the reply, and will try again', id, cause);
@@ -109,12 +120,12 @@ function processorFor(
     }
   };
 
-  return async ({ message: { id, headers, body }, hasStableId, receiveCount }, lost) => {
+  return async ({ message: { id, headers, body }, hasStableId, metadata }, lost) => {
     const { [REPLY_TO]: replyTo, [DEADLINE]: due } = headers;
     const deadline = new Date(typeof due === 'string' ? due : Number.NaN);
     // It comes back, and ends in the dead-letter queue, where somebody will see it.
     const refused = (why: string): Error => {
-      if (receiveCount === 1) pool.count('RefusedRequests', service);
+      if (metadata.receiveCount === 1) pool.count('RefusedRequests', service);
       return reporter.error('handler', `The request is refused, as ${why}`, id);
     };
     if (!isReplyQueue(replyTo, pool.address.replyPrefix)) {
@@ -128,23 +139,27 @@ function processorFor(
     };
     if (expired()) return skip();
 
-    const outcome = await client
-      .runOnce(once, id, lost, async () => {
-        // The claim may have taken long. Thrown, so that nothing is stored for a repeat.
-        if (expired()) throw EXPIRED;
-        try {
-          return encodeResult(await handler(JSON.parse(body), { id, deadline, signal: lost.signal }));
-        } catch (error) {
-          // Giving up on a lost lease is no answer to the request.
-          lost.signal.throwIfAborted();
-          reporter.reportFailure(error, id);
-          return encodeError(error);
-        }
-      })
-      .catch((error: unknown) => {
-        if (error !== EXPIRED) throw error;
-      });
+    const watch = new DeadlineWatch(reporter, id, deadline, lost);
+    const run = async (): Promise<string> => {
+      // The claim may have taken long. Thrown, so that nothing is stored for a repeat.
+      if (expired()) throw EXPIRED;
+      try {
+        const result = await watch.run(() => handler(JSON.parse(body), { id, deadline, signal: lost.signal }));
+        if (watch.passed) pool.count('LateReplies', service);
+        return encodeResult(result);
+      } catch (error) {
+        const gaveUp = lost.signal.aborted && (error === lost.signal.reason || Object(error).name === 'AbortError');
+        if (!gaveUp) reporter.reportFailure(error, id);
+        // Giving up on an aborted signal is no answer to the request.
+        lost.signal.throwIfAborted();
+        return encodeError(error);
+      }
+    };
+    const outcome = await watch.wait(client.runOnce(once, id, lost, run)).catch((error: unknown) => {
+      if (error !== EXPIRED) throw error;
+    });
     if (!outcome) return skip();
+    if (outcome === 'overdue') return 'done';
     if (outcome.state === 'busy') return 'busy';
     if (expired()) pool.count('LateReplies', service);
     else await sendReply(replyTo, id, String(outcome.result));

@@ -4,7 +4,7 @@ import { memoryStore } from '../../lib/client';
 import { setUp, withId } from '../support/consumer';
 import { depthOf, gate } from '../support/queues';
 
-it('leases are renewed for a slow handler and for what waits behind it', async () => {
+it('leases are renewed for a slow handler and what waits behind it goes to another consumer', async () => {
   const { send, start, emptied } = await setUp();
   await send('slow', 'behind');
   const seen = [];
@@ -16,7 +16,7 @@ it('leases are renewed for a slow handler and for what waits behind it', async (
   expect({ seen, errors }).toEqual({
     seen: [
       ['slow', 1],
-      ['behind', 1],
+      ['behind', 2],
     ],
     errors: [],
   });

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { times } from '../../bench/measure';
 import { holdNext, testPool } from '../support/pool';
+import { gate } from '../support/queues';
 
 it('hands on a request that arrives while a worker stops, without using up its receives', async () => {
   const { requester, serve, deadLetters } = await testPool();
@@ -56,4 +57,17 @@ it('answers with whatever a handler throws', async () => {
     { code: 'failed' },
     { remote: { code: 'E', message: 'no stock' } },
   ]);
+});
+
+it('aborts a handler at the deadline and frees its slot, and keeps its late reply for a repeat', async () => {
+  const { requester, serve, errors } = await testPool();
+  const [{ request }, finish, signals] = [requester(), gate(), []];
+  serve('echo', (body, { signal }) => (body === 'hang' ? signals.push(signal) && finish : body));
+  await request('echo', 'warm');
+  await expect(request('echo', 'hang', { id: 'x', timeout: 1000 })).rejects.toMatchObject({ code: 'timeout' });
+  expect(await request('echo', 'next')).toBe('next');
+  const repeat = request('echo', 'hang', { id: 'x' });
+  finish.open('late');
+  expect(await repeat).toBe('late');
+  expect([signals.map(({ aborted }) => aborted), errors]).toMatchObject([[true], [{ code: 'timeout', id: 'x' }]]);
 });

@@ -107,7 +107,10 @@ describe('a request ends', () => {
     await sleep(10);
     finish.open();
     await expect.poll(depth).toBe(0);
-    expect({ runs, counts }).toEqual({ runs: ['slow'], counts: ['LateReplies echo', 'ExpiredRequests echo'] });
+    expect({ runs, counts: counts.sort() }).toEqual({
+      runs: ['slow'],
+      counts: ['ExpiredRequests echo', 'LateReplies echo'],
+    });
   });
 
   it('when it is aborted, and its reply is then counted', async () => {

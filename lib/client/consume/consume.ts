@@ -2,8 +2,9 @@ import { backoffMillis } from '../../util/backoff';
 import { checkInteger } from '../../util/check-integer';
 import { quote } from '../../util/text';
 import { sqsClient } from '../clients';
+import type { AbortOptions } from '../deadline';
 import { Dispatcher } from './dispatcher';
-import { checkHandler, processor } from './processor';
+import { checkHandler, processor, timeLimitOf } from './processor';
 import { ErrorReporter } from './reporter';
 import type { ConsumeOptions, Consumer } from './types';
 
@@ -15,6 +16,7 @@ export function consume<Body = string>(options: ConsumeOptions<Body>): Consumer 
   }
   checkHandler(options.handler);
   const leaseSeconds = options.leaseSeconds ?? 30;
+  const timeLimit = timeLimitOf(options.timeoutSeconds, leaseSeconds);
   const reporter = new ErrorReporter(queueUrl, options.onError);
   const dispatcher = new Dispatcher({
     queueUrl,
@@ -23,9 +25,10 @@ export function consume<Body = string>(options: ConsumeOptions<Body>): Consumer 
     concurrency: options.concurrency ?? 10,
     prefetch: checkInteger('prefetch', options.prefetch ?? 10, 0, 1000),
     sqs: options.sqs ?? sqsClient({ region: /^https:\/\/sqs\.([a-z0-9-]+)\./.exec(queueUrl)?.[1] }),
-    process: processor(options, { reporter, leaseSeconds }),
+    process: processor(options, { reporter, leaseSeconds }, () => timeLimit),
+    rawMessageDelivery: options.rawMessageDelivery,
     retrySeconds:
       options.retrySeconds ?? ((receiveCount) => backoffMillis(receiveCount, 2_000, 900_000, 3, 0.25) / 1000),
   });
-  return { stop: () => dispatcher.stop() };
+  return { stop: (stopOptions?: AbortOptions) => dispatcher.stop(stopOptions?.signal) };
 }

@@ -6,15 +6,18 @@ import type { Message as SqsMessage } from '@aws-sdk/client-sqs';
 import { LIMITS } from '../../aws/limits';
 import { backoffMillis } from '../../util/backoff';
 import { checkInteger } from '../../util/check-integer';
+import { abortable } from '../deadline';
 import { ConsumeError } from '../errors';
 import { type Lease, Leases } from './leases';
 import { decodeMessage } from './message';
 import { Poller, type QueueOptions } from './poller';
+import { Prefetch } from './prefetch';
 import type { Processor } from './processor';
 
 export interface DispatcherOptions extends QueueOptions {
   readonly concurrency: number;
   readonly prefetch: number;
+  readonly rawMessageDelivery?: boolean | undefined;
   readonly process: Processor;
   retrySeconds(receiveCount: number): number;
 }
@@ -24,6 +27,8 @@ interface MessageGroup {
   /** How often its first message has found a duplicate in progress, and how often the store was down. */
   waits: number;
   stalls: number;
+  /** When it last began to wait for a slot. */
+  readyAt: number;
 }
 
 const MAX_WAITING = 1000;
@@ -34,40 +39,68 @@ const MAX_RETRY_SECONDS = 6 * 3600;
 export class Dispatcher {
   private readonly leases: Leases;
   private readonly poller: Poller;
+  private readonly prefetch: Prefetch;
+  private readonly sweeps: NodeJS.Timeout;
   private readonly ready: MessageGroup[] = [];
   private readonly running = new Set<Promise<void>>();
   private readonly waiting = new Map<MessageGroup, NodeJS.Timeout>();
   private readonly stalled = new Set<MessageGroup>();
   /** Groups to release once `stop` has ended the polls, which would otherwise receive them again. */
   private toRelease: MessageGroup[] | undefined;
+  private readonly abandoned = new AbortController();
   private stopping: Promise<void> | undefined;
 
   constructor(private readonly options: DispatcherOptions) {
     checkInteger('leaseSeconds', options.leaseSeconds, 2, 3600);
     checkInteger('concurrency', options.concurrency, 1, 10_000);
     this.leases = new Leases(options.sqs, options.queueUrl, options.leaseSeconds, options.reporter);
+    this.prefetch = new Prefetch(options.prefetch, options.leaseSeconds * 1000);
+    this.sweeps = setInterval(() => this.releaseUnstarted(), (options.leaseSeconds * 1000) / 8);
     const [capacity, onMessages] = [this.capacity.bind(this), this.onMessages.bind(this)];
     this.poller = new Poller({ ...options, capacity, onMessages });
     this.poller.poll();
   }
 
-  stop(): Promise<void> {
+  async stop(signal?: AbortSignal): Promise<void> {
+    try {
+      await abortable(this.drain(), signal);
+    } catch (cause) {
+      const error = this.options.reporter.aborted(this.leases.unconfirmedIds(), cause);
+      this.leases.abandon(error);
+      this.abandoned.abort(error);
+      if (error.ids.length > 0) throw error;
+    }
+  }
+
+  private drain(): Promise<void> {
     this.stopping ??= (async () => {
+      clearInterval(this.sweeps);
       for (const timer of this.waiting.values()) clearTimeout(timer);
       const toRelease = [...this.ready.splice(0), ...this.waiting.keys()];
       this.toRelease = toRelease;
       await this.poller.stop();
       this.toRelease = undefined;
       for (const group of toRelease) this.release(group, 0);
-      await Promise.all(this.running);
+      // An aborted `stop` has reported what was running.
+      await abortable(Promise.all(this.running), this.abandoned.signal).catch(() => {});
       await this.leases.close();
     })();
     return this.stopping;
   }
 
+  /** Another consumer may have a slot for what has waited a whole lease here. */
+  private releaseUnstarted(): void {
+    const cutoff = Date.now() - this.options.leaseSeconds * 1000;
+    while ((this.ready[0]?.readyAt ?? Infinity) <= cutoff) {
+      this.prefetch.suspend();
+      this.release(this.ready.shift() as MessageGroup, 0);
+    }
+  }
+
   /** A whole batch where there is room for one, and less only to keep a slot from standing idle. */
   private capacity(requested: number): number {
-    const { concurrency, prefetch } = this.options;
+    const { concurrency } = this.options;
+    const prefetch = this.prefetch.allowance(this.running.size >= concurrency);
     const free = concurrency - this.running.size - this.ready.length - this.stalled.size - requested;
     const room = Math.min(LIMITS.batchEntries, free + prefetch);
     return free > 0 || room === LIMITS.batchEntries ? room : 0;
@@ -78,9 +111,10 @@ export class Dispatcher {
     const fifo = this.options.queueUrl.endsWith('.fifo');
     const groups = new Map<unknown, MessageGroup>();
     for (const { MessageId = '', Body = '', MessageAttributes = {}, Attributes = {}, ReceiptHandle = '' } of messages) {
-      const decoded = decodeMessage({ id: MessageId, body: Body, attributes: MessageAttributes, system: Attributes });
-      const key = fifo ? decoded.groupId : decoded;
-      const group = groups.get(key) ?? { messages: [], waits: 0, stalls: 0 };
+      const received = { id: MessageId, body: Body, attributes: MessageAttributes, system: Attributes };
+      const decoded = decodeMessage(received, this.options.rawMessageDelivery);
+      const key = fifo ? decoded.metadata.groupId : decoded;
+      const group = groups.get(key) ?? { messages: [], waits: 0, stalls: 0, readyAt: 0 };
       groups.set(key, group);
       group.messages.push(this.leases.hold(decoded, ReceiptHandle));
     }
@@ -92,6 +126,7 @@ export class Dispatcher {
   }
 
   private enqueue(group: MessageGroup): void {
+    group.readyAt = Date.now();
     if (this.stopping) this.release(group, 0);
     else if (group.messages.length > 0) this.ready.push(group);
     this.fillSlots();
@@ -105,6 +140,7 @@ export class Dispatcher {
         .then(() => this.runFirst(group))
         .then((ready) => {
           this.running.delete(run);
+          if (ready) this.prefetch.onFinished();
           if (ready) this.enqueue(group);
           else this.fillSlots();
           this.poller.poll();
@@ -159,7 +195,7 @@ export class Dispatcher {
   private retrySeconds({ decoded }: Lease): number {
     const { retrySeconds, reporter, leaseSeconds } = this.options;
     try {
-      return Math.min(MAX_RETRY_SECONDS, Math.max(0, Math.round(retrySeconds(decoded.receiveCount)) || 0));
+      return Math.min(MAX_RETRY_SECONDS, Math.max(0, Math.round(retrySeconds(decoded.metadata.receiveCount)) || 0));
     } catch (cause) {
       reporter.reportNew('handler', 'retrySeconds threw', decoded.message.id, cause);
       return leaseSeconds;

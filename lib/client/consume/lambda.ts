@@ -4,7 +4,7 @@ import { checkInteger } from '../../util/check-integer';
 import { append } from '../../util/collections';
 import { mapConcurrently } from '../../util/concurrency';
 import { decodeMessage } from './message';
-import { checkHandler, processor } from './processor';
+import { checkHandler, processor, timeLimitOf } from './processor';
 import { ErrorReporter } from './reporter';
 import type { HandlerOptions } from './types';
 
@@ -16,19 +16,25 @@ export type SqsHandler = (
 const LEASE_SECONDS = 30;
 /** A timeout would bring back the whole batch, so no message is started in the last moments. */
 const MIN_REMAINING_MILLIS = 500;
+/** Left for reporting a handler that is still running, and for answering Lambda. */
+const ANSWER_MILLIS = 250;
 
 /** A Lambda handler for an SQS event source that has `reportBatchItemFailures` on. */
 export function sqsHandler<Body = string>(options: HandlerOptions<Body>): SqsHandler {
   checkHandler(options.handler);
   const concurrency = checkInteger('concurrency', options.concurrency ?? 10, 1, 10_000);
+  const { millis, enforced } = timeLimitOf(options.timeoutSeconds, LEASE_SECONDS);
 
   return async ({ Records: records }, context) => {
     const source = records[0]?.eventSourceARN ?? '';
     const reporter = new ErrorReporter(source, options.onError);
-    const process = processor(options, { reporter, leaseSeconds: LEASE_SECONDS, retryCompletion: false });
+    const process = processor(options, { reporter, leaseSeconds: LEASE_SECONDS, retryCompletion: false }, () => {
+      const left = (context?.getRemainingTimeInMillis() ?? Infinity) - ANSWER_MILLIS;
+      return { millis: Math.min(millis, Math.max(left, ANSWER_MILLIS / 2)), enforced, keepAlive: true };
+    });
     const succeeds = async (record: SQSRecord): Promise<boolean> => {
       if (context && context.getRemainingTimeInMillis() < MIN_REMAINING_MILLIS) return false;
-      const decoded = decodeMessage(receivedOf(record));
+      const decoded = decodeMessage(receivedOf(record), options.rawMessageDelivery);
       try {
         return (await process(decoded, new AbortController())) === 'done';
       } catch (error) {

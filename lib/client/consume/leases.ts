@@ -3,6 +3,7 @@
 
 import { ChangeMessageVisibilityBatchCommand, DeleteMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import type { EntryFailure } from '../../aws/batch';
+import { CALL_MILLIS, withDeadline } from '../deadline';
 import type { DecodedMessage } from './message';
 import { isStaleReceipt, ReceiptBatcher } from './receipt-batcher';
 import type { ErrorReporter } from './reporter';
@@ -19,7 +20,8 @@ const DELETE_WAIT_MILLIS = 50;
 
 export class Leases {
   private readonly active = new Set<Lease>();
-  private readonly settling = new Set<Promise<void>>();
+  private readonly settling = new Map<Lease, Promise<void>>();
+  private readonly abandoned = new AbortController();
   private readonly deletes: ReceiptBatcher<{ ReceiptHandle: string }>;
   private readonly changes: ReceiptBatcher<{ ReceiptHandle: string; VisibilityTimeout: number }>;
   private readonly heartbeat: NodeJS.Timeout;
@@ -30,14 +32,16 @@ export class Leases {
     private readonly seconds: number,
     private readonly reporter: ErrorReporter,
   ) {
-    this.deletes = new ReceiptBatcher(
-      (Entries) => sqs.send(new DeleteMessageBatchCommand({ QueueUrl, Entries })),
-      DELETE_WAIT_MILLIS,
-    );
+    const { signal } = this.abandoned;
+    this.deletes = new ReceiptBatcher((Entries) => {
+      const command = new DeleteMessageBatchCommand({ QueueUrl, Entries });
+      return withDeadline(CALL_MILLIS, (http) => sqs.send(command, http), signal);
+    }, DELETE_WAIT_MILLIS);
+    // A heartbeat that hangs must be tried again while there is lease left.
+    const changeMillis = Math.min(CALL_MILLIS, Math.max(1500, seconds * 250));
     this.changes = new ReceiptBatcher((Entries) => {
-      // A heartbeat that hangs must be tried again while there is lease left.
-      const abortSignal = AbortSignal.timeout(Math.max(1500, seconds * 250));
-      return sqs.send(new ChangeMessageVisibilityBatchCommand({ QueueUrl, Entries }), { abortSignal });
+      const command = new ChangeMessageVisibilityBatchCommand({ QueueUrl, Entries });
+      return withDeadline(changeMillis, (http) => sqs.send(command, http), signal);
     }, 0);
     this.heartbeat = setInterval(() => this.extendDue(), (seconds * 1000) / 8);
   }
@@ -67,16 +71,31 @@ export class Leases {
   /** Call it once every lease has been deleted or released. */
   async close(): Promise<void> {
     clearInterval(this.heartbeat);
-    await Promise.all(this.settling);
+    await Promise.all(this.settling.values());
+  }
+
+  /** The messages that are held, or whose deletion or release SQS has not confirmed. */
+  unconfirmedIds(): string[] {
+    return [...this.active, ...this.settling.keys()].map(({ decoded }) => decoded.message.id);
+  }
+
+  /** Ends every call, and leaves the leases to run out. A release could start a handler's message beside it. */
+  abandon(reason: Error): void {
+    clearInterval(this.heartbeat);
+    this.abandoned.abort(reason);
+    for (const lease of this.active) lease.lost.abort(reason);
+    this.active.clear();
+    this.settling.clear();
   }
 
   private settle(lease: Lease, problem: string, call: () => Promise<EntryFailure | undefined>): void {
     this.active.delete(lease);
+    if (this.abandoned.signal.aborted) return;
     const settling = call().then((failure) => {
-      this.settling.delete(settling);
-      if (failure) this.reporter.reportNew('sqs', problem, lease.decoded.message.id, causeOf(failure));
+      if (this.settling.delete(lease) && failure)
+        this.reporter.reportNew('sqs', problem, lease.decoded.message.id, causeOf(failure));
     });
-    this.settling.add(settling);
+    this.settling.set(lease, settling);
   }
 
   private extendDue(): void {

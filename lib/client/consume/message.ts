@@ -1,31 +1,51 @@
-import { fromEnvelopeAttributes, parseEnvelope } from '../../aws/envelope';
+import { type Envelope, fromEnvelopeAttributes, parseEnvelope, type SendableAttribute } from '../../aws/envelope';
 import type { ReceivedMessage } from '../../aws/message';
 import { toEnvelopeAttributes } from '../../routes/attributes';
-import { fromAttribute, ID_ATTRIBUTE } from '../attributes';
-import type { Message } from './types';
+import { type AttributeValue, fromAttribute, ID_ATTRIBUTE } from '../attributes';
+import type { Message, MessageMetadata } from './types';
 
 export interface DecodedMessage {
   readonly message: Message;
   /** Whether the id is the publisher's. */
   readonly hasStableId: boolean;
-  readonly receiveCount: number;
-  readonly groupId: string | undefined;
+  readonly metadata: MessageMetadata;
 }
 
+/** What is put on a message in transit: by SNS on a dead letter, and by tracing libraries. */
+const TRANSPORT_ATTRIBUTE =
+  /^(RequestID|ErrorCode|ErrorMessage|traceparent|tracestate|baggage|AWSTraceHeader|X-Amzn-Trace-Id|b3|X-B3-.+|_datadog|newrelic|sentry-trace)$/i;
+
 /** The same message from raw and from enveloped delivery. */
-export function decodeMessage({ id, body, attributes, system }: ReceivedMessage): DecodedMessage {
-  // SNS gives an envelope no attributes, so with some, a body that looks like one is a producer's own.
-  const envelope = Object.keys(attributes).length === 0 && body.startsWith('{') ? parseEnvelope(body) : undefined;
-  const sent = fromEnvelopeAttributes(envelope ? envelope.MessageAttributes : toEnvelopeAttributes(attributes));
-  const { [ID_ATTRIBUTE]: own, ...others } = sent;
+export function decodeMessage(received: ReceivedMessage, rawMessageDelivery?: boolean): DecodedMessage {
+  const { id, body, attributes, system } = received;
+  const envelope = envelopeOf(received, rawMessageDelivery);
+  const outer = fromEnvelopeAttributes(toEnvelopeAttributes(attributes));
+  const { [ID_ATTRIBUTE]: own, ...others } = envelope ? fromEnvelopeAttributes(envelope.MessageAttributes) : outer;
   return {
     message: {
       id: own?.StringValue ?? envelope?.MessageId ?? id,
-      headers: Object.fromEntries(Object.entries(others).map(([name, attribute]) => [name, fromAttribute(attribute)])),
+      headers: valuesOf(others),
       body: envelope?.Message ?? body,
     },
     hasStableId: own?.StringValue !== undefined,
-    receiveCount: Number(system.ApproximateReceiveCount ?? 1),
-    groupId: system.MessageGroupId,
+    metadata: {
+      receiveCount: Number(system.ApproximateReceiveCount ?? 1),
+      groupId: system.MessageGroupId,
+      subject: typeof envelope?.Subject === 'string' ? envelope.Subject : undefined,
+      timestamp: envelope?.Timestamp || undefined,
+      topicArn: envelope?.TopicArn || undefined,
+      traceHeader: system.AWSTraceHeader,
+      transportAttributes: envelope && valuesOf(outer),
+    },
   };
+}
+
+/** SNS puts a producer's attributes inside the envelope. With one outside, the body is the producer's own. */
+function envelopeOf({ body, attributes }: ReceivedMessage, raw: boolean | undefined): Envelope | undefined {
+  const isRaw = raw ?? Object.keys(attributes).some((name) => !TRANSPORT_ATTRIBUTE.test(name));
+  return !isRaw && body.startsWith('{') ? parseEnvelope(body) : undefined;
+}
+
+function valuesOf(attributes: Record<string, SendableAttribute>): Record<string, AttributeValue> {
+  return Object.fromEntries(Object.entries(attributes).map(([name, attribute]) => [name, fromAttribute(attribute)]));
 }

@@ -1,5 +1,6 @@
 import { ReceiveMessageCommand, type SQSClient, type Message as SqsMessage } from '@aws-sdk/client-sqs';
 import { backoffMillis } from '../../util/backoff';
+import { withDeadline } from '../deadline';
 import type { ErrorReporter } from './reporter';
 
 export interface QueueOptions {
@@ -19,6 +20,8 @@ interface PollerOptions extends QueueOptions {
 const MAX_CALLS = 16;
 /** An aborted poll may have taken messages, which then wait out their lease. A poll with messages ends sooner. */
 const STOP_GRACE_MILLIS = 250;
+const WAIT_SECONDS = 20;
+const RECEIVE_MILLIS = (WAIT_SECONDS + 10) * 1000;
 
 /** Long polls: one on a quiet queue, and more while they come back full. Only `stop` ends them. */
 export class Poller {
@@ -63,18 +66,18 @@ export class Poller {
     this.poll();
   }
 
-  private async receive(count: number, abortSignal: AbortSignal): Promise<SqsMessage[]> {
+  private async receive(count: number, signal: AbortSignal): Promise<SqsMessage[]> {
     const { sqs, queueUrl, leaseSeconds, reporter } = this.options;
     const command = new ReceiveMessageCommand({
       QueueUrl: queueUrl,
       MaxNumberOfMessages: count,
-      WaitTimeSeconds: 20,
+      WaitTimeSeconds: WAIT_SECONDS,
       VisibilityTimeout: leaseSeconds,
       MessageAttributeNames: ['All'],
-      MessageSystemAttributeNames: ['ApproximateReceiveCount', 'MessageGroupId'],
+      MessageSystemAttributeNames: ['ApproximateReceiveCount', 'MessageGroupId', 'AWSTraceHeader'],
     });
     try {
-      const { Messages = [] } = await sqs.send(command, { abortSignal });
+      const { Messages = [] } = await withDeadline(RECEIVE_MILLIS, (http) => sqs.send(command, http), signal);
       this.failures = 0;
       return Messages;
     } catch (cause) {

@@ -1,7 +1,9 @@
+import { checkInteger } from '../../util/check-integer';
 import { quote } from '../../util/text';
 import { ID_ATTRIBUTE } from '../attributes';
 import { type RunOnceOptions, runOnce } from '../idempotency/run-once';
 import type { DecodedMessage } from './message';
+import { type TimeLimit, withTimeLimit } from './time-limit';
 import type { HandlerOptions, Message } from './types';
 
 /** `busy`: a duplicate is in progress elsewhere. A failure is thrown. */
@@ -11,20 +13,37 @@ export function checkHandler(handler: unknown): void {
   if (typeof handler !== 'function') throw new TypeError(`handler is ${quote(handler)}. Give a function.`);
 }
 
+const MAX_TIMEOUT_SECONDS = 12 * 3600;
+const SLOW_LEASES = 10;
+const MAX_SLOW_SECONDS = 900;
+
+export function timeLimitOf(timeoutSeconds: number | undefined, leaseSeconds: number): TimeLimit {
+  if (timeoutSeconds === undefined) {
+    return { millis: Math.min(MAX_SLOW_SECONDS, SLOW_LEASES * leaseSeconds) * 1000, enforced: false };
+  }
+  return { millis: checkInteger('timeoutSeconds', timeoutSeconds, 1, MAX_TIMEOUT_SECONDS) * 1000, enforced: true };
+}
+
 /** What `consume` and the Lambda wrapper both do with a message. */
-export function processor<Body>(options: HandlerOptions<Body>, onceOptions: Omit<RunOnceOptions, 'store'>): Processor {
+export function processor<Body>(
+  options: HandlerOptions<Body>,
+  onceOptions: Omit<RunOnceOptions, 'store'>,
+  timeLimit: () => TimeLimit,
+): Processor {
   const { reporter } = onceOptions;
   const { handler, parse, idOf, idempotency: store } = options;
 
-  return async ({ message: sent, hasStableId, receiveCount, groupId }, lost) => {
-    const parsed = (parse ? { ...sent, body: await parse(sent.body) } : sent) as Message<Body>;
+  return async ({ message: sent, hasStableId, metadata }, lost) => {
+    const limited = <T>(id: string, run: () => T | Promise<T>) =>
+      withTimeLimit(run, timeLimit(), { reporter, id, lost });
+    const parsed = (parse ? { ...sent, body: await limited(sent.id, () => parse(sent.body)) } : sent) as Message<Body>;
     const customId = idOf?.(parsed);
     if (customId !== undefined && (typeof customId !== 'string' || customId === '')) {
       throw reporter.error('no-id', `idOf gave ${quote(customId)}. Return a string that is not empty`, sent.id);
     }
     const message = { ...parsed, id: customId ?? sent.id };
     const work = async (): Promise<undefined> =>
-      void (await handler(message, { signal: lost.signal, receiveCount, groupId }));
+      void (await limited(message.id, () => handler(message, { ...metadata, signal: lost.signal })));
     if (!store) return work().then(() => 'done');
 
     if (customId === undefined && !hasStableId) {

@@ -1,4 +1,4 @@
-import { messageOf, printable, quote } from '../../util/text';
+import { inLine, messageOf, printable, quote } from '../../util/text';
 import { ConsumeError, type ConsumeErrorCode } from '../errors';
 
 export type ErrorListener = (error: ConsumeError) => void;
@@ -19,6 +19,11 @@ export class ErrorReporter {
     const where = `Queue ${this.queue}${id === undefined ? '' : `, message ${quote(id)}`}`;
     if (cause === undefined) return new ConsumeError(code, this.queue, `${where}: ${what}.`, { id });
     return new ConsumeError(code, this.queue, printable(`${where}: ${what}: ${messageOf(cause)}`), { id, cause });
+  }
+
+  aborted(ids: readonly string[], cause: unknown): ConsumeError {
+    const message = `Queue ${this.queue}: stop() was aborted, and these messages may come back: ${inLine(ids.map((id) => quote(id)))}.`;
+    return new ConsumeError('aborted', this.queue, message, { ids, cause });
   }
 
   /** A listener that fails must not stop the consumer. */

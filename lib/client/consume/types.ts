@@ -1,5 +1,6 @@
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { AttributeValue } from '../attributes';
+import type { AbortOptions } from '../deadline';
 import type { IdempotencyStore } from '../idempotency/store';
 import type { ErrorListener } from './reporter';
 
@@ -11,12 +12,25 @@ export interface Message<Body = string> {
   readonly body: Body;
 }
 
-export interface HandlerContext {
-  /** Aborted once another consumer may have the message. */
-  readonly signal: AbortSignal;
+export interface MessageMetadata {
   /** From 1. */
   readonly receiveCount: number;
   readonly groupId: string | undefined;
+  /** From the envelope. Raw delivery has none. */
+  readonly subject?: string | undefined;
+  /** When SNS took the message, in ISO 8601. From the envelope. */
+  readonly timestamp?: string | undefined;
+  /** From the envelope. */
+  readonly topicArn?: string | undefined;
+  /** X-Ray's `AWSTraceHeader`. */
+  readonly traceHeader?: string | undefined;
+  /** The SQS attributes beside an envelope, such as a dead letter's `ErrorCode`. */
+  readonly transportAttributes?: Message['headers'] | undefined;
+}
+
+export interface HandlerContext extends MessageMetadata {
+  /** Aborted once another consumer may have the message: on a lost lease, a timeout or an aborted `stop`. */
+  readonly signal: AbortSignal;
 }
 
 export interface HandlerOptions<Body = string> {
@@ -42,6 +56,16 @@ export interface HandlerOptions<Body = string> {
    * @default 10
    */
   readonly concurrency?: number;
+  /**
+   * After this long the handler's `signal` aborts, its slot is freed and the message is retried.
+   * @default - no limit, and a handler that runs very long is reported as `slow`
+   */
+  readonly timeoutSeconds?: number;
+  /**
+   * The subscription's setting. With `true` no body is unwrapped, and with `false` every SNS envelope is.
+   * @default - an envelope is unwrapped unless it comes with a producer's attribute
+   */
+  readonly rawMessageDelivery?: boolean;
   /** @default console.error */
   readonly onError?: ErrorListener;
 }
@@ -68,6 +92,8 @@ export interface ConsumeOptions<Body = string> extends HandlerOptions<Body> {
 }
 
 export interface Consumer {
+  /** Once the signal aborts, it gives up what is left, and rejects with a `ConsumeError` that has their `ids`. */
+  stop(options: AbortOptions | undefined): Promise<void>;
   /** Takes no more, releases what has not started, and resolves once the rest has finished and been deleted. */
   stop(): Promise<void>;
 }

@@ -3,6 +3,7 @@ import { conditional, expressionNames } from '../../aws/conditional-write';
 import { encodeItem, type IdempotencyItem } from '../../formats/idempotency-item';
 import { quote } from '../../util/text';
 import { dynamoDbClient } from '../clients';
+import { CALL_MILLIS, withDeadline } from '../deadline';
 import { type IdempotencyStore, keepMillis, type StoreOptions } from './store';
 
 export interface DynamoDbStoreOptions extends StoreOptions {
@@ -26,8 +27,10 @@ export function dynamoDbStore(options: DynamoDbStoreOptions): IdempotencyStore {
     ExpressionAttributeNames: expressionNames(ConditionExpression),
     ExpressionAttributeValues,
   });
-  const put = async (Item: IdempotencyItem, condition: string, values: IdempotencyItem) =>
-    (await conditional(db.send(new PutItemCommand({ Item, ...onlyIf(condition, values) })))) !== undefined;
+  const put = async (Item: IdempotencyItem, condition: string, values: IdempotencyItem) => {
+    const command = new PutItemCommand({ Item, ...onlyIf(condition, values) });
+    return (await conditional(withDeadline(CALL_MILLIS, (http) => db.send(command, http)))) !== undefined;
+  };
 
   return {
     async claim(key, owner, until) {
@@ -35,7 +38,8 @@ export function dynamoDbStore(options: DynamoDbStoreOptions): IdempotencyStore {
       const free = `attribute_not_exists(pk) OR #until <= :now OR (${OWN_CLAIM})`;
       const values = { ...ownClaim(owner), ':now': { N: String(Date.now()) } };
       if (await put(encodeItem(key, 'running', owner, until), free, values)) return { state: 'claimed' };
-      const { Item } = await db.send(new GetItemCommand({ TableName, Key: { pk: { S: key } }, ConsistentRead: true }));
+      const command = new GetItemCommand({ TableName, Key: { pk: { S: key } }, ConsistentRead: true });
+      const { Item } = await withDeadline(CALL_MILLIS, (http) => db.send(command, http));
       return Item?.state?.S === 'done' ? { state: 'done', result: Item.result?.S } : { state: 'busy' };
     },
     renew: (key, owner, until) => put(encodeItem(key, 'running', owner, until), OWN_CLAIM, ownClaim(owner)),
@@ -44,8 +48,8 @@ export function dynamoDbStore(options: DynamoDbStoreOptions): IdempotencyStore {
       return put(done, 'attribute_not_exists(pk) OR #owner = :owner', { ':owner': { S: owner } });
     },
     async release(key, owner) {
-      const Key = { pk: { S: key } };
-      await conditional(db.send(new DeleteItemCommand({ Key, ...onlyIf(OWN_CLAIM, ownClaim(owner)) })));
+      const command = new DeleteItemCommand({ Key: { pk: { S: key } }, ...onlyIf(OWN_CLAIM, ownClaim(owner)) });
+      await conditional(withDeadline(CALL_MILLIS, (http) => db.send(command, http)));
     },
   };
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { idempotencyKey } from '../../formats/idempotency-item';
 import { backoffMillis } from '../../util/backoff';
 import type { ErrorReporter } from '../consume/reporter';
+import { CALL_MILLIS, withDeadline } from '../deadline';
 import type { Claim, IdempotencyStore } from './store';
 
 export interface RunOnceOptions {
@@ -16,14 +17,27 @@ export interface RunOnceOptions {
 }
 
 const COMPLETION_RETRY_MILLIS = 30_000;
+/** A step of the DynamoDB store is up to two calls, whose own deadlines come first. */
+const STEP_MILLIS = 2 * CALL_MILLIS + 1000;
+
+/** The store may be the user's own, and may never answer. */
+function withDeadlines(store: IdempotencyStore): IdempotencyStore {
+  return {
+    claim: (...step) => withDeadline(STEP_MILLIS, () => store.claim(...step)),
+    renew: (...step) => withDeadline(STEP_MILLIS, () => store.renew(...step)),
+    complete: (...step) => withDeadline(STEP_MILLIS, () => store.complete(...step)),
+    release: (...step) => withDeadline(STEP_MILLIS, () => store.release(...step)),
+  };
+}
 
 /** Does the work under a claim, unless it is done or another holds the claim. A failure frees the claim, and is thrown. */
 export async function runOnce(
-  { store, reporter, leaseSeconds, retryCompletion = true }: RunOnceOptions,
+  { store: given, reporter, leaseSeconds, retryCompletion = true }: RunOnceOptions,
   id: string,
   lost: AbortController,
   work: () => Promise<string | undefined>,
 ): Promise<Exclude<Claim, { state: 'claimed' }>> {
+  const store = withDeadlines(given);
   const key = idempotencyKey(reporter.queue, id);
   const owner = randomUUID();
   const claimMillis = leaseSeconds * 500;
@@ -65,7 +79,7 @@ export async function runOnce(
       (kept) => kept || (working && loseClaim()),
       (cause: unknown) => reportStoreError('renew', cause),
     );
-  }, claimMillis / 3);
+  }, claimMillis / 3).unref();
   try {
     lost.signal.throwIfAborted();
     const result = await work().finally(() => {

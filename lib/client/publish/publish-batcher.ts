@@ -7,6 +7,7 @@ import { callBatch, type EntryFailure, isPermanent } from '../../aws/batch';
 import { LIMITS } from '../../aws/limits';
 import { backoffMillis } from '../../util/backoff';
 import { messageOf, quote } from '../../util/text';
+import { onAbort, timeoutError, withDeadline } from '../deadline';
 import { PublishError } from '../errors';
 import type { Entry } from './entry';
 import type { Published } from './types';
@@ -17,6 +18,8 @@ export interface PublishBatcherOptions {
   readonly fifo: boolean;
   readonly maxBytes: number;
   readonly maxAttempts: number;
+  /** Without it, each confirmation restarts every message's time, so that a long backlog that moves does not fail. */
+  readonly timeoutSeconds?: number | undefined;
 }
 
 interface Pending {
@@ -28,34 +31,76 @@ interface Pending {
   attempts: number;
   /** An attempt may have succeeded although its reply was lost. */
   inDoubt: boolean;
+  /** It has been given up, and has left its group. Whatever still holds it passes over it. */
+  failed: boolean;
+  lastError?: Error;
+  retryTimer?: NodeJS.Timeout;
+  /** Tells the call that carries it that it has been given up. */
+  onFailed?: () => void;
 }
 
 const MAX_CONCURRENT_CALLS = 16;
+const ATTEMPT_MILLIS = 15_000;
 
 export class PublishBatcher {
   private readonly ready = new Denque<Pending>();
   /** For each group with a message under way, those behind it. */
   private readonly groups = new Map<string | undefined, Denque<Pending>>();
+  private readonly unsettled = new Set<Pending>();
+  private confirmedAt = Number.NEGATIVE_INFINITY;
   private calls = 0;
   private scheduled = false;
 
   constructor(private readonly options: PublishBatcherOptions) {}
 
   /** It has its place in its group from now on, however long its check takes. */
-  send(entry: Entry, check: Promise<void> = Promise.resolve()): Promise<Published> {
-    return new Promise((resolve, reject) => {
+  send(entry: Entry, check: Promise<void> = Promise.resolve(), signal?: AbortSignal): Promise<Published> {
+    let pending!: Pending;
+    const sent = new Promise<Published>((resolve, reject) => {
       const valid = check.then(() => true).catch(reject);
-      const pending = { entry, resolve, reject, valid, attempts: 0, inDoubt: false };
-      const queued = this.groups.get(entry.request.MessageGroupId);
-      if (queued) return queued.push(pending);
+      pending = { entry, resolve, reject, valid, attempts: 0, inDoubt: false, failed: false };
+    });
+    this.unsettled.add(pending);
+    const queued = this.groups.get(entry.request.MessageGroupId);
+    if (queued) queued.push(pending);
+    else {
       if (this.options.fifo) this.groups.set(entry.request.MessageGroupId, new Denque());
       void this.enqueueIfValid(pending);
+    }
+
+    const { timeoutSeconds, maxAttempts } = this.options;
+    // The default leaves room for the backoff of every attempt.
+    const timeoutMillis = (timeoutSeconds ?? Math.max(60, maxAttempts * 5)) * 1000;
+    const expire = (): void => {
+      const left = timeoutSeconds === undefined ? this.confirmedAt + timeoutMillis - performance.now() : 0;
+      if (left > 0) timer = setTimeout(expire, left);
+      else this.giveUp(pending, timeoutError(timeoutMillis));
+    };
+    let timer = setTimeout(expire, timeoutMillis);
+    const forget = onAbort(signal, () => this.giveUp(pending, signal?.reason));
+    return sent.finally(() => {
+      clearTimeout(timer);
+      forget();
+      this.unsettled.delete(pending);
     });
   }
 
+  /** Gives what ends the messages that are under way now, and lists the ids of those that it ended. */
+  snapshot(): (cause: unknown) => string[] {
+    const all = [...this.unsettled];
+    return (cause) => {
+      const left = all.filter((pending) => this.unsettled.has(pending));
+      for (const pending of left) this.giveUp(pending, cause);
+      return left.map(({ entry }) => entry.id);
+    };
+  }
+
   private async enqueueIfValid(pending: Pending): Promise<void> {
-    if (await pending.valid) this.enqueue(pending);
-    else this.advanceGroup(pending.entry);
+    const valid = await pending.valid;
+    if (pending.failed) return;
+    if (valid) return this.enqueue(pending);
+    this.unsettled.delete(pending);
+    this.advanceGroup(pending.entry);
   }
 
   private advanceGroup({ request }: Entry): void {
@@ -77,8 +122,10 @@ export class PublishBatcher {
 
   private startCalls(): void {
     while (this.calls < MAX_CONCURRENT_CALLS && this.ready.length > 0) {
+      const batch = this.nextBatch();
+      if (batch.length === 0) return;
       this.calls++;
-      void this.call(this.nextBatch()).finally(() => {
+      void this.call(batch).finally(() => {
         this.calls--;
         this.startCalls();
       });
@@ -90,6 +137,7 @@ export class PublishBatcher {
     let room = this.options.maxBytes;
     while (batch.length < LIMITS.batchEntries && (this.ready.peekFront()?.entry.bytes ?? Infinity) <= room) {
       const next = this.ready.shift() as Pending;
+      if (next.failed) continue;
       room -= next.entry.bytes;
       batch.push(next);
     }
@@ -98,14 +146,25 @@ export class PublishBatcher {
 
   private async call(batch: readonly Pending[]): Promise<void> {
     const { sns, topicArn: TopicArn } = this.options;
+    const unwanted = new AbortController();
+    const onFailed = (): void => {
+      if (batch.every(({ failed }) => failed)) unwanted.abort();
+    };
+    for (const pending of batch) pending.onFailed = onFailed;
     const results = await callBatch(
       batch.map(({ entry }) => entry.request),
-      (PublishBatchRequestEntries) => sns.send(new PublishBatchCommand({ TopicArn, PublishBatchRequestEntries })),
+      (PublishBatchRequestEntries) => {
+        const command = new PublishBatchCommand({ TopicArn, PublishBatchRequestEntries });
+        return withDeadline(ATTEMPT_MILLIS, (http) => sns.send(command, http), unwanted.signal);
+      },
     );
     for (const [at, { messageId = '', failure }] of results.entries()) {
       const pending = batch[at] as Pending;
+      if (pending.failed) continue;
       if (failure) this.retryOrFail(pending, failure);
       else {
+        this.confirmedAt = performance.now();
+        this.unsettled.delete(pending);
         pending.resolve({ id: pending.entry.id, messageId });
         this.advanceGroup(pending.entry);
       }
@@ -113,26 +172,45 @@ export class PublishBatcher {
   }
 
   private retryOrFail(pending: Pending, failure: EntryFailure): void {
-    const { entry, reject } = pending;
+    const { entry } = pending;
     const { topicArn, maxAttempts } = this.options;
     const [cause, permanent] = [failure.error, isPermanent(failure)];
     pending.inDoubt ||= failure.kind === 'transient';
     if (++pending.attempts < maxAttempts && !permanent) {
-      setTimeout(() => this.enqueue(pending), backoffMillis(pending.attempts, 50, 5_000));
+      pending.lastError = cause;
+      pending.retryTimer = setTimeout(() => this.enqueue(pending), backoffMillis(pending.attempts, 50, 5_000));
       return;
     }
     const { id } = entry;
     const refused = permanent && !pending.inDoubt;
     const what = refused ? 'refused' : `did not confirm, in ${pending.attempts} attempts,`;
     const message = `${topicArn} ${what} message ${quote(id)}: ${cause.name}: ${messageOf(cause)}`;
-    const error = new PublishError(refused ? 'refused' : 'unconfirmed', message, { id, cause });
-    reject(error);
+    this.fail(pending, new PublishError(refused ? 'refused' : 'unconfirmed', message, { id, cause }));
+  }
 
-    const queued = this.groups.get(entry.request.MessageGroupId);
-    this.groups.delete(entry.request.MessageGroupId);
-    for (let later = queued?.shift(); later; later = queued?.shift()) {
+  private giveUp(pending: Pending, cause: unknown): void {
+    if (pending.failed || !this.unsettled.has(pending)) return;
+    const { entry, lastError } = pending;
+    const last = lastError ? ` (last attempt: ${lastError.name}: ${messageOf(lastError)})` : '';
+    const message = `${this.options.topicArn} did not confirm message ${quote(entry.id)}: ${messageOf(cause)}${last}`;
+    this.fail(pending, new PublishError('unconfirmed', message, { id: entry.id, cause }));
+  }
+
+  /** Those behind it in its group fail too, and those before it go on. */
+  private fail(pending: Pending, error: PublishError): void {
+    const { id, request } = pending.entry;
+    pending.failed = true;
+    clearTimeout(pending.retryTimer);
+    pending.reject(error);
+    pending.onFailed?.();
+
+    const queued = this.groups.get(request.MessageGroupId);
+    for (let later = queued?.pop(); later; later = queued?.pop()) {
+      if (later === pending) return;
       const why = `Not sent, as ${quote(id)} before it in its group failed. Publish both again, in order.`;
+      later.failed = true;
       later.reject(new PublishError('group-failed', why, { id: later.entry.id, cause: error }));
     }
+    this.groups.delete(request.MessageGroupId);
   }
 }

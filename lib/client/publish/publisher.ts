@@ -7,20 +7,21 @@ import type { HeaderDeclarations } from '../../routes/types';
 import { checkInteger } from '../../util/check-integer';
 import { isObject } from '../../util/json';
 import { suggestion } from '../../util/suggestion';
-import { messageOf, printable, quote } from '../../util/text';
+import { inLine, messageOf, printable, quote } from '../../util/text';
 import { snsClient } from '../clients';
+import { type AbortOptions, abortable } from '../deadline';
 import { PublishError } from '../errors';
 import { eventDraft } from './cloud-event';
 import { type Draft, definedEntries, entryMaker, invalid } from './entry';
 import { PublishBatcher } from './publish-batcher';
-import type { Published, Publisher, PublisherOptions } from './types';
+import type { Publication, Published, Publisher, PublisherOptions } from './types';
 
 const OVERHEAD_BYTES = 1024;
 
 export function createPublisher<const H extends HeaderDeclarations, Body = unknown>(
   options: PublisherOptions<H, Body>,
 ): Publisher<H, Body> {
-  const { topicArn, headersOf, maxPendingBytes = 128 * 2 ** 20, maxAttempts = 8 } = options;
+  const { topicArn, headersOf, timeoutSeconds, maxPendingBytes = 128 * 2 ** 20, maxAttempts = 8 } = options;
   const maxBytes = options.maxMessageBytes ?? LIMITS.topicBytes;
   const region = /^arn:[\w-]+:sns:([\w-]+):\d+:[\w.-]+$/.exec(topicArn)?.[1];
   if (!region) throw new TypeError(`topicArn is ${quote(topicArn)}. Give the TopicArn output of the router's stack.`);
@@ -32,9 +33,10 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
   checkInteger('maxMessageBytes', maxBytes, 1024, LIMITS.queueBytes);
   checkInteger('maxPendingBytes', maxPendingBytes, 1024, Number.MAX_SAFE_INTEGER);
   checkInteger('maxAttempts', maxAttempts, 1, 100);
+  if (timeoutSeconds !== undefined) checkInteger('timeoutSeconds', timeoutSeconds, 1, 86_400);
 
   const sns = options.sns ?? snsClient({ region });
-  const batcher = new PublishBatcher({ sns, topicArn, fifo, maxBytes, maxAttempts });
+  const batcher = new PublishBatcher({ sns, topicArn, fifo, maxBytes, maxAttempts, timeoutSeconds });
   const entryOf = entryMaker({ headers, fifo, maxBytes });
   const inFlight = new Set<Promise<unknown>>();
   let pendingBytes = 0;
@@ -47,7 +49,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
     }
   };
 
-  const send = async (draft: Draft, data: unknown): Promise<Published> => {
+  const send = async (draft: Draft, data: unknown, signal: AbortSignal | undefined): Promise<Published> => {
     const values = Object.fromEntries([...definedEntries(headersFromBody(data)), ...definedEntries(draft.headers)]);
     const entry = entryOf({ ...draft, headers: values });
     const cost = entry.bytes + OVERHEAD_BYTES;
@@ -56,7 +58,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
       throw new PublishError('overloaded', why, { id: entry.id });
     }
     const type = entry.request.MessageAttributes?.[typeHeader]?.StringValue;
-    const sent = batcher.send(entry, checkBody(schemas.get(type), data, type));
+    const sent = batcher.send(entry, checkBody(schemas.get(type), data, type), signal);
     pendingBytes += cost;
     inFlight.add(sent);
     try {
@@ -68,15 +70,24 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
   };
 
   return {
-    async publish(message) {
+    async publish(message: Publication<H, Body>, callOptions?: AbortOptions) {
       if (!isObject(message) || !isObject(message.headers ?? {})) {
         invalid(`Expected { headers, body }, not ${quote(message)}.`);
       }
       if ('specversion' in message) invalid('This is a CloudEvents event. Give it to publishEvent.');
-      return send({ ...message, headers: message.headers ?? {} }, message.body);
+      return send({ ...message, headers: message.headers ?? {} }, message.body, callOptions?.signal);
     },
-    publishEvent: async (event, eventOptions = {}) => send(eventDraft(event, eventOptions, headers), event.data),
-    flush: async () => void (await Promise.allSettled(inFlight)),
+    publishEvent: async (event, eventOptions = {}) =>
+      send(eventDraft(event, eventOptions, headers), event.data, eventOptions.signal),
+    async flush(callOptions?: AbortOptions) {
+      const giveUp = batcher.snapshot();
+      await abortable(Promise.allSettled(inFlight), callOptions?.signal).catch((cause: unknown) => {
+        const ids = giveUp(cause);
+        if (ids.length === 0) return;
+        const message = `flush() was aborted before ${topicArn} confirmed ${inLine(ids.map((id) => quote(id)))}.`;
+        throw new PublishError('unconfirmed', message, { ids, cause });
+      });
+    },
   };
 }
 

@@ -2,6 +2,7 @@ import type { SNSClient } from '@aws-sdk/client-sns';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { HeaderDeclarations, KnownValue, RouteTable } from '../../routes/types';
 import type { AttributeValue } from '../attributes';
+import type { AbortOptions } from '../deadline';
 
 /** Where a header lists its values, only those. */
 export type PublishHeaders<H extends HeaderDeclarations> = { readonly [K in keyof H]?: KnownValue<H[K]> | undefined };
@@ -30,6 +31,11 @@ export type PublisherOptions<H extends HeaderDeclarations, Body = unknown> = (
   readonly maxPendingBytes?: number;
   /** @default 8 */
   readonly maxAttempts?: number;
+  /**
+   * The total time for one publish, with its wait and its retries. After it the message is `unconfirmed`.
+   * @default - 60 seconds in which SNS confirms no message of this publisher
+   */
+  readonly timeoutSeconds?: number;
 };
 
 export interface PublishOptions {
@@ -64,10 +70,14 @@ export interface Published {
 }
 
 export interface Publisher<H extends HeaderDeclarations = HeaderDeclarations, Body = unknown> {
+  /** Once the signal aborts, no more attempts are made, and the message is `unconfirmed`. */
+  publish(message: Publication<H, Body>, options: AbortOptions | undefined): Promise<Published>;
   /** Resolves once SNS has the message. Rejects with a `PublishError`. */
   publish(message: Publication<H, Body>): Promise<Published>;
   /** Sends a CloudEvents 1.0 event in structured form. `headersOf` and `schemas` see its `data`. */
-  publishEvent(event: CloudEvent<Body>, options?: PublishOptions): Promise<Published>;
+  publishEvent(event: CloudEvent<Body>, options?: PublishOptions & AbortOptions): Promise<Published>;
+  /** Once the signal aborts, it gives up those calls, and rejects with a `PublishError` that has their `ids`. */
+  flush(options: AbortOptions | undefined): Promise<void>;
   /** Resolves once every call made so far has ended, well or badly. */
   flush(): Promise<void>;
 }
