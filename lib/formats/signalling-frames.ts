@@ -11,7 +11,9 @@ export const RESERVED_TYPES: readonly string[] = [
   ...['state', 'rejoined'],
 ];
 
-export type Address = `user:${string}` | `room:${string}` | 'broadcast';
+export type UserAddress = `user:${string}`;
+export type RoomAddress = `room:${string}`;
+export type Address = UserAddress | RoomAddress | 'broadcast';
 
 export type ErrorCode =
   | 'invalid-frame'
@@ -32,18 +34,22 @@ export interface Frame<Payload = unknown> {
   readonly id: string;
   readonly type: string;
   /** Set by the server. */
-  readonly from: `user:${string}`;
+  readonly from: UserAddress;
   readonly to: Address;
   readonly payload: Payload;
   readonly stream?: string | undefined;
   readonly seq?: number | undefined;
+  /** On a join or a leave: how often the room's members have changed. Set by the server. */
+  readonly revision?: number | undefined;
 }
 
 export interface Ack {
   readonly type: 'ack';
   readonly id: string;
   /** For a join: the others in the room. */
-  readonly members?: readonly `user:${string}`[];
+  readonly members?: readonly UserAddress[];
+  /** The room's revision at which those were its members. */
+  readonly revision?: number | undefined;
 }
 
 export interface ErrorFrame {
@@ -54,7 +60,7 @@ export interface ErrorFrame {
   /** Present where the same frame may succeed later. */
   readonly retryAfterMs?: number;
   /** For `buffer-full`: who did not get it. */
-  readonly users?: readonly `user:${string}`[];
+  readonly users?: readonly UserAddress[];
 }
 
 /** Inclusive. */
@@ -76,7 +82,7 @@ export interface Resumed extends BufferState {
   readonly skipped: readonly Range[];
   /** Some of those held a frame. Others never did, or did until over a minute ago. */
   readonly expired: boolean;
-  readonly rooms: readonly `room:${string}`[];
+  readonly rooms: readonly RoomAddress[];
 }
 
 export interface Pong extends BufferState {

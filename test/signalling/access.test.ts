@@ -4,10 +4,12 @@ import { WebSocketLambdaAuthorizer } from 'aws-cdk-lib/aws-apigatewayv2-authoriz
 import { Code, Function as Lambda, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { expect, it, onTestFinished } from 'vitest';
-import { JWT, plain, testSignalling, tokenFor } from '../support/signalling';
+import { JWT, plain, sharedSignalling, testSignalling, tokenFor } from '../support/signalling';
+
+const sharedServer = sharedSignalling();
 
 it('sets from itself, and passes on no field that is not of the protocol', async () => {
-  const server = await testSignalling();
+  const server = await sharedServer();
   const [a, b] = await server.room('room:r', 'a', 'b', 'c');
   for (const to of ['user:b', 'room:r', 'broadcast']) {
     await a.ask({ id: to, to, from: 'user:c', position: 1, late: true, recipients: ['c'] });
@@ -26,7 +28,7 @@ it('sets from itself, and passes on no field that is not of the protocol', async
 });
 
 it('lets no bad token connect, and logs no token', async () => {
-  const { url, events, runtime } = await testSignalling();
+  const { url, events, runtime } = await sharedServer();
   const claims = { iss: JWT.issuer, aud: JWT.audience, sub: 'a', exp: Math.floor(Date.now() / 1000) + 600 };
   const good = await tokenFor('a');
   const [header, , signature] = good.split('.');
@@ -59,7 +61,7 @@ it('lets no bad token connect, and logs no token', async () => {
 });
 
 it('keeps a user out of a foreign room, and away from its members', async () => {
-  const server = await testSignalling();
+  const server = await sharedServer();
   const [inside] = await server.room('room:secret', 'inside');
   const outsider = await server.plain('outsider', { rooms: 'lobby team-*' });
   expect(await outsider.ask({ type: 'join', to: 'room:team-1' })).toMatchObject({ members: [] });
@@ -79,7 +81,7 @@ it('keeps a user out of a foreign room, and away from its members', async () => 
 });
 
 it('takes a user out of a room that their new token does not allow', async () => {
-  const server = await testSignalling();
+  const server = await sharedServer();
   const [a] = await server.room('room:r', 'a', 'b');
   const b = await server.plain('b', { rooms: [] });
   await a.ask({ to: 'room:r' });

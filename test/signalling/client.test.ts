@@ -4,11 +4,13 @@ import { buildSync } from 'esbuild';
 import { describe, expect, it } from 'vitest';
 import { WebSocket } from 'ws';
 import { connect } from '../../lib/signalling';
-import { pair, testSignalling, tokenFor, upTo } from '../support/signalling';
+import { pairOn, sharedSignalling, tokenFor, upTo } from '../support/signalling';
+
+const sharedServer = sharedSignalling();
 
 describe('order', () => {
   it('is that of the sender, although the frames arrive backwards', async () => {
-    const server = await testSignalling();
+    const server = await sharedServer();
     class Backwards extends WebSocket {
       held = [];
       async send(text) {
@@ -24,7 +26,7 @@ describe('order', () => {
   });
 
   it('skips a gap after a wait, and marks as late what then fills it', async () => {
-    const { b, plain } = await pair({}, { gapMs: 300 });
+    const { b, plain } = await pairOn(await sharedServer(), { gapMs: 300 });
     const c = await plain('c');
     await c.ask({ type: 'join', to: 'room:r' });
     const send = (seq) => c.ask({ to: 'user:b', stream: 's', seq, payload: seq });
@@ -36,7 +38,7 @@ describe('order', () => {
   });
 
   it('holds between a join, a message and a leave that are not awaited', async () => {
-    const { b, app } = await pair();
+    const { b, app } = await pairOn(await sharedServer());
     const c = app('c');
     await Promise.all([c.join('room:r'), c.send('chat', 'room:r', 1), c.leave('room:r')]);
     await expect.poll(() => b.seen.leave).toMatchObject([{ from: 'user:c' }]);
@@ -46,7 +48,7 @@ describe('order', () => {
 
 describe('a client that is cut off', () => {
   it('keeps trying while its token is refused, and shows the token in no error', async () => {
-    const { app } = await testSignalling();
+    const { app } = await sharedServer();
     const tokens = [() => Promise.reject(new Error('offline')), () => 'secret-but-wrong', () => tokenFor('a')];
     const a = app('a', { token: () => tokens.shift()() });
     await a.join('room:r');
@@ -58,7 +60,7 @@ describe('a client that is cut off', () => {
   });
 
   it('stays away once its user has connected elsewhere', async () => {
-    const { b, app, events } = await pair();
+    const { b, app, events } = await pairOn(await sharedServer());
     await app('b').join('room:r');
     await expect.poll(() => b.state).toBe('closed');
     expect([b.seen.error.map(({ code }) => code), events('connected').length]).toEqual([['replaced'], 3]);
@@ -66,7 +68,7 @@ describe('a client that is cut off', () => {
 });
 
 it('rejects with the cause', async () => {
-  const { a } = await pair();
+  const { a } = await pairOn(await sharedServer());
   const codeOf = (promise) => promise.catch(({ code }) => code);
   expect(await codeOf(a.send('chat', 'room:other', 1))).toBe('not-a-member');
   expect(await codeOf(a.send('wave', 'user:b', 1))).toBe('unroutable');

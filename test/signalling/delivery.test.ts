@@ -1,11 +1,13 @@
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import { describe, expect, it } from 'vitest';
 import { depthOf } from '../support/queues';
-import { testSignalling, upTo } from '../support/signalling';
+import { sharedSignalling, testSignalling, upTo } from '../support/signalling';
+
+const sharedServer = sharedSignalling();
 
 describe('deduplication', () => {
   it('frees the id of a frame that could not be forwarded', async () => {
-    const server = await testSignalling();
+    const server = await sharedServer();
     const [a, b] = await server.room('room:r', 'a', 'b');
     server.runtime.faults.call = ({ service }) => (service === 'sns' ? 'throttle' : undefined);
     const frame = { id: 'x', to: 'room:r', payload: 1 };
@@ -13,6 +15,7 @@ describe('deduplication', () => {
     delete server.runtime.faults.call;
     expect(await a.ask(frame)).toMatchObject({ type: 'ack' });
     await expect.poll(b.payloads).toEqual([1]);
+    // The stack is shared, and an alarm outlasts its test, so this one comes first.
     expect(server.runtime.alarms().filter(({ state }) => state === 'ALARM')).toMatchObject([
       { description: expect.stringContaining('#signalling-errors') },
     ]);
@@ -21,7 +24,7 @@ describe('deduplication', () => {
 
 describe('the buffer', () => {
   it('replays what went to a half-open socket, in order, from the position acknowledged', async () => {
-    const server = await testSignalling();
+    const server = await sharedServer();
     const [a, b] = await server.room('room:r', 'a', 'b');
     for (const payload of upTo(2)) await a.ask({ to: 'user:b', payload });
     b.send({ type: 'received', position: (await b.settled())[0].position });
@@ -59,7 +62,7 @@ describe('the buffer', () => {
 
 describe('the fan-out queue', () => {
   it('shows an app a frame once, although its batch ran twice', async () => {
-    const server = await testSignalling();
+    const server = await sharedServer();
     const [a, b] = [server.app('a'), server.app('b')];
     const [raw] = await server.room('room:r', 'raw');
     for (const app of [a, b]) await app.join('room:r');
@@ -75,7 +78,7 @@ describe('the fan-out queue', () => {
   });
 
   it('dead-letters what is no job', async () => {
-    const { sqs, signalling, resolve } = await testSignalling();
+    const { sqs, signalling, resolve } = await sharedServer();
     const { queueUrl, deadLetterQueue } = signalling.router.queue('fan-out');
     const message = { MessageBody: 'null', MessageGroupId: 'g', MessageDeduplicationId: 'd' };
     await sqs.send(new SendMessageCommand({ QueueUrl: resolve(queueUrl), ...message }));

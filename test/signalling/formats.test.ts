@@ -4,10 +4,12 @@ import { DynamoDBClient, PutItemCommand, ScanCommand } from '@aws-sdk/client-dyn
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
 import { expect, it } from 'vitest';
-import { testSignalling } from '../support/signalling';
+import { sharedSignalling } from '../support/signalling';
+
+const sharedServer = sharedSignalling();
 
 async function withTables() {
-  const server = await testSignalling();
+  const server = await sharedServer();
   const dynamodb = new DynamoDBClient(server.runtime.clientConfig);
   const { node } = server.signalling;
   const [seen, state] = ['Seen', 'Table'].map((id) => server.resolve(node.findChild(id).tableName));
@@ -87,7 +89,7 @@ it('stores version 1, and every item expires', async () => {
   for (const item of [
     { pk: 'user#b', sk: 'session', connectionId: socketOf('b'), connectedAt: n, rooms: new Set(['r']), ...ends },
     { pk: 'user#b', sk: `frames#000${position}`, first: position, frames: [JSON.stringify(frame)], until: n },
-    { pk: 'room#r', sk: 'members', size: 2, 'user:a': socketOf('a'), 'user:b': socketOf('b') },
+    { pk: 'room#r', sk: 'members', size: 2, revision: 2, 'user:a': socketOf('a'), 'user:b': socketOf('b') },
     { pk: 'rate#a', sk: expect.stringMatching(/^\d+$/), frames: n, fanOuts: n },
   ]) {
     expect(items).toContainEqual({ v: 1, expires: n, ...item });

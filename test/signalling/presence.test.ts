@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import { expect, it } from 'vitest';
 import { gate } from '../support/queues';
-import { grace, testSignalling, told } from '../support/signalling';
+import { grace, sharedSignalling, testSignalling, told } from '../support/signalling';
+
+const sharedServer = sharedSignalling();
 
 it('answers a join and a leave with the members, and tells them', async () => {
-  const server = await testSignalling();
+  const server = await sharedServer();
   const [a] = await server.room('room:r', 'a');
   const b = await server.plain('b');
   expect(await b.ask({ type: 'join', to: 'room:r', payload: { name: 'B' } })).toMatchObject({ members: ['user:a'] });
@@ -20,7 +22,7 @@ it('answers a join and a leave with the members, and tells them', async () => {
 });
 
 it('finds out at the next frame that a $disconnect was lost', async () => {
-  const server = await testSignalling(grace(0));
+  const server = await sharedServer();
   const [a] = await server.room('room:r', 'a', 'gone');
   server.runtime.faults.disconnect = () => 'lose';
   server.cut('gone');
@@ -29,7 +31,7 @@ it('finds out at the next frame that a $disconnect was lost', async () => {
 });
 
 it("replaces a user's older connection, whose late $disconnect removes nothing", async () => {
-  const server = await testSignalling(grace(0));
+  const server = await sharedServer();
   const [a, older] = await server.room('room:r', 'a', 'b');
   const late = gate();
   server.runtime.faults.disconnect = () => late;
@@ -71,7 +73,7 @@ it('frees the places of those who vanished from a full and quiet room', async ()
 });
 
 it('keeps a user to 20 rooms', async () => {
-  const a = await (await testSignalling()).plain('a');
+  const a = await (await sharedServer()).plain('a');
   for (let room = 0; room < 20; room++) await a.ask({ type: 'join', to: `room:${room}` });
   expect(await a.ask({ type: 'join', to: 'room:more' })).toMatchObject({ code: 'too-many-rooms' });
   await a.ask({ type: 'leave', to: 'room:0' });

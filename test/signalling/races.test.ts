@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { WebSocket } from 'ws';
 import { gate } from '../support/queues';
-import { grace, heldBack, pair, testSignalling, upTo } from '../support/signalling';
+import { grace, heldBack, losing, pair, pairOn, sharedSignalling, upTo } from '../support/signalling';
+
+const sharedServer = sharedSignalling();
 
 const othersOf = async (socket) => (await socket.ask({ type: 'join', to: 'room:r' })).members;
 
@@ -19,21 +20,10 @@ async function hold(runtime, action, nth, start) {
   return () => released.open();
 }
 
-/** A socket that loses the frames, in either direction, for which this holds. */
-const losing = (lost) =>
-  class extends WebSocket {
-    send(text) {
-      if (!lost(text)) super.send(text);
-    }
-    emit(name, ...rest) {
-      return name === 'message' && lost(String(rest[0])) ? false : super.emit(name, ...rest);
-    }
-  };
-
 describe('no ghost stays in a room', () => {
   // A join updates the rate, the session and the room.
   it.each([2, 3])('when its user reconnects before update %d of a join', async (nth) => {
-    const server = await testSignalling(grace(0));
+    const server = await sharedServer();
     const [a] = await server.room('room:r', 'a');
     const old = await server.plain('b');
     const join = { id: 'j', type: 'join', to: 'room:r' };
@@ -49,7 +39,7 @@ describe('no ghost stays in a room', () => {
   });
 
   it('when a connect fails half-way, and its user never returns', async () => {
-    const server = await testSignalling(grace(0));
+    const server = await sharedServer();
     const [a] = await server.room('room:r', 'a', 'b');
     let updates = 0;
     server.runtime.faults.call = ({ action, functionName }) =>
@@ -59,7 +49,7 @@ describe('no ghost stays in a room', () => {
   });
 
   it('when its page reloads, and joins another', async () => {
-    const { a, b, app } = await pair();
+    const { a, b, app } = await pair(grace(30));
     b.close();
     await app('b').join('room:other');
     await expect.poll(() => a.seen.leave).toMatchObject([{ from: 'user:b', to: 'room:r' }]);
@@ -67,7 +57,7 @@ describe('no ghost stays in a room', () => {
 });
 
 it('tells the members once of a departure that runs twice', async () => {
-  const { a, cut, runtime } = await pair(grace(0));
+  const { a, cut, runtime } = await pairOn(await sharedServer());
   await runtime.idle();
   // After it has told them, a departure updates the session.
   let [published, kills] = [false, 0];
@@ -84,7 +74,7 @@ it('tells the members once of a departure that runs twice', async () => {
 });
 
 it('really joins when the answer to a join was lost, and the membership has lapsed since', async () => {
-  const server = await testSignalling(grace(0));
+  const server = await sharedServer();
   const [a] = await server.room('room:r', 'a');
   let deaf = true;
   const held = heldBack('b');
@@ -122,7 +112,7 @@ it('tells a client that a leave found its buffer full', async () => {
 });
 
 it('reports no loss for a frame that was only slow to be stored', async () => {
-  const { b, room, runtime } = await pair();
+  const { b, room, runtime } = await pairOn(await sharedServer());
   const [c] = await room('room:r', 'c');
   // The first put claims the frame's id, and the second stores it.
   const slow = { id: 'slow', type: 'chat', to: 'user:b', payload: 'slow' };

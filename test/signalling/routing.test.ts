@@ -2,11 +2,13 @@ import { Duration } from 'aws-cdk-lib';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { describe, expect, it } from 'vitest';
 import { receiveAll } from '../support/runtime';
-import { testSignalling } from '../support/signalling';
+import { sharedSignalling, testSignalling } from '../support/signalling';
+
+const sharedServer = sharedSignalling();
 
 describe('a frame', () => {
   it('goes to one user and not through the router, with its payload untouched', async () => {
-    const server = await testSignalling();
+    const server = await sharedServer();
     const [a, b, c] = await server.room('room:r', 'a', 'b', 'c');
     const published = server.events('published').length;
     const payload = { sdp: 'v=0\r\n"\\ \u0000 \ud800 \uffff 👋', to: 'broadcast', nested: [null, 1.5] };
@@ -18,7 +20,7 @@ describe('a frame', () => {
   });
 
   it.each([false, true])('goes to the members of a room, with echo %s', async (echo) => {
-    const server = await testSignalling({ echo });
+    const server = await (echo ? testSignalling({ echo }) : sharedServer());
     const sockets = [...(await server.room('room:é👋', 'a', 'b', 'c')), ...(await server.room('room:other', 'd'))];
     const payload = '\u0000\ud800\uffff';
     await sockets[0].ask({ to: 'room:é👋', payload });
@@ -28,7 +30,7 @@ describe('a frame', () => {
   });
 
   it('is broadcast once to each who shares a room', async () => {
-    const server = await testSignalling();
+    const server = await sharedServer();
     const [a, both] = await server.room('room:1', 'a', 'both');
     const [second] = await server.room('room:2', 'second');
     const [stranger] = await server.room('room:3', 'stranger');
@@ -41,7 +43,7 @@ describe('a frame', () => {
   });
 
   it('that matches no route is parked, counted by type and answered, once however often it is sent', async () => {
-    const { runtime, sqs, signalling, resolve, room } = await testSignalling();
+    const { runtime, sqs, signalling, resolve, room } = await sharedServer();
     const [a, b] = await room('room:r', 'a', 'b');
     const cases = [
       [{ id: '1', type: 'wave', to: 'user:b' }, 'The type "wave" is not declared.'],
@@ -63,7 +65,7 @@ describe('a frame', () => {
 });
 
 it('names what is wrong with a bad frame, and carries on', async () => {
-  const server = await testSignalling();
+  const server = await sharedServer();
   const [a, b] = await server.room('room:r', 'a', 'b');
   const good = { id: 'x', type: 'chat', to: 'user:b' };
   const withPayload = (text) => `{"id":"x","type":"chat","to":"user:b","payload":${text}}`;

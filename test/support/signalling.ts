@@ -1,9 +1,12 @@
 import { once } from 'node:events';
+import { DeleteItemCommand, DynamoDBClient, paginateScan } from '@aws-sdk/client-dynamodb';
+import { SQSClient } from '@aws-sdk/client-sqs';
 import { Duration } from 'aws-cdk-lib';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
-import { expect, onTestFinished } from 'vitest';
+import { afterAll, expect, onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
 import { Signalling } from '../../lib/cdk';
+import { startRuntime } from '../../lib/local/runtime';
 import { connect } from '../../lib/signalling';
 import { deployStack, testRuntime } from './runtime';
 
@@ -23,24 +26,71 @@ export function tokenFor(sub, claims = {}, key = privateKey) {
 
 /** A deployed server that knows the type `chat`. The test fails if IAM denies one of its calls. */
 export async function testSignalling(props = {}) {
-  const local = await testRuntime();
-  const { runtime, events } = local;
-  const { signalling, valueOf: resolve } = await deployStack(runtime, (stack) => {
+  return forThisTest(await deploySignalling(await testRuntime(), props));
+}
+
+/**
+ * Call it at the top of a file. The function that it gives is `testSignalling` on one stack, deployed on first use.
+ * Each test finds the tables empty and no faults set, and sees only its own events and refusals. There is no grace
+ * period, which the next test would have to wait out.
+ */
+export function sharedSignalling(props = {}) {
+  let [runtime, deployed] = [undefined, undefined];
+  const seen = [];
+  afterAll(() => runtime?.close());
+  const deploy = async () => {
+    runtime = await startRuntime({ maxVisibilitySeconds: 0 });
+    runtime.on('event', (event) => seen.push(event));
+    const events = (wanted) => seen.filter(({ type }) => type === wanted);
+    return deploySignalling({ runtime, events, sqs: new SQSClient(runtime.clientConfig) }, { ...grace(0), ...props });
+  };
+  return async () => {
+    deployed ??= deploy();
+    const server = await deployed;
+    await forgetUsers(server);
+    seen.length = 0;
+    return forThisTest(server);
+  };
+}
+
+/** A departure that is still on its way finds no session of its connection, and does nothing. */
+async function forgetUsers({ runtime, signalling, resolve }) {
+  for (const name of Object.keys(runtime.faults)) delete runtime.faults[name];
+  await expect.poll(() => runtime.sockets()).toEqual([]);
+  await runtime.idle();
+  const dynamo = new DynamoDBClient(runtime.clientConfig);
+  for (const id of ['Table', 'Seen']) {
+    const TableName = resolve(signalling.node.findChild(id).tableName);
+    for await (const { Items } of paginateScan({ client: dynamo }, { TableName })) {
+      for (const { pk, sk } of Items) await dynamo.send(new DeleteItemCommand({ TableName, Key: { pk, sk } }));
+    }
+  }
+}
+
+async function deploySignalling(local, props) {
+  const { signalling, valueOf: resolve } = await deployStack(local.runtime, (stack) => {
     const own = typeof props === 'function' ? props(stack) : props;
     return { signalling: new Signalling(stack, 'S', { jwt: JWT, types: ['chat'], signallingName: 'test', ...own }) };
   });
+  return { ...local, signalling, resolve };
+}
+
+function forThisTest(server) {
+  const { runtime, events, signalling, resolve } = server;
   const url = resolve(signalling.url);
+  const refusals = (Code) =>
+    events('metric').filter(
+      ({ name, dimensions }) => name === 'Refused' && dimensions.Signalling === 'test' && dimensions.Code === Code,
+    );
   onTestFinished(() => void expect([...events('denied'), ...events('metric-rejected')]).toEqual([]));
   const socketOf = (user) => runtime.sockets().findLast(({ principalId }) => principalId === user)?.connectionId;
 
   return {
-    ...local,
-    signalling,
-    resolve,
+    ...server,
     url,
     socketOf,
     cut: (user, options) => runtime.cutSocket(socketOf(user), options),
-    refused: (Code) => runtime.metrics.sum('SnsRouter', 'Refused', { Signalling: 'test', Code }),
+    refused: (Code) => refusals(Code).reduce((sum, { value }) => sum + value, 0),
     app: (user, options) => app({ url, token: () => tokenFor(user), ...options }),
     plain: async (user, claims) => plain(url, await tokenFor(user, claims)),
     /** Plain sockets, all in one room, with the frames that told of the joins forgotten. */
@@ -110,7 +160,10 @@ export const upTo = (count) => Array.from({ length: count }, (_, at) => at);
 
 /** A server with the clients `a` and `b` in `room:r`. The options are those of `b`. */
 export async function pair(props, options) {
-  const server = await testSignalling(props);
+  return pairOn(await testSignalling(props), options);
+}
+
+export async function pairOn(server, options) {
   const [a, b] = [server.app('a'), server.app('b', options)];
   for (const app of [a, b]) await app.join('room:r');
   return { ...server, a, b };
@@ -124,3 +177,14 @@ export function heldBack(user) {
 
 export const grace = (seconds) => ({ gracePeriod: Duration.seconds(seconds) });
 export const told = (socket) => socket.delivered().map(({ type, from }) => `${type} ${from}`);
+
+/** A socket that loses the frames, in either direction, for which this holds. */
+export const losing = (lost) =>
+  class extends WebSocket {
+    send(text) {
+      if (!lost(text)) super.send(text);
+    }
+    emit(name, ...rest) {
+      return name === 'message' && lost(String(rest[0])) ? false : super.emit(name, ...rest);
+    }
+  };

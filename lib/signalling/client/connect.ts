@@ -1,12 +1,20 @@
-import type { Ack, Address, BufferedFrame, ErrorFrame, Resumed, ServerFrame } from '../../formats/signalling-frames';
+import type {
+  Address,
+  BufferedFrame,
+  ErrorFrame,
+  Resumed,
+  RoomAddress,
+  ServerFrame,
+  UserAddress,
+} from '../../formats/signalling-frames';
 import { Inbox } from './inbox';
+import { Memberships } from './memberships';
 import { Outbox } from './outbox';
 import { ReconnectingSocket } from './reconnecting-socket';
 import { Sequencer } from './sequencer';
 import { type ConnectOptions, type Payloads, type SignallingClient, SignallingError, type State } from './types';
 
 type Listener = (event: never) => void;
-type Room = `room:${string}`;
 
 /** Connects at once, and stays connected until `close`, or until the same user connects elsewhere. */
 export function connect<P = Payloads>(options: ConnectOptions): SignallingClient<P> {
@@ -16,8 +24,9 @@ export function connect<P = Payloads>(options: ConnectOptions): SignallingClient
 class Client {
   state: State = 'connecting';
   private readonly listeners = new Map<PropertyKey, Set<Listener>>();
-  /** The rooms to be in, each with the payload of its join. */
-  private readonly rooms = new Map<Room, unknown>();
+  /** Why the client is closed. */
+  private cause: SignallingError | undefined;
+  private readonly memberships: Memberships;
   private readonly socket: ReconnectingSocket;
   private readonly outbox: Outbox;
   private readonly inbox: Inbox;
@@ -27,17 +36,26 @@ class Client {
     const { url, token, keepAliveMs = 30_000, answerMs = 10_000, gapMs = 5000 } = options;
     const { WebSocket = (globalThis as Pick<ConnectOptions, 'WebSocket'>).WebSocket } = options;
     if (!/^wss?:\/\/./.test(url)) throw new TypeError('url must start with wss://. Give the Url output of the stack.');
+    if (new URL(url).href.includes('#')) throw new TypeError('url cannot have a #. Give the Url output of the stack.');
     if (typeof token !== 'function') throw new TypeError('token must be a function, which gives a fresh token.');
     if (!WebSocket) throw new TypeError('There is no global WebSocket here. Give the one of the ws package.');
 
-    this.sequencer = new Sequencer((frame) => this.emit(frame.type, frame), gapMs);
+    this.sequencer = new Sequencer((frame) => this.memberships.take(frame), gapMs);
     this.outbox = new Outbox((text) => this.socket.send(text), answerMs / 3);
+    this.memberships = new Memberships(this.outbox, {
+      deliver: (frame) => this.emit(frame.type, frame),
+      rejoined: (event) => this.emit('rejoined', event),
+      failed: (error) => this.emit('error', error),
+    });
     this.inbox = new Inbox(
       {
         resume: (position) => this.socket.send(JSON.stringify({ type: 'resume', position })),
         ack: (position) => this.socket.send(JSON.stringify({ type: 'received', position }), { answered: false }),
         deliver: (frame) => (isError(frame) ? this.emit('error', errorOf(frame)) : this.sequencer.take(frame)),
-        missed: () => this.emit('error', new SignallingError('missed', 'Some messages expired, or found no room.')),
+        missed: () => {
+          this.memberships.onMissed();
+          this.emit('error', new SignallingError('missed', 'Some messages expired, or found no room.'));
+        },
       },
       answerMs / 3,
     );
@@ -46,7 +64,9 @@ class Client {
       {
         onOpen: () => this.inbox.start(),
         onFrame: (frame) => this.receive(frame),
+        onFatal: (error) => this.fail(error),
         onClose: (error) => {
+          this.memberships.pause();
           this.outbox.pause();
           this.inbox.stop();
           this.enter('connecting');
@@ -62,28 +82,32 @@ class Client {
     return () => void listeners.delete(listener);
   }
 
-  async join(room: Room, payload?: unknown): Promise<readonly `user:${string}`[]> {
-    const { members = [] } = await this.post('join', room, payload);
-    this.rooms.set(room, payload);
-    return members;
+  async join(room: RoomAddress, payload?: unknown): Promise<readonly UserAddress[]> {
+    this.checkOpen();
+    return this.memberships.join(room, payload);
   }
 
-  async leave(room: Room): Promise<void> {
-    await this.post('leave', room, undefined);
-    this.rooms.delete(room);
+  async leave(room: RoomAddress): Promise<void> {
+    this.checkOpen();
+    await this.memberships.leave(room);
+  }
+
+  members(room: RoomAddress): readonly UserAddress[] | undefined {
+    return this.memberships.members(room);
   }
 
   async send(type: string, to: Address, payload: unknown): Promise<void> {
-    await this.post(type, to, payload);
+    this.checkOpen();
+    if (type === 'join' || type === 'leave') await this.memberships[type](to as RoomAddress, payload);
+    else await this.outbox.add(type, to, payload);
   }
 
   close(): void {
     this.end(closedError());
   }
 
-  private post(type: string, to: Address, payload: unknown): Promise<Ack> {
-    if (this.state === 'closed') throw closedError();
-    return this.outbox.add(type, to, payload);
+  private checkOpen(): void {
+    if (this.state === 'closed') throw closedError(this.cause);
   }
 
   /** API Gateway's own error frames have no type. What they are about is sent again in time. */
@@ -94,36 +118,31 @@ class Client {
     else if (frame.type === 'ack') this.outbox.settle(frame);
     else if (frame.type === 'error' && frame.code === 'replaced') {
       // Connecting again would only replace the other in turn.
-      this.emit('error', errorOf(frame));
-      this.end(errorOf(frame));
+      this.fail(errorOf(frame));
     } else if (frame.type === 'error' && !this.outbox.settle(frame) && !frame.id && !frame.retryAfterMs) {
       this.emit('error', errorOf(frame));
     }
   }
 
   private resume(frame: Resumed): void {
+    const isNewSocket = this.state === 'connecting';
+    if (isNewSocket) this.memberships.onResume(frame);
     this.inbox.onResume(frame);
-    if (this.state !== 'connecting') return;
-    for (const [room, payload] of this.rooms) {
-      if (frame.rooms.includes(room) || this.outbox.changes(room)) continue;
-      this.outbox.add('join', room, payload, { first: true }).then(
-        ({ members = [] }) => this.emit('rejoined', { room, members }),
-        (error: SignallingError) => {
-          if (error.code !== 'timeout') this.rooms.delete(room);
-          this.emit('error', error);
-        },
-      );
-    }
-    // The user's earlier client, such as this page before a reload, was in rooms that this one knows nothing of.
-    for (const room of frame.rooms.filter((room) => !this.rooms.has(room) && !this.outbox.changes(room))) {
-      this.outbox.add('leave', room, undefined, { first: true }).catch((error) => this.emit('error', error));
-    }
+    if (!isNewSocket) return;
+    this.memberships.start();
     this.outbox.start(frame.rooms);
     this.enter('open');
   }
 
+  private fail(error: SignallingError): void {
+    this.cause = error;
+    this.emit('error', error);
+    this.end(error);
+  }
+
   private end(error: SignallingError): void {
     this.socket.close();
+    this.memberships.close();
     this.inbox.stop();
     this.sequencer.close();
     this.outbox.close(error);
@@ -144,7 +163,10 @@ class Client {
 }
 
 const isError = (frame: BufferedFrame): frame is ErrorFrame => frame.type === 'error';
-const closedError = (): SignallingError => new SignallingError('closed', 'The client is closed.');
+
+function closedError(cause?: SignallingError): SignallingError {
+  return new SignallingError('closed', `The client is closed. ${cause?.message ?? ''}`.trim(), { cause });
+}
 
 function errorOf({ code, message, users }: ErrorFrame): SignallingError {
   return new SignallingError(code, message, { users });

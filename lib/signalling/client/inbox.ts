@@ -6,7 +6,7 @@ import type { Timer } from './types';
 export interface InboxListener {
   resume(position: number | undefined): void;
   ack(position: number): void;
-  deliver(frame: BufferedFrame): void;
+  deliver(frame: Delivered): void;
   /** The server no longer has frames that this client never got. */
   missed(): void;
 }
@@ -106,7 +106,7 @@ export class Inbox {
   private pass(position: number): void {
     const frame = this.early.get(position);
     this.early.delete(position);
-    if (frame) this.listener.deliver(frame);
+    if (frame) this.listener.deliver({ ...frame, position });
   }
 
   private cancelResume(): void {

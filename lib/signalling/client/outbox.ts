@@ -43,22 +43,23 @@ export class Outbox {
     private readonly resendMillis: number,
   ) {}
 
-  add(type: string, to: Address, payload: unknown, { first = false } = {}): Promise<Ack> {
+  /** Throws at once if the frame cannot be taken. One that goes `first` is the client's own, and always finds room. */
+  add(type: string, to: Address, payload: unknown, { first = false, refresh = false } = {}): Promise<Ack> {
+    if (this.pending.length >= MAX_PENDING && !first) {
+      throw new SignallingError('overloaded', `${MAX_PENDING} messages are waiting for the server. Await some.`);
+    }
+    const id = this.newId();
+    const barrier = PRESENCE_TYPES.includes(type);
+    // What is acknowledged is ahead of this already. A new stream spares a new page the wait for earlier numbers.
+    const last = this.streams.get(to) ?? { stream: id, seq: 0 };
+    const order = isUser(to) ? { stream: last.stream, seq: last.seq + 1 } : undefined;
+    const text = JSON.stringify({ id, type, to, payload, ...order, ...(refresh && { refresh }) });
+    const bytes = new TextEncoder().encode(text).length;
+    if (bytes > MAX_FRAME_BYTES) {
+      throw new SignallingError('too-large', `The frame is ${bytes} bytes, and the limit is ${MAX_FRAME_BYTES}.`);
+    }
+    if (order) this.streams.set(to, order);
     return new Promise((resolve, reject) => {
-      if (this.pending.length >= MAX_PENDING) {
-        throw new SignallingError('overloaded', `${MAX_PENDING} messages are waiting for the server. Await some.`);
-      }
-      const id = this.newId();
-      const barrier = PRESENCE_TYPES.includes(type);
-      // What is acknowledged is ahead of this already. A new stream spares a new page the wait for earlier numbers.
-      const last = this.streams.get(to) ?? { stream: id, seq: 0 };
-      const order = isUser(to) ? { stream: last.stream, seq: last.seq + 1 } : undefined;
-      const text = JSON.stringify({ id, type, to, payload, ...order });
-      const bytes = new TextEncoder().encode(text).length;
-      if (bytes > MAX_FRAME_BYTES) {
-        throw new SignallingError('too-large', `The frame is ${bytes} bytes, and the limit is ${MAX_FRAME_BYTES}.`);
-      }
-      if (order) this.streams.set(to, order);
       const entry = { id, type, to, text, barrier, deadline: Date.now() + TIMEOUT_MILLIS, dueAt: 0, resolve, reject };
       this.pending[first ? 'unshift' : 'push'](entry);
       this.flush();

@@ -9,7 +9,12 @@ export interface SocketListener {
   onFrame(frame: ServerFrame): void;
   /** With an error if the socket never opened. */
   onClose(error?: SignallingError): void;
+  /** No attempt can succeed, so none follows. */
+  onFatal(error: SignallingError): void;
 }
+
+/** API Gateway's limit. */
+const MAX_URL_LENGTH = 4096;
 
 export class ReconnectingSocket {
   private socket: Socket | undefined;
@@ -49,8 +54,10 @@ export class ReconnectingSocket {
     this.expectAnswer();
     try {
       const url = new URL(this.options.url);
-      url.searchParams.set('token', await this.options.token());
+      const token = await this.options.token();
       if (!isCurrent()) return;
+      url.searchParams.set('token', token);
+      if (url.href.length > MAX_URL_LENGTH) return this.listener.onFatal(urlTooLong(url.href.length));
       const socket = new this.options.WebSocket(url.href);
       this.socket = socket;
       // An event holds the socket, whose URL holds the token, so none is passed on as a cause.
@@ -91,4 +98,12 @@ export class ReconnectingSocket {
     const why = 'Could not connect, and will try again. Check the URL, the network and the token.';
     this.listener.onClose(open ? undefined : new SignallingError('connect-failed', why, { cause }));
   }
+}
+
+function urlTooLong(length: number): SignallingError {
+  return new SignallingError(
+    'too-large',
+    `The token makes the URL ${length} characters long, and API Gateway takes ${MAX_URL_LENGTH}. ` +
+      'Give it fewer claims, or name its rooms with a pattern such as "team-*".',
+  );
 }

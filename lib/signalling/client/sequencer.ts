@@ -3,13 +3,16 @@
 import type { Frame } from '../../formats/signalling-frames';
 import type { Received, Timer } from './types';
 
+type Arrived = Frame & { readonly position: number };
+export type Positioned = Arrived & Received;
+
 interface Stream {
   /** The sender and the address. */
   readonly route: string;
   next: number;
-  held: Frame[];
+  held: Arrived[];
   /** What its sender sent to the address next, outside this stream. */
-  behind: Frame[];
+  behind: Arrived[];
   timer: Timer;
 }
 
@@ -24,11 +27,11 @@ export class Sequencer {
   private readonly waiting = new Set<Stream>();
 
   constructor(
-    private readonly deliver: (frame: Received) => void,
+    private readonly deliver: (frame: Positioned) => void,
     private readonly gapMillis: number,
   ) {}
 
-  take(frame: Frame): void {
+  take(frame: Arrived): void {
     const id = `${frame.from} ${frame.id}`;
     if (this.seen.has(id)) return;
     evictOldest(this.seen.add(id), MAX_IDS);
@@ -39,7 +42,7 @@ export class Sequencer {
     for (const { timer } of this.waiting) clearTimeout(timer);
   }
 
-  private order(frame: Frame): void {
+  private order(frame: Arrived): void {
     const { from, to, seq } = frame;
     const route = `${from} ${to}`;
     const key = `${route} ${frame.stream}`;

@@ -1,4 +1,4 @@
-import type { Address, ErrorCode, Frame } from '../../formats/signalling-frames';
+import type { Address, ErrorCode, Frame, RoomAddress, UserAddress } from '../../formats/signalling-frames';
 
 /** The part of a WebSocket that the client uses. */
 export interface Socket {
@@ -34,7 +34,7 @@ export interface ConnectOptions {
   readonly gapMs?: number;
 }
 
-export interface Received<Payload = unknown> extends Frame<Payload> {
+export interface Received<Payload = unknown> extends Omit<Frame<Payload>, 'revision'> {
   /** Later messages of its sender have been delivered already. */
   readonly late: boolean;
 }
@@ -52,8 +52,8 @@ export type Events<P> = { [Type in keyof P]: Received<P[Type]> } & {
   join: Received;
   leave: Received;
   state: State;
-  /** The client was away for longer than the grace period, and has joined a room again. */
-  rejoined: { readonly room: `room:${string}`; readonly members: readonly `user:${string}`[] };
+  /** The client has joined a room again, after a long absence or a timeout, or has corrected its member list. */
+  rejoined: { readonly room: RoomAddress; readonly members: readonly UserAddress[] };
   /** What no promise can be rejected with. */
   error: SignallingError;
 };
@@ -62,9 +62,11 @@ export interface SignallingClient<P = Payloads> {
   readonly state: State;
   /** Gives the function that removes the listener. */
   on<Name extends keyof Events<P>>(name: Name, listener: (event: Events<P>[Name]) => void): () => void;
-  /** Gives the other members. They get the payload with their `join` event. */
-  join(room: `room:${string}`, payload?: unknown): Promise<readonly `user:${string}`[]>;
-  leave(room: `room:${string}`): Promise<void>;
+  /** Gives the other members. They get the payload with their `join` event. After a `timeout` it is repeated. */
+  join(room: RoomAddress, payload?: unknown): Promise<readonly UserAddress[]>;
+  leave(room: RoomAddress): Promise<void>;
+  /** The other members, sorted, as the client last knew them. `undefined` unless it has joined the room. */
+  members(room: RoomAddress): readonly UserAddress[] | undefined;
   /** Resolves once the server has the message safe. Until then it is sent again, across reconnects too. */
   send<Type extends keyof P & string>(type: Type, to: Address, payload: P[Type]): Promise<void>;
   close(): void;
@@ -76,12 +78,12 @@ export type SignallingErrorCode = ErrorCode | 'timeout' | 'overloaded' | 'closed
 export class SignallingError extends Error {
   override readonly name = 'SignallingError';
   /** For `buffer-full` of a room or a broadcast: who did not get it. */
-  readonly users: readonly `user:${string}`[] | undefined;
+  readonly users: readonly UserAddress[] | undefined;
 
   constructor(
     readonly code: SignallingErrorCode,
     message: string,
-    options: ErrorOptions & { readonly users?: readonly `user:${string}`[] | undefined } = {},
+    options: ErrorOptions & { readonly users?: readonly UserAddress[] | undefined } = {},
   ) {
     super(message, options);
     this.users = options.users;

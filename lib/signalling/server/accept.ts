@@ -10,6 +10,7 @@ import { type Caller, roomsOf } from './caller';
 import { deliver } from './deliver';
 import { headersOf, publishFanOut, publishUnmatched } from './jobs';
 import { join, leave } from './presence';
+import type { ClientMessage } from './read-frame';
 import { logError, Refusal } from './refusal';
 import type { Server } from './server';
 
@@ -27,16 +28,17 @@ export async function accept(
   server: Server,
   caller: Caller,
   session: Session,
-  frame: Frame,
+  message: ClientMessage,
 ): Promise<Answer | undefined> {
   const once = { store: server.idempotency, reporter, leaseSeconds: LEASE_SECONDS, retryCompletion: false };
-  const outcome = await runOnce(once, `${caller.user} ${frame.id}`, new AbortController(), async () =>
-    JSON.stringify(await forward(server, caller, session, frame)),
+  const outcome = await runOnce(once, `${caller.user} ${message.frame.id}`, new AbortController(), async () =>
+    JSON.stringify(await forward(server, caller, session, message)),
   );
   return outcome.state === 'done' ? JSON.parse(String(outcome.result)) : undefined;
 }
 
-async function forward(server: Server, caller: Caller, session: Session, frame: Frame): Promise<Answer> {
+async function forward(server: Server, caller: Caller, session: Session, message: ClientMessage): Promise<Answer> {
+  const { frame, refresh } = message;
   const { id, type, to } = frame;
   const name = to.slice(to.indexOf(':') + 1);
   const ack = { type: 'ack', id } as const;
@@ -48,10 +50,11 @@ async function forward(server: Server, caller: Caller, session: Session, frame: 
         throw new Refusal('forbidden', `Your token does not allow room ${quote(name)}.`);
       }
       if (type === 'leave' && !session.rooms?.has(name)) return { ...ack, members: [] };
-      const members = await (type === 'join'
-        ? join(server, caller, name, frame)
-        : leave(server, caller, name, { frame }));
-      return { ...ack, members: exceptSender(members).map((user) => `user:${user}` as const) };
+      const current = type === 'join' && refresh ? await server.rooms.roster(name) : undefined;
+      const { members, revision } = current?.members.includes(caller.user)
+        ? current
+        : await (type === 'join' ? join(server, caller, name, frame) : leave(server, caller, name, { frame }));
+      return { ...ack, members: exceptSender(members).map((user) => `user:${user}` as const), revision };
     }
     case 'user':
       await sendDirect(server, caller, session, name, frame);

@@ -9,16 +9,16 @@ import { digest } from '../../util/digest';
 import { quote } from '../../util/text';
 import { publishFanOut, publishPresenceCheck } from './jobs';
 import { REPLACED, Refusal } from './refusal';
+import type { Roster } from './rooms';
 import type { Server } from './server';
 import { MAX_ROOMS, pongOf } from './sessions';
 
-/** Gives the other members. */
-export async function join(server: Server, connection: Connection, room: string, frame: Frame): Promise<string[]> {
+export async function join(server: Server, connection: Connection, room: string, frame: Frame): Promise<Roster> {
   if (!(await server.sessions.addRoom(connection.user, room))) {
     throw new Refusal('too-many-rooms', `A user may be in ${MAX_ROOMS} rooms. Leave one first.`);
   }
-  const members = await server.rooms.add(room, connection);
-  if (!members) {
+  const roster = await server.rooms.add(room, connection);
+  if (!roster) {
     await server.sessions.dropRoom(connection, room);
     // `$disconnect` can be lost, and a quiet room would stay full of members who are gone.
     await publishPresenceCheck(server, room, await server.rooms.members(room));
@@ -29,9 +29,9 @@ export async function join(server: Server, connection: Connection, room: string,
     await evict(server, room, connection.user, { connectionId: connection.connectionId });
     throw REPLACED;
   }
-  const others = members.filter((user) => user !== connection.user);
-  await publishFanOut(server, frame, others);
-  return others;
+  const others = roster.members.filter((user) => user !== connection.user);
+  await publishFanOut(server, { ...frame, revision: roster.revision }, others);
+  return roster;
 }
 
 interface Eviction {
@@ -42,22 +42,17 @@ interface Eviction {
 }
 
 /** Gives the members who stay. */
-export async function leave(
-  server: Server,
-  connection: Connection,
-  room: string,
-  eviction: Eviction,
-): Promise<string[]> {
-  const members = await evict(server, room, connection.user, eviction);
-  if (!members.includes(connection.user)) await server.sessions.dropRoom(connection, room);
-  return members;
+export async function leave(server: Server, connection: Connection, room: string, eviction: Eviction): Promise<Roster> {
+  const roster = await evict(server, room, connection.user, eviction);
+  if (!roster.members.includes(connection.user)) await server.sessions.dropRoom(connection, room);
+  return roster;
 }
 
-export async function evict(server: Server, room: string, user: string, eviction: Eviction = {}): Promise<string[]> {
-  const members = await server.rooms.remove(room, user, eviction.connectionId);
+export async function evict(server: Server, room: string, user: string, eviction: Eviction = {}): Promise<Roster> {
+  const { members, revision } = await server.rooms.remove(room, user, eviction.connectionId);
   const frame = { id: randomUUID(), type: 'leave', to: `room:${room}`, payload: undefined, from: `user:${user}` };
-  if (!members.includes(user)) await publishFanOut(server, { ...frame, ...eviction.frame } as Frame, members);
-  return members;
+  if (!members.includes(user)) await publishFanOut(server, { ...frame, ...eviction.frame, revision } as Frame, members);
+  return { members, revision };
 }
 
 /** A connection departs from a room once, so its id can be the same whoever tells of it, and however often. */

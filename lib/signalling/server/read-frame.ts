@@ -3,8 +3,14 @@ import { isObject, sqsJson } from '../../util/json';
 import { quote } from '../../util/text';
 import { Refusal } from './refusal';
 
+export interface ClientMessage {
+  readonly frame: Frame;
+  /** On a join: a user who is a member already only wants the list. */
+  readonly refresh: boolean;
+}
+
 export type Incoming = { readonly id: string | undefined } & (
-  | { readonly kind: 'message'; readonly frame: Frame }
+  | ({ readonly kind: 'message' } & ClientMessage)
   | { readonly kind: 'ping' }
   | { readonly kind: 'resume'; readonly position: number }
   | { readonly kind: 'received'; readonly position: number }
@@ -33,7 +39,7 @@ export function readFrame(text: string, user: string): Incoming {
     if (type === 'ping') return { id, kind: type };
     if (type === 'resume' || type === 'received')
       return { id, kind: type, position: wholeNumber('position', position) };
-    return { id, kind: 'message', frame: messageFrame(given, user) };
+    return { id, kind: 'message', frame: messageFrame(given, user), refresh: given.refresh === true };
   } catch (error) {
     if (error instanceof Refusal) return { id, kind: 'invalid', refusal: error };
     throw error;

@@ -81,7 +81,7 @@ async function answerTo(server: Server, caller: Caller, incoming: Incoming): Pro
   if (incoming.kind === 'received') return void (await server.sessions.acknowledge(caller.user, incoming.position));
   const session = await server.sessions.get(caller.user);
   if (session?.connectionId !== caller.connectionId) throw REPLACED;
-  if (incoming.kind === 'message') return accept(server, caller, session, incoming.frame);
+  if (incoming.kind === 'message') return accept(server, caller, session, incoming);
   if (incoming.kind === 'ping') return pongOf(session);
   incoming.kind satisfies 'resume';
   return resume(server, caller, session, incoming.position);
