@@ -45,8 +45,11 @@ export async function serveSite(port: number, socketUrl: () => string): Promise<
     const url = URL.parse(request.url ?? '/', origin);
     const [type, page] = pages.get(url?.pathname ?? '') ?? [];
     if (!url || !page) return response.writeHead(404).end();
+    const body = await page(url.searchParams);
+    // The socket has no URL until the stack is deployed.
+    if (!body) return response.writeHead(503).end();
     const headers = { 'Content-Type': `${type}; charset=utf-8`, 'Content-Security-Policy': POLICY };
-    return response.writeHead(200, { ...headers, 'Cache-Control': 'no-store' }).end(await page(url.searchParams));
+    return response.writeHead(200, { ...headers, 'Cache-Control': 'no-store' }).end(body);
   });
   await once(server.listen(port, '127.0.0.1'), 'listening');
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
