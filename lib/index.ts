@@ -1,4 +1,5 @@
 export { type FilterPolicy, matchesFilterPolicy } from './filter/match';
+export { matchesBodyFilterPolicy } from './filter/match-body';
 export { filterPolicyProblems } from './filter/problems';
 export type { MessageAttributes } from './routes/attributes';
 export { defineRoutes, parseRoutes } from './routes/define';

@@ -10,6 +10,7 @@ export interface KeyConditions {
   readonly absent: boolean;
   readonly string: Condition;
   readonly number: Condition;
+  readonly boolean: Condition;
   /** The types that the entries mention. */
   readonly types: readonly ValueType[];
 }
@@ -40,6 +41,7 @@ export function keyConditions(given: readonly unknown[]): KeyConditions {
     absent: given.some((entry) => isObject(entry) && entry.exists === false),
     string: forType('string'),
     number: forType('number'),
+    boolean: forType('boolean'),
     types: [...new Set(entries.flatMap(({ type }) => type ?? []))],
   };
 }

@@ -8,6 +8,7 @@ import { compile } from '../compiler/compile';
 import { MANIFEST_OUTPUT, type Manifest } from '../formats/directory';
 import { manifestDigests } from '../formats/table-digest';
 import { tableOf } from '../routes/define';
+import { readsBody } from '../routes/table';
 import { quote } from '../util/text';
 import { addOrWarn, fail } from './access';
 import { addRouterAlarms, isSameEnvironment, type RouterParts } from './alarms';
@@ -37,16 +38,23 @@ export class ContentRouter extends Construct {
     this.routerName = props.routerName ?? this.node.path;
     this.topic = props.topic ?? this.newTopic(props);
     const { topic, routerName } = this;
-    const plan = compile(table, { fifo: topic.fifo, safetyNet });
+    const plan = compile(table, { fifo: topic.fifo, safetyNet, bodyFilters: props.bodyFilters });
     checkPlan(this, plan, topic);
     warnOfRoutes(this, plan);
 
+    const scoped = props.bodyFilters !== undefined || readsBody(table);
     const defaults = { encryptionKey, removalPolicy };
     const options = new Map(Object.entries(props.destinations ?? {}));
     const destinations = new Map(
-      [...plan.destinations].map(([name, { policy }]) => [
+      [...plan.destinations].map(([name, { policy, scope }]) => [
         name,
-        new QueueTarget(this, `To-${name}`, { ...options.get(name), topic, policy, defaults }),
+        new QueueTarget(this, `To-${name}`, {
+          ...options.get(name),
+          topic,
+          policy,
+          defaults,
+          filterScope: scoped ? scope : undefined,
+        }),
       ]),
     );
     this.queues = new Map([...destinations].map(([name, { queue }]) => [name, queue]));

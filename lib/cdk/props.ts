@@ -46,6 +46,13 @@ export interface ContentRouterProps {
   readonly settleTime?: Duration;
 
   /**
+   * Whether SNS filters on the body, which AWS bills for each subscription. With `false`, a destination whose policy
+   * would be on the body has no subscription, and the router Lambda delivers for it.
+   * @default true
+   */
+  readonly bodyFilters?: boolean;
+
+  /**
    * Set it if `sns-router probe` shows that SNS's filters see a message with a labelled attribute, such as Spring's
    * `Number.java.lang.Long`. Such a message is then not sent again, unless the label is on a declared header.
    * @default false

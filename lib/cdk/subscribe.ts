@@ -3,7 +3,7 @@ import { CfnSubscription, type ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { policyProblem } from '../aws/stack-limits';
-import type { FilterPolicy } from '../filter/match';
+import type { FilterPolicy, FilterScope } from '../filter/match';
 import { allowDelivery, fail } from './access';
 import { checkDeduplication, otherRegion } from './topic-checks';
 
@@ -12,13 +12,15 @@ export interface SubscribeProps {
   readonly queue: IQueue;
   readonly deadLetterQueue: IQueue;
   readonly policy: FilterPolicy;
+  /** Written to the template if it is given. CloudFormation can fail on its removal, so once given it must stay. */
+  readonly filterScope: FilterScope | undefined;
   readonly raw: boolean;
 }
 
 /** SNS does not retry a delivery that is denied, so the subscription waits for the policies of both queues. */
 export function subscribe(
   scope: Construct,
-  { topic, queue, deadLetterQueue, policy, raw }: SubscribeProps,
+  { topic, queue, deadLetterQueue, policy, filterScope, raw }: SubscribeProps,
 ): CfnSubscription {
   const { region } = topic.env;
   const abroad = otherRegion(scope, topic);
@@ -38,6 +40,7 @@ export function subscribe(
     region: Token.isUnresolved(region) || region === Stack.of(scope).region ? undefined : region,
     rawMessageDelivery: raw,
     filterPolicy: Object.keys(policy).length > 0 ? policy : undefined,
+    filterPolicyScope: filterScope,
     redrivePolicy: abroad ? undefined : { deadLetterTargetArn: deadLetterQueue.queueArn },
   });
   subscription.node.addDependency(...[queue, deadLetterQueue].flatMap((each) => allowDelivery(scope, topic, each)));

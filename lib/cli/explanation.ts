@@ -5,7 +5,7 @@ import { ListLimiter } from '../analysis/list-limiter';
 import { type Envelope, fromEnvelopeAttributes, rawRefusal } from '../aws/envelope';
 import type { Plan } from '../compiler/compile';
 import { type FilterPolicy, matchesFilterPolicy } from '../filter/match';
-import { writePlan } from '../formats/plan-parameter';
+import { subscriptionOf, writePlan } from '../formats/plan-parameter';
 import { destinationsIn, parkReason } from '../router/action';
 import { decider } from '../router/decide';
 import { PlanHistory } from '../router/history';
@@ -46,8 +46,8 @@ export interface Explanation {
 export function explainer(routes: RouteTable, plan: Plan, limit: number): (envelope: Envelope) => Explanation {
   const { table } = plan;
   const read = messageReader(table.headers);
-  const destinations = [...plan.destinations].map(([name, { policy }]) => {
-    const subscription = policy && { policy, target: name, digest: name };
+  const destinations = [...plan.destinations].map(([name, { policy, scope }]) => {
+    const subscription = policy && subscriptionOf(name, { policy, scope });
     return { name, raw: true, fifo: false, subscription };
   });
   const decide = decider(routes, new Map(destinations.map((destination) => [destination.name, destination])));

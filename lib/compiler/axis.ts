@@ -1,4 +1,4 @@
-import type { Condition, Field, Value } from '../routes/table';
+import type { Condition, Field, FieldValue, Value } from '../routes/table';
 import { ALL, type Diagrams, follow, type MessageSet } from './diagram';
 
 /** One entry of a key's array in a filter policy, and exactly the values that it matches. */
@@ -67,8 +67,8 @@ export abstract class Axis {
   }
 
   /** What is left of a set once this header's value is known. Earlier headers must be decided already. */
-  restrict(set: MessageSet, value: Value | undefined): MessageSet {
-    return follow(set, this.level, value === undefined ? 0 : this.cellOf(value));
+  restrict(set: MessageSet, value: FieldValue | undefined): MessageSet {
+    return follow(set, this.level, value === undefined ? 0 : this.cellOf(value as Value));
   }
 
   /** The positive entries, in shapes that SNS is known to handle, that match only values of the set. */

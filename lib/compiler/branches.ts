@@ -3,6 +3,7 @@
 import { FILTER_LIMITS, RESERVED_KEYS } from '../filter/limits';
 import type { FilterPolicy } from '../filter/match';
 import { policyUsage } from '../filter/usage';
+import { append } from '../util/collections';
 import type { MessageSet } from './diagram';
 import type { Space } from './space';
 import { ANY_VALUE, type Term } from './terms';
@@ -20,7 +21,7 @@ export interface Cover {
 
 export function coverOf(space: Space, branches: readonly Branch[]): Cover {
   const messages = space.diagrams.union(branches.map((branch) => branchSet(space, branch)));
-  return { policy: branches.length === 0 ? undefined : policyOf(space, branches), messages };
+  return { policy: branches.length === 0 ? undefined : policyOf(branches), messages };
 }
 
 export function branchSet(space: Space, branch: Branch): MessageSet {
@@ -38,7 +39,7 @@ export function keyCount(branch: Branch): number {
 export function fits(space: Space, branches: readonly Branch[]): boolean {
   if (branches.length > MAX_BRANCHES) return false;
   space.budget.spend(40);
-  const policy = policyOf(space, branches);
+  const policy = policyOf(branches);
   const usage = policyUsage(policy);
   const inner = ((policy.$or ?? []) as FilterPolicy[]).flatMap(Object.keys);
   return (
@@ -50,16 +51,45 @@ export function fits(space: Space, branches: readonly Branch[]): boolean {
   );
 }
 
-/** A key that all branches share is lifted out of the `$or`, where it counts once. */
-function policyOf(space: Space, branches: readonly Branch[]): FilterPolicy {
+/**
+ * A key that all branches share is lifted out of the `$or`, where it counts once. The `$or` stands in the deepest
+ * object that holds all its keys, and no key is both inside it and beside it, as nobody has recorded that.
+ */
+function policyOf(branches: readonly Branch[]): FilterPolicy {
   const [first = []] = branches;
-  const shared = first.map((term, at) => branches.every((branch) => branch[at]?.messages === term.messages));
-  const keys = (branch: Branch, lifted: boolean): FilterPolicy =>
-    Object.fromEntries(
-      branch.flatMap((term, at) =>
-        term !== ANY_VALUE && shared[at] === lifted ? [[space.axes[at]?.header.name, term.entries]] : [],
-      ),
-    );
-  if (branches.length === 1) return keys(first, true);
-  return { ...keys(first, true), $or: branches.map((branch) => keys(branch, false)) };
+  const tested = (branch: Branch): Term[] => branch.filter((term) => term !== ANY_VALUE);
+  const shared = tested(
+    first.map((term, at) => (branches.every((branch) => branch[at]?.messages === term.messages) ? term : ANY_VALUE)),
+  );
+  const differing = branches
+    .flatMap(tested)
+    .filter(({ messages }) => !shared.some((term) => term.messages === messages));
+  const [{ path: some } = ANY_VALUE] = differing;
+  const leadsTo = (path: readonly string[], other: readonly string[], length: number): boolean =>
+    other.length >= length && other.slice(0, length).every((key, at) => key === path[at]);
+  let depth = 0;
+  while (
+    differing.length > 0 &&
+    differing.every(({ path }) => path.length > depth + 1 && leadsTo(path, some, depth + 1))
+  )
+    depth++;
+  const lifted = shared.filter(({ path }) => !differing.some((term) => leadsTo(path, term.path, depth + 1)));
+  if (branches.length < 2) return nested(lifted.map(({ path, entries }) => [path, entries]));
+
+  const inside = branches.map((branch) => {
+    const own = tested(branch).filter(({ messages }) => !lifted.some((term) => term.messages === messages));
+    return nested(own.map(({ path, entries }) => [path.slice(depth), entries]));
+  });
+  return nested([
+    ...lifted.map(({ path, entries }) => [path, entries] as const),
+    [[...some.slice(0, depth), '$or'], inside],
+  ]);
+}
+
+function nested(leaves: readonly (readonly [path: readonly string[], value: unknown])[]): FilterPolicy {
+  const groups = new Map<string, (typeof leaves)[number][]>();
+  for (const [[key = '', ...rest], value] of leaves) append(groups, key, [rest, value]);
+  return Object.fromEntries(
+    [...groups].map(([key, group]) => [key, group[0]?.[0].length === 0 ? group[0][1] : nested(group)]),
+  );
 }

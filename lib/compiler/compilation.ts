@@ -2,7 +2,8 @@
 // Invariant: a destination's policy matches only messages that the table sends
 // there, and the complement matches every well-formed message for which the router Lambda has something to do.
 
-import { destinationsOf, type Table } from '../routes/table';
+import type { FilterScope } from '../filter/match';
+import { destinationsOf, readsBody, type Table } from '../routes/table';
 import { append } from '../util/collections';
 import type { Cover } from './branches';
 import { ALL, NONE } from './diagram';
@@ -13,6 +14,7 @@ import { Space } from './space';
 import { TermBuilder } from './terms';
 
 interface DestinationCover extends Cover {
+  readonly scope: FilterScope;
   /** SNS could have delivered a part, but on a FIFO router two paths into one queue would reorder a group. */
   readonly lambdaOnly: boolean;
 }
@@ -21,21 +23,31 @@ export interface Compilation {
   readonly table: Table;
   readonly destinations: ReadonlyMap<string, DestinationCover>;
   readonly space: Space;
-  readonly terms: TermBuilder;
+  /** For attributes, and for the body too if the table has a body header. */
+  readonly scopes: readonly [TermBuilder, ...TermBuilder[]];
+  readonly bodyFilters: boolean;
   /** For each rule, in order. */
   readonly reaches: readonly Reach[];
 }
 
+const NO_SUBSCRIPTION = { policy: undefined, scope: 'MessageAttributes', messages: NONE } as const;
 const STEPS_PER_PLAN = 20_000_000;
 const STEPS_PER_DESTINATION = { min: 20_000, max: 1_000_000 };
 const STEPS_PER_COMPLEMENT = 5_000_000;
 /** Where all of a destination's rules are too complex to combine, its first few still get a policy. */
 const MIN_RULES = 16;
 
-export function buildCompilation(table: Table, { fifo = false } = {}): Compilation {
+export interface CompileOptions {
+  readonly fifo?: boolean | undefined;
+  /** `false` gives no subscription to a destination whose policy would be on the body. */
+  readonly bodyFilters?: boolean | undefined;
+}
+
+export function buildCompilation(table: Table, { fifo = false, bodyFilters = true }: CompileOptions = {}): Compilation {
   const clauses = table.rules.flatMap((rule) => rule.clauses);
   const space = new Space(table.headers, table.typeHeader, clauses);
-  const terms = new TermBuilder(space.diagrams);
+  const scopes: [TermBuilder, ...TermBuilder[]] = [new TermBuilder(space.diagrams, 'MessageAttributes')];
+  if (readsBody(table)) scopes.push(new TermBuilder(space.diagrams, 'MessageBody'));
   const reaches = reachOf(space, table.rules);
   const { budget, diagrams } = space;
 
@@ -49,20 +61,30 @@ export function buildCompilation(table: Table, { fifo = false } = {}): Compilati
     const target =
       budget.attempt(steps, () => diagrams.union(certain)) ??
       budget.attempt(min, () => diagrams.union(certain.slice(0, MIN_RULES)));
-    const cover = innerCover(space, terms, target ?? NONE, steps);
+    const covers = scopes.map((terms) => {
+      const untestable = space.axes.filter((axis) => !terms.canTest(axis));
+      const testable =
+        target && untestable.length > 0 ? budget.attempt(steps, () => space.regardlessOf(target, untestable)) : target;
+      return { ...innerCover(space, terms, testable ?? NONE, steps), scope: terms.scope };
+    });
+    // Body filters are billed, so attributes win a tie.
+    const cover = covers.reduce((best, each) => (each.messages.weight > best.messages.weight ? each : best));
+    if (cover.scope === 'MessageBody' && !bodyFilters) return { ...NO_SUBSCRIPTION, lambdaOnly: false };
     const whole = (): boolean => own.every(({ possible }) => diagrams.covers(cover.messages, possible));
     const lambdaOnly = fifo && cover.messages !== NONE && !budget.attempt(steps, whole);
-    return lambdaOnly ? { policy: undefined, messages: NONE, lambdaOnly } : { ...cover, lambdaOnly };
+    return lambdaOnly ? { ...NO_SUBSCRIPTION, lambdaOnly } : { ...cover, lambdaOnly };
   };
   const destinations = budget.share(
     STEPS_PER_PLAN,
     () => new Map([...byDestination].map(([name, own]) => [name, coverFor(own)])),
   );
-  return { table, destinations, space, terms, reaches };
+  return { table, destinations, space, scopes, bodyFilters, reaches };
 }
 
 /** The fallback's policy for `safetyNet: false`. With no policy, the router Lambda has nothing to do and no subscription. */
-export function complementOf({ space, terms, destinations, reaches }: Compilation): Cover {
+export function complementOf({ table, space, scopes: [terms], destinations, reaches }: Compilation): Cover {
+  // A policy has one scope, and none matches a body that is not JSON, or sees a subject. So only no filter is safe.
+  if (!hasComplement(table)) return { policy: {}, messages: ALL };
   const { budget, diagrams } = space;
   const targets = budget.attempt(STEPS_PER_COMPLEMENT, () => {
     const covered = diagrams.union([...destinations.values()].map(({ messages }) => messages));
@@ -87,4 +109,8 @@ export function complementOf({ space, terms, destinations, reaches }: Compilatio
   return [...new Set(targets ?? [ALL])]
     .map((target) => outerCover(space, terms, target, STEPS_PER_COMPLEMENT))
     .reduce((best, cover) => (cover.messages.weight < best.messages.weight ? cover : best));
+}
+
+export function hasComplement({ headers }: Table): boolean {
+  return headers.every(({ source }) => source.kind === 'attribute');
 }

@@ -1,14 +1,15 @@
 // The compiler's entry point: a table in, plain data out. Only lib/analysis imports this folder's other files.
 
-import type { FilterPolicy } from '../filter/match';
+import type { FilterPolicy, FilterScope } from '../filter/match';
 import type { Table } from '../routes/table';
-import { buildCompilation, type Compilation, complementOf } from './compilation';
+import { buildCompilation, type Compilation, type CompileOptions, complementOf } from './compilation';
 import { type ExternalOverlap, externalOverlaps } from './external-overlaps';
 import { type RoutePath, routePaths } from './paths';
 
 export interface SubscriptionPlan {
   /** `undefined` means no subscription, and `{}` a subscription with no filter. */
   readonly policy: FilterPolicy | undefined;
+  readonly scope: FilterScope;
 }
 
 export interface Plan {
@@ -24,14 +25,16 @@ export interface Plan {
   readonly fallback: SubscriptionPlan;
 }
 
-export function compile(table: Table, { fifo = false, safetyNet = true } = {}): Plan {
-  return planOf(buildCompilation(table, { fifo }), safetyNet);
+export function compile(table: Table, options: CompileOptions & { readonly safetyNet?: boolean } = {}): Plan {
+  return planOf(buildCompilation(table, options), options.safetyNet ?? true);
 }
 
 export function planOf(compilation: Compilation, safetyNet: boolean): Plan {
   const { table } = compilation;
-  const destinations = new Map([...compilation.destinations].map(([name, { policy }]) => [name, { policy }]));
-  const fallback = { policy: safetyNet ? {} : complementOf(compilation).policy };
+  const destinations = new Map(
+    [...compilation.destinations].map(([name, { policy, scope }]) => [name, { policy, scope }]),
+  );
+  const fallback = { policy: safetyNet ? {} : complementOf(compilation).policy, scope: 'MessageAttributes' } as const;
   const routes = routePaths(compilation);
   const delivering = routes.filter((_, at) => table.rules[at]?.outcome === 'routed');
   const hasLambdaRoutes = delivering.some(({ path }) => path !== 'native' && path !== 'dead');

@@ -73,6 +73,8 @@ function trim(space: Space, terms: TermBuilder, branch: Branch, room: number): B
   const total = combinations(branch);
   if (total <= room) return branchWeight(branch) > 0 ? [branch] : [];
   const size = Math.max(...branch.map((term) => term.size));
+  // In the body scope, depth alone can use up the room.
+  if (size === 1) return [];
   const at = branch.findIndex((term) => term.size === size);
   const max = Math.max(1, Math.floor((room * size) / total));
   const shorter = terms.within(space.axes[at] as Axis, branch[at]?.messages as MessageSet, max);
@@ -80,5 +82,5 @@ function trim(space: Space, terms: TermBuilder, branch: Branch, room: number): B
 }
 
 function combinations(branch: Branch): number {
-  return branch.reduce((product, { size }) => product * size, 1);
+  return branch.reduce((product, { size, path }) => product * size * Math.max(1, path.length), 1);
 }

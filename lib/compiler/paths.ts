@@ -79,12 +79,14 @@ function causeOf(compiled: Compilation, reach: Reach, destination: string): Caus
       .flatMap((box) =>
         compiled.space.axes.filter((axis, at) => {
           const set = box[at] ?? ALL;
-          return compiled.terms.within(axis, set, Number.POSITIVE_INFINITY).messages !== set;
+          return compiled.scopes.every((terms) => terms.within(axis, set, Number.POSITIVE_INFINITY).messages !== set);
         }),
       )
       .at(0);
   const axis = inexpressible(reach.possible);
   if (axis) return headerCause(axis, inexpressible(reach.when) === axis ? undefined : reach);
+  const ofScope = scopeCause(compiled, reach, destination);
+  if (ofScope) return ofScope;
   if (compiled.destinations.get(destination)?.lambdaOnly) {
     return {
       why: `SNS cannot deliver all that goes to ${quote(destination)}, and a FIFO queue needs a single sender to keep its order.`,
@@ -97,6 +99,34 @@ function causeOf(compiled: Compilation, reach: Reach, destination: string): Caus
   };
 }
 
+function scopeCause(
+  { space, scopes, bodyFilters, destinations }: Compilation,
+  { possible }: Reach,
+  destination: string,
+): Cause | undefined {
+  if (scopes.length === 1) return undefined;
+  const fitting = scopes.filter(
+    (terms) =>
+      space.regardlessOf(
+        possible,
+        space.axes.filter((axis) => !terms.canTest(axis)),
+      ) === possible,
+  );
+  if (fitting.length === 0) {
+    return {
+      why: 'With the routes before it, it tests both attributes and the body, and a filter policy can test only one of them.',
+      fix: 'Read all of those headers from the same place.',
+    };
+  }
+  const { policy, scope } = destinations.get(destination) ?? {};
+  if (!bodyFilters && !policy) return { why: 'bodyFilters is false, which leaves body headers to the router Lambda.' };
+  if (!policy || fitting.some((terms) => terms.scope === scope)) return undefined;
+  return {
+    why: `The policy of ${quote(destination)} tests ${scope === 'MessageBody' ? 'the body' : 'attributes'} for its other routes, and has only one scope.`,
+    fix: 'Give it a destination of its own.',
+  };
+}
+
 function headerCause({ header }: Axis, shadowed: Reach | undefined): Cause {
   const name = quote(header.name);
   const earlier = shadowed?.shadowedBy.filter(({ clauses }) => clauses.some((clause) => clause.has(header.name)));
@@ -104,6 +134,19 @@ function headerCause({ header }: Axis, shadowed: Reach | undefined): Cause {
   const problem = routes
     ? `SNS cannot filter on ${name} to exclude the messages that ${routes.join(' or ') || 'an earlier route'} matches`
     : `SNS cannot express its condition on ${name}`;
+  if (header.source.kind === 'subject')
+    return { why: `${problem}: filters cannot see the subject.`, fix: 'Test an attribute or the body.' };
+  if (header.list) {
+    const can = header.source.kind === 'body' ? 'meets one value or pattern' : 'equals a value';
+    return {
+      why: `${problem}: of a list it can ask only whether some element ${can}.`,
+      fix: 'Use tap or continue on the earlier route, or ask only that.',
+    };
+  }
+  if (header.source.kind === 'body' && (header.type !== 'string' || header.known.length === 0)) {
+    const why = `${problem}: on the body it cannot be trusted with "any other value", or with a missing nested key.`;
+    return { why, fix: `Test ${name} in this route too, for the values that it wants.` };
+  }
   if (header.type === 'number') return { why: `${problem}.`, fix: 'Keep the bounds below 2^53.' };
   if (header.known.length > 0) {
     return {

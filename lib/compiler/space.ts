@@ -1,13 +1,17 @@
 import { type Clause, type Condition, type Field, leavesOf } from '../routes/table';
 import { append } from '../util/collections';
 import type { Axis } from './axis';
+import { BooleanAxis } from './boolean-axis';
 import { Budget } from './budget';
 import { ALL, Diagrams, type MessageSet, NONE, type Run } from './diagram';
+import { ListAxis } from './list-axis';
 import { NumberAxis } from './number-axis';
 import { StringAxis } from './string-axis';
 
 /** One set of values for each axis. It stands for the messages that have a value from each. */
 export type Box = readonly MessageSet[];
+
+const AXES = { string: StringAxis, number: NumberAxis, boolean: BooleanAxis };
 
 /** All well-formed messages, as finely split as some clauses need. */
 export class Space {
@@ -24,9 +28,10 @@ export class Space {
     this.axes = headers
       .toSorted((a, b) => rank(b) - rank(a))
       .map((header) => {
-        const leaves = (conditions.get(header.name) ?? []).flatMap(leavesOf);
-        const Kind = header.type === 'string' ? StringAxis : NumberAxis;
-        return new Kind(this.diagrams, header, leaves, header.name === typeHeader ? 0.002 : 0.1);
+        const own = conditions.get(header.name) ?? [];
+        const absentShare = header.name === typeHeader ? 0.002 : 0.1;
+        if (header.list) return new ListAxis(this.diagrams, header, own, absentShare);
+        return new AXES[header.type](this.diagrams, header, own.flatMap(leavesOf), absentShare);
       });
     this.byName = new Map(this.axes.map((axis) => [axis.header.name, axis]));
   }
@@ -59,6 +64,24 @@ export class Space {
       seen.set(messages, result);
     }
     return result;
+  }
+
+  /** The part of a set that stays inside it whatever values these headers have. */
+  regardlessOf(messages: MessageSet, axes: readonly Axis[]): MessageSet {
+    const { diagrams } = this;
+    const seen = new Map<MessageSet, MessageSet>();
+    const forSome = (set: MessageSet): MessageSet => {
+      if (set.children.length === 0) return set;
+      let result = seen.get(set);
+      if (!result) {
+        const runs = diagrams.runs(set, set.level).map(([from, to, child]): Run => [from, to, forSome(child)]);
+        const ignored = axes.some(({ level, end }) => level <= set.level && set.level < end);
+        result = ignored ? diagrams.union(runs.map(([, , child]) => child)) : diagrams.fromRuns(set.level, runs);
+        seen.set(set, result);
+      }
+      return result;
+    };
+    return axes.length === 0 ? messages : diagrams.minus(ALL, forSome(diagrams.minus(ALL, messages)));
   }
 
   /** Disjoint boxes that make up a set, heavy ones early. There may be more than `max`. */

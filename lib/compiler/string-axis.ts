@@ -1,6 +1,6 @@
 import { patternTest } from '../routes/condition';
 import { foldCase } from '../routes/strings';
-import type { Condition, Field, Pattern, Value } from '../routes/table';
+import type { Condition, Field, FieldValue, Pattern, Value } from '../routes/table';
 import { AffixCells } from './affix-cells';
 import { Axis, type PolicyEntry } from './axis';
 import { ALL, type Diagrams, follow, type MessageSet, NONE, type Run } from './diagram';
@@ -46,7 +46,7 @@ export class StringAxis extends Axis {
     this.end = this.level + 1 + this.patternLevels.levels.size;
   }
 
-  override restrict(set: MessageSet, value: Value | undefined): MessageSet {
+  override restrict(set: MessageSet, value: FieldValue | undefined): MessageSet {
     return this.patternLevels.restrict(super.restrict(set, value), String(value ?? ''));
   }
 

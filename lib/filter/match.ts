@@ -12,6 +12,10 @@ import { isObject } from '../util/json';
 /** A filter policy as JSON. The empty policy filters nothing. */
 export type FilterPolicy = Readonly<Record<string, unknown>>;
 
+export type FilterScope = 'MessageAttributes' | 'MessageBody';
+/** Whether SNS delivers a message. It is `maybe` where no recording settles that. */
+export type Delivered = 'yes' | 'no' | 'maybe';
+
 type FilterView = Readonly<Record<string, FilterValue>>;
 export type PolicyTest = (view: FilterView) => boolean;
 type ValueTest = (value: Scalar) => boolean;
@@ -47,12 +51,19 @@ export function policyTest(policy: FilterPolicy): PolicyTest {
   return tests.length === 1 && tests[0] ? tests[0] : (view) => tests.every((test) => test(view));
 }
 
-function keyTest(key: string, entries: readonly unknown[]): PolicyTest {
+/** What the array of one key matches. */
+export function entriesTest(entries: readonly unknown[]): { readonly holds: ValueTest; readonly whenAbsent: boolean } {
   const literals = new Set(entries.filter((entry) => !isObject(entry)));
   const operators = entries.filter(isObject);
-  const whenAbsent = operators.some((operator) => operator.exists === false);
   const tests = operators.map(operatorTest);
-  const holds: ValueTest = (value) => literals.has(value) || tests.some((test) => test(value));
+  return {
+    holds: (value) => literals.has(value) || tests.some((test) => test(value)),
+    whenAbsent: operators.some((operator) => operator.exists === false),
+  };
+}
+
+function keyTest(key: string, entries: readonly unknown[]): PolicyTest {
+  const { holds, whenAbsent } = entriesTest(entries);
   return (view) => {
     const value = view[key];
     if (value === undefined) return whenAbsent;

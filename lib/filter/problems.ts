@@ -1,4 +1,4 @@
-// Why SNS would refuse a filter policy in the MessageAttributes scope.
+// Why SNS would refuse a filter policy.
 
 import { parseCidr } from '../routes/address';
 import { exactNumber } from '../routes/attributes';
@@ -6,20 +6,22 @@ import { isObject } from '../util/json';
 import { parseJson } from '../util/parse-json';
 import { quote } from '../util/text';
 import { FILTER_LIMITS, RESERVED_KEYS } from './limits';
-import type { FilterPolicy } from './match';
+import type { FilterPolicy, FilterScope } from './match';
 import { policyUsage, starCounts } from './usage';
 
 const NEGATABLE = ['prefix', 'suffix', 'wildcard', 'equals-ignore-case'];
 
 /** The reasons SNS would refuse a policy, given as an object or as JSON text. None means that it is accepted. */
-export function filterPolicyProblems(policy: unknown): string[] {
-  if (typeof policy === 'string') return textProblems(policy);
+export function filterPolicyProblems(policy: unknown, scope: FilterScope = 'MessageAttributes'): string[] {
+  if (scope !== 'MessageAttributes' && scope !== 'MessageBody')
+    return [`The scope is ${quote(scope)}. Give "MessageAttributes" or "MessageBody".`];
+  if (typeof policy === 'string') return textProblems(policy, scope);
   if (!isObject(policy)) return [`A filter policy is a JSON object, not ${quote(policy)}.`];
-  const problems = shapeProblems(policy, 0);
+  const problems = shapeProblems(policy, 0, scope === 'MessageBody' ? FILTER_LIMITS.policyCombinations : 0);
   return problems.length > 0 ? problems : sizeProblems(policy);
 }
 
-function textProblems(text: string): string[] {
+function textProblems(text: string, scope: FilterScope): string[] {
   let parsed: unknown;
   try {
     parsed = parseJson(text);
@@ -30,7 +32,7 @@ function textProblems(text: string): string[] {
   // Parsing rounds, so the digits are read from the text.
   const numbers = text.replace(/"(?:[^"\\]+|\\.)*"/g, '').match(/-?\d[\d.eE+-]*/g) ?? [];
   const rounded = numbers.filter((number) => exactNumber(number) === undefined);
-  return rounded.length > 0 ? rounded.map(inexact) : filterPolicyProblems(parsed);
+  return rounded.length > 0 ? rounded.map(inexact) : filterPolicyProblems(parsed, scope);
 }
 
 function sizeProblems(policy: FilterPolicy): string[] {
@@ -46,11 +48,19 @@ function sizeProblems(policy: FilterPolicy): string[] {
     .map(([used, limit, what]) => `The policy has ${used} ${what}; SNS allows ${limit}.`);
 }
 
-function shapeProblems(policy: FilterPolicy, depth: number): string[] {
+/** `depth` is that of `$or`. `nesting` is how many more levels of keys there may be, as each multiplies the combinations. */
+function shapeProblems(policy: FilterPolicy, depth: number, nesting: number): string[] {
   return Object.entries(policy).flatMap(([key, entries]) => {
-    if (key === '$or') return orProblems(entries, depth);
+    if (key === '$or') return orProblems(entries, depth, nesting);
     if (depth > 0 && RESERVED_KEYS.has(key)) return [`${quote(key)} is a reserved word, and no key inside $or.`];
-    if (isObject(entries)) return [`${quote(key)} holds a nested policy, which only the MessageBody scope allows.`];
+    if (isObject(entries)) {
+      if (nesting === 0) return [`${quote(key)} holds a nested policy, which only the MessageBody scope allows.`];
+      if (nesting === 1)
+        return [`The policy is nested too deep to stay within ${FILTER_LIMITS.policyCombinations} combinations.`];
+      return Object.keys(entries).length === 0
+        ? [`${quote(key)} holds an empty object.`]
+        : shapeProblems(entries, depth, nesting - 1);
+    }
     if (!Array.isArray(entries)) return [`${quote(key)} must hold an array of values, not ${quote(entries)}.`];
     if (entries.length === 0) return [`${quote(key)} holds an empty array.`];
     return entries.flatMap((entry) => {
@@ -60,7 +70,7 @@ function shapeProblems(policy: FilterPolicy, depth: number): string[] {
   });
 }
 
-function orProblems(branches: unknown, depth: number): string[] {
+function orProblems(branches: unknown, depth: number, nesting: number): string[] {
   // Each level of $or needs a key of its own, so a deeper policy is over the limit whatever it holds.
   if (depth >= FILTER_LIMITS.policyKeys)
     return [`$or is nested too deep to stay within ${FILTER_LIMITS.policyKeys} keys.`];
@@ -68,7 +78,7 @@ function orProblems(branches: unknown, depth: number): string[] {
   if (!Array.isArray(branches) || branches.length < 2 || !branches.every(isBranch)) {
     return ['$or needs an array of two or more objects, none of them empty.'];
   }
-  return branches.flatMap((branch) => shapeProblems(branch, depth + 1));
+  return branches.flatMap((branch) => shapeProblems(branch, depth + 1, nesting));
 }
 
 function entryProblem(entry: unknown): string | undefined {

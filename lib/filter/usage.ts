@@ -20,18 +20,19 @@ export function policyUsage(policy: FilterPolicy, lists: ListCounting = 'by-leng
   let keys = 0;
   let hasWildcard = false;
 
-  const combinations = (part: FilterPolicy): number => {
+  const combinations = (part: FilterPolicy, parent = '', depth = 1): number => {
     let product = 1;
     for (const [key, entries] of Object.entries(part)) {
+      if (isObject(entries)) product *= combinations(entries, `${parent}${key}.`, depth + 1);
       if (!Array.isArray(entries)) continue;
       if (key === '$or') {
-        product *= sum(entries.filter(isObject).map(combinations));
+        product *= sum(entries.filter(isObject).map((branch) => combinations(branch, parent, depth)));
         continue;
       }
       keys++;
-      product *= sum(entries.map(size));
-      const points = patterns.get(key) ?? [];
-      patterns.set(key, points);
+      product *= sum(entries.map(size)) * depth;
+      const points = patterns.get(parent + key) ?? [];
+      patterns.set(parent + key, points);
       for (const entry of entries.filter(isObject)) {
         const stars = starCounts(entry);
         hasWildcard ||= stars.length > 0;

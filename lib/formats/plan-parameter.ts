@@ -2,10 +2,16 @@
 // as a function reads the values that earlier releases wrote.
 
 import type { FilterPolicy } from '../filter/match';
+import type { Filter } from '../filter/subscription';
+import { digest } from '../util/digest';
 import { asciiJson, isObject } from '../util/json';
 import type { DestinationSettings, Subscription } from './settings';
 
-export type PlanEntry = { readonly target: string; readonly policy: FilterPolicy } | { readonly digest: string };
+export type PlanEntry =
+  | { readonly target: string; readonly policy: FilterPolicy }
+  | { readonly digest: string }
+  /** The digest is for the first release, which would take a `policy` for one on attributes. */
+  | { readonly digest: string; readonly target: string; readonly bodyPolicy: FilterPolicy };
 
 export interface PlanVersion {
   readonly version: number;
@@ -21,7 +27,7 @@ export const PARAMETER_BYTES = 8192;
 export function writePlan(destinations: readonly DestinationSettings[]): string {
   const subscribed = destinations.flatMap(({ name, subscription }) => (subscription ? { name, ...subscription } : []));
   const entries = new Map<string, PlanEntry>(
-    subscribed.map(({ name, target, policy, digest }) => [name, name === FALLBACK ? { digest } : { target, policy }]),
+    subscribed.map((each) => [each.name, each.name === FALLBACK ? { digest: each.digest } : entryOf(each)]),
   );
   // Parameter Store reads "{{" as the start of a reference. Outside a string, JSON has no two braces in a row.
   const text = (): string =>
@@ -32,6 +38,15 @@ export function writePlan(destinations: readonly DestinationSettings[]): string 
     entries.set(name, { digest });
   }
   return text();
+}
+
+function entryOf({ target, policy, scope, digest }: Subscription): PlanEntry {
+  return scope === 'MessageBody' ? { digest, target, bodyPolicy: policy } : { target, policy };
+}
+
+export function subscriptionOf(target: string, { policy, scope }: Filter): Subscription {
+  if (scope !== 'MessageBody') return { policy, target, digest: digest([target, policy]) };
+  return { policy, scope, target, digest: digest([target, policy, scope]) };
 }
 
 /** A value that this release cannot read, such as a later one's after a rollback, vouches for no destination. */
@@ -49,6 +64,7 @@ export function resolveEntry(
   entry: PlanEntry,
   own: Subscription | undefined,
 ): Omit<Subscription, 'digest'> | undefined {
+  if ('bodyPolicy' in entry) return { target: entry.target, policy: entry.bodyPolicy, scope: 'MessageBody' };
   if (!('digest' in entry)) return entry;
   return own?.digest === entry.digest ? own : undefined;
 }

@@ -1,6 +1,6 @@
 // What the construct tells the router Lambda. The settings ship in the router Lambda's asset, beside its code.
 
-import type { FilterPolicy } from '../filter/match';
+import type { Filter } from '../filter/subscription';
 import type { RouteDefinition } from '../routes/types';
 
 export const SETTINGS_FILE = 'settings.json';
@@ -25,11 +25,10 @@ export interface Delivery {
   readonly fifo: boolean;
 }
 
-export interface Subscription {
-  readonly policy: FilterPolicy;
+export interface Subscription extends Filter {
   /** A digest of the topic, the queue and the form of delivery. */
   readonly target: string;
-  /** A digest of the target and the policy. */
+  /** A digest of the target and the filter. */
   readonly digest: string;
 }
 

@@ -1,10 +1,9 @@
 import type { SSMClient } from '@aws-sdk/client-ssm';
 import type { Manifest } from '../formats/directory';
-import { FALLBACK, readPlan } from '../formats/plan-parameter';
+import { FALLBACK, readPlan, resolveEntry, subscriptionOf } from '../formats/plan-parameter';
 import type { DestinationSettings } from '../formats/settings';
 import type { PlanRecord } from '../router/history';
 import { PlanReader } from '../router/plan-reader';
-import { digest } from '../util/digest';
 import type { Directory } from './find-router';
 
 export interface DeployedPlans {
@@ -26,14 +25,13 @@ export async function readDeployedPlans(
   const destinations = [...directory, [FALLBACK, { raw: false, fifo: manifest.fifo }] as const].map(
     ([name, { raw, fifo }]) => {
       const entry = latest.get(name);
-      if (!entry) return { name, raw, fifo };
-      if ('digest' in entry) return { name, raw, fifo };
+      const planned = entry && resolveEntry(entry, undefined);
       return {
         name,
         raw,
         fifo,
-        target: entry.target,
-        subscription: { ...entry, digest: digest([entry.target, entry.policy]) },
+        target: planned?.target,
+        subscription: planned && subscriptionOf(planned.target, planned),
       };
     },
   );

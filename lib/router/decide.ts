@@ -3,7 +3,7 @@
 
 import { rawRefusal } from '../aws/envelope';
 import { fromEnveloped, fromRaw, type ReceivedMessage, type SnsMessage } from '../aws/message';
-import type { Delivery } from '../formats/settings';
+import type { DestinationSettings } from '../formats/settings';
 import { tableOf } from '../routes/define';
 import { reason } from '../routes/match';
 import { messageReader, type ReaderOptions, type Reading } from '../routes/read-message';
@@ -18,19 +18,27 @@ const NOT_FROM_SNS = reason('not-from-sns', 'it reached the fallback queue witho
 
 export function decider(
   routes: RouteTable,
-  deliveries: ReadonlyMap<string, Delivery>,
+  deliveries: ReadonlyMap<string, Omit<DestinationSettings, 'name'>>,
   options?: ReaderOptions,
 ): Decide {
   const { headers, rules } = tableOf(routes);
   const read = messageReader(headers, options);
   const taps = [...new Set(rules.flatMap(({ tap, to }) => (tap ? to : [])))];
 
+  const onlyAttributes = headers.every(({ source }) => source.kind === 'attribute');
+
+  /** A table that reads the body expects messages with no attributes, except where a policy is on attributes. */
+  function expectsAttributes(destination: string): boolean {
+    const subscription = deliveries.get(destination)?.subscription;
+    return onlyAttributes || (subscription !== undefined && subscription.scope !== 'MessageBody');
+  }
+
   /** The table says nothing of a malformed message, and filters may do anything with it. A tap with none has it. */
   function parkMalformed(message: SnsMessage, reading: Reading, why: string, history: SnsHistory): Job {
     const { envelope } = message;
     const delivered = taps.filter(
       (name) =>
-        history.delivered(name, { ...reading, visibility: 'no' }, envelope.Timestamp) === 'yes' &&
+        history.delivered(name, { ...reading, visibility: 'no', irregular: true }, envelope.Timestamp) === 'yes' &&
         !(deliveries.get(name)?.raw && rawRefusal(envelope, reading.attributeCount)),
     );
     return { ...parkJob(message, why), delivered };
@@ -55,7 +63,7 @@ export function decider(
       const bySns = history.delivered(destination, reading, envelope.Timestamp);
       if (bySns === 'yes') delivered.push(destination);
       else {
-        const rescue = reading.visibility === 'no';
+        const rescue = reading.visibility === 'no' && expectsAttributes(destination);
         actions.push({ kind: 'deliver', message, destination, repeat: bySns === 'maybe', rescue });
       }
     }

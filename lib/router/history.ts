@@ -2,13 +2,12 @@
 // delivered only if it would under every plan that may have been live at the publish. A plan may be live from when
 // it is written until the settle time after a later one was seen in SNS.
 
-import { type FilterPolicy, type PolicyTest, policyTest } from '../filter/match';
+import type { Delivered } from '../filter/match';
+import { filterTest } from '../filter/subscription';
 import { EVERY_DESTINATION, type LiveState } from '../formats/live-parameter';
 import { type PlanEntry, type PlanVersion, readPlan, resolveEntry, writePlan } from '../formats/plan-parameter';
 import type { DestinationSettings } from '../formats/settings';
 import type { Reading } from '../routes/read-message';
-
-export type Delivered = 'yes' | 'no' | 'maybe';
 
 export interface SnsHistory {
   delivered(destination: string, message: Reading, publishedAt: string): Delivered;
@@ -103,16 +102,7 @@ function predicateOf(entry: PlanEntry | undefined, { subscription: own }: Destin
   if (!entry) return () => 'no';
   const planned = resolveEntry(entry, own);
   if (!planned) return () => 'maybe';
+  const test = filterTest(planned);
   // A subscription to another queue, or in another form, may not be a delivery to this destination as it is now.
-  return policyPredicate(planned.policy, planned.target === own?.target ? 'yes' : 'maybe');
-}
-
-function policyPredicate(policy: FilterPolicy, ifMatched: Delivered): DeliveryPredicate {
-  if (Object.keys(policy).length === 0) return () => ifMatched;
-  let test: PolicyTest | undefined;
-  return ({ visibility, values }) => {
-    test ??= policyTest(policy);
-    if (visibility === 'no' || !test(values)) return 'no';
-    return visibility === 'yes' ? ifMatched : 'maybe';
-  };
+  return planned.target === own?.target ? test : (message) => (test(message) === 'no' ? 'no' : 'maybe');
 }

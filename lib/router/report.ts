@@ -1,5 +1,6 @@
 import { dimensionValue, metricLine } from '../aws/emf';
-import type { Table } from '../routes/table';
+import { typeReader } from '../routes/read-message';
+import type { Field, Table } from '../routes/table';
 import type { Job } from './action';
 import type { Results } from './execute';
 
@@ -15,7 +16,8 @@ export function reporter(
   { headers, typeHeader }: Table,
 ): (jobs: readonly Job[], results: Results) => string[] {
   const Router = dimensionValue(routerName);
-  const labels = new TypeLabels(headers.find(({ name }) => name === typeHeader)?.known ?? []);
+  const typeField = headers.find(({ name }) => name === typeHeader) as Field;
+  const [labels, typeOf] = [new TypeLabels(typeField.known), typeReader(typeField)];
 
   return (jobs, results) => {
     const lines: string[] = [];
@@ -26,13 +28,13 @@ export function reporter(
     for (const job of jobs) {
       const { message, actions } = job;
       const [failure, parked] = [results.failed.get(job), results.parked.get(job)];
-      const { MessageId: messageId, MessageAttributes: attributes } = message.envelope;
-      const type = attributes?.[typeHeader]?.Value.slice(0, LOGGED_TYPE_LENGTH);
+      const { MessageId: messageId } = message.envelope;
       if (failure) {
         lines.push(JSON.stringify({ level: 'ERROR', message: `Will try again: ${failure.description}.`, messageId }));
         continue;
       }
       if (parked) {
+        const type = typeOf(message.envelope)?.slice(0, LOGGED_TYPE_LENGTH);
         const fields = { Router, Type: labels.of(type), type, reason: parked, messageId };
         lines.push(metricLine({ Unroutable: 1 }, [['Router'], ['Router', 'Type']], fields));
       }

@@ -3,7 +3,7 @@
 import { inRange, parseAddress, parseCidr } from './address';
 import { regexMatcher } from './regex';
 import { foldCase, wildcardMatcher } from './strings';
-import type { Condition, Pattern, Value } from './table';
+import type { Condition, Field, FieldValue, Pattern, Value } from './table';
 
 /** `undefined` is an absent header. */
 export type ValueTest = (value: Value | undefined) => boolean;
@@ -67,6 +67,53 @@ export function patternTest({ op, text }: Pattern): (value: string) => boolean {
     case 'cidr': {
       const range = parseCidr(text);
       return (value) => range !== undefined && inRange(range, parseAddress(value));
+    }
+  }
+}
+
+/** A condition on a list, in which each comparison is asked of the elements. */
+export type ListCondition =
+  | { readonly op: 'some'; readonly element: Condition }
+  | { readonly op: 'exists'; readonly present: boolean }
+  | { readonly op: 'not'; readonly of: ListCondition }
+  | { readonly op: 'all' | 'any'; readonly of: readonly ListCondition[] };
+
+/** It holds if some element meets it, and `not` if none does. One element must meet all the patterns of an object. */
+export function listCondition(condition: Condition): ListCondition {
+  if (condition.op === 'exists') return condition;
+  if (condition.op === 'not') return { op: 'not', of: listCondition(condition.of) };
+  if (condition.op === 'any') return { op: 'any', of: condition.of.map(listCondition) };
+  if (condition.op !== 'all') return { op: 'some', element: condition };
+  const patterns = condition.of.filter((part) => 'text' in part);
+  const others = condition.of.filter((part) => !('text' in part));
+  if (patterns.length < 2) return { op: 'all', of: condition.of.map(listCondition) };
+  return { op: 'all', of: [{ op: 'some', element: { op: 'all', of: patterns } }, ...others.map(listCondition)] };
+}
+
+export type FieldTest = (value: FieldValue | undefined) => boolean;
+
+export function fieldTest({ list }: Pick<Field, 'list'>, condition: Condition): FieldTest {
+  return (list ? listTest(listCondition(condition)) : conditionTest(condition)) as FieldTest;
+}
+
+function listTest(condition: ListCondition): (list: readonly string[] | undefined) => boolean {
+  switch (condition.op) {
+    case 'some': {
+      const test = conditionTest(condition.element);
+      return (list) => list?.some((element) => test(element)) ?? false;
+    }
+    case 'exists':
+      return (list) => (list !== undefined) === condition.present;
+    case 'not': {
+      const test = listTest(condition.of);
+      return (list) => list !== undefined && !test(list);
+    }
+    case 'all':
+    case 'any': {
+      const tests = condition.of.map(listTest);
+      return condition.op === 'all'
+        ? (list) => tests.every((test) => test(list))
+        : (list) => tests.some((test) => test(list));
     }
   }
 }

@@ -1,10 +1,12 @@
 import { frozenCopy } from '../util/frozen-copy';
 import { parseJson } from '../util/parse-json';
-import { tableMatcher } from './match';
+import { tableMatcher, unmatched } from './match';
 import { RouteTableError } from './problems';
+import { type MessageReader, messageReader } from './read-message';
 import { readTable } from './read-table';
 import type { Table } from './table';
 import type { HeaderDeclarations, RouteDefinition, RouteTable } from './types';
+import { contentOf } from './write-message';
 
 const tables = new WeakMap<object, Table>();
 
@@ -16,12 +18,18 @@ export function defineRoutes<const H extends HeaderDeclarations>(given: RouteDef
   const definition = frozenCopy(given);
   const table = readTable(definition);
   let matcher: RouteTable['match'] | undefined;
+  let read: MessageReader | undefined;
   const routes: RouteTable<H> = {
     headers: definition.headers,
     definition: definition as unknown as RouteDefinition,
     match(headers) {
       matcher ??= tableMatcher(table);
       return matcher(headers);
+    },
+    matchMessage(message) {
+      read ??= messageReader(table.headers);
+      const { malformed, values } = read(contentOf(message));
+      return malformed ? unmatched(malformed) : routes.match(values);
     },
   };
   tables.set(routes, table);

@@ -1,6 +1,6 @@
 import { printable, quote } from '../util/text';
 import { RuleIndex, type Values } from './rule-index';
-import type { Field, Rule, Table, Value } from './table';
+import { type Field, type FieldValue, type Rule, type Table, typeName } from './table';
 import type { Headers, Match } from './types';
 
 /** Why a message is unmatched. The codes are stored with parked messages, and never change. */
@@ -25,22 +25,29 @@ export function tableMatcher(table: Table): (headers: Headers) => Match {
   const index = new RuleIndex(table);
   const { rules, headers: declared } = table;
   const alone = rules.map((rule) => matchOf([rule]));
-  const readers = declared.map(({ name, type }) => ({
+  const readers = declared.map(({ name, type, list }) => ({
     name,
-    isString: type === 'string',
+    isString: type === 'string' && !list,
+    isNumber: type === 'number',
     // A header named "constructor" is absent from {}, not a function.
     inherited: name in Object.prototype,
   }));
-  const values: (Value | undefined)[] = declared.map(() => undefined);
+  const values: (FieldValue | undefined)[] = declared.map(() => undefined);
 
   return (headers) => {
     for (let at = 0; at < readers.length; at++) {
-      const { name, isString, inherited } = readers[at] as (typeof readers)[number];
+      const { name, isString, isNumber, inherited } = readers[at] as (typeof readers)[number];
       const value = inherited && !Object.hasOwn(headers, name) ? undefined : (headers[name] ?? undefined);
-      if (value !== undefined && (isString ? typeof value !== 'string' : !Number.isFinite(value))) {
-        return unmatched(wrongType(declared[at] as Field, quote(value)));
+      if (value === undefined || (isString ? typeof value === 'string' : isNumber && Number.isFinite(value))) {
+        values[at] = value as FieldValue | undefined;
+        continue;
       }
-      values[at] = value as Value | undefined;
+      const field = declared[at] as Field;
+      const list = [value].flat();
+      if (field.list && list.every((element) => typeof element === 'string'))
+        values[at] = list.length > 0 ? list : undefined;
+      else if (field.type === 'boolean' && typeof value === 'boolean') values[at] = value;
+      else return unmatched(wrongType(field, quote(value)));
     }
     const found = index.find(values);
     if (typeof found === 'number') return alone[found] as Match;
@@ -49,8 +56,8 @@ export function tableMatcher(table: Table): (headers: Headers) => Match {
   };
 }
 
-export function wrongType({ name, type }: Field, actual: string): string {
-  return reason('wrong-type', `header ${quote(name)} is declared "${type}", but is ${actual}`);
+export function wrongType(field: Field, actual: string): string {
+  return reason('wrong-type', `header ${quote(field.name)} is declared "${typeName(field)}", but is ${actual}`);
 }
 
 function settle(table: Table, found: readonly number[], values: Values): Match {
@@ -87,7 +94,7 @@ function matchOf(matched: readonly Rule[]): Match {
   return Object.freeze({ outcome: deciding.outcome, ...namesOf(matched) });
 }
 
-function unmatched(why: string, taps: readonly Rule[] = []): Match {
+export function unmatched(why: string, taps: readonly Rule[] = []): Match {
   return Object.freeze({ outcome: 'unmatched', ...namesOf(taps), reason: why });
 }
 

@@ -13,6 +13,7 @@ import {
   type PatternOperator,
   type RangeOperator,
   TABLE_LIMITS,
+  typeName,
   type Value,
 } from './table';
 
@@ -38,14 +39,16 @@ export function findHeader(name: string, declared: Declared, location: Location)
 
 export function readValue(
   value: unknown,
-  { name, type }: Pick<Field, 'name' | 'type'>,
+  field: Pick<Field, 'name' | 'type' | 'list'>,
   location: Location,
 ): Value | undefined {
+  const { name, type } = field;
   if (type === 'string' && typeof value === 'string') return value;
+  if (type === 'boolean' && typeof value === 'boolean') return value;
   if (type === 'number' && typeof value === 'number' && Number.isFinite(value)) return value === 0 ? 0 : value; // never -0
   const absent = value === null || value === undefined ? ' For an absent header, write { exists: false }.' : '';
   return location.report(
-    `${quote(value)} is not a ${type}, but header ${quote(name)} is declared "${type}". Give a ${type}, or change the declaration.${absent}`,
+    `${quote(value)} is not a ${type}, but header ${quote(name)} is declared "${typeName(field)}". Give a ${type}, or change the declaration.${absent}`,
   );
 }
 
@@ -98,7 +101,7 @@ function readOperator(
   location: Location,
   depth: number,
 ): Condition | undefined {
-  const mismatch = `It compares ${quote(header.name)} with ${op}, but that header is declared "${header.type}".`;
+  const mismatch = `It compares ${quote(header.name)} with ${op}, but that header is declared "${typeName(header)}".`;
   if (op === 'not') {
     const of = readCondition(operand, header, location, depth + 1);
     return of && { op, of };

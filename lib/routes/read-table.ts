@@ -1,12 +1,11 @@
 // Validates a whole table, and throws one error that lists every problem.
 
 import { isObject } from '../util/json';
-import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
-import { attributeNameProblem } from './attributes';
 import { Location } from './problems';
-import { type Declared, findHeader, readValue, readWhen } from './read-condition';
-import { attributeField, type Field, type Rule, TABLE_LIMITS, type Table } from './table';
+import { type Declared, findHeader, readWhen } from './read-condition';
+import { readHeaders } from './read-headers';
+import { type Field, type Rule, TABLE_LIMITS, type Table, typeName } from './table';
 
 const OUTCOMES = { to: 'routed', drop: 'dropped', external: 'external' } as const;
 const ROUTE_KEYS = ['name', 'when', 'to', 'drop', 'external', 'continue', 'tap', 'test', 'description'];
@@ -45,45 +44,9 @@ function listOf(declared: Declared): Field[] {
   return [...declared.values()].filter((header) => header !== undefined);
 }
 
-function readHeaders(headers: unknown, location: Location): Declared {
-  if (!isObject(headers)) location.refuse(`Expected declarations such as { type: "string" }, not ${quote(headers)}.`);
-  const entries = Object.entries(headers);
-  if (entries.length > TABLE_LIMITS.headers) {
-    location.refuse(
-      `${entries.length} headers are declared. Declare only those that routes use, ${TABLE_LIMITS.headers} at most.`,
-    );
-  }
-  return new Map(entries.map(([name, declaration]) => [name, readHeader(name, declaration, location.at(name))]));
-}
-
-function readHeader(name: string, declaration: unknown, location: Location): Field | undefined {
-  const problem = attributeNameProblem(name);
-  if (problem) location.report(`AWS refuses ${quote(name)} as the name of an attribute. ${problem}`);
-  if (name === '__proto__') location.report('JavaScript reserves this name. Choose another.');
-
-  const { type, values } = isObject(declaration) ? declaration : { type: declaration, values: undefined };
-  if (isObject(declaration)) location.reportUnknownKeys(declaration, ['type', 'values']);
-  if (type !== 'string' && type !== 'number') {
-    return location.report(
-      `${quote(type)} is not a header type. ${suggestion(typeof type === 'string' ? type : '', ['string', 'number'])}`,
-    );
-  }
-  if (values === undefined) return attributeField(name, type);
-  if (!Array.isArray(values) || values.length === 0) {
-    location
-      .at('values')
-      .report(`Expected a list of one or more known values, not ${quote(values)}. Add some, or leave it out.`);
-    return attributeField(name, type);
-  }
-  location.countTerms(values.length);
-  const known = values.flatMap(
-    (value, index) => readValue(value, { name, type }, location.at('values').at(index)) ?? [],
-  );
-  return attributeField(name, type, [...new Set(known)]);
-}
-
 function readTypeHeader(name: unknown, declared: Declared, location: Location): string {
-  if (typeof name !== 'string' || !declared.has(name) || declared.get(name)?.type === 'number') {
+  const field = declared.get(name as string);
+  if (typeof name !== 'string' || !declared.has(name) || (field && typeName(field) !== 'string')) {
     location.report(
       `${quote(name)} labels the Unroutable metric, and must be a declared string header. Declare it "string" in headers, or set typeHeader to one that is.`,
     );
@@ -176,16 +139,25 @@ function readDestinations(to: unknown, location: Location): string[] {
 }
 
 function readExamples(examples: unknown, declared: Declared, location: Location): Table['examples'] {
-  const shape = 'Write each as { headers, to }, with to: [] for none.';
+  const shape = 'Write each as { headers, to } or { body, to }, with to: [] for none.';
   if (!Array.isArray(examples)) return location.report(`Expected a list of examples. ${shape}`) ?? [];
   location.countTerms(examples.length);
   return examples.flatMap((example: unknown, index) => {
     const here = location.at(index);
-    if (!isObject(example) || !isObject(example.headers) || example.to === undefined) {
+    const { headers = {}, body, subject, to } = isObject(example) ? example : ({} as Record<string, undefined>);
+    if (
+      !isObject(example) ||
+      !isObject(headers) ||
+      to === undefined ||
+      (example.headers ?? body ?? subject) === undefined
+    ) {
       return here.report(`Not an example. ${shape}`) ?? [];
     }
-    here.reportUnknownKeys(example, ['headers', 'to']);
-    for (const name of Object.keys(example.headers)) findHeader(name, declared, here.at('headers').at(name));
-    return { headers: example.headers, to: readDestinations(example.to, here.at('to')) };
+    here.reportUnknownKeys(example, ['headers', 'body', 'subject', 'to']);
+    for (const name of Object.keys(headers)) findHeader(name, declared, here.at('headers').at(name));
+    if (subject !== undefined && typeof subject !== 'string')
+      here.at('subject').report(`Expected text, not ${quote(subject)}.`);
+    const text = typeof body === 'string' || body === undefined ? body : JSON.stringify(body);
+    return { headers, body: text, subject: subject as string | undefined, to: readDestinations(to, here.at('to')) };
   });
 }

@@ -4,18 +4,19 @@
 
 import { append } from '../util/collections';
 import { parseAddress } from './address';
-import { conditionTest, type ValueTest } from './condition';
+import { type FieldTest, fieldTest } from './condition';
 import { type IndexKey, indexKeys, keysProve } from './index-keys';
 import { affixLookup, intervalLookup, type Lookup } from './lookups';
 import { foldCase } from './strings';
-import type { Table, Value } from './table';
+import type { Field, FieldValue, Table, Value } from './table';
 
 /** A message's values, in the order of the table's headers. */
-export type Values = readonly (Value | undefined)[];
+export type Values = readonly (FieldValue | undefined)[];
 
 interface Check {
   readonly header: number;
-  readonly test: ValueTest;
+  readonly test: FieldTest;
+  readonly list: boolean;
   readonly keys: readonly IndexKey[] | undefined;
   /** Finding one of the keys proves the condition. */
   readonly proven: boolean;
@@ -65,12 +66,12 @@ export class RuleIndex {
         rule,
         final: !continues && !test,
         copies: 1,
-        checks: [...clause].map(([name, condition]) => ({
-          header: positions.get(name) ?? -1,
-          test: conditionTest(condition),
-          keys: indexKeys(condition),
-          proven: keysProve(condition),
-        })),
+        checks: [...clause].map(([name, condition]) => {
+          const header = positions.get(name) ?? -1;
+          const field = table.headers[header] as Field;
+          const test = fieldTest(field, condition);
+          return { header, list: field.list, test, keys: indexKeys(condition), proven: keysProve(condition) };
+        }),
       })),
     );
     this.root = build(entries);
@@ -105,7 +106,8 @@ export class RuleIndex {
         else if (this.passing) this.passing.push(entry.rule);
         else this.passing = [entry.rule];
       }
-      const value: Value | undefined = values[node.header];
+      // A list goes only to lookups that take one.
+      const value = values[node.header] as Value | undefined;
       const next: Node | undefined = value === undefined ? undefined : node.literals?.get(value);
       if (value !== undefined) for (let at = 0; at < lookups.length; at++) lookups[at]?.(value, this.visit);
       if (next && rest) this.visit(next);
@@ -136,11 +138,16 @@ function build(entries: readonly Entry[]): Node {
     if (!keys) rest.push(entry);
     for (const key of keys ?? []) append(filed, key.kind, { key, entry: below(entry, header) });
   }
+  const others = rest.length > 0 ? build(rest) : undefined;
+  if (entries.some(({ checks }) => checks.some((check) => check.header === header && check.list))) {
+    const lookups = [listLookup([...filed].map(([kind, items]) => lookupOf(kind, items)))];
+    return { first, header, literals: undefined, lookups, rest: others, entries: NO_ENTRIES };
+  }
   const byLiteral = filed.get('value');
   filed.delete('value');
   const lookups = filed.size > 0 ? [...filed].map(([kind, items]) => lookupOf(kind, items)) : NO_LOOKUPS;
   const literals = byLiteral && nodesByKey(byLiteral);
-  return { first, header, literals, lookups, rest: rest.length > 0 ? build(rest) : undefined, entries: NO_ENTRIES };
+  return { first, header, literals, lookups, rest: others, entries: NO_ENTRIES };
 }
 
 /** The entry as it is filed one level down: its check on this header is spent as a key. */
@@ -171,6 +178,16 @@ function mostSelective(entries: readonly Entry[]): number | undefined {
   return [...distinct].sort(([, a], [, b]) => b.size - a.size)[0]?.[0];
 }
 
+/** Visits each node once, however many elements lead to it. */
+function listLookup(lookups: readonly Lookup<Value, Node>[]): Lookup<Value, Node> {
+  return (list, visit) => {
+    const found = new Set<Node>();
+    for (const element of list as unknown as string[])
+      for (const lookup of lookups) lookup(element, (node) => found.add(node));
+    for (const node of found) visit(node);
+  };
+}
+
 function lookupOf(kind: IndexKey['kind'], items: readonly Filed[]): Lookup<Value, Node> {
   if (kind === 'range' || kind === 'address') {
     // A segment tree files an interval in many places, so little room is left for copies below it.
@@ -185,9 +202,9 @@ function lookupOf(kind: IndexKey['kind'], items: readonly Filed[]): Lookup<Value
     };
   }
   const nodes = nodesByKey(items) as Map<string, Node>;
-  if (kind !== 'folded') return affixLookup(nodes, kind === 'suffix') as Lookup<Value, Node>;
+  if (kind === 'prefix' || kind === 'suffix') return affixLookup(nodes, kind === 'suffix') as Lookup<Value, Node>;
   return (value, visit) => {
-    const node = nodes.get(foldCase(value as string));
+    const node = nodes.get(kind === 'folded' ? foldCase(value as string) : (value as string));
     if (node) visit(node);
   };
 }

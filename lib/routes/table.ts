@@ -2,8 +2,10 @@
 
 import type { Headers } from './types';
 
-export type Value = string | number;
-export type ValueType = 'string' | 'number';
+export type Value = string | number | boolean;
+export type ValueType = 'string' | 'number' | 'boolean';
+/** What a header holds. A list is never empty: an empty one is an absent header. */
+export type FieldValue = Value | readonly string[];
 export type PatternOperator = 'prefix' | 'suffix' | 'equalsIgnoreCase' | 'wildcard' | 'cidr' | 'regex';
 export type RangeOperator = 'gt' | 'gte' | 'lt' | 'lte';
 
@@ -21,7 +23,10 @@ export type Condition =
   | { readonly op: 'all' | 'any'; readonly of: readonly Condition[] };
 
 /** Where in a message a header's value is. */
-export type FieldSource = { readonly kind: 'attribute' };
+export type FieldSource =
+  | { readonly kind: 'attribute' }
+  | { readonly kind: 'subject' }
+  | { readonly kind: 'body'; readonly path: readonly string[] };
 
 /** A declared header. Routes name it, and only the reader of messages knows where it comes from. */
 export interface Field {
@@ -35,6 +40,11 @@ export interface Field {
 
 export function attributeField(name: string, type: ValueType, known: readonly Value[] = []): Field {
   return { name, source: { kind: 'attribute' }, type, list: false, known };
+}
+
+/** As it is declared. */
+export function typeName({ type, list }: Pick<Field, 'type' | 'list'>): string {
+  return list ? `${type}[]` : type;
 }
 
 /** Conditions by header name, all of which must hold. */
@@ -60,13 +70,23 @@ export interface Table {
   readonly headers: readonly Field[];
   readonly typeHeader: string;
   readonly rules: readonly Rule[];
-  readonly examples: readonly { readonly headers: Headers; readonly to: readonly string[] }[];
+  readonly examples: readonly TableExample[];
+}
+
+export interface TableExample {
+  readonly headers: Headers;
+  readonly body?: string | undefined;
+  readonly subject?: string | undefined;
+  readonly to: readonly string[];
 }
 
 export const TABLE_LIMITS = {
   routes: 10_000,
   headers: 100,
   nesting: 16,
+  /** Keys in a body path. */
+  pathDepth: 16,
+  pathLength: 1_000,
   /** Conditions and listed values in the whole table. */
   terms: 500_000,
   patternLength: 1_000,
@@ -82,4 +102,8 @@ export function destinationsOf(table: Table): string[] {
 /** The conditions that hold no others. */
 export function leavesOf(condition: Condition): Condition[] {
   return 'of' in condition ? [condition.of].flat().flatMap(leavesOf) : [condition];
+}
+
+export function readsBody({ headers }: Pick<Table, 'headers'>): boolean {
+  return headers.some(({ source }) => source.kind === 'body');
 }

@@ -1,17 +1,31 @@
 // The route table as users write it.
 
+import type { PlainMessage } from './write-message';
+
+/** A path in a JSON body, such as `body.detail.state`. Arrays are passed through. */
+type BodyPath = `body.${string}`;
+
+/** With no `from`, a header is the message attribute of its name. */
 export type HeaderDeclaration =
   | 'string'
   | 'number'
-  | { readonly type: 'string'; readonly values?: readonly string[] }
-  | { readonly type: 'number'; readonly values?: readonly number[] };
+  | 'string[]'
+  | { readonly type: 'string'; readonly values?: readonly string[]; readonly from?: BodyPath | 'subject' }
+  | { readonly type: 'number'; readonly values?: readonly number[]; readonly from?: BodyPath }
+  | { readonly type: 'string[]'; readonly values?: readonly string[]; readonly from?: BodyPath }
+  | { readonly type: 'boolean'; readonly from: BodyPath };
 
 export type HeaderDeclarations = Readonly<Record<string, HeaderDeclaration>>;
 
-type ValueType<D> = D extends 'string' | { readonly type: 'string' } ? string : number;
+type TypeName<D> = D extends { readonly type: infer T } ? T : D;
+type ElementType<T> = T extends 'number' ? number : T extends 'boolean' ? boolean : string;
+type ValueType<D> = TypeName<D> extends infer T ? (T extends 'string[]' ? readonly string[] : ElementType<T>) : never;
+type KnownElement<D> = D extends { readonly values: readonly (infer V)[] } ? V : ElementType<TypeName<D>>;
 
 /** The known values of a header, or any value of its type where it lists none. */
-export type KnownValue<D> = D extends { readonly values: readonly (infer V)[] } ? V : ValueType<D>;
+export type KnownValue<D> = D extends 'string[]' | { readonly type: 'string[]' }
+  ? KnownElement<D> | readonly KnownElement<D>[]
+  : KnownElement<D>;
 
 /** The declared headers of a message. Values that are not listed can still arrive. */
 export type HeaderValues<H extends HeaderDeclarations> = { readonly [K in keyof H]?: ValueType<H[K]> };
@@ -47,9 +61,15 @@ export type NumberCondition =
       readonly not?: NumberCondition;
     };
 
-type ConditionOn<D> = D extends 'string' | { readonly type: 'string' }
-  ? StringCondition<KnownValue<D>>
-  : NumberCondition;
+export type BooleanCondition =
+  boolean | readonly BooleanCondition[] | { readonly exists?: boolean; readonly not?: BooleanCondition };
+
+/** On a list, a condition holds if some element meets it, and `not` if none does. */
+type ConditionOn<D> = D extends 'number' | { readonly type: 'number' }
+  ? NumberCondition
+  : D extends { readonly type: 'boolean' }
+    ? BooleanCondition
+    : StringCondition<KnownElement<D>>;
 
 type AllOf<H extends HeaderDeclarations> = { readonly [K in keyof H]?: ConditionOn<H[K]> };
 
@@ -98,7 +118,10 @@ export type Route<H extends HeaderDeclarations = HeaderDeclarations> = {
 );
 
 export interface Example<H extends HeaderDeclarations = HeaderDeclarations> {
-  readonly headers: HeaderValues<H>;
+  readonly headers?: HeaderValues<H>;
+  /** Text, or a value that stands for its JSON. Headers with `from` are read from it and from the subject. */
+  readonly body?: unknown;
+  readonly subject?: string;
   /** Every destination that the message must reach; `[]` for none. */
   readonly to: string | readonly string[];
 }
@@ -133,4 +156,6 @@ export interface RouteTable<H extends HeaderDeclarations = HeaderDeclarations> {
   readonly definition: RouteDefinition;
   /** Headers that the table does not declare are ignored; `undefined` and `null` are absent. */
   match(headers: Headers): Match;
+  /** Reads the headers from a message, as the router Lambda does, and gives what `match` gives. */
+  matchMessage(message: PlainMessage): Match;
 }

@@ -2,5 +2,6 @@
 
 import { vi } from 'vitest';
 import './first-match.test';
+import './first-match-body.test';
 
 vi.hoisted(() => vi.stubEnv('FULL_RUNS', '1'));

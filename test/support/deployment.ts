@@ -1,19 +1,18 @@
 import { compile } from '../../lib/compiler/compile';
-import { writePlan } from '../../lib/formats/plan-parameter';
+import { subscriptionOf, writePlan } from '../../lib/formats/plan-parameter';
 import { destinationsIn, parkReason } from '../../lib/router/action';
 import { decider } from '../../lib/router/decide';
 import { defineRoutes, tableOf } from '../../lib/routes/define';
-import { digest } from '../../lib/util/digest';
 
 /** What a deploy of this table gives SNS, the plan parameter and the function, without a template. */
 export function deploymentOf(definition, options = {}) {
   const routes = defineRoutes(definition);
   const plan = compile(tableOf(routes), options);
-  const destinations = [...plan.destinations].map(([name, { policy }]) => ({
+  const destinations = [...plan.destinations].map(([name, { policy, scope }]) => ({
     name,
     raw: true,
     fifo: false,
-    subscription: policy && { policy, target: name, digest: digest([name, policy]) },
+    subscription: policy && subscriptionOf(name, { policy, scope }),
   }));
   const jobOf = decider(routes, new Map(destinations.map((each) => [each.name, each])));
   const decide = (envelope, history) => {

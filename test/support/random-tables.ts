@@ -2,12 +2,26 @@
 
 import fc from 'fast-check';
 
-const TYPES = ['a.x', 'a.y', 'a.x.1', 'b.x', 'b.y', 'c'];
-const WORDS = [...TYPES, 'a', 'a.', 'A.X', 'ab.x', 'b.z', 'a.q.x', 'é', 'É', 'say "x"', '10.0.0.1', '10.1.2.3', '::1'];
+export const TYPES = ['a.x', 'a.y', 'a.x.1', 'b.x', 'b.y', 'c'];
+export const WORDS = [
+  ...TYPES,
+  'a',
+  'a.',
+  'A.X',
+  'ab.x',
+  'b.z',
+  'a.q.x',
+  'é',
+  'É',
+  'say "x"',
+  '10.0.0.1',
+  '10.1.2.3',
+  '::1',
+];
 const BOUNDS = [-1, 0, 0.5, 5, 10, 100];
-const NUMBERS = [...BOUNDS, -7, 0.25, 3, 7, 50, 1e12];
+export const NUMBERS = [...BOUNDS, -7, 0.25, 3, 7, 50, 1e12];
 
-const pick = (values) => fc.constantFrom(...values);
+export const pick = (values) => fc.constantFrom(...values);
 const operator = (name, operands) => pick(operands).map((operand) => ({ [name]: operand }));
 const exists = operator('exists', [true, false]);
 
@@ -28,11 +42,11 @@ const pattern = fc.oneof(
   operator('regex', ['^a\\.[xy]$', 'x', '^ab?\\.', '^a|y$']),
 );
 const range = fc.tuple(pick(['gt', 'gte', 'lt', 'lte']), pick(BOUNDS)).map(([name, bound]) => ({ [name]: bound }));
-const onString = nested(
+export const onString = nested(
   fc.oneof({ arbitrary: pick(TYPES), weight: 4 }, pick(WORDS), { arbitrary: pattern, weight: 4 }, exists),
   pattern,
 );
-const onNumber = nested(fc.oneof(pick(BOUNDS), { arbitrary: range, weight: 4 }, exists), range);
+export const onNumber = nested(fc.oneof(pick(BOUNDS), { arbitrary: range, weight: 4 }, exists), range);
 
 // "prefix" is a reserved word inside $or.
 const CONDITIONS = { type: onString, prefix: onString, amount: onNumber, level: onNumber };
@@ -45,7 +59,7 @@ const clause = fc
 
 export const DESTINATIONS = ['q1', 'q2', 'q3', 'q4'];
 const to = fc.oneof({ arbitrary: pick(DESTINATIONS), weight: 3 }, fc.subarray(DESTINATIONS, { minLength: 1 }));
-const outcome = fc.oneof(
+export const outcome = fc.oneof(
   { arbitrary: fc.record({ to }), weight: 6 },
   { arbitrary: fc.record({ to, continue: fc.constant(true) }), weight: 2 },
   { arbitrary: fc.record({ to, tap: fc.constant(true) }), weight: 2 },

@@ -26,6 +26,11 @@ const OPERATORS = {
 
 export function holds(condition, value) {
   if (Array.isArray(condition)) return condition.some((each) => holds(each, value));
+  if (Array.isArray(value)) {
+    if (typeof condition !== 'object') return value.includes(condition);
+    const { not, exists = true, ...patterns } = condition;
+    return exists && (not === undefined || !holds(not, value)) && value.some((element) => holds(patterns, element));
+  }
   if (typeof condition !== 'object') return value === condition;
   return Object.entries(condition).every(([operator, operand]) =>
     operator === 'exists'

@@ -86,7 +86,7 @@ export class Sampler {
 
 function canPublish(value: Value): boolean {
   if (typeof value === 'string') return value !== '' && !sqsForbids(value);
-  return value === 0 || (Math.abs(value) >= 1e-128 && Math.abs(value) < 1e126);
+  return typeof value === 'boolean' || value === 0 || (Math.abs(value) >= 1e-128 && Math.abs(value) < 1e126);
 }
 
 export function sampleAttributes(sample: Sample): MessageAttributes {

@@ -3,8 +3,9 @@ import type { IMetric } from 'aws-cdk-lib/aws-cloudwatch';
 import type { CfnSubscription, ITopic } from 'aws-cdk-lib/aws-sns';
 import { CfnQueue, type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import type { FilterPolicy } from '../../filter/match';
+import type { FilterPolicy, FilterScope } from '../../filter/match';
 import type { DirectoryEntry } from '../../formats/directory';
+import { subscriptionOf } from '../../formats/plan-parameter';
 import { digest } from '../../util/digest';
 import { allowDelivery, fail } from '../access';
 import { EACH_MINUTE } from '../metrics';
@@ -17,6 +18,7 @@ export interface QueueTargetProps extends DestinationOptions {
   readonly topic: ITopic;
   /** With none, there is no subscription. */
   readonly policy: FilterPolicy | undefined;
+  readonly filterScope?: FilterScope | undefined;
   readonly defaults: QueueDefaults;
 }
 
@@ -68,14 +70,22 @@ export class QueueTarget extends Construct implements Target {
     this.directoryEntry = { ...urls, ...delivery, ...(dlq !== failed && { sharedDlq: true }) };
 
     this.subscription =
-      policy && subscribe(this, { topic, queue, deadLetterQueue: undelivered, raw: delivery.raw, policy });
+      policy &&
+      subscribe(this, {
+        topic,
+        queue,
+        deadLetterQueue: undelivered,
+        raw: delivery.raw,
+        policy,
+        filterScope: props.filterScope,
+      });
     // Checked and allowed even so: the next rule change may give the destination a subscription.
     if (!policy) for (const each of [queue, undelivered]) allowDelivery(this, topic, each);
     const target = this.identity(topic, delivery.raw);
     this.settings = {
       ...delivery,
       target,
-      subscription: policy && { policy, target, digest: digest([target, policy]) },
+      subscription: policy && subscriptionOf(target, { policy, scope: props.filterScope }),
     };
   }
 

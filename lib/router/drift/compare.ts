@@ -61,7 +61,9 @@ function problemOf(
       if (state.raw !== destination.raw) return `its subscription has raw delivery ${state.raw ? 'on' : 'off'}`;
       const policy = canonicalJson(tryParseJson(state.policyText));
       if (policy !== canonicalJson(planned.policy)) return 'its filter policy is not the deployed one';
-      return policy === '{}' || state.scope === 'MessageAttributes' ? undefined : `its filter scope is ${state.scope}`;
+      return policy === '{}' || state.scope === (planned.scope ?? 'MessageAttributes')
+        ? undefined
+        : `its filter scope is ${state.scope}`;
     }
   }
 }

@@ -1,0 +1,73 @@
+// JSON that SNS's parser may read otherwise than ours: a repeated key, a number that a double would change, or very
+// deep nesting. Parsing hides the first two, so they are looked for in the text.
+
+import { exactNumber } from '../routes/attributes';
+import { type JsonObject, spellingsOf } from '../routes/body';
+import { isObject } from '../util/json';
+import type { Leaf } from './leaves';
+
+/** Common parsers give up at 1,000 levels. */
+const MAX_DEPTH = 500;
+
+/** It looks only at the keys that these leaves use. It may doubt a body that is fine, which repeats a message. */
+export function ambiguityTest(leaves: readonly Leaf[]): (text: string, json: JsonObject) => boolean {
+  const keys = new Set(leaves.flatMap(({ path }) => spellingsOf(path).flat()));
+  const alternatives = (spell: (unit: string) => string): string =>
+    [...keys].map((key) => key.split('').map(spell).join('')).join('|');
+  const plain = new RegExp(`"(?:${alternatives(literal)})"\\s*:`, 'g');
+  const escaped = new RegExp(`"(?:${alternatives(anySpelling)})"\\s*:`, 'g');
+  const isNumeric = (entry: unknown): boolean =>
+    typeof entry === 'number' || (isObject(entry) && ('numeric' in entry || 'anything-but' in entry));
+  const numeric = leaves.filter(({ entries }) => entries.some(isNumeric));
+  const numbers = numeric.map(({ path }) => (path.at(-1) as string).split('').map(anySpelling).join('')).join('|');
+  const longNumber = new RegExp(
+    `(?:${numbers})"\\s*:[\\s[]*(-?(?:[\\d.]{16,}(?:e[+-]?\\d+)?|[\\d.]+e[+-]?\\d{3,}))`,
+    'gi',
+  );
+  const simple = [...keys].every((key) => /^[ !#-.0-[\]-~]*$/.test(key));
+
+  return (text, json) => {
+    const pattern = simple && !text.includes('\\u') ? plain : escaped;
+    let written = 0;
+    for (pattern.lastIndex = 0; pattern.test(text); ) written++;
+    if (written > countKeys(json, keys, text.length > 2 * MAX_DEPTH ? Infinity : written)) return true;
+    if (numeric.length === 0) return false;
+    for (const [, number = ''] of text.matchAll(longNumber)) if (exactNumber(number) === undefined) return true;
+    return false;
+  };
+}
+
+/** How often the parsed body has these keys. It stops once it has `enough`, and gives -1 for a body that is too deep. */
+function countKeys(json: JsonObject, keys: ReadonlySet<string>, enough: number): number {
+  let count = 0;
+  let level: object[] = [json];
+  for (let depth = 0; level.length > 0 && count < enough; depth++) {
+    if (depth > MAX_DEPTH) return -1;
+    const next: object[] = [];
+    for (const value of level) {
+      if (Array.isArray(value)) {
+        for (const child of value) if (typeof child === 'object' && child !== null) next.push(child);
+        continue;
+      }
+      for (const key in value) {
+        const child = (value as JsonObject)[key];
+        if (keys.has(key)) count++;
+        if (typeof child === 'object' && child !== null) next.push(child);
+      }
+    }
+    level = next;
+  }
+  return count;
+}
+
+function literal(unit: string): string {
+  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** The character as it is, after a backslash, or as a `\u` escape in either case. */
+function anySpelling(unit: string): string {
+  const digits = literal(unit)
+    .slice(2)
+    .replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
+  return `(?:\\\\?${literal(unit)}|\\\\u${digits})`;
+}

@@ -1,0 +1,39 @@
+import { type MessageAttribute, type MessageAttributes, toEnvelopeAttributes } from './attributes';
+import type { MessageContent } from './read-message';
+import type { Field, FieldValue } from './table';
+
+/** A message as a producer has it. `attributes` has the shape that the SDK takes. */
+export interface PlainMessage {
+  readonly attributes?: MessageAttributes | undefined;
+  readonly body?: string | undefined;
+  readonly subject?: string | undefined;
+}
+
+export function contentOf({ attributes = {}, body, subject }: PlainMessage): MessageContent {
+  return { MessageAttributes: toEnvelopeAttributes(attributes), Message: body, Subject: subject };
+}
+
+/** The plainest message that has these headers, each where its declaration says. Any other is an attribute. */
+export function messageWith(fields: readonly Field[], headers: Readonly<Record<string, FieldValue>>): PlainMessage {
+  const attributes: [string, MessageAttribute][] = [];
+  const json: Record<string, unknown> = Object.create(null);
+  let subject: string | undefined;
+  for (const [name, value] of Object.entries(headers)) {
+    const source = fields.find((field) => field.name === name)?.source;
+    if (source?.kind === 'subject') subject = String(value);
+    else if (source?.kind === 'body') {
+      const parent = source.path.slice(0, -1).reduce((object, key) => {
+        object[key] ??= Object.create(null);
+        return object[key] as typeof json;
+      }, json);
+      parent[source.path.at(-1) as string] = value;
+    } else if (Array.isArray(value))
+      attributes.push([name, { DataType: 'String.Array', StringValue: JSON.stringify(value) }]);
+    else
+      attributes.push([
+        name,
+        { DataType: typeof value === 'number' ? 'Number' : 'String', StringValue: String(value) },
+      ]);
+  }
+  return { attributes: Object.fromEntries(attributes), body: JSON.stringify(json), subject };
+}
