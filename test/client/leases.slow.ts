@@ -47,3 +47,15 @@ it('a duplicate of a message in progress waits, keeps its receives, and runs if 
   ]);
   expect(await depthOf(sqs, dlq)).toBe(0);
 });
+
+it('slow handlers cost a prefetched message one receive, and not one for each that runs before it', async () => {
+  const { send, start } = await setUp();
+  await send('a', 'b', 'c');
+  const counts = [];
+  start({
+    concurrency: 1,
+    leaseSeconds: 2,
+    handler: (_, { receiveCount }) => counts.push(receiveCount) && sleep(2800),
+  });
+  await expect.poll(() => counts, { timeout: 20_000 }).toEqual([1, 2, 2]);
+});
