@@ -1,4 +1,5 @@
 import { LogicEngine } from 'json-logic-engine';
+import { RE2JS } from 're2js';
 import sift from 'sift';
 import { defineRoutes, type When } from 'sns-router';
 import { type Result, rates, seeded, times } from './measure';
@@ -17,6 +18,9 @@ const ranged = (rule: number) => ({
   type: { prefix: typeOf(rule).replace('placed', '') },
   amount: { gte: (rule % REGIONS.length) * 100, lt: (rule % REGIONS.length) * 100 + 100 },
 });
+
+const patternOf = (rule: number): string => `kind-${Math.floor(rule / REGIONS.length)}\\.[a-z]+$`;
+const matched = (rule: number) => ({ type: { regex: patternOf(rule) }, region: regionOf(rule) });
 
 function ours(rules: number, when: (rule: number) => When<typeof headers>): Router {
   const routes = defineRoutes({
@@ -55,12 +59,19 @@ export async function matchBenchmark(): Promise<Result[]> {
       event: Event,
     ) => unknown;
 
+  const unbounded = (at: number): ((event: Event) => boolean) => {
+    const [compiled, region] = [RE2JS.compile(patternOf(at)), regionOf(at)];
+    return (event) => event.region === region && compiled.test(event.type);
+  };
+
   const rate = await rates({
     lookup: job(1000, (event) => byType.get(event.type), false),
     exact1000: job(1000, ours(1000, exact)),
     exact10: job(10, ours(10, exact)),
     ranged1000: job(1000, ours(1000, ranged)),
     ranged10: job(10, ours(10, ranged)),
+    regex: job(250, ours(250, matched)),
+    unbounded: job(250, firstOf(times(250, unbounded))),
     logic: job(1000, firstOf(times(1000, logic))),
     sift: job(1000, firstOf(times(1000, (at) => sift(exact(at))))),
   });
@@ -77,5 +88,11 @@ export async function matchBenchmark(): Promise<Result[]> {
       atLeast: 0.5,
     },
     { what: '  beside 10 exact rules', value: rate.ranged1000 / rate.exact10, unit: 'x', atLeast: 0.5 },
+    {
+      what: '250 regex rules, beside re2js with no shared limit',
+      value: rate.regex / rate.unbounded,
+      unit: 'x',
+      atLeast: 0.8,
+    },
   ];
 }
