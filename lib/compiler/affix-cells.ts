@@ -11,6 +11,7 @@ export class AffixCells {
   /** For each cell, the open class of the longest prefix before it that it starts with. */
   private readonly parents: number[] = [];
   private readonly ends: number[];
+  private readonly literalCells = new Map<string, number>();
 
   constructor(prefixes: Iterable<string>, literals: Iterable<string> = []) {
     const cells = [
@@ -25,7 +26,8 @@ export class AffixCells {
     cells.forEach(({ text, literal }, cell) => {
       for (; !text.startsWith(this.text(open)); open = this.parents[open] as number) this.ends[open] = cell;
       this.parents.push(open);
-      if (!literal) open = cell;
+      if (literal) this.literalCells.set(text, cell);
+      else open = cell;
     });
   }
 
@@ -40,6 +42,8 @@ export class AffixCells {
   }
 
   cellOf(value: string): number {
+    const literal = this.literalCells.get(value);
+    if (literal !== undefined) return literal;
     let cell = lowerBound(this.texts, `${value}\0`) - 1;
     if (this.texts[cell] === value) return cell;
     while (this.isLiteral[cell] || !value.startsWith(this.text(cell))) cell = this.parents[cell] as number;

@@ -59,11 +59,13 @@ export abstract class Axis {
 
   /** The values must be known ones, or literals of some condition. */
   only(values: readonly Value[]): MessageSet {
-    const cells = [...new Set(values.map((value) => this.cellOf(value)))].sort((a, b) => a - b);
-    return this.diagrams.fromRuns(
-      this.level,
-      cells.map((cell) => [cell, cell + 1, ALL]),
-    );
+    const runs: [from: number, to: number, child: MessageSet][] = [];
+    for (const cell of values.map((value) => this.cellOf(value)).sort((a, b) => a - b)) {
+      const last = runs.at(-1);
+      if (last && cell <= last[1]) last[1] = cell + 1;
+      else runs.push([cell, cell + 1, ALL]);
+    }
+    return this.diagrams.fromRuns(this.level, runs);
   }
 
   /** What is left of a set once this header's value is known. Earlier headers must be decided already. */

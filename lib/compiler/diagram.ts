@@ -3,6 +3,7 @@
 
 import { lowerBound } from '../util/collections';
 import type { Budget } from './budget';
+import { UniqueTable } from './unique-table';
 
 export interface MessageSet {
   readonly id: number;
@@ -23,11 +24,15 @@ export type Run = readonly [from: number, to: number, child: MessageSet];
 
 type Operation = 'and' | 'or' | 'minus';
 const MAX_CACHED = 1 << 17;
+/** Fewer nodes than this are not worth the cached results that go with them. */
+const MIN_SWEPT = 2000;
+/** Most nodes of a large diagram ask a yes or no, and share this. */
+const TWO_CELLS = [0, 1];
 
 export class Diagrams {
   /** For each level, the share of traffic below each cell. */
   private readonly shares: Float64Array[] = [];
-  private readonly unique = new Map<number, MessageSet[]>();
+  private readonly unique = new UniqueTable<MessageSet>();
   private readonly results: Record<Operation, Map<number, MessageSet>> = {
     and: new Map(),
     or: new Map(),
@@ -92,11 +97,21 @@ export class Diagrams {
   }
 
   covers(outer: MessageSet, inner: MessageSet): boolean {
-    return this.minus(inner, outer) === NONE;
+    return this.isEmpty('minus', inner, outer, new Set());
   }
 
   intersects(a: MessageSet, b: MessageSet): boolean {
-    return this.and(a, b) !== NONE;
+    return !this.isEmpty('and', a, b, new Set());
+  }
+
+  /** Frees the sets that the work makes on its way to those in `kept`. It must store no other anywhere. */
+  sweeping<T>(work: () => T, kept: (result: T) => readonly MessageSet[]): T {
+    const { result, made } = this.unique.recording(work);
+    if (made.length >= MIN_SWEPT) {
+      this.unique.sweep(made, kept(result));
+      for (const results of Object.values(this.results)) results.clear();
+    }
+    return result;
   }
 
   /** Joins in pairs: adding sets one by one would copy the growing result each time. */
@@ -139,31 +154,42 @@ export class Diagrams {
     return result;
   }
 
+  /** Makes no node, and stops at the first message. A pair that is `seen` again was empty. */
+  private isEmpty(operation: Operation, a: MessageSet, b: MessageSet, seen: Set<number>): boolean {
+    const key = a.id * 2 ** 26 + b.id;
+    const known = terminalCase(operation, a, b) ?? this.results[operation].get(key);
+    if (known) return known === NONE;
+    this.budget.spend(1);
+    if (seen.has(key)) return true;
+    seen.add(key);
+    const level = Math.min(a.level, b.level);
+    for (const [from, to, child] of this.lazyRuns(a, level)) {
+      const { starts, children } = b.level === level ? b : { starts: [0], children: [b] };
+      for (let at = lowerBound(starts, from + 1) - 1; (starts[at] ?? to) < to; at++) {
+        this.budget.spend(2);
+        if (!this.isEmpty(operation, child, children[at] as MessageSet, seen)) return false;
+      }
+    }
+    if (this.results[operation].size < MAX_CACHED) this.results[operation].set(key, NONE);
+    return true;
+  }
+
   private node(level: number, { starts, children }: Edges): MessageSet {
     if (children.length === 1) return children[0] as MessageSet;
+    const existing = this.unique.find(level, starts, children);
+    if (existing) return existing;
     const shares = this.shares[level] as Float64Array;
-    let hash = level;
     let weight = 0;
     for (let at = 0; at < children.length; at++) {
       const [child, start] = [children[at] as MessageSet, starts[at] as number];
       const end = at + 1 < starts.length ? (starts[at + 1] as number) : shares.length - 1;
-      hash = Math.imul(Math.imul(hash ^ (hash >>> 15), 0x9e3779b1) + start, 0x85ebca6b) + child.id;
       weight += ((shares[end] as number) - (shares[start] as number)) * child.weight;
     }
-    hash &= 0x3fffffff;
-    const bucket = this.unique.get(hash);
-    const existing = bucket?.find(
-      (other) =>
-        other.level === level &&
-        other.children.length === children.length &&
-        children.every((child, at) => child === other.children[at] && starts[at] === other.starts[at]),
-    );
-    if (existing) return existing;
     // New nodes are what costs memory. Copying drops the arrays' spare capacity.
     this.budget.spend(8 + children.length);
-    const set = { id: this.nextId++, level, starts: starts.slice(), children: children.slice(), weight };
-    if (bucket) bucket.push(set);
-    else this.unique.set(hash, [set]);
+    const own = starts.length === 2 && starts[1] === 1 ? TWO_CELLS : starts.slice();
+    const set = { id: this.nextId++, level, starts: own, children: children.slice(), weight };
+    this.unique.add(set);
     return set;
   }
 }

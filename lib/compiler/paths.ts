@@ -25,14 +25,23 @@ const TOO_COMPLEX: Cause = {
   fix: 'Test fewer headers, move it up, or split the table across routers.',
 };
 
+const found = new WeakMap<Compilation, RoutePath[]>();
+
+/** Worked out once, however many plans are made of a compilation: each time would have a budget of its own. */
 export function routePaths(compiled: Compilation): RoutePath[] {
+  const paths = found.get(compiled) ?? findPaths(compiled);
+  found.set(compiled, paths);
+  return paths;
+}
+
+function findPaths(compiled: Compilation): RoutePath[] {
   const { budget } = compiled.space;
   return budget.share(STEPS_PER_TABLE, () =>
     compiled.reaches.map((reach) => {
       const unknown = { path: 'function', ...TOO_COMPLEX } as const;
-      const found =
+      const path =
         pathWithoutPolicy(reach) ?? budget.attempt(STEPS_PER_ROUTE, () => deliveryPath(compiled, reach)) ?? unknown;
-      return { route: reach.rule.name, ...found };
+      return { route: reach.rule.name, ...path };
     }),
   );
 }

@@ -54,8 +54,13 @@ export class PatternLevels {
     );
   }
 
+  /** Runs only the patterns that the set asks about on the value's way through it. */
   restrict(set: MessageSet, value: string): MessageSet {
-    return [...this.levels].reduce((rest, [level, { cellOf }]) => follow(rest, level, cellOf(value)), set);
+    let rest = set;
+    for (let level = this.levels.get(rest.level); level; level = this.levels.get(rest.level)) {
+      rest = follow(rest, rest.level, level.cellOf(value));
+    }
+    return rest;
   }
 
   constraintOf(level: number, cell: number): Constraint {

@@ -34,14 +34,18 @@ const SPANNED_AXES = 6;
 const MAX_INDEXED_CELLS = 64;
 
 export function reachOf(space: Space, rules: readonly Rule[]): Reach[] {
-  const { budget } = space;
+  const { budget, diagrams } = space;
   const blockers = new Blockers();
   return budget.share(STEPS_PER_TABLE, () =>
     rules.map((rule, position) => {
       const shape = budget.attempt(STEPS_PER_RULE, () => shapeOf(space, rule));
       const { when, spans, cells } = shape ?? { when: ALL, spans: [], cells: undefined };
       const exact =
-        shape && budget.attempt(STEPS_PER_RULE, () => subtract(space, rule, when, blockers.near(spans, cells)));
+        shape &&
+        diagrams.sweeping(
+          () => budget.attempt(STEPS_PER_RULE, () => subtract(space, rule, when, blockers.near(spans, cells))),
+          (found) => (found ? [found.possible, found.certain] : []),
+        );
       const reach = exact ?? { rule, when, possible: when, certain: NONE, shadowedBy: [], exact: false };
       if ((!rule.continues || rule.test) && reach.possible !== NONE) {
         blockers.add({ position, reach, spans, known: shape !== undefined }, cells);

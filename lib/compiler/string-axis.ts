@@ -23,6 +23,8 @@ export class StringAxis extends Axis {
   private readonly sets = new Map<string, MessageSet>();
   /** The patterns met so far that SNS takes. */
   private readonly native: PatternEntry[] = [];
+  /** For each cell of `strings` met so far, whether it is a literal that a policy can hold. */
+  private readonly listable: (boolean | undefined)[];
 
   constructor(diagrams: Diagrams, header: Field, leaves: readonly Condition[], absentShare: number) {
     const known = new Set(header.known as string[]);
@@ -42,6 +44,7 @@ export class StringAxis extends Axis {
     super(diagrams, header, weights, absentShare);
     this.strings = strings;
     this.known = known;
+    this.listable = strings.isLiteral.map((literal) => (literal ? undefined : false));
     this.patternLevels = new PatternLevels(diagrams, [...patterns.values()]);
     this.end = this.level + 1 + this.patternLevels.levels.size;
   }
@@ -148,8 +151,8 @@ export class StringAxis extends Axis {
       for (let cell = Math.max(from, 1); child === ALL && cell < to && !enough(); cell++) {
         this.diagrams.budget.spend(2);
         const text = this.strings.text(cell - 1);
-        if (this.strings.isLiteral[cell - 1] && isPolicyLiteral(text))
-          (this.known.has(text) ? known : others).push(text);
+        this.listable[cell - 1] ??= isPolicyLiteral(text);
+        if (this.listable[cell - 1]) (this.known.has(text) ? known : others).push(text);
       }
     }
     return [...known, ...others].slice(0, max);
