@@ -1,12 +1,12 @@
-// Lets AWS's own services reach queues, topics and keys. A policy that we do not own is never written, as that would
-// replace the owner's: the user gets a warning with the statement to add.
+// Lets AWS's own services reach queues, topics and keys.
 
-import { Annotations, ArnFormat, type IResource, Resource, Stack, Token } from 'aws-cdk-lib';
-import { type AddToResourcePolicyResult, PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { ArnFormat, Resource, Stack, Token } from 'aws-cdk-lib';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { CfnTopic, type ITopic } from 'aws-cdk-lib/aws-sns';
 import { type IQueue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
+import { RegionInfo } from 'aws-cdk-lib/region-info';
 import type { Construct, IDependable } from 'constructs';
+import { allowService } from './resource-policy';
 
 /** What a caller needs of a key to send to a queue or topic that it encrypts. */
 export const SEND_KEY_ACTIONS = ['kms:Decrypt', 'kms:GenerateDataKey'];
@@ -39,16 +39,15 @@ export function allowDelivery(scope: Construct, topic: ITopic, queue: IQueue): I
     );
   }
 
-  const principals = [new ServicePrincipal('sns.amazonaws.com')];
-  const fromTopic = { ArnEquals: { 'aws:SourceArn': arn ?? topic.topicArn } };
+  const service = snsPrincipal(topic, queue);
+  const source = { key: 'aws:SourceArn', value: arn ?? topic.topicArn } as const;
   if (key) {
     // The key may encrypt the topic too, or live in an earlier stack, so its policy cannot refer to the topic.
-    const conditions = arn ? fromTopic : { StringEquals: { 'aws:SourceAccount': topic.env.account } };
-    addOrWarn(scope, key, new PolicyStatement({ principals, actions: SEND_KEY_ACTIONS, resources: ['*'], conditions }));
+    const from = arn ? source : ({ key: 'aws:SourceAccount', value: topic.env.account } as const);
+    allowService(scope, key, key.keyArn, { service, actions: SEND_KEY_ACTIONS, resource: '*', source: from });
   }
-  const actions = ['sqs:SendMessage'];
-  const statement = new PolicyStatement({ principals, actions, resources: [queue.queueArn], conditions: fromTopic });
-  const { policyDependable } = addOrWarn(scope, queue, statement);
+  const grant = { service, actions: ['sqs:SendMessage'], resource: queue.queueArn, source };
+  const policyDependable = allowService(scope, queue, queue.queueArn, grant);
   // Another stack's queue and its policy are deployed before this stack is, unless this one is nested in it.
   let outer: Stack | undefined = home;
   while (outer && outer !== queueStack) outer = outer.nestedStackParent;
@@ -62,37 +61,23 @@ export function allowAlarms(scope: Construct, topic: ITopic): void {
   if (isAwsManaged(key)) {
     fail(scope, 'alarmTopic uses an AWS-managed key, which CloudWatch may not use. Use a key of your own, or none.');
   }
-  const allow = (actions: string[], resource: string): PolicyStatement =>
-    new PolicyStatement({
-      principals: [new ServicePrincipal('cloudwatch.amazonaws.com')],
-      actions,
-      resources: [resource],
-      conditions: { StringEquals: { 'aws:SourceAccount': Stack.of(scope).account } },
-    });
-  addOrWarn(scope, topic, allow(['sns:Publish'], topic.topicArn));
-  if (key) addOrWarn(scope, key, allow(['kms:Decrypt', 'kms:GenerateDataKey*'], '*'));
+  const service = 'cloudwatch.amazonaws.com';
+  const source = { key: 'aws:SourceAccount', value: Stack.of(scope).account } as const;
+  allowService(scope, topic, topic.topicArn, { service, actions: ['sns:Publish'], resource: topic.topicArn, source });
+  const actions = ['kms:Decrypt', 'kms:GenerateDataKey*'];
+  if (key) allowService(scope, key, key.keyArn, { service, actions, resource: '*', source });
+}
+
+/** Across regions, SNS calls under the name of the opt-in one: the queue's, if both are. */
+function snsPrincipal(topic: ITopic, queue: IQueue): string {
+  const regions = [queue.env.region, topic.env.region];
+  const across = regions[0] !== regions[1] && !regions.some((region) => Token.isUnresolved(region));
+  const optIn = across && regions.find((region) => RegionInfo.get(region).isOptInRegion);
+  return optIn ? `sns.${optIn}.amazonaws.com` : 'sns.amazonaws.com';
 }
 
 export function isAwsManaged(key: IKey | undefined): boolean {
   return key?.keyArn.includes('alias/aws/') ?? false;
-}
-
-interface WithPolicy extends IResource {
-  addToResourcePolicy(statement: PolicyStatement): AddToResourcePolicyResult;
-}
-
-export function addOrWarn(
-  scope: Construct,
-  resource: WithPolicy,
-  statement: PolicyStatement,
-): AddToResourcePolicyResult {
-  if (Resource.isOwnedResource(resource)) return resource.addToResourcePolicy(statement);
-  const json = JSON.stringify(Stack.of(scope).resolve(statement.toStatementJson()));
-  Annotations.of(scope).addWarningV2(
-    `sns-router:importedPolicy:${resource.node.id}`,
-    `${resource.node.path} is imported, so its policy is left alone. Unless it allows this already, add: ${json}. If it is encrypted, its key must be customer-managed and allow the same principal.`,
-  );
-  return { statementAdded: false };
 }
 
 /** A `Ref` to the topic in a policy can make a cycle, between stacks or through a key. Its name cannot. */

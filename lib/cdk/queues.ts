@@ -61,7 +61,11 @@ export class DeadLetterQueues extends Construct {
     for (const name of names) {
       const queue = new Queue(this, name, { ...queueProps(defaults), enforceSSL: false });
       // A second policy resource on the queue would overwrite the shared one.
-      queue.addToResourcePolicy = share;
+      queue.addToResourcePolicy = (statement) => {
+        // With an id, it is not merged with an equal statement about the first queue.
+        if (queue !== this.queues[0]) statement.sid ??= `${name}${this.policy.document.statementCount}`;
+        return share(statement);
+      };
       suppressDlqNag(queue);
       this.queues.push(queue);
     }
