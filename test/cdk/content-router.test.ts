@@ -194,7 +194,7 @@ describe('at synth', () => {
   it('warns that a queue in another account must allow the router Lambda too', () => {
     const theirs = (stack) => ({ destinations: { alpha: { queue: Queue.fromQueueArn(stack, 'Theirs', ARN) } } });
     const { stack } = build(theirs, [A], { env: { account: '222222222222', region: 'us-east-1' } });
-    expect(warnings(stack)).toContainEqual(expect.stringMatching(/Theirs is imported.*HandlerRole/));
+    expect(warnings(stack)).toContainEqual(expect.stringMatching(/Theirs is imported.*<RouterRoleArn/));
     expect(warnings(stack)).toContainEqual(expect.stringMatching(/"alpha" .* must confirm the subscription/));
   });
 
