@@ -18,7 +18,14 @@ function load(entry) {
 it.each([
   [
     'sns-router',
-    ['RouteTableError', 'defineRoutes', 'filterPolicyProblems', 'matchesFilterPolicy', 'parseRoutes'],
+    [
+      'RouteTableError',
+      'defineRoutes',
+      'filterPolicyProblems',
+      'matchesBodyFilterPolicy',
+      'matchesFilterPolicy',
+      'parseRoutes',
+    ],
     /aws-cdk|@aws-sdk/,
   ],
   [

@@ -1,7 +1,7 @@
 // A subscription's filter, in either scope.
 
 import type { Reading } from '../routes/read-message';
-import type { PlainMessage } from '../routes/write-message';
+import type { PlainMessage } from '../routes/types';
 import { type Delivered, type FilterPolicy, type FilterScope, matchesFilterPolicy, policyTest } from './match';
 import { bodyPolicyTest, matchesBodyFilterPolicy } from './match-body';
 

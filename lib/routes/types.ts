@@ -1,6 +1,6 @@
 // The route table as users write it.
 
-import type { PlainMessage } from './write-message';
+import type { MessageAttributes } from './attributes';
 
 /** A path in a JSON body, such as `body.detail.state`. Arrays are passed through. */
 type BodyPath = `body.${string}`;
@@ -149,6 +149,13 @@ export type Match = {
 );
 
 export type Headers = Readonly<Record<string, unknown>>;
+
+/** A message as a producer has it. `attributes` has the shape that the SDK takes. */
+export interface PlainMessage {
+  readonly attributes?: MessageAttributes | undefined;
+  readonly body?: string | undefined;
+  readonly subject?: string | undefined;
+}
 
 export interface RouteTable<H extends HeaderDeclarations = HeaderDeclarations> {
   readonly headers: H;

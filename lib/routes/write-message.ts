@@ -1,13 +1,7 @@
-import { type MessageAttribute, type MessageAttributes, toEnvelopeAttributes } from './attributes';
+import { type MessageAttribute, toEnvelopeAttributes } from './attributes';
 import type { MessageContent } from './read-message';
 import type { Field, FieldValue } from './table';
-
-/** A message as a producer has it. `attributes` has the shape that the SDK takes. */
-export interface PlainMessage {
-  readonly attributes?: MessageAttributes | undefined;
-  readonly body?: string | undefined;
-  readonly subject?: string | undefined;
-}
+import type { PlainMessage } from './types';
 
 export function contentOf({ attributes = {}, body, subject }: PlainMessage): MessageContent {
   return { MessageAttributes: toEnvelopeAttributes(attributes), Message: body, Subject: subject };
