@@ -1,28 +1,27 @@
-import { Annotations, CfnOutput, Duration, Names, Stack, Token } from 'aws-cdk-lib';
+import { Duration, Names } from 'aws-cdk-lib';
 import type { Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { compile } from '../compiler/compile';
-import { MANIFEST_OUTPUT, type Manifest } from '../formats/directory';
+import type { Manifest } from '../formats/directory';
 import { manifestDigests } from '../formats/table-digest';
 import { tableOf } from '../routes/define';
 import { readsBody } from '../routes/table';
-import { quote } from '../util/text';
-import { fail } from './access';
-import { addRouterAlarms, isSameEnvironment, type RouterParts } from './alarms';
+import { addRouterAlarms, type RouterParts } from './alarms';
 import { capacityProblems, checkPlan } from './capacity';
 import { checkProps, unknownDestination, warnOfRoutes } from './check-props';
 import { addDashboard } from './dashboard';
+import { orderDeploy } from './deploy-order';
 import { addDriftCheck, placeDriftCheck } from './drift-check';
 import { countMetric } from './metrics';
+import { addOutputs } from './outputs';
 import type { ContentRouterProps } from './props';
 import { queueProps, suppressDlqNag } from './queues';
-import { addOrWarn } from './resource-policy';
 import { FALLBACK_VISIBILITY, RouterFunction } from './router-function';
+import { configureCrossAccountQueue } from './router-grants';
 import { QueueTarget } from './targets/queue-target';
-import type { Target } from './targets/target';
 
 /** A topic that routes each message to the queues that a table names for it, and keeps those that match nothing. */
 export class ContentRouter extends Construct {
@@ -86,8 +85,8 @@ export class ContentRouter extends Construct {
       unmatchedQueue: this.unmatchedQueue,
       hasOwnRoutes: plan.hasLambdaRoutes,
     });
-    for (const [name, queue] of this.queues) this.configureCrossAccountQueue(handler, name, queue);
-    orderDeploy(handler, [...destinations.values()], fallback);
+    for (const [name, queue] of this.queues) configureCrossAccountQueue(this, handler.lambda, name, queue);
+    orderDeploy(handler.lambda, [...destinations.values()], fallback);
     const subscriptions = [...destinations.values(), fallback].flatMap(({ subscription }) => subscription ?? []);
     addDriftCheck(driftCheck.scope, handler.lambda, handler.live, subscriptions);
 
@@ -104,7 +103,7 @@ export class ContentRouter extends Construct {
     };
     if (alarms) addRouterAlarms(this, parts, props.alarmTopic, alarms === true ? {} : alarms);
     if (props.dashboard ?? true) addDashboard(this, parts);
-    this.addOutputs({
+    const manifest: Manifest = {
       v: 1,
       routerName,
       topicArn: topic.topicArn,
@@ -121,7 +120,8 @@ export class ContentRouter extends Construct {
       live: handler.live,
       ...(trustLabelledAttributes && { trustLabelledAttributes }),
       settleMillis: settleTime.toMilliseconds(),
-    });
+    };
+    addOutputs(this, manifest, this.queues);
     this.node.addValidation({ validate: () => capacityProblems(this, topic) });
   }
 
@@ -151,45 +151,4 @@ export class ContentRouter extends Construct {
     });
     return new Topic(this, 'Topic', { topicName, ...(fifo && { fifo }), masterKey: encryptionKey, enforceSSL: true });
   }
-
-  /** The router Lambda's own policy is not enough for a queue in another account, and its client knows one region. */
-  private configureCrossAccountQueue(handler: RouterFunction, name: string, queue: IQueue): void {
-    const { region } = Stack.of(this);
-    const known = (text: string): boolean => !Token.isUnresolved(text);
-    if (known(region) && known(queue.env.region) && queue.env.region !== region) {
-      fail(
-        this,
-        `The queue of ${quote(name)} is in ${queue.env.region}. Use a queue in ${region}, or a FilteredSubscription there.`,
-      );
-    }
-    if (isSameEnvironment(this, queue)) return;
-    addOrWarn(this, queue, handler.sendStatement(queue));
-    Annotations.of(this).addWarningV2(
-      `sns-router:unconfirmed:${name}`,
-      `The queue of ${quote(name)} is in another account. Its owner must confirm the subscription within two days, and what SNS would deliver until then is lost. Publish for it only once they have.`,
-    );
-  }
-
-  private addOutputs(manifest: Manifest): void {
-    new CfnOutput(this, 'TopicArn', { value: manifest.topicArn });
-    new CfnOutput(this, 'UnmatchedQueueUrl', { value: manifest.unmatched });
-    for (const [name, { queueUrl }] of this.queues) {
-      new CfnOutput(this, `QueueUrl-${name}`, { value: queueUrl, description: `The queue of destination ${name}` });
-    }
-    new CfnOutput(this, MANIFEST_OUTPUT, {
-      value: Stack.of(this).toJsonString(manifest),
-      description: 'Read by the sns-router command',
-    });
-  }
-}
-
-/**
- * The router Lambda must know of a policy before SNS does. And on a topic that is already live, the first plan is trusted
- * at once, so the router Lambda must see no message from before the destinations were subscribed.
- */
-function orderDeploy(handler: RouterFunction, destinations: readonly Target[], fallback: Target): void {
-  const lambda = handler.lambda.node.defaultChild as Construct;
-  const subscriptions = destinations.flatMap(({ subscription }) => subscription ?? []);
-  for (const subscription of subscriptions) subscription.node.addDependency(lambda);
-  fallback.subscription?.node.addDependency(lambda, ...subscriptions);
 }

@@ -1,21 +1,15 @@
-import { existsSync } from 'node:fs';
-import { Aws, Duration, Lazy, type RemovalPolicy, Stack } from 'aws-cdk-lib';
-import { ArnPrincipal, PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { Duration, type RemovalPolicy } from 'aws-cdk-lib';
 import { type Function as LambdaFunction, RecursiveLoop } from 'aws-cdk-lib/aws-lambda';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
-import { type CfnParameter, ParameterTier, StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
-import { DESTINATIONS_PER_PARAMETER } from '../aws/stack-limits';
-import { FALLBACK, writePlan } from '../formats/plan-parameter';
+import { FALLBACK } from '../formats/plan-parameter';
 import { ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
-import { tableDigest } from '../formats/table-digest';
-import { bundleRoutes, runRoutesModule } from '../routes/routes-file';
 import type { RouteTable } from '../routes/types';
-import { append, chunks } from '../util/collections';
-import { quote } from '../util/text';
-import { fail, SEND_KEY_ACTIONS } from './access';
 import { bundledFunction } from './bundled-function';
+import { allow, grantRouting } from './router-grants';
+import { addDirectory, addPlanParameter } from './router-parameters';
+import { routesModule } from './routes-module';
 import type { Target } from './targets/target';
 
 export interface RouterFunctionProps {
@@ -37,8 +31,6 @@ export interface RouterFunctionProps {
 
 /** Six times the router Lambda's timeout, as AWS advises, and room for the batch window. */
 export const FALLBACK_VISIBILITY = Duration.seconds(200);
-/** The CDK moves whole statements out of a role's policy when it outgrows IAM's limit, but splits none. */
-const ARNS_PER_STATEMENT = 20;
 const MAX_CONCURRENCY = 16;
 /** By all instances together, at worst. Parameter Store allows an account 40. */
 const PARAMETER_READS_PER_SECOND = 32;
@@ -58,20 +50,13 @@ export class RouterFunction extends Construct {
       name,
       ...settings,
     }));
-    const plan = this.parameter(
-      'Plan',
-      writePlan(destinations),
-      'The filter policies of each deploy. Its history keeps rule changes safe.',
-    );
-    const directory = chunks([...props.destinations], DESTINATIONS_PER_PARAMETER).map((some, at) => {
-      const entries = Object.fromEntries(some.map(([name, destination]) => [name, destination.directoryEntry]));
-      return this.parameter(`Directory${at}`, Stack.of(this).toJsonString(entries), 'The queues of the destinations.');
-    });
+    const plan = addPlanParameter(this, destinations);
+    const directory = addDirectory(this, props.destinations);
     this.plan = plan.parameterName;
     this.live = this.plan + props.liveSuffix;
     this.directory = directory.map(({ parameterName }) => parameterName);
 
-    const module = this.routesModule(props);
+    const module = routesModule(this, props.routes, props.routesFile);
     const { examples: _, ...definition } = props.routes.definition;
     const settings: RouterSettings = {
       routerName: props.routerName,
@@ -100,30 +85,18 @@ export class RouterFunction extends Construct {
       },
     });
 
-    const grants = [
-      { action: 'sqs:SendMessage', arn: unmatchedQueue.queueArn, key: unmatchedQueue.encryptionMasterKey },
-      ...[...props.destinations.values()].map(({ sendGrant }) => sendGrant),
-    ];
-    const keys = new Set([fallbackQueue.encryptionMasterKey ?? [], ...grants.map(({ key }) => key ?? [])].flat());
-    for (const key of keys) {
-      if (key.grant(this.lambda, ...SEND_KEY_ACTIONS).success) continue;
-      fail(
-        this,
-        `The use of ${key.node.path} cannot be granted, as with an imported alias. Import the key by its ARN.`,
-      );
-    }
-    const arnsByAction = new Map<string, string[]>();
-    for (const { action, arn } of grants) append(arnsByAction, action, arn);
-    for (const [action, arns] of arnsByAction)
-      for (const some of chunks(arns, ARNS_PER_STATEMENT)) this.allow([action], some);
-    this.allow(['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'], [fallbackQueue.queueArn]);
+    grantRouting(this, this.lambda, fallbackQueue, unmatchedQueue, [...props.destinations.values()]);
     const liveArn = plan.parameterArn + props.liveSuffix;
-    this.allow(['ssm:GetParameters'], [liveArn, ...[plan, ...directory].map(({ parameterArn }) => parameterArn)]);
-    this.allow(['ssm:PutParameter'], [liveArn]);
+    allow(
+      this.lambda,
+      ['ssm:GetParameters'],
+      [liveArn, ...[plan, ...directory].map(({ parameterArn }) => parameterArn)],
+    );
+    allow(this.lambda, ['ssm:PutParameter'], [liveArn]);
     // The first release's instances call this, and some start while an upgrade from it is under way.
-    this.allow(['ssm:GetParameterHistory'], [plan.parameterArn]);
+    allow(this.lambda, ['ssm:GetParameterHistory'], [plan.parameterArn]);
     // SNS authorizes a call about a subscription against its topic.
-    this.allow(['sns:ListSubscriptionsByTopic', 'sns:GetSubscriptionAttributes'], [topic.topicArn]);
+    allow(this.lambda, ['sns:ListSubscriptionsByTopic', 'sns:GetSubscriptionAttributes'], [topic.topicArn]);
 
     // Large batches cost less, but their window can hold a message for 20 seconds.
     const large = !props.hasOwnRoutes && !fallbackQueue.fifo;
@@ -134,47 +107,5 @@ export class RouterFunction extends Construct {
       batchSize: large ? 1000 : 10,
       maxBatchingWindow: large ? Duration.seconds(5) : fallbackQueue.fifo ? undefined : Duration.seconds(0),
     });
-  }
-
-  /** The statement that a queue in another account needs for the router Lambda to reach it. */
-  sendStatement(queue: IQueue): PolicyStatement {
-    const principals = [new ArnPrincipal(this.lambda.role?.roleArn ?? '')];
-    return new PolicyStatement({ principals, actions: ['sqs:SendMessage'], resources: [queue.queueArn] });
-  }
-
-  /** A new name would start a new history, so the name changes only where the logical id does. */
-  private parameter(id: string, stringValue: string, description: string): StringParameter {
-    const logicalId = Lazy.string({ produce: () => (parameter.node.defaultChild as CfnParameter).logicalId });
-    const parameter: StringParameter = new StringParameter(this, id, {
-      parameterName: `/sns-router/${Aws.STACK_NAME}/${logicalId}`,
-      simpleName: false,
-      stringValue,
-      description,
-      tier: ParameterTier.INTELLIGENT_TIERING,
-    });
-    return parameter;
-  }
-
-  private allow(actions: string[], resources: string[]): void {
-    this.lambda.addToRolePolicy(new PolicyStatement({ actions, resources }));
-  }
-
-  private routesModule({ routes, routesFile }: RouterFunctionProps): string | undefined {
-    const tested = routes.definition.routes.find(({ test }) => test);
-    if (!tested) return undefined;
-    if (!routesFile) {
-      fail(
-        this,
-        `Route ${quote(tested.name)} has a test function. Set routesFile to the module that exports the table.`,
-      );
-    }
-    if (!existsSync(routesFile)) {
-      fail(this, `routesFile ${quote(routesFile)} is not in ${process.cwd()}. Give its path, with the extension.`);
-    }
-    const module = bundleRoutes(routesFile);
-    if (tableDigest(runRoutesModule(module, routesFile)) !== tableDigest(routes)) {
-      fail(this, `The default export of ${routesFile} is not the table given as routes. Import routes from that file.`);
-    }
-    return module;
   }
 }
