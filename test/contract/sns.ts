@@ -128,6 +128,27 @@ export const SNS_CLAUSES = [
     const { FilterPolicy, RawMessageDelivery } = await read();
     return [JSON.parse(FilterPolicy), RawMessageDelivery];
   }),
+  subscribing('SNS refuses a nested policy on attributes', { a: { b: ['x'] } }),
+  clause('SNS filters on the body', ['{"a":[{"b":"x"}]}', '{"a":{"b":"x"}}'], async ({ topic }) => {
+    const t = await topic();
+    const q = await t.subscriber({ ...RAW, FilterPolicyScope: 'MessageBody', FilterPolicy: '{"a":{"b":["x"]}}' });
+    for (const body of ['{"a":{"b":"x"}}', '{"a":[{"b":"x"}]}', '{"a":{"b":"y"}}', '{}', 'x']) await t.publish(body);
+    return bodies(await q.drain()).sort();
+  }),
+  subscribed(
+    'SNS takes a nested policy only in the body scope, and stays there while it has one',
+    [INVALID, 'accepted', 'accepted', INVALID, 'MessageBody', 'accepted', 'accepted'],
+    async ({ read, set }) => [
+      await outcome(set('FilterPolicy', '{"a":{"b":["x"]}}')),
+      await outcome(set('FilterPolicyScope', 'MessageBody')),
+      await outcome(set('FilterPolicy', '{"a":{"b":["x"]}}')),
+      await outcome(set('FilterPolicyScope', 'MessageAttributes')),
+      (await read()).FilterPolicyScope,
+      await outcome(set('FilterPolicy', '{"a":["x"]}')),
+      await outcome(set('FilterPolicyScope', 'MessageAttributes')),
+    ],
+  ),
+  subscribed('SNS refuses an unknown scope', INVALID, ({ set }) => outcome(set('FilterPolicyScope', 'Subject'))),
   subscribed('SNS refuses to set an unknown attribute', INVALID, ({ set }) => outcome(set('Colour', 'red'))),
   subscribed(
     'SNS neither finds nor feeds a deleted subscription',

@@ -44,7 +44,9 @@ export function sns(deps: SnsDependencies): Service {
         update(next) {
           const changed = SETTABLE.filter((name) => !isDeepStrictEqual(next[name], applied[name]));
           if (changed.length > 0 && !created.exists) throw subscriptionNotFound(created.arn);
-          created.configure(Object.fromEntries(changed.map((name) => [name, next[name]])));
+          // One call for each. Only the body scope takes a nested policy, so it is entered first and left last.
+          if (next.FilterPolicyScope === 'MessageBody') changed.reverse();
+          for (const name of changed) created.configure({ [name]: next[name] });
           applied = next;
         },
         remove: () => created.remove(),

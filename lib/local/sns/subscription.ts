@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { FILTER_LIMITS } from '../../filter/limits';
-import { type FilterPolicy, type PolicyTest, policyTest } from '../../filter/match';
+import type { FilterPolicy, FilterScope } from '../../filter/match';
 import { filterPolicyProblems } from '../../filter/problems';
 import { isObject } from '../../util/json';
 import { quote } from '../../util/text';
 import { ACCOUNT, AwsError, arnOf, isTrue, parseJsonInput, unsupported } from '../account';
 import type { Faults } from '../events';
+import { type LocalFilter, localFilter } from './filter';
 
 export const INVALID = 'InvalidParameter';
 
@@ -43,7 +44,7 @@ export class Subscription {
   settings = '';
   private attributes: SubscriptionAttributes = {};
   /** Newest first. More than one while a change has yet to take effect. */
-  private filters: { readonly from: number; readonly test: PolicyTest | undefined }[] = [];
+  private filters: { readonly from: number; readonly test: LocalFilter | undefined }[] = [];
 
   constructor(
     private readonly faults: Faults,
@@ -70,9 +71,12 @@ export class Subscription {
   /** Leaves the other attributes as they are. */
   configure(changes: SubscriptionAttributes): void {
     const attributes = { ...this.attributes, ...changes };
-    if (attributes.FilterPolicyScope === 'MessageBody') throw unsupported('filter policies on the message body');
+    const scope = attributes.FilterPolicyScope ?? 'MessageAttributes';
+    if (scope !== 'MessageAttributes' && scope !== 'MessageBody') {
+      throw new AwsError(INVALID, `Invalid parameter: FilterPolicyScope: Invalid value ${quote(scope)}.`);
+    }
     const policy = parseJsonInput<FilterPolicy>('FilterPolicy', attributes.FilterPolicy || {}, INVALID);
-    const test = this.compile(policy);
+    const test = this.compile(policy, scope);
     const redrive = parseJsonInput<{ deadLetterTargetArn?: string }>(
       'RedrivePolicy',
       attributes.RedrivePolicy || {},
@@ -91,16 +95,16 @@ export class Subscription {
     }
     this.raw = isTrue(attributes.RawMessageDelivery);
     this.deadLetterArn = deadLetterArn;
-    this.settings = JSON.stringify([policy, this.raw, deadLetterArn]);
+    this.settings = JSON.stringify([policy, scope, this.raw, deadLetterArn]);
     this.attributes = attributes;
-    if (this.filters.length > 0 && !('FilterPolicy' in changes)) return;
+    if (this.filters.length > 0 && !('FilterPolicy' in changes || 'FilterPolicyScope' in changes)) return;
     const from = this.filters.length === 0 ? 0 : Date.now() + (this.faults.policyDelayMs?.(this.queueName) ?? 0);
     this.filters.unshift({ from, test });
   }
 
   /** It shows the latest policy, even while an earlier one is in force. */
   describe(): Record<string, unknown> {
-    const { FilterPolicy, RedrivePolicy } = this.attributes;
+    const { FilterPolicy, FilterPolicyScope = 'MessageAttributes', RedrivePolicy } = this.attributes;
     const text = (value: unknown) => (isObject(value) ? JSON.stringify(value) : value || undefined);
     return {
       SubscriptionArn: this.arn,
@@ -112,12 +116,12 @@ export class Subscription {
       ConfirmationWasAuthenticated: 'true',
       RawMessageDelivery: String(this.raw),
       RedrivePolicy: text(RedrivePolicy),
-      ...(this.filters[0]?.test && { FilterPolicy: text(FilterPolicy), FilterPolicyScope: 'MessageAttributes' }),
+      ...(this.filters[0]?.test && { FilterPolicy: text(FilterPolicy), FilterPolicyScope }),
     };
   }
 
   /** The filter in force, or nothing where every message passes. */
-  filterAt(time: number): PolicyTest | undefined {
+  filterAt(time: number): LocalFilter | undefined {
     return this.filters.find(({ from }) => from <= time)?.test;
   }
 
@@ -125,9 +129,9 @@ export class Subscription {
     if (this.exists) this.topic.subscriptions.delete(this.queueArn);
   }
 
-  private compile(policy: FilterPolicy): PolicyTest | undefined {
+  private compile(policy: FilterPolicy, scope: FilterScope): LocalFilter | undefined {
     if (JSON.stringify(policy) === '{}') return undefined;
-    const problems = filterPolicyProblems(policy);
+    const problems = filterPolicyProblems(policy, scope);
     if (problems.length > 0) throw new AwsError(INVALID, `Invalid parameter: FilterPolicy: ${problems.join(' ')}`);
     const others = [...this.topic.subscriptions.values()].filter((other) => other.queueArn !== this.queueArn);
     if (others.filter((other) => other.filters[0]?.test).length >= FILTER_LIMITS.policiesPerTopic) {
@@ -137,6 +141,6 @@ export class Subscription {
         403,
       );
     }
-    return policyTest(policy);
+    return localFilter(policy, scope);
   }
 }

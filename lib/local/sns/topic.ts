@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { LIMITS, messageBytes } from '../../aws/limits';
-import { filterView } from '../../filter/match';
 import { ACCOUNT, AwsError, arnOf, integerIn, isTrue, parseJsonInput } from '../account';
 import type { Policy } from '../iam/policy';
 import { checkName, Deduplicator, deduplicationIdOf, type Message, type Receipt, sequenceNumber } from '../messages';
 import type { SqsDependencies } from '../sqs/queue';
 import { deliver, type Notification } from './delivery';
+import { filterInput } from './filter';
 import { INVALID, Subscription, type SubscriptionAttributes } from './subscription';
 
 export interface SnsDependencies extends SqsDependencies {
@@ -100,20 +100,13 @@ export class Topic {
   }
 
   private fanOut(notification: Notification): void {
-    const view = filterView(notification.attributes);
+    const input = filterInput(notification);
     for (const subscription of this.subscriptions.values()) {
-      const test = subscription.filterAt(notification.timestamp);
-      if (!test || (view && test(view))) {
+      const filteredOut = subscription.filterAt(notification.timestamp)?.(input);
+      if (filteredOut) for (const metric of filteredOut) this.record(metric);
+      else {
         const twice = this.deps.faults.deliverTwice?.(subscription.queueName, notification.published);
         for (let copies = twice ? 2 : 1; copies > 0; copies--) deliver(this.deps, subscription, notification);
-      } else if (view) {
-        this.record('NumberOfNotificationsFilteredOut');
-        this.record('NumberOfNotificationsFilteredOut-MessageAttributes');
-      } else {
-        const hasText = Object.values(notification.attributes).some(({ DataType }) =>
-          /^String(\.Array)?$/.test(DataType ?? ''),
-        );
-        this.record(`NumberOfNotificationsFilteredOut-${hasText ? 'InvalidAttributes' : 'NoMessageAttributes'}`);
       }
     }
   }
