@@ -49,7 +49,12 @@ it('has code that compiles in a project as cdk init makes one', () => {
   expect(compile().stdout).toMatch(/wrong\.ts.*misspelt/);
 });
 
-it.each(pages)('%s links to what exists', (page) => {
+it('shows the testing example that the installed package is tested with', () => {
+  const files = ['shop.test.mjs', 'shop.mjs', 'billing.mjs'].map((name) => read(join('test/testing/project', name)));
+  expect(blocksOf('docs/testing-your-app.md', 'js')).toEqual(files);
+});
+
+it.each([...pages, 'CONTRIBUTING.md'])('%s links to what exists', (page) => {
   const broken = [...read(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)].filter(([, path, anchor]) => {
     const target = path ? join(dirname(page), path) : page;
     if (!existsSync(target) || !anchor) return !existsSync(target);

@@ -40,11 +40,13 @@ it.each([
   ],
   ['sns-router/workers', ['RequestError', 'createRequester', 'createWorker'], /aws-cdk|constructs|esbuild/],
   ['sns-router/signalling', ['SignallingError', 'connect'], /node_modules/],
+  ['sns-router/testing', ['sqsEvent', 'startLocal'], /aws-cdk|dynalite|esbuild|node_modules\/ws\//],
 ])('%s has its exports by import and by require, and loads no more than it needs', (entry, names, unwanted) => {
   const { required, imported, files } = load(entry);
   expect(entries).toHaveProperty([entry.replace('sns-router', '.')]);
   expect({ required, imported }).toEqual({ required: names, imported: names });
   expect(files).not.toMatch(unwanted);
+  expect(/dist\/(local|testing)\/|dynalite|node_modules\/ws\//.test(files)).toBe(entry === 'sns-router/testing');
 });
 
 it('synthesizes a router with no SDK, and loads esbuild only for a table with test functions', () => {

@@ -26,17 +26,12 @@ export function awsErrorOf(action: () => unknown): AwsError | undefined {
   }
 }
 
-/** Loads a package that only some stacks need. */
-export function requireOptional<Module>(name: string, resource: string): Module {
-  try {
-    return require(name);
-  } catch (cause) {
-    throw new Error(`Running ${resource} locally needs ${name}: npm install --save-dev ${name}`, { cause });
-  }
-}
-
 export function unsupported(what: string): AwsError {
   return new AwsError('UnsupportedOperation', `The local runtime does not support ${what}.`);
+}
+
+export function isUnsupported(error: unknown): boolean {
+  return error instanceof AwsError && error.code === 'UnsupportedOperation';
 }
 
 /** Templates and the query protocol give booleans as text too. */

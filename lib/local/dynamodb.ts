@@ -6,7 +6,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { AwsError, arnOf, REGION, requireOptional, unsupported } from './account';
+import { AwsError, arnOf, REGION, unsupported } from './account';
 import { jsonProtocol } from './http/protocols';
 import { KMS_READ_ACTIONS } from './iam/access';
 import type { Call, Provider, Service, ServiceContext } from './service';
@@ -46,7 +46,7 @@ const SIGNED = {
 };
 
 async function startDynalite(): Promise<Server> {
-  const dynalite = requireOptional<(options: object) => Server>('dynalite', 'a DynamoDB table');
+  const dynalite: (options: object) => Server = require('dynalite');
   const server = dynalite({ createTableMs: 0, deleteTableMs: 0, updateTableMs: 0 });
   server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -108,9 +108,10 @@ export function dynamodb({ access }: ServiceContext): Service {
       const describe = () => send<{ Table: { TableStatus: string } }>('DescribeTable', { TableName });
       while ((await describe()).Table.TableStatus !== 'ACTIVE') await sleep(5);
       tables.set(TableName, properties);
+      const Arn = arnOf('dynamodb', `table/${TableName}`);
       return {
         ref: TableName,
-        attributes: { Arn: arnOf('dynamodb', `table/${TableName}`) },
+        attributes: { Arn, StreamArn: `${Arn}/stream/local`, TableId: TableName },
         update(next) {
           if (!isDeepStrictEqual(next.GlobalSecondaryIndexes, properties.GlobalSecondaryIndexes)) {
             throw unsupported("changing a table's indexes");
@@ -128,7 +129,7 @@ export function dynamodb({ access }: ServiceContext): Service {
       protocol: jsonProtocol(CODES),
       actions: Object.fromEntries(ACTIONS.map((action) => [action, forward])),
     },
-    resources: { 'AWS::DynamoDB::Table': table },
+    resources: { 'AWS::DynamoDB::Table': table, 'AWS::DynamoDB::GlobalTable': table },
     async close() {
       const server = await started?.catch(() => undefined);
       started = undefined;

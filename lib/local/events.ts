@@ -10,6 +10,13 @@ export interface AlarmStatus {
   readonly state: AlarmState;
 }
 
+export interface SkippedResource {
+  /** `STACK/LOGICAL_ID`. */
+  readonly name: string;
+  readonly type: string;
+  readonly reason: string;
+}
+
 /** A message as a topic accepted it. Binary values are base64. */
 export interface Published {
   readonly topicArn: string;
@@ -54,6 +61,10 @@ export type RuntimeEvent =
   | { type: 'metric-rejected'; functionName: string; reason: string; line: string }
   | ({ type: 'alarm' } & AlarmStatus)
   | { type: 'denied'; principal: string; action: string; resource: string }
+  /** A message or a function's call needed something that does not run here. */
+  | { type: 'unsupported'; reason: string }
+  /** A message was deleted after `maxReceives` failures. */
+  | { type: 'abandoned'; queueName: string; functionName: string; body: string; error: string | undefined }
   | ({ type: 'connected' } & OpenSocket)
   | ({ type: 'disconnected'; code: number } & OpenSocket)
   | ({ type: 'call' } & ApiCall);

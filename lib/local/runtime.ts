@@ -6,10 +6,10 @@ import { mapConcurrently } from '../util/concurrency';
 import { quote } from '../util/text';
 import { REGION } from './account';
 import { apigateway } from './apigateway';
-import { withLocalApiUrls } from './apigateway/api';
 import type { Connection } from './apigateway/connection';
 import { cloudformation } from './cloudformation';
 import { type Parameters, readStacks } from './cloudformation/assembly';
+import { Relocation } from './cloudformation/relocation';
 import { type DeployedStack, Stacks } from './cloudformation/stacks';
 import { cloudwatch } from './cloudwatch';
 import { Alarms } from './cloudwatch/alarms';
@@ -19,7 +19,7 @@ import type { AlarmStatus, Faults, OpenSocket, RuntimeEvent } from './events';
 import { listen } from './http/server';
 import { iam } from './iam';
 import { Access, type Credentials } from './iam/access';
-import { lambda } from './lambda';
+import { type LambdaService, lambda } from './lambda';
 import { Functions } from './lambda/functions';
 import { Quotas } from './quotas';
 import { schedules } from './schedules';
@@ -37,12 +37,22 @@ export interface RuntimeOptions {
   readonly port?: number | undefined;
   /** A message that a function failed is retried within this time, whatever its queue's visibility timeout. */
   readonly maxVisibilitySeconds?: number | undefined;
+  /** Default: a second. */
+  readonly maxBatchWindowMs?: number | undefined;
+  /** In a queue with no dead-letter queue, a message that a function has failed this often is deleted and reported. */
+  readonly maxReceives?: number | undefined;
+  /** Deploys the rest of a stack that holds resources which cannot run here. By default such a deploy fails. */
+  readonly skipUnsupported?: boolean | undefined;
 }
 
-export interface Runtime {
+export interface Runtime extends Pick<LambdaService, 'attach' | 'pending' | 'stranded' | 'skipDelays'> {
   readonly endpoint: string;
   readonly clientConfig: { readonly endpoint: string; readonly region: string; readonly credentials: Credentials };
-  readonly metrics: Pick<Metrics, 'sum'>;
+  readonly metrics: Pick<Metrics, 'sum' | 'clear'>;
+  /** By ARN. */
+  readonly queues: ReadonlyMap<string, Queue>;
+  readonly topics: ReadonlyMap<string, Topic>;
+  readonly stacks: Pick<Stacks, 'deployed' | 'skipped'>;
   readonly faults: Faults;
   /** Creates or updates the stack, after the stacks it depends on. A parameter goes to each that declares it. */
   deploy(cdkOutDirectory: string, stackName: string, parameters?: Parameters): Promise<DeployedStack>;
@@ -65,7 +75,11 @@ export interface Runtime {
   close(): Promise<void>;
 }
 
-export async function startRuntime({ port = 0, maxVisibilitySeconds }: RuntimeOptions = {}): Promise<Runtime> {
+export async function startRuntime({
+  port = 0,
+  skipUnsupported = false,
+  ...limits
+}: RuntimeOptions = {}): Promise<Runtime> {
   const events = new EventEmitter().setMaxListeners(0);
   const emit = (event: RuntimeEvent) => events.emit('event', event);
   const server = await listen(port);
@@ -78,15 +92,16 @@ export async function startRuntime({ port = 0, maxVisibilitySeconds }: RuntimeOp
   const connections = new Map<string, Connection>();
   const alarms = new Alarms({ ...context, queues, topics });
   const providers = new Map<string, Provider>();
-  const stacks = new Stacks(providers, context.faults, (text) => withLocalApiUrls(text, endpoint));
+  const stacks = new Stacks(providers, context.faults, new Relocation(endpoint), skipUnsupported);
   const scheduler = schedules(functions);
+  const compute = lambda({ ...context, ...limits, queues, functions, attached: new Map() });
   // They close in this order: what starts work comes before what it uses.
   const services = [
     apigateway({ ...context, functions }, connections),
     scheduler,
     cloudwatch(alarms),
-    lambda({ ...context, queues, functions, maxVisibilitySeconds }),
-    sns({ ...context, queues, topics }),
+    compute,
+    sns({ ...context, queues, topics, functions }),
     sqs({ ...context, queues }),
     ssm(context),
     dynamodb(context),
@@ -105,6 +120,13 @@ export async function startRuntime({ port = 0, maxVisibilitySeconds }: RuntimeOp
     clientConfig: { endpoint, region: REGION, credentials: { accessKeyId: 'test', secretAccessKey: 'test' } },
     metrics: context.metrics,
     faults: context.faults,
+    queues,
+    topics,
+    stacks,
+    attach: compute.attach,
+    pending: compute.pending,
+    stranded: compute.stranded,
+    skipDelays: compute.skipDelays,
     on: (name, listener) => events.on(name, listener),
     off: (name, listener) => events.off(name, listener),
     alarms: () => alarms.evaluate(),

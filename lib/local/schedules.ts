@@ -24,7 +24,7 @@ const INVALID = 'ValidationException';
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export function schedules(functions: Functions): Service & { runAll(): Promise<void> } {
-  const enabled = new Map<string, { readonly timer: NodeJS.Timeout; run(): Promise<unknown> }>();
+  const enabled = new Map<string, { readonly timer: NodeJS.Timeout | undefined; run(): Promise<unknown> }>();
 
   async function fire(arn: string, target: string, input: unknown): Promise<void> {
     const event = input ?? {
@@ -55,9 +55,10 @@ export function schedules(functions: Functions): Service & { runAll(): Promise<v
       const update = ({ ScheduleExpression = '', State, Targets = [] }: RuleProperties) => {
         const [, count, unit = ''] = /^rate\(([1-9]\d*) (minute|hour|day)s?\)$/.exec(ScheduleExpression) ?? [];
         const unitMs = UNIT_MS[unit];
-        if (!unitMs) throw unsupported('rules other than a rate() schedule');
+        if (!unitMs && !ScheduleExpression.startsWith('cron(')) throw unsupported('rules other than a schedule');
         const targets = Targets.map(({ Arn, Input, RetryPolicy = {} }) => {
-          if (!functions.has(Arn)) throw unsupported(`the target ${Arn}, which is no deployed function`);
+          if (awsErrorOf(() => functions.find(Arn)))
+            throw unsupported(`the target ${Arn}, which is no deployed function`);
           integerIn('MaximumEventAgeInSeconds', RetryPolicy.MaximumEventAgeInSeconds ?? 60, 60, 86_400, INVALID);
           integerIn('MaximumRetryAttempts', RetryPolicy.MaximumRetryAttempts ?? 0, 0, 185, INVALID);
           return { Arn, input: parseJsonInput('Input', Input, INVALID) };
@@ -65,7 +66,9 @@ export function schedules(functions: Functions): Service & { runAll(): Promise<v
         remove();
         if (State === 'DISABLED') return;
         const run = () => Promise.all(targets.map(({ Arn, input }) => fire(arn, Arn, input)));
-        enabled.set(arn, { run, timer: setInterval(run, Math.min(Number(count) * unitMs, MAX_TIMER_MS)) });
+        // A cron() schedule runs only on request.
+        const timer = unitMs ? setInterval(run, Math.min(Number(count) * unitMs, MAX_TIMER_MS)) : undefined;
+        enabled.set(arn, { run, timer });
       };
       update(properties);
       return { ref: name, attributes: { Arn: arn }, update, remove };

@@ -5,7 +5,7 @@ import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import type { AwsError } from './account';
 import type { Metrics } from './cloudwatch/metrics';
-import type { ApiCall, Faults, RuntimeEvent } from './events';
+import type { ApiCall, Faults, RuntimeEvent, SkippedResource } from './events';
 import type { Access, Caller } from './iam/access';
 
 /** What every service gets. One that uses another service's resources declares them as further dependencies. */
@@ -51,6 +51,8 @@ export interface ResourceContext {
 
 export interface Resource<Properties> {
   readonly ref: string;
+  /** Set on the stand-in for a resource that cannot run here. */
+  readonly skipped?: SkippedResource;
   readonly attributes?: Readonly<Record<string, unknown>>;
   update?(properties: Properties, context: ResourceContext): unknown;
   remove?(): unknown;
@@ -60,6 +62,8 @@ export interface Provider<Properties = unknown> {
   /** The properties whose change makes CloudFormation create a new resource and remove the old one. */
   readonly replacedOn?: readonly string[];
   create(properties: Properties, context: ResourceContext): Resource<Properties> | Promise<Resource<Properties>>;
+  /** For a resource that is skipped: watches for messages that would reach it. Returns how to stop watching. */
+  watchSkipped?(properties: Properties, description: string): (() => unknown) | undefined;
 }
 
 export interface Service {

@@ -52,15 +52,24 @@ export function ssm({ access }: ServiceContext): Service {
     return histories.get(arn);
   }
 
+  /** `NAME` or `NAME:VERSION`. */
+  function select(selected: string, call: Call) {
+    const [, name = selected, Selector] = /^(.*)(:\d+)$/.exec(selected) ?? [];
+    const history = read(name, call);
+    const version = Selector ? history?.find(({ Version }) => `:${Version}` === Selector) : history?.at(-1);
+    return version && { ...version, Selector, ARN: parameterArn(name) };
+  }
+
   const actions: Actions = {
+    GetParameter({ Name = '' }: Ssm.GetParameterRequest, call) {
+      const Parameter = select(Name, call);
+      if (!Parameter) throw new AwsError('ParameterNotFound', `The parameter ${quote(Name)} does not exist.`);
+      return { Parameter };
+    },
+
     GetParameters({ Names = [] }: Ssm.GetParametersRequest, call) {
       integerIn('the number of Names', Names.length, 1, 10, INVALID);
-      const found = Names.map((selected) => {
-        const [, name = selected, Selector] = /^(.*)(:\d+)$/.exec(selected) ?? [];
-        const history = read(name, call);
-        const version = Selector ? history?.find(({ Version }) => `:${Version}` === Selector) : history?.at(-1);
-        return version && { ...version, Selector, ARN: parameterArn(name) };
-      });
+      const found = Names.map((selected) => select(selected, call));
       return { Parameters: found.filter(Boolean), InvalidParameters: Names.filter((_name, index) => !found[index]) };
     },
 

@@ -6,7 +6,7 @@ import { startMoto } from './tools';
 
 const CLAUSES = [...SQS_CLAUSES, ...SNS_CLAUSES];
 
-/** What moto 5.1 or 5.2 gives where it departs from AWS. docs/testing.md has the source for each. */
+/** What moto 5.1 or 5.2 gives where it departs from AWS. CONTRIBUTING.md has the source for each. */
 const DIFFERENCES = new Map<string, unknown>([
   ['SQS passes on the trace header of a batch entry', undefined],
   ['SQS counts attributes in the size', 'accepted'],

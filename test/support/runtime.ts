@@ -6,17 +6,21 @@ import { DeleteMessageBatchCommand, type Message, ReceiveMessageCommand, SQSClie
 import { App, Stack } from 'aws-cdk-lib';
 import { onTestFinished } from 'vitest';
 import { type Runtime, type RuntimeEvent, type RuntimeOptions, startRuntime } from '../../lib/local/runtime';
+import { deploy } from '../../lib/testing/deploy';
+import { localAws } from '../../lib/testing/local';
 
-/** A runtime with clients and a record of its events, closed when the current test ends. Retries are immediate. */
+/** A runtime with the testing kit on it, clients and a record of its events, closed when the current test ends. Retries are immediate. */
 export async function testRuntime(options: RuntimeOptions = {}) {
   const runtime = await startRuntime({ maxVisibilitySeconds: 0, ...options });
   const [sns, sqs] = [new SNSClient(runtime.clientConfig), new SQSClient(runtime.clientConfig)];
   const seen: RuntimeEvent[] = [];
   runtime.on('event', (event) => seen.push(event));
   onTestFinished(() => runtime.close());
+  // Quiet, as many tests make functions fail.
+  const aws = localAws(runtime, () => {});
   const events = <Type extends RuntimeEvent['type']>(type: Type) =>
     seen.filter((event): event is Extract<RuntimeEvent, { type: Type }> => event.type === type);
-  return { runtime, sns, sqs, events };
+  return { runtime, aws, sns, sqs, events };
 }
 
 /**
@@ -37,9 +41,8 @@ export async function deployStack<Built>(runtime: Runtime, build: (stack: Stack,
 
 /** Synthesizes the app of a stack that the test built itself, and deploys that stack. */
 export async function deploySynthesized(runtime: Runtime, stack: Stack, parameters = {}) {
-  const { directory } = (stack.node.root as App).synth();
-  const deployed = await runtime.deploy(directory, stack.stackName, parameters);
-  return { outputs: deployed.outputs, valueOf: (token: string): string => deployed.resolve(stack.resolve(token)) };
+  const { outputs, resolve } = await deploy(runtime, stack, parameters);
+  return { outputs, valueOf: resolve };
 }
 
 /** Receives and deletes every message that is visible now, with all its attributes. */

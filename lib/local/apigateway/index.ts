@@ -1,7 +1,7 @@
 // API Gateway's WebSocket APIs. The sockets are `ws`, loaded with the first API.
 
 import { messageOf } from '../../util/text';
-import { AwsError, requireOptional } from '../account';
+import { AwsError } from '../account';
 import type { Service } from '../service';
 import { type Api, apiResources } from './api';
 import { Connection } from './connection';
@@ -11,7 +11,7 @@ import { type ApiGatewayDependencies, Session } from './session';
 
 const MAX_FRAME_BYTES = 32 * 1024;
 
-const loadWs = () => requireOptional<typeof import('ws')>('ws', 'a WebSocket API');
+const loadWs = (): typeof import('ws') => require('ws');
 
 /** `connections` holds the open sockets, by connection id. */
 export function apigateway(deps: ApiGatewayDependencies, connections: Map<string, Connection>): Service {

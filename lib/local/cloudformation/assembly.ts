@@ -2,7 +2,6 @@
 
 import { type AssemblyStack, readAssembly, readAssets, readDocument } from '../../aws/cloud-assembly';
 import { quote } from '../../util/text';
-import { ACCOUNT, REGION } from '../account';
 
 export interface ResourceDefinition {
   readonly Type: string;
@@ -30,33 +29,29 @@ export interface StackArtifact {
   readonly name: string;
   /** The name of the stack that it is nested in. */
   readonly parent?: string;
+  /** Such as `aws://ACCOUNT/REGION`. */
+  readonly environment?: string;
   readonly template: Template;
   readonly parameters: ReadonlyMap<string, string | string[]>;
   /** Paths of file assets, by S3 key. */
   readonly assets: ReadonlyMap<string, string>;
 }
 
-const LOCAL_ENVIRONMENT = new RegExp(`^aws://(unknown-account|${ACCOUNT})/(unknown-region|${REGION})$`);
-
 /** The stacks that the named one depends on, in order, and then that one. */
 export function readStacks(directory: string, stackName: string, given: Parameters): StackArtifact[] {
   const available = readAssembly(directory);
-  const wanted = available.find(({ id, name }) => name === stackName || id === stackName);
+  const wanted = available.find(({ id }) => id === stackName) ?? available.find(({ name }) => name === stackName);
   const names = available.map(({ name }) => name).join(', ');
   if (!wanted) throw new Error(`${directory} has no stack ${quote(stackName)}. It has: ${names}.`);
 
   const stacks = new Map<string, StackArtifact>();
   function visit({ id, name, templateFile, environment, dependencies }: AssemblyStack): void {
     if (stacks.has(id)) return;
-    if (environment && !LOCAL_ENVIRONMENT.test(String(environment))) {
-      throw new Error(
-        `The stack ${id} is for ${environment}. Leave its env out, or set it to ${ACCOUNT} and ${REGION}.`,
-      );
-    }
     available.filter((stack) => dependencies.includes(stack.id)).forEach(visit);
     const template: Template = readDocument(templateFile);
     stacks.set(id, {
       name,
+      environment: String(environment),
       template,
       parameters: parametersOf(name, template, given),
       assets: readAssets(templateFile),

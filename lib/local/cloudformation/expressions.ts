@@ -5,6 +5,7 @@ import { quote } from '../../util/text';
 import { ACCOUNT, arnOf, REGION, unsupported } from '../account';
 import type { Resource } from '../service';
 import type { ResourceDefinition, Template } from './assembly';
+import { isPlaceholder } from './skipped';
 
 export interface Scope {
   readonly stackName: string;
@@ -12,6 +13,8 @@ export interface Scope {
   readonly parameters: ReadonlyMap<string, unknown>;
   /** Points the AWS URLs in text that the template has put together at this machine. */
   localize(text: string): string;
+  /** Moves a value that names a stack's own account or region to the local one. `key` is the property that holds it. */
+  relocate(value: unknown, key?: string): unknown;
   resource(logicalId: string): Resource<unknown> | undefined;
   importValue(name: string): string | undefined;
   stackOutput(stackName: string, output: string): string | undefined;
@@ -22,11 +25,12 @@ const VARIABLE = /\$\{([^}]+)\}/g;
 export function evaluate(expression: unknown, scope: Scope): unknown {
   if (Array.isArray(expression))
     return expression.map((item) => evaluate(item, scope)).filter((item) => item !== undefined);
+  if (typeof expression === 'string') return scope.relocate(expression);
   if (!isObject(expression)) return expression;
   const entries = Object.entries(expression);
   const [name, operand] = entries[0] ?? [];
   if (entries.length === 1 && (name === 'Ref' || name?.startsWith('Fn::'))) return intrinsic(name, operand, scope);
-  const values = entries.map(([key, value]) => [key, evaluate(value, scope)]);
+  const values = entries.map(([key, value]) => [key, scope.relocate(evaluate(value, scope), key)]);
   return Object.fromEntries(values.filter(([, value]) => value !== undefined));
 }
 
@@ -56,7 +60,16 @@ function intrinsic(name: string, operand: unknown, scope: Scope): unknown {
       return scope.localize([second].flat().join(String(first)));
     case 'Fn::Split':
       return String(second).split(String(first));
+    case 'Fn::Base64':
+      return Buffer.from(String(first)).toString('base64');
+    case 'Fn::Cidr':
+      // Only networks use the blocks, and none runs here.
+      return Array.from({ length: Number(second) }, () => first);
+    case 'Fn::GetAZs':
+      return [...'abcdef'].map((zone) => REGION + zone);
     case 'Fn::Select':
+      // A skipped resource gives one placeholder where AWS gives a list.
+      if ([second].flat().length === 1 && isPlaceholder(second)) return String(second);
       return required([second].flat()[Number(first)], `item ${first} of ${quote(second)}`);
     case 'Fn::Sub':
       return scope.localize(

@@ -60,8 +60,11 @@ export class ResourceChanges {
     const existing = this.before.filter((each) => each.context.logicalId === context.logicalId);
     if (existing.some((each) => each.definition.Type !== definition.Type))
       throw new Error('The type of a resource cannot change.');
-    const old = existing.find((each) =>
-      (provider.replacedOn ?? []).every((key) => isDeepStrictEqual(properties[key], each.properties[key])),
+    // What was skipped is tried again, as what it lacked may have been deployed since.
+    const old = existing.find(
+      (each) =>
+        !each.resource.skipped &&
+        (provider.replacedOn ?? []).every((key) => isDeepStrictEqual(properties[key], each.properties[key])),
     );
     if (!old) {
       const created = await provider.create(properties, context);

@@ -4,11 +4,13 @@
 import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../../util/text';
 import { unsupported } from '../account';
-import type { Faults } from '../events';
+import type { Faults, SkippedResource } from '../events';
 import type { Provider } from '../service';
 import type { StackArtifact } from './assembly';
 import { conditionHolds, evaluate, inDependencyOrder, type Scope } from './expressions';
+import type { Relocation } from './relocation';
 import { contextFor, type DeployedResource, DeployStopped, ResourceChanges } from './resources';
+import { orSkipped } from './skipped';
 
 export interface DeployedStack {
   readonly outputs: Readonly<Record<string, string>>;
@@ -23,7 +25,7 @@ export interface Output {
   readonly ExportName: string | undefined;
 }
 
-export interface StackState {
+export interface StackState extends Pick<DeployedStack, 'resolve'> {
   readonly name: string;
   readonly parent: string | undefined;
   readonly status: `${'CREATE' | 'UPDATE'}_${'COMPLETE' | 'FAILED'}`;
@@ -40,19 +42,22 @@ export class Stacks {
   constructor(
     private readonly providers: ReadonlyMap<string, Provider>,
     private readonly faults: Faults,
-    private readonly localize: Scope['localize'],
+    private readonly relocation: Relocation,
+    private readonly skipUnsupported: boolean,
   ) {}
 
   async deploy(artifact: StackArtifact): Promise<DeployedStack> {
     const { name } = artifact;
+    this.relocation.add(artifact.environment);
     const before = this.deployed.get(name);
     const changes = new ResourceChanges(before?.resources ?? []);
     const imports = new Set<string>();
     const scope: Scope = {
       stackName: name,
       template: artifact.template,
-      parameters: artifact.parameters,
-      localize: this.localize,
+      parameters: this.withStoredValues(artifact),
+      localize: (text) => this.relocation.localize(text),
+      relocate: (value, key) => this.relocation.relocate(value, key),
       resource: (id) => changes.applied.get(id)?.resource,
       importValue: (exportName) => {
         imports.add(exportName);
@@ -63,16 +68,18 @@ export class Stacks {
         this.deployed.get(stack)?.outputs.find((output) => output.OutputKey === key)?.OutputValue,
     };
     const steps = [...inDependencyOrder(scope)].map(([id, definition]) => {
-      const provider = this.providers.get(definition.Type);
+      const known = this.providers.get(definition.Type);
+      const provider = this.skipUnsupported ? orSkipped(known, definition.Type) : known;
       if (!provider) throw unsupported(`the resource type ${definition.Type} (${name}/${id})`);
       return { id, definition, provider };
     });
+    const resolve = <Value>(expression: unknown) => evaluate(expression, scope) as Value;
 
     const record = (result: 'COMPLETE' | 'FAILED', state: Pick<StackState, 'resources' | 'outputs' | 'imports'>) => {
       const now = new Date();
       const status = `${before ? 'UPDATE' : 'CREATE'}_${result}` as const;
       const times = { createdAt: before?.createdAt ?? now, updatedAt: before && now };
-      this.deployed.set(name, { name, parent: artifact.parent, status, ...times, ...state });
+      this.deployed.set(name, { name, parent: artifact.parent, status, resolve, ...times, ...state });
     };
 
     let step = '';
@@ -106,13 +113,33 @@ export class Stacks {
     await changes.removeLeftover();
     return {
       outputs: Object.fromEntries(outputs.map((output) => [output.OutputKey, output.OutputValue])),
-      resolve: <Value>(expression: unknown) => evaluate(expression, scope) as Value,
+      resolve,
     };
   }
 
   async remove(name: string): Promise<void> {
     await new ResourceChanges(this.deployed.get(name)?.resources ?? []).removeLeftover();
     this.deployed.delete(name);
+  }
+
+  get skipped(): SkippedResource[] {
+    return this.resources.flatMap(({ resource }) => resource.skipped ?? []);
+  }
+
+  private get resources(): DeployedResource[] {
+    return [...this.deployed.values()].flatMap(({ resources }) => resources);
+  }
+
+  /** A parameter that names one in Parameter Store gets its value, if a deployed template holds it. */
+  private withStoredValues({ template, parameters }: StackArtifact): Scope['parameters'] {
+    const stored = this.resources.filter(({ definition }) => definition.Type === 'AWS::SSM::Parameter');
+    return new Map(
+      [...parameters].map(([name, given]) => {
+        const isName = template.Parameters?.[name]?.Type === 'AWS::SSM::Parameter::Value<String>';
+        const found = isName ? stored.find(({ resource }) => resource.ref === given) : undefined;
+        return [name, found?.properties.Value ?? given];
+      }),
+    );
   }
 
   private checkExports(name: string, outputs: readonly Output[]): void {

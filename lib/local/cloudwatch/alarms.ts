@@ -135,7 +135,7 @@ export class Alarms {
       awsErrorOf(() => {
         const caller = { name: 'cloudwatch.amazonaws.com', sourceArn: AlarmArn };
         this.deps.access.check(caller, 'sns:Publish', topic, KMS_WRITE_ACTIONS);
-        topic.publish({ body, attributes: {}, subject: `${state}: "${name}"`.slice(0, 100) });
+        topic.publish({ body, attributes: {}, fromAlarm: true, subject: `${state}: "${name}"`.slice(0, 100) });
       });
     }
   }

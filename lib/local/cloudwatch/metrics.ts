@@ -26,6 +26,10 @@ export class Metrics {
     buckets.set(`${second} ${unit}`, { ...(bucket ? merge(bucket, point) : point), second, unit });
   }
 
+  clear(): void {
+    this.series.clear();
+  }
+
   /** The total since the runtime started. */
   sum(namespace: string, name: string, dimensions: Dimensions = {}): number {
     return this.since(0, namespace, name, dimensions)?.Sum ?? 0;

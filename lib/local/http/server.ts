@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import { messageOf, quote } from '../../util/text';
-import { AwsError, unsupported } from '../account';
+import { AwsError, isUnsupported, unsupported } from '../account';
 import type { Functions } from '../lambda/functions';
 import type { Quotas } from '../quotas';
 import type { Reply, Service, ServiceContext } from '../service';
@@ -66,6 +66,7 @@ async function handle(
   const api = deps.services.find((candidate) => service !== undefined && candidate.api?.name === service)?.api;
   const isForm = request.headers['content-type']?.includes('urlencoded');
   const protocol = api?.protocol ?? (isForm ? queryProtocol() : jsonProtocol({}));
+  const caller = deps.access.identify(accessKeyId);
   let fault: string | undefined;
   let reply: Reply;
   try {
@@ -75,7 +76,6 @@ async function handle(
     const { action, input } = protocol.parse(request, body);
     const run = Object.hasOwn(api.actions, action) ? api.actions[action] : undefined;
     if (!run) throw unsupported(`the call ${quote(`${service}:${action}`)}`);
-    const caller = deps.access.identify(accessKeyId);
     const call = { service, action, principal: caller.name, functionName: caller.functionName };
     deps.emit({ type: 'call', ...call });
     fault = await deps.faults.call?.(call);
@@ -86,6 +86,8 @@ async function handle(
     const context = { ...call, caller, request, traceHeader, signal: disconnected.signal };
     reply = protocol.success(action, await run(input as never, context));
   } catch (error) {
+    if (caller.functionName && isUnsupported(error))
+      deps.emit({ type: 'unsupported', reason: `A call by ${caller.functionName} failed. ${messageOf(error)}` });
     reply = protocol.failure(
       error instanceof AwsError ? error : new AwsError('InternalFailure', messageOf(error), 500),
     );

@@ -52,7 +52,7 @@ export class Access {
 
   role(nameOrArn: string): Role {
     const role = this.roles.get(nameOrArn.replace(/^.*\//, ''));
-    if (!role) throw new Error(`No deployed template holds the role ${quote(nameOrArn)}.`);
+    if (!role) throw new AwsError('NoSuchEntity', `No deployed template holds the role ${quote(nameOrArn)}.`);
     return role;
   }
 

@@ -19,11 +19,29 @@ interface PolicyProperties {
 
 const allow = (...Action: string[]): Policy => ({ Statement: { Effect: 'Allow', Action, Resource: '*' } });
 const LOGS = ['logs:CreateLogGroup', 'logs:CreateLogStream', 'logs:PutLogEvents'];
+const SNS_READS = ['sns:GetTopicAttributes', 'sns:List*'];
+const SQS_READS = ['sqs:GetQueue*', 'sqs:List*'];
+const SSM_READS = ['ssm:Get*'];
+const DYNAMODB_READS = ['GetItem', 'BatchGetItem', 'Query', 'Scan', 'Describe*'].map((name) => `dynamodb:${name}`);
 const AWS_MANAGED = Object.entries({
   AdministratorAccess: allow('*'),
   AmazonSNSFullAccess: allow('sns:*'),
   AmazonSQSFullAccess: allow('sqs:*'),
   AmazonDynamoDBFullAccess: allow('dynamodb:*'),
+  PowerUserAccess: allow('*'),
+  ReadOnlyAccess: allow(...SNS_READS, ...SQS_READS, 'sqs:ReceiveMessage', ...DYNAMODB_READS, ...SSM_READS),
+  AmazonSNSReadOnlyAccess: allow(...SNS_READS),
+  AmazonSQSReadOnlyAccess: allow(...SQS_READS),
+  AmazonDynamoDBFullAccess_v2: allow('dynamodb:*'),
+  AmazonDynamoDBReadOnlyAccess: allow(...DYNAMODB_READS),
+  AmazonSSMFullAccess: allow('ssm:*'),
+  AmazonSSMReadOnlyAccess: allow(...SSM_READS),
+  CloudWatchFullAccess: allow('logs:*', 'sns:*'),
+  CloudWatchFullAccessV2: allow('logs:*'),
+  CloudWatchLogsFullAccess: allow('logs:*'),
+  AWSLambdaExecute: allow('logs:*'),
+  'service-role/AWSLambdaDynamoDBExecutionRole': allow(...LOGS),
+  'service-role/AWSLambdaKinesisExecutionRole': allow(...LOGS),
   'service-role/AWSLambdaBasicExecutionRole': allow(...LOGS),
   'service-role/AWSLambdaVPCAccessExecutionRole': allow(...LOGS),
   'service-role/AWSLambdaSQSQueueExecutionRole': allow(...LOGS, ...SQS_POLLING_ACTIONS),

@@ -23,6 +23,23 @@ export const BOOTSTRAP = String.raw`
   const watch = 'setInterval(() => process.ppid === ' + ppid + ' || process.kill(process.pid, "SIGKILL"), 500)';
   new Worker(watch, { eval: true, execArgv: [] }).unref();
 
+  // A client can be given an endpoint or a queue URL of AWS's own, which overrides AWS_ENDPOINT_URL.
+  const dns = require('node:dns');
+  const { lookup } = dns;
+  dns.lookup = Object.defineProperties((host, ...rest) => {
+    if (!/\.(amazonaws\.com(\.cn)?|aws)\.?$/i.test(host)) return lookup(host, ...rest);
+    process.nextTick(rest.at(-1), new Error('The local runtime keeps functions from calling ' + host));
+  }, Object.getOwnPropertyDescriptors(lookup));
+
+  // Layers are in opt, beside the function's code.
+  const Module = require('node:module');
+  const { _resolveFilename } = Module;
+  const opt = resolve('../opt');
+  if (existsSync(opt)) {
+    Module._resolveFilename = (name, ...rest) =>
+      _resolveFilename.call(Module, name.startsWith('/opt/nodejs/') ? opt + name.slice(4) : name, ...rest);
+  }
+
   if (env.AWS_LAMBDA_LOG_FORMAT === 'JSON') {
     for (const method of ['log', 'debug', 'info', 'warn', 'error']) {
       const level = method === 'log' ? 'INFO' : method.toUpperCase();
@@ -45,7 +62,10 @@ export const BOOTSTRAP = String.raw`
     }
     const handler = loaded[name] ?? loaded.default?.[name];
     if (typeof handler !== 'function') throw new Error(env._HANDLER + ' is undefined or not exported');
-    return handler;
+    if (handler.length < 3) return handler;
+    return (event, context) => new Promise((done, failed) => {
+      handler(event, context, (error, result) => (error ? failed(error) : done(result)))?.then?.(done, failed);
+    });
   }
 
   load().then((handler) => {

@@ -1,4 +1,15 @@
-import { cpSync, mkdirSync, mkdtempSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { unsupported } from '../account';
@@ -33,6 +44,16 @@ export class CodeStore {
     return directory;
   }
 
+  /** A copy of unpacked code that finds its layers' packages, and has their files in `../opt`. */
+  withLayers(code: string, layers: readonly string[]): string {
+    if (layers.length === 0) return code;
+    const home = mkdtempSync(join(dirname(code), 'layered-'));
+    for (const layer of layers) cpSync(layer, join(home, 'opt'), { recursive: true });
+    cpSync(code, join(home, 'task'), { recursive: true });
+    symlinkSync(join(home, 'opt/nodejs/node_modules'), join(home, 'node_modules'), 'junction');
+    return join(home, 'task');
+  }
+
   close(): void {
     if (this.root) rmSync(this.root, { recursive: true, force: true });
   }
@@ -40,9 +61,23 @@ export class CodeStore {
 
 function createRoot(): string {
   const root = mkdtempSync(join(tmpdir(), 'sns-router-functions-'));
-  const sdk = dirname(dirname(require.resolve('@aws-sdk/client-sqs/package.json')));
   writeFileSync(join(root, 'package.json'), '{}');
-  mkdirSync(join(root, 'node_modules'));
-  symlinkSync(sdk, join(root, 'node_modules', '@aws-sdk'), 'junction');
+  // The project's own SDK packages come first, as it may use clients that this package does not install.
+  const folders = [process.cwd(), __dirname].flatMap(moduleFolders);
+  for (const scope of ['@aws-sdk', '@smithy']) {
+    mkdirSync(join(root, 'node_modules', scope), { recursive: true });
+    for (const folder of folders.map((each) => join(each, scope)).filter(existsSync)) {
+      for (const name of readdirSync(folder)) {
+        const link = join(root, 'node_modules', scope, name);
+        if (!lstatSync(link, { throwIfNoEntry: false })) symlinkSync(join(folder, name), link, 'junction');
+      }
+    }
+  }
   return root;
+}
+
+/** Where Node.js looks for packages from this directory, nearest first. */
+function moduleFolders(directory: string): string[] {
+  const parent = dirname(directory);
+  return [join(directory, 'node_modules'), ...(parent === directory ? [] : moduleFolders(parent))];
 }

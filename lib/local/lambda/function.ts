@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { AwsError, arnOf, awsErrorOf, integerIn, REGION, unsupported } from '../account';
+import { AwsError, arnOf, awsErrorOf, integerIn, REGION } from '../account';
 import { extractMetrics } from '../cloudwatch/emf';
 import { loopbackEnvironment } from '../environment';
 import type { Caller } from '../iam/access';
@@ -12,6 +12,7 @@ import { Instance, type InvocationResult } from './instance';
 export interface FunctionProperties {
   readonly FunctionName?: string;
   readonly Code: Code;
+  readonly Layers?: readonly string[];
   readonly Handler: string;
   readonly Runtime?: string;
   readonly Role: string;
@@ -153,8 +154,7 @@ export class LocalFunction {
   }
 
   private versionOf(properties: FunctionProperties, directory: string): Version {
-    const { Runtime, Timeout = 3, MemorySize = 128, LoggingConfig = {} } = properties;
-    if (!Runtime?.startsWith('nodejs')) throw unsupported(`the function runtime ${Runtime}`);
+    const { Timeout = 3, MemorySize = 128, LoggingConfig = {} } = properties;
     const variables = properties.Environment?.Variables ?? {};
     const bytes = Buffer.byteLength(JSON.stringify(variables));
     if (bytes > MAX_ENVIRONMENT_BYTES) {

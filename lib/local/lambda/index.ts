@@ -1,26 +1,73 @@
 import { randomUUID } from 'node:crypto';
 import { quote } from '../../util/text';
-import { attachment, type Provider, type Service } from '../service';
+import { unsupported } from '../account';
+import { attachment, type Provider, type ResourceContext, type Service } from '../service';
+import type { Queue } from '../sqs/queue';
 import { CodeStore } from './code';
 import { type FunctionProperties, LocalFunction, type Permission } from './function';
+import { type Handler, inProcess } from './in-process';
 import { type LambdaDependencies, Mapping, type MappingProperties } from './mapping';
+import { versions } from './versions';
 
-export function lambda(deps: LambdaDependencies): Service {
+export interface LambdaService extends Service {
+  /** Gives a queue's messages to a handler in this process, in place of any function. Returns how to undo that. */
+  attach(queue: Queue, handler: Handler): () => Promise<void>;
+  /** A sentence for each piece of work that has not ended. */
+  pending(): string[];
+  /** A sentence for each queue that holds messages for a consumer that was skipped. */
+  stranded(): string[];
+  skipDelays(): void;
+}
+
+export function lambda(deps: LambdaDependencies): LambdaService {
   const code = new CodeStore();
   const mappings = new Set<Mapping>();
   const stop = (mapping: Mapping) => mapping.stop().then(() => mappings.delete(mapping));
+
+  const skipped = new Set<{ readonly queue: Queue; readonly description: string }>();
+  const closing = new AbortController();
+  const { layers, resources } = versions(deps.functions, code);
+  const isFed = (queue: Queue) => [...mappings].some((each) => each.queue === queue && each.enabled);
+  const detachers = new Map<Queue, () => Promise<void>>();
+
+  function unpack(
+    { Runtime = 'of a container image', Code, Layers = [] }: FunctionProperties,
+    context: ResourceContext,
+  ) {
+    if (!Runtime.startsWith('nodejs')) throw unsupported(`the function runtime ${Runtime}`);
+    return code.withLayers(
+      code.unpack(Code, context),
+      Layers.flatMap((arn) => layers.get(arn) ?? []),
+    );
+  }
+
+  function watch(queueArn: string, description: string) {
+    const queue = deps.queues.get(queueArn);
+    if (!queue) return undefined;
+    const entry = { queue, description };
+    skipped.add(entry);
+    return () => skipped.delete(entry);
+  }
+
+  /** A pipe cannot run here, but it consumes its queue as a mapping does. */
+  const pipe: Provider<{ Source: string }> = {
+    create() {
+      throw unsupported('the resource type AWS::Pipes::Pipe');
+    },
+    watchSkipped: ({ Source }, description) => watch(Source, description),
+  };
 
   const localFunction: Provider<FunctionProperties> = {
     replacedOn: ['FunctionName'],
     create(properties, context) {
       const name = properties.FunctionName ?? context.generateName(64);
-      const created = new LocalFunction(deps, name, properties, code.unpack(properties.Code, context));
+      const created = new LocalFunction(deps, name, properties, unpack(properties, context));
       if (deps.functions.has(created.arn)) throw new Error(`The function ${quote(name)} already exists.`);
       deps.functions.set(created.arn, created);
       return {
         ref: name,
         attributes: { Arn: created.arn },
-        update: (next, nextContext) => created.update(next, code.unpack(next.Code, nextContext)),
+        update: (next, nextContext) => created.update(next, unpack(next, nextContext)),
         remove: () => deps.functions.delete(created.arn) && created.close(),
       };
     },
@@ -44,6 +91,8 @@ export function lambda(deps: LambdaDependencies): Service {
         remove: () => stop(current),
       };
     },
+    watchSkipped: ({ EventSourceArn, Enabled }, description) =>
+      Enabled === false ? undefined : watch(EventSourceArn, description),
   };
 
   const permission = attachment<Permission & { FunctionName: string }>((properties) => {
@@ -54,13 +103,47 @@ export function lambda(deps: LambdaDependencies): Service {
 
   return {
     resources: {
+      ...resources,
+      'AWS::Pipes::Pipe': pipe,
       'AWS::Lambda::Function': localFunction,
       'AWS::Lambda::EventSourceMapping': mapping,
       'AWS::Lambda::Permission': permission,
     },
     busy: () =>
       [...mappings].some(({ busy }) => busy) || [...deps.functions.values()].some(({ running }) => running > 0),
+    attach(queue, handler) {
+      void detachers.get(queue)?.();
+      const consumer = inProcess(deps, queue, handler, closing.signal);
+      const properties = {
+        EventSourceArn: queue.arn,
+        FunctionName: consumer.name,
+        FunctionResponseTypes: ['ReportBatchItemFailures'],
+      };
+      const own = isFed(queue) ? undefined : new Mapping(deps, properties, consumer);
+      if (own) mappings.add(own);
+      deps.attached.set(queue.arn, consumer);
+      const detach = async () => {
+        if (deps.attached.get(queue.arn) === consumer) deps.attached.delete(queue.arn);
+        if (own) await stop(own);
+      };
+      detachers.set(queue, detach);
+      return detach;
+    },
+    pending: () => [
+      ...[...mappings]
+        .filter(({ busy }) => busy)
+        .map(({ queue, target }) => `The queue ${queue.name} has ${queue.depth().all} left for ${target.name}.`),
+      ...[...deps.functions.values()].filter(({ running }) => running > 0).map(({ name }) => `${name} is running.`),
+    ],
+    stranded: () =>
+      [...skipped]
+        .filter(({ queue }) => queue.depth().all > 0 && !isFed(queue))
+        .map(({ queue, description }) => `A message in the queue ${queue.name} would reach ${description}`),
+    skipDelays() {
+      for (const { queue, enabled } of mappings) if (enabled) queue.skipDelays();
+    },
     async close() {
+      closing.abort();
       await Promise.all([...[...mappings].map(stop), ...[...deps.functions.values()].map((each) => each.close())]);
       code.close();
     },

@@ -2,18 +2,27 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isObject } from '../../util/json';
-import { AwsError, awsErrorOf, integerIn, REGION, unsupported } from '../account';
+import { AwsError, awsErrorOf, integerIn, unsupported } from '../account';
 import { KMS_READ_ACTIONS, SQS_POLLING_ACTIONS } from '../iam/access';
 import type { Queue, ReceivedMessage, SqsDependencies } from '../sqs/queue';
 import type { StoredMessage } from '../sqs/store';
-import { md5, md5OfAttributes, systemAttributes } from '../sqs/wire';
 import { INVALID, type LocalFunction, MAX_PAYLOAD_BYTES } from './function';
 import type { Functions } from './functions';
 import type { InvocationResult } from './instance';
+import { recordOf } from './record';
 
 export interface LambdaDependencies extends SqsDependencies {
   readonly functions: Functions;
-  readonly maxVisibilitySeconds: number | undefined;
+  /** By queue ARN. Each gets its queue's messages in place of the deployed function. */
+  readonly attached: Map<string, Consumer>;
+  readonly maxVisibilitySeconds?: number | undefined;
+  readonly maxBatchWindowMs?: number | undefined;
+  readonly maxReceives?: number | undefined;
+}
+
+/** What a mapping needs of a function. */
+export interface Consumer extends Pick<LocalFunction, 'name' | 'invoke'> {
+  readonly version: Pick<LocalFunction['version'], 'caller' | 'timeoutSeconds' | 'concurrency'>;
 }
 
 export interface MappingProperties {
@@ -33,8 +42,8 @@ const POLL_MS = 1000;
 const RECEIPT_BYTES = 400;
 
 export class Mapping {
-  private readonly queue: Queue;
-  private readonly target: LocalFunction;
+  readonly queue: Queue;
+  private readonly deployed: Consumer;
   private readonly batchSize: number;
   private readonly windowMs: number;
   private readonly stopping = new AbortController();
@@ -44,13 +53,14 @@ export class Mapping {
   constructor(
     private readonly deps: LambdaDependencies,
     private readonly properties: MappingProperties,
+    consumer?: Consumer,
   ) {
     const { EventSourceArn, BatchSize = 10, MaximumBatchingWindowInSeconds: window = 0 } = properties;
     const queue = deps.queues.get(EventSourceArn);
     if (!queue) throw unsupported(`the event source ${EventSourceArn}, which is no deployed queue`);
     if (properties.FilterCriteria) throw unsupported('FilterCriteria');
     this.queue = queue;
-    this.target = deps.functions.find(properties.FunctionName);
+    this.deployed = consumer ?? deps.functions.find(properties.FunctionName);
     const seconds = integerIn('MaximumBatchingWindowInSeconds', window, 0, queue.fifo ? 0 : 300, INVALID);
     this.batchSize = integerIn(
       `BatchSize with a window of ${seconds} s`,
@@ -60,13 +70,21 @@ export class Mapping {
       INVALID,
     );
     integerIn('MaximumConcurrency', properties.ScalingConfig?.MaximumConcurrency ?? 2, 2, 1000, INVALID);
-    this.windowMs = Math.min(seconds * 1000, MAX_WINDOW_MS);
-    const { caller, timeoutSeconds } = this.target.version;
+    this.windowMs = Math.min(seconds * 1000, deps.maxBatchWindowMs ?? MAX_WINDOW_MS);
+    const { caller, timeoutSeconds } = this.deployed.version;
     if (queue.number('VisibilityTimeout') < timeoutSeconds) {
       throw new AwsError(INVALID, `The queue's visibility timeout is less than the function's ${timeoutSeconds} s.`);
     }
     for (const action of SQS_POLLING_ACTIONS) deps.access.check(caller, action, queue);
     if (properties.Enabled !== false) this.polling = this.poll();
+  }
+
+  get target(): Consumer {
+    return this.deps.attached.get(this.queue.arn) ?? this.deployed;
+  }
+
+  get enabled(): boolean {
+    return this.polling !== undefined && !this.stopping.signal.aborted;
   }
 
   get busy(): boolean {
@@ -111,7 +129,7 @@ export class Mapping {
     let bytes = 0;
     let full = false;
     const fits = (message: StoredMessage) => {
-      const size = Buffer.byteLength(JSON.stringify(this.recordOf(message))) + RECEIPT_BYTES;
+      const size = Buffer.byteLength(JSON.stringify(recordOf(message, this.queue.arn))) + RECEIPT_BYTES;
       full ||= bytes > 0 && bytes + size > MAX_PAYLOAD_BYTES;
       bytes += size;
       return !full;
@@ -128,40 +146,25 @@ export class Mapping {
   }
 
   private async process(batch: readonly ReceivedMessage[]): Promise<void> {
-    const outcome = await this.target.invoke({ Records: batch.map((message) => this.recordOf(message)) });
+    const { target, queue } = this;
+    const outcome = await target.invoke({ Records: batch.map((message) => recordOf(message, queue.arn)) });
     const ids = new Set(batch.map((message) => message.messageId));
     const reports = this.properties.FunctionResponseTypes?.includes('ReportBatchItemFailures') ?? false;
     const failed = this.isAllowed('sqs:DeleteMessage') ? failures(outcome, ids, reports) : ids;
-    const { maxVisibilitySeconds } = this.deps;
-    for (const { messageId, handle } of batch) {
-      if (!failed.has(messageId)) this.queue.delete(handle);
-      else if (maxVisibilitySeconds !== undefined) this.queue.shortenVisibility(handle, maxVisibilitySeconds);
+    const { maxVisibilitySeconds, maxReceives = Infinity } = this.deps;
+    for (const { messageId, handle, receives, body } of batch) {
+      if (!failed.has(messageId)) queue.delete(handle);
+      else if (receives >= maxReceives && !queue.redrive) {
+        queue.delete(handle);
+        this.deps.emit({
+          type: 'abandoned',
+          queueName: queue.name,
+          functionName: target.name,
+          body,
+          error: outcome.error,
+        });
+      } else if (maxVisibilitySeconds !== undefined) this.queue.shortenVisibility(handle, maxVisibilitySeconds);
     }
-  }
-
-  private recordOf(message: StoredMessage & { handle?: string }) {
-    const attributes = Object.entries(message.attributes).map(([name, { DataType, StringValue, BinaryValue }]) => [
-      name,
-      {
-        stringValue: StringValue,
-        binaryValue: BinaryValue,
-        stringListValues: [],
-        binaryListValues: [],
-        dataType: DataType,
-      },
-    ]);
-    return {
-      messageId: message.messageId,
-      receiptHandle: message.handle,
-      body: message.body,
-      attributes: systemAttributes(message),
-      messageAttributes: Object.fromEntries(attributes),
-      md5OfMessageAttributes: md5OfAttributes(message.attributes),
-      md5OfBody: md5(message.body),
-      eventSource: 'aws:sqs',
-      eventSourceARN: this.queue.arn,
-      awsRegion: REGION,
-    };
   }
 }
 

@@ -4,18 +4,12 @@ import { randomUUID } from 'node:crypto';
 import type { MessageAttributes } from '../../routes/attributes';
 import { escapeUnit } from '../../util/text';
 import { AwsError, awsErrorOf } from '../account';
-import type { Published, Sender } from '../events';
-import type { Message, Receipt } from '../messages';
+import type { Sender } from '../events';
 import type { SqsDependencies } from '../sqs/queue';
-import type { Subscription } from './subscription';
-
-export interface Notification extends Message, Receipt {
-  readonly subject?: string | undefined;
-  readonly timestamp: number;
-  readonly published: Published;
-}
+import type { Notification, Subscription } from './subscription';
 
 export function deliver(deps: SqsDependencies, subscription: Subscription, notification: Notification): void {
+  if (subscription.push) return void subscription.push(notification, subscription);
   const { topic, queueName, queueArn, deadLetterArn, raw } = subscription;
   const { groupId, deduplicationId, traceHeader, published } = notification;
   const body = raw ? notification.body : envelope(deps, subscription, notification);
@@ -46,7 +40,11 @@ export function deliver(deps: SqsDependencies, subscription: Subscription, notif
 /** Of a real signature's length, so that envelopes are as large as on AWS. */
 const SIGNATURE = Buffer.alloc(256).toString('base64');
 
-function envelope({ endpoint }: SqsDependencies, { topic, arn }: Subscription, notification: Notification): string {
+export function envelope(
+  { endpoint }: SqsDependencies,
+  { topic, arn }: Subscription,
+  notification: Notification,
+): string {
   const attributes = Object.entries(notification.attributes).map(([name, { DataType, StringValue, BinaryValue }]) => [
     name,
     { Type: DataType, Value: StringValue || BinaryValue },

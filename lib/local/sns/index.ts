@@ -1,11 +1,14 @@
+import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { quote } from '../../util/text';
 import { isTrue, unsupported } from '../account';
 import { queryProtocol } from '../http/protocols';
 import type { Policy } from '../iam/policy';
+import type { Functions } from '../lambda/functions';
 import { attachment, type Provider, type Service } from '../service';
 import { findTopic, snsActions } from './actions';
-import { SETTABLE, type SubscriptionAttributes, subscriptionNotFound } from './subscription';
+import { toFunction } from './function-delivery';
+import { type Push, SETTABLE, type SubscriptionAttributes, subscriptionNotFound } from './subscription';
 import { DEFAULT_POLICY, type SnsDependencies, Topic, type TopicAttributes } from './topic';
 
 const CODES = {
@@ -14,7 +17,7 @@ const CODES = {
   ThrottlingException: 'Throttling',
 };
 
-export function sns(deps: SnsDependencies): Service {
+export function sns(deps: SnsDependencies & { readonly functions: Functions }): Service {
   const topic: Provider<TopicAttributes & { TopicName?: string }> = {
     replacedOn: ['TopicName', 'FifoTopic'],
     create(properties, context) {
@@ -35,7 +38,8 @@ export function sns(deps: SnsDependencies): Service {
   const subscription: Provider<SubscriptionAttributes & { TopicArn: string }> = {
     replacedOn: ['TopicArn', 'Protocol', 'Endpoint'],
     create(properties) {
-      const created = findTopic(deps, properties.TopicArn).subscribe(properties);
+      const push = properties.Protocol === 'lambda' ? toFunction(deps, String(properties.Endpoint)) : undefined;
+      const created = findTopic(deps, properties.TopicArn).subscribe(properties, push);
       let applied = properties;
       return {
         ref: created.arn,
@@ -51,6 +55,19 @@ export function sns(deps: SnsDependencies): Service {
         },
         remove: () => created.remove(),
       };
+    },
+    watchSkipped({ TopicArn, Protocol, Endpoint, FilterPolicy, FilterPolicyScope }, description) {
+      const source = deps.topics.get(TopicArn);
+      if (!source) return undefined;
+      const reason = `A message on the topic ${source.name} would reach ${description}`;
+      // Otherwise an alarm that sends email would fail every test that makes it fire.
+      const push: Push = ({ fromAlarm }) => fromAlarm || deps.emit({ type: 'unsupported', reason });
+      // An endpoint of its own, as the stand-in from the last deploy is removed after this one is made.
+      const watcher = source.subscribe(
+        { Protocol, Endpoint: `${Endpoint}#${randomUUID()}`, FilterPolicy, FilterPolicyScope },
+        push,
+      );
+      return () => watcher.remove();
     },
   };
 

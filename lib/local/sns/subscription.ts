@@ -5,7 +5,9 @@ import { filterPolicyProblems } from '../../filter/problems';
 import { isObject } from '../../util/json';
 import { quote } from '../../util/text';
 import { ACCOUNT, AwsError, arnOf, isTrue, parseJsonInput, unsupported } from '../account';
-import type { Faults } from '../events';
+
+import type { Faults, Published } from '../events';
+import type { Message, Receipt } from '../messages';
 import { type LocalFilter, localFilter } from './filter';
 
 export const INVALID = 'InvalidParameter';
@@ -18,6 +20,15 @@ export interface SubscriptionAttributes {
   readonly RawMessageDelivery?: unknown;
   readonly RedrivePolicy?: unknown;
 }
+
+export interface Notification extends Message, Receipt {
+  readonly subject?: string | undefined;
+  readonly fromAlarm?: boolean;
+  readonly timestamp: number;
+  readonly published: Published;
+}
+
+export type Push = (notification: Notification, subscription: Subscription) => unknown;
 
 /** The attributes that can change. */
 export const SETTABLE = ['FilterPolicy', 'FilterPolicyScope', 'RawMessageDelivery', 'RedrivePolicy'] as const;
@@ -50,10 +61,12 @@ export class Subscription {
     private readonly faults: Faults,
     readonly topic: SubscribedTopic,
     attributes: SubscriptionAttributes,
+    /** Delivers to a subscriber that is no queue. */
+    readonly push?: Push,
   ) {
     const { Protocol, Endpoint = '' } = attributes;
-    if (Protocol !== 'sqs') throw unsupported(`subscriptions with the protocol ${quote(Protocol)}`);
-    if (!/^arn:[^:]+:sqs:[^:]+:\d+:[^:]+$/.test(Endpoint))
+    if (!push && Protocol !== 'sqs') throw unsupported(`subscriptions with the protocol ${quote(Protocol)}`);
+    if (!push && !/^arn:[^:]+:sqs:[^:]+:\d+:[^:]+$/.test(Endpoint))
       throw new AwsError(INVALID, 'Invalid parameter: SQS endpoint ARN');
     if (Endpoint.endsWith('.fifo') && !topic.fifo) {
       throw new AwsError(INVALID, 'FIFO SQS Queues can not be subscribed to standard SNS topics');
@@ -110,7 +123,7 @@ export class Subscription {
       SubscriptionArn: this.arn,
       TopicArn: this.topic.arn,
       Owner: ACCOUNT,
-      Protocol: 'sqs',
+      Protocol: this.attributes.Protocol,
       Endpoint: this.queueArn,
       PendingConfirmation: 'false',
       ConfirmationWasAuthenticated: 'true',

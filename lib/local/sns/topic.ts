@@ -4,9 +4,10 @@ import { ACCOUNT, AwsError, arnOf, integerIn, isTrue, parseJsonInput } from '../
 import type { Policy } from '../iam/policy';
 import { checkName, Deduplicator, deduplicationIdOf, type Message, type Receipt, sequenceNumber } from '../messages';
 import type { SqsDependencies } from '../sqs/queue';
-import { deliver, type Notification } from './delivery';
+
+import { deliver } from './delivery';
 import { filterInput } from './filter';
-import { INVALID, Subscription, type SubscriptionAttributes } from './subscription';
+import { INVALID, type Notification, type Push, Subscription, type SubscriptionAttributes } from './subscription';
 
 export interface SnsDependencies extends SqsDependencies {
   /** By ARN. */
@@ -34,7 +35,7 @@ export class Topic {
   contentDeduplication = false;
   maxBytes: number = LIMITS.topicBytes;
   private deduplicatesPerGroup = false;
-  private readonly deduplicator = new Deduplicator();
+  private deduplicator = new Deduplicator();
   private count = 0;
 
   constructor(
@@ -57,8 +58,8 @@ export class Topic {
     this.deduplicatesPerGroup = attributes.FifoThroughputScope === 'MessageGroup';
   }
 
-  subscribe(attributes: SubscriptionAttributes): Subscription {
-    const subscription = new Subscription(this.deps.faults, this, attributes);
+  subscribe(attributes: SubscriptionAttributes, push?: Push): Subscription {
+    const subscription = new Subscription(this.deps.faults, this, attributes, push);
     const existing = this.subscriptions.get(subscription.queueArn);
     if (existing?.settings === subscription.settings) return existing;
     if (existing) throw new AwsError(INVALID, 'Subscription already exists with different attributes');
@@ -76,7 +77,7 @@ export class Topic {
     return subscription;
   }
 
-  publish(message: Message & { readonly subject?: string | undefined }): Receipt {
+  publish(message: Message & Pick<Notification, 'subject' | 'fromAlarm'>): Receipt {
     const { body, attributes, subject } = message;
     if (!body) throw new AwsError(INVALID, 'Invalid parameter: Empty message');
     if (messageBytes(body, attributes) > this.maxBytes) {
@@ -93,6 +94,10 @@ export class Topic {
       this.fanOut({ ...accepted, ...receipt, published, timestamp: Date.now() });
       return receipt;
     });
+  }
+
+  forgetDuplicates(): void {
+    this.deduplicator = new Deduplicator();
   }
 
   record(metric: string): void {

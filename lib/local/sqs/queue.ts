@@ -56,7 +56,7 @@ export class Queue {
   keyId: string | undefined;
   contentDeduplication = false;
   private readonly store: MessageStore;
-  private readonly deduplicator = new Deduplicator();
+  private deduplicator = new Deduplicator();
   /** Long polls, oldest first. Each takes what it can and says whether it has ended. */
   private readonly waiters = new Set<(force?: boolean) => boolean>();
   private timer: NodeJS.Timeout | undefined;
@@ -188,6 +188,24 @@ export class Queue {
     const message = this.findByHandle(handle);
     if (message?.inFlight) this.store.lease(message, Math.min(message.visibleAt, Date.now() + seconds * 1000));
     this.wake();
+  }
+
+  /** Ends the delay of every message that has yet to be received. */
+  skipDelays(): void {
+    const delayed = [...this.store.hidden].filter(({ inFlight }) => !inFlight);
+    for (const message of delayed) this.store.reveal(message);
+    if (delayed.length > 0) this.wake();
+  }
+
+  /** Removes every message, hidden ones too, and returns them, oldest first. */
+  drain(): StoredMessage[] {
+    const messages = [...this.store.byId.values()];
+    for (const message of messages) this.store.remove(message);
+    return messages;
+  }
+
+  forgetDuplicates(): void {
+    this.deduplicator = new Deduplicator();
   }
 
   remove(): void {

@@ -56,6 +56,10 @@ export class MessageStore {
     this.hidden.insert(message);
   }
 
+  reveal(message: StoredMessage): void {
+    this.move(message, 'ready');
+  }
+
   /** Drops what has expired, and reveals what is due. */
   advance(now: number, retentionMs: number): void {
     const { byAge, hidden } = this;

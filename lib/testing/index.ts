@@ -1,0 +1,3 @@
+export { startLocal } from './local';
+export { sqsEvent } from './sqs-event';
+export type { Deployment, LocalAws, QueuedMessage, SqsEventOptions, TestMessage } from './types';

@@ -1,0 +1,100 @@
+// The testing kit: the local runtime, addressed by CDK constructs.
+
+import { randomUUID } from 'node:crypto';
+import type { Resource, Stack } from 'aws-cdk-lib';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { checkAttributes } from '../local/messages';
+import { type Runtime, startRuntime } from '../local/runtime';
+import { deploy, resolveToken } from './deploy';
+import { decode, encode } from './messages';
+import { MAX_RECEIVES, Monitor } from './monitor';
+import type { LocalAws } from './types';
+
+const TIMEOUT_SECONDS = 20;
+/** The developer's variables and profile could otherwise refuse the endpoint, or look for the instance metadata. */
+const SDK_SETTINGS = { useFipsEndpoint: false, useDualstackEndpoint: false, defaultsMode: 'legacy' };
+
+/** Starts a local runtime of its own, on a free port of 127.0.0.1. */
+export async function startLocal(): Promise<LocalAws> {
+  const limits = { maxVisibilitySeconds: 0, maxBatchWindowMs: 0, maxReceives: MAX_RECEIVES };
+  const runtime = await startRuntime({ ...limits, skipUnsupported: true });
+  // Test runners capture the console, and show it with the test that was running.
+  return localAws(runtime, (line) => console.log(line));
+}
+
+export function localAws(runtime: Runtime, print: (line: string) => void): LocalAws {
+  let closed = false;
+  let lastDeployed: Stack | undefined;
+  const monitor = new Monitor(runtime, (line) => closed || print(line));
+
+  function checkOpen(): void {
+    if (closed) throw new Error('The local runtime is closed.');
+  }
+
+  function find<Found>(
+    all: ReadonlyMap<string, Found>,
+    kind: string,
+    construct: Pick<Resource, 'stack' | 'node'>,
+    arn?: string,
+  ) {
+    checkOpen();
+    if (!arn) throw new Error(`Give the ${kind}'s CDK construct.`);
+    const found = all.get(resolveToken(runtime, arn, construct.stack));
+    if (!found)
+      throw new Error(`No deployed stack holds the ${kind} ${construct.node.path}. Deploy the one that creates it.`);
+    return found;
+  }
+  const queueOf = (queue: IQueue) => find(runtime.queues, 'queue', queue, queue?.queueArn);
+
+  return {
+    endpoint: runtime.endpoint,
+    clientConfig: { ...runtime.clientConfig, ...SDK_SETTINGS },
+    skipped: () => runtime.stacks.skipped,
+    alarms: runtime.alarms,
+    runSchedules: runtime.runSchedules,
+    attach: (queue, handler) => runtime.attach(queueOf(queue), handler),
+    messages: async (queue) => queueOf(queue).drain().map(decode),
+
+    async deploy(stack, { parameters } = {}) {
+      const deployment = await deploy(runtime, stack, parameters);
+      lastDeployed = stack;
+      return deployment;
+    },
+
+    async publish(topic, given) {
+      const target = find(runtime.topics, 'topic', topic, topic?.topicArn);
+      const message = encode(given);
+      checkAttributes(message.attributes, 'ParameterValueInvalid');
+      const deduplicationId = target.fifo
+        ? (given.id ?? (target.contentDeduplication ? undefined : randomUUID()))
+        : undefined;
+      target.publish({ ...message, subject: given.subject, deduplicationId });
+    },
+
+    async idle({ timeoutSeconds = TIMEOUT_SECONDS } = {}) {
+      checkOpen();
+      await monitor.idle(timeoutSeconds);
+    },
+
+    metric({ namespace, metricName, dimensions = {} }) {
+      const value = (text: string) => (lastDeployed ? resolveToken(runtime, text, lastDeployed) : text);
+      const resolved = Object.entries(dimensions).map(([name, text]) => [name, value(text)]);
+      return runtime.metrics.sum(value(namespace), metricName, Object.fromEntries(resolved));
+    },
+
+    async reset() {
+      // A function that is still running may send more.
+      await monitor.settle(TIMEOUT_SECONDS, () => {
+        for (const queue of runtime.queues.values()) queue.drain();
+      });
+      for (const each of [...runtime.queues.values(), ...runtime.topics.values()]) each.forgetDuplicates();
+      runtime.metrics.clear();
+      monitor.problems.clear();
+    },
+
+    close() {
+      closed = true;
+      return runtime.close();
+    },
+  };
+}

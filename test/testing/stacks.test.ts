@@ -1,0 +1,170 @@
+// What stock CDK constructs synthesize either runs, or is skipped and listed.
+
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import * as cdk from 'aws-cdk-lib';
+import { AttributeType, StreamViewType, TableV2 } from 'aws-cdk-lib/aws-dynamodb';
+import { Code, Function as LambdaFunction, LayerVersion, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { DynamoEventSource, SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
+import { SubscriptionFilter, Topic } from 'aws-cdk-lib/aws-sns';
+import { EmailSubscription, LambdaSubscription, SqsSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { expect, it, onTestFinished } from 'vitest';
+import { defineRoutes } from '../../lib';
+import { ContentRouter } from '../../lib/cdk';
+import { startLocal } from '../../lib/testing';
+
+async function start() {
+  const aws = await startLocal();
+  onTestFinished(() => aws.close());
+  const bodies = async (queue) => {
+    await aws.idle();
+    return (await aws.messages(queue)).map(({ body }) => body);
+  };
+  return { aws, bodies };
+}
+
+function asset(files) {
+  const folder = mkdtempSync(join(tmpdir(), 'sns-router-asset-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  return Code.fromAsset(folder);
+}
+
+const node = { runtime: Runtime.NODEJS_22_X, handler: 'index.handler', timeout: cdk.Duration.seconds(20) };
+const only = (type) => ({ filterPolicy: { type: SubscriptionFilter.stringFilter({ allowlist: [type] }) } });
+
+it('skips and lists what cannot run, and fails only when a message would reach it', async () => {
+  const { aws } = await start();
+  const stack = new cdk.Stack(new cdk.App(), 'Real');
+  const [topic, queue] = [new Topic(stack, 'Topic'), new Queue(stack, 'Queue')];
+  const vpc = new cdk.aws_ec2.Vpc(stack, 'Vpc', { maxAzs: 2 });
+  const bucket = new cdk.aws_s3.Bucket(stack, 'Bucket', { autoDeleteObjects: true, removalPolicy: 'destroy' });
+  const code = Code.fromInline('pass');
+  const python = new LambdaFunction(stack, 'Python', { ...node, runtime: Runtime.PYTHON_3_13, code });
+  python.addAlias('live').addEventSource(new SqsEventSource(queue));
+  const environment = { BUCKET: bucket.bucketName };
+  bucket.grantRead(new LambdaFunction(stack, 'Node', { ...node, code, vpc, environment, logRetention: 7 }));
+  topic.addSubscription(new SqsSubscription(queue, only('queue')));
+  topic.addSubscription(new LambdaSubscription(python, only('direct')));
+  topic.addSubscription(new EmailSubscription('team@example.com', only('email')));
+  Topic.fromTopicArn(stack, 'Theirs', 'arn:aws:sns:us-east-1:999999999999:theirs').addSubscription(
+    new SqsSubscription(queue),
+  );
+  new cdk.CfnOutput(stack, 'Subnet', { value: cdk.Fn.select(1, vpc.vpcIpv6CidrBlocks) });
+  const piped = new Queue(stack, 'Piped');
+  topic.addSubscription(new SqsSubscription(piped, only('pipe')));
+  new cdk.aws_pipes.CfnPipe(stack, 'Pipe', {
+    source: piped.queueArn,
+    target: queue.queueArn,
+    roleArn: python.role.roleArn,
+  });
+  await aws.deploy(stack);
+  await aws.deploy(stack);
+
+  const skipped = aws.skipped();
+  expect(skipped.map(({ type }) => type)).toEqual(expect.arrayContaining(['AWS::EC2::VPC', 'Custom::LogRetention']));
+  expect(skipped.filter(({ type }) => type === 'AWS::Lambda::Function')).toMatchObject([
+    { name: expect.stringMatching(/^Real\/Python/), reason: expect.stringContaining('python3.13') },
+  ]);
+  const send = (type) => aws.publish(topic, { headers: { type } }).then(() => aws.idle());
+  await send('nobody');
+  await expect(send('email')).rejects.toThrow(/would reach Real\/Topicteam.*"email"/);
+  await expect(send('direct')).rejects.toThrow(/needs Real\/Python/);
+  await expect(send('pipe')).rejects.toThrow('would reach Real/Pipe');
+  await aws.reset();
+  await expect(send('queue')).rejects.toThrow(/queue Real-Queue.*needs Real\/Python.*attach/);
+  const seen = [];
+  aws.attach(queue, ({ Records }) => void seen.push(...Records));
+  await aws.idle();
+  expect(seen).toHaveLength(1);
+});
+
+it('runs an ES module with a layer and a global table, through an alias that subscribes to a topic', async () => {
+  const { aws, bodies } = await start();
+  const stack = new cdk.Stack(new cdk.App(), 'Modern');
+  const [topic, out] = [new Topic(stack, 'Topic'), new Queue(stack, 'Out')];
+  const key = (name) => ({ partitionKey: { name, type: AttributeType.STRING } });
+  const globalSecondaryIndexes = [{ indexName: 'byText', ...key('text') }];
+  const table = new TableV2(stack, 'Table', {
+    ...key('id'),
+    globalSecondaryIndexes,
+    dynamoStream: StreamViewType.KEYS_ONLY,
+  });
+  const layer = asset({
+    'nodejs/node_modules/greeting/index.js': "module.exports = require('/opt/nodejs/word')",
+    'nodejs/word.js': "module.exports = 'hello'",
+  });
+  const code = asset({
+    'index.mjs': `import { DynamoDB } from '@aws-sdk/client-dynamodb';
+      import { DynamoDBDocument } from '@aws-sdk/lib-dynamodb';
+      import { SQS } from '@aws-sdk/client-sqs';
+      import id from 'greeting';
+      export async function handler({ Records: [{ Sns }] }) {
+        const [db, { TableName, QueueUrl }] = [DynamoDBDocument.from(new DynamoDB()), process.env];
+        await db.put({ TableName, Item: { id, text: Sns.Message, n: Sns.MessageAttributes.n } });
+        const { Items } = await db.scan({ TableName, IndexName: 'byText' });
+        await new SQS().sendMessage({ QueueUrl, MessageBody: JSON.stringify(Items) });
+      }`,
+  });
+  const fn = new LambdaFunction(stack, 'Function', {
+    ...node,
+    code,
+    layers: [new LayerVersion(stack, 'Layer', { code: layer })],
+    environment: { TableName: table.tableName, QueueUrl: out.queueUrl },
+    events: [new DynamoEventSource(table, { startingPosition: 'LATEST' })],
+  });
+  table.grantReadWriteData(fn);
+  fn.role.addManagedPolicy(cdk.aws_iam.ManagedPolicy.fromAwsManagedPolicyName('AmazonSQSFullAccess'));
+  topic.addSubscription(new LambdaSubscription(fn.addAlias('live')));
+  await aws.deploy(stack);
+  await aws.publish(topic, { body: 'world', headers: { n: 4 } });
+  expect((await bodies(out)).map(JSON.parse)).toEqual([
+    [{ id: 'hello', text: 'world', n: { Type: 'String', Value: '4' } }],
+  ]);
+  expect(aws.skipped()).toMatchObject([{ type: 'AWS::Lambda::EventSourceMapping' }]);
+});
+
+it('runs stacks with an env of their own, from two apps, and updates one that changed after it was synthesized', async () => {
+  const { aws, bodies } = await start();
+  const env = { account: '123456789012', region: 'eu-west-1' };
+  const app = new cdk.App();
+  const [core, team] = ['Core', 'Team'].map((id) => new cdk.Stack(app, id, { env }));
+  const routes = defineRoutes({
+    headers: { type: 'string', account: 'string' },
+    routes: [{ name: 'own', when: { account: env.account }, to: 'own' }],
+  });
+  const router = new ContentRouter(core, 'Router', { routes });
+  const nested = new Queue(new cdk.NestedStack(team, 'Nested'), 'Queue');
+  router.topic.addSubscription(new SqsSubscription(nested));
+  app.synth();
+  await aws.deploy(team);
+  for (const account of [env.account, 'other'])
+    await aws.publish(router.topic, { headers: { account }, body: account });
+  expect(await bodies(router.queue('own'))).toEqual([env.account]);
+  expect(await bodies(router.unmatchedQueue)).toEqual(['other']);
+
+  const added = new Queue(team, 'Added', { queueName: 'added' });
+  await aws.deploy(team);
+  expect(await bodies(nested)).toEqual([env.account, 'other']);
+
+  const second = new cdk.Stack(new cdk.App(), 'Second', { env });
+  const imported = Queue.fromQueueArn(second, 'Imported', `arn:aws:sqs:${env.region}:${env.account}:added`);
+  const code = Code.fromInline(`const { SQS } = require('@aws-sdk/client-sqs');
+    exports.handler = (event, context, done) => { new SQS().sendMessage({ QueueUrl: process.env.URL, MessageBody: 'tick' }, done); };`);
+  const fn = new LambdaFunction(second, 'Nightly', { ...node, code, environment: { URL: imported.queueUrl } });
+  imported.grantSendMessages(fn);
+  const targets = [new cdk.aws_events_targets.LambdaFunction(fn)];
+  new cdk.aws_events.Rule(second, 'Rule', {
+    schedule: cdk.aws_events.Schedule.cron({ minute: '0', hour: '3' }),
+    targets,
+  });
+  const { resolve } = await aws.deploy(second);
+  expect(resolve(imported.queueUrl)).toBe(resolve(added.queueUrl));
+  await aws.runSchedules();
+  expect(await bodies(added)).toEqual(['tick']);
+});
