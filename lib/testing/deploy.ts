@@ -31,7 +31,9 @@ export function resolveToken(runtime: Runtime, text: string, home: Stack, deploy
   const values = fragments.mapTokens({
     mapToken: (token) => valueIn(Reference.isReference(token) ? Stack.of(token.target) : home, token),
   });
-  return valueIn(home, values.join({ join: (left, right) => `${left ?? ''}${right ?? ''}` }));
+  const joined = values.join({ join: (left, right) => `${left ?? ''}${right ?? ''}` });
+  // Through Fn::Join, as in a template, so that a URL of AWS's becomes a local one.
+  return valueIn(home, fragments.length > 1 ? { 'Fn::Join': ['', [joined]] } : joined);
 }
 
 function resolverOf(runtime: Runtime, stack: Stack): Resolver {
