@@ -8,7 +8,8 @@ export interface ContentRouterProps {
   readonly routes: RouteTable;
 
   /**
-   * The module whose default export is `routes`. A table with `test` functions needs it, to be bundled for the router Lambda.
+   * The module whose default export is `routes`, or `PATH#NAME` for a named export.
+   * A table with `test` functions needs it, to be bundled for the router Lambda.
    * @default - none
    */
   readonly routesFile?: string;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Construct } from 'constructs';
 import { tableDigest } from '../formats/table-digest';
-import { bundleRoutes, runRoutesModule } from '../routes/routes-file';
+import { bundleRoutes, parseReference, runRoutesModule } from '../routes/routes-file';
 import type { RouteTable } from '../routes/types';
 import { quote } from '../util/text';
 import { fail } from './access';
@@ -16,12 +16,13 @@ export function routesModule(scope: Construct, routes: RouteTable, routesFile: s
       `Route ${quote(tested.name)} has a test function. Set routesFile to the module that exports the table.`,
     );
   }
-  if (!existsSync(routesFile)) {
+  const { file, name } = parseReference(routesFile);
+  if (!existsSync(file)) {
     fail(scope, `routesFile ${quote(routesFile)} is not in ${process.cwd()}. Give its path, with the extension.`);
   }
   const module = bundleRoutes(routesFile);
   if (tableDigest(runRoutesModule(module, routesFile)) !== tableDigest(routes)) {
-    fail(scope, `The default export of ${routesFile} is not the table given as routes. Import routes from that file.`);
+    fail(scope, `The ${name} export of ${file} is not the table given as routes. Import routes from that file.`);
   }
   return module;
 }

@@ -3,7 +3,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { buildCompilation, type Compilation } from '../compiler/compilation';
 import { tableOf } from '../routes/define';
-import { loadRoutes } from '../routes/routes-file';
+import { loadRoutes, parseReference } from '../routes/routes-file';
 import type { RouteTable } from '../routes/types';
 import { messageOf } from '../util/text';
 import { context } from './context';
@@ -15,7 +15,7 @@ export interface OfflineOptions {
   readonly limit: number;
 }
 
-export const TABLE_HELP = 'a .ts, .js or .json table';
+export const TABLE_HELP = 'a .ts, .js or .json table; routes.ts#NAME picks a named export';
 export const FIFO_HELP = 'compile as for a FIFO router';
 export const JSON_HELP = 'print one JSON object';
 
@@ -42,7 +42,7 @@ export function loadTable(file: string): RouteTable {
   } catch (cause) {
     throwIfDenied(cause);
     const message = messageOf(cause);
-    throw new Error(message.includes(file) ? message : `${file}: ${message}`, { cause });
+    throw new Error(message.includes(parseReference(file).file) ? message : `${file}: ${message}`, { cause });
   }
 }
 

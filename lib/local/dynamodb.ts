@@ -69,7 +69,7 @@ export function dynamodb({ access }: ServiceContext): Service {
     if (!started)
       throw new AwsError(
         'ResourceNotFoundException',
-        'No deployed template holds a table. With sns-router dev, use memoryStore().',
+        'No deployed template holds a table. Add an IdempotencyTable to the stack, or use memoryStore().',
       );
     const { port } = (await started).address() as AddressInfo;
     const headers = { ...SIGNED, 'x-amz-target': `DynamoDB_20120810.${action}` };

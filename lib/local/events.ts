@@ -23,6 +23,7 @@ export interface Published {
   readonly messageId: string;
   readonly body: string;
   readonly attributes: MessageAttributes;
+  readonly subject?: string | undefined;
 }
 
 export interface ApiCall {
@@ -51,6 +52,8 @@ export type RuntimeEvent =
       body: string;
       attributes: MessageAttributes;
       sender: Sender;
+      /** Set where it came by SendMessage. */
+      userAgent?: string | undefined;
       /** Set where SNS sent it, to a subscriber or to a subscription's dead-letter queue. */
       published?: Published | undefined;
     }

@@ -27,6 +27,7 @@ import type { Provider, ServiceContext } from './service';
 import { sns } from './sns';
 import type { Topic } from './sns/topic';
 import { sqs } from './sqs';
+import type { QueueAliases } from './sqs/actions';
 import type { Queue } from './sqs/queue';
 import { ssm } from './ssm';
 
@@ -54,6 +55,7 @@ export interface Runtime extends Pick<LambdaService, 'attach' | 'pending' | 'str
   readonly topics: ReadonlyMap<string, Topic>;
   readonly stacks: Pick<Stacks, 'deployed' | 'skipped'>;
   readonly faults: Faults;
+  readonly queueAliases: QueueAliases;
   /** Creates or updates the stack, after the stacks it depends on. A parameter goes to each that declares it. */
   deploy(cdkOutDirectory: string, stackName: string, parameters?: Parameters): Promise<DeployedStack>;
   on(name: 'event', listener: (event: RuntimeEvent) => void): void;
@@ -89,6 +91,7 @@ export async function startRuntime({
 
   // The resources that are used outside the service that creates them.
   const [queues, topics, functions] = [new Map<string, Queue>(), new Map<string, Topic>(), new Functions()];
+  const queueAliases: QueueAliases = new Map();
   const connections = new Map<string, Connection>();
   const alarms = new Alarms({ ...context, queues, topics });
   const providers = new Map<string, Provider>();
@@ -102,7 +105,7 @@ export async function startRuntime({
     cloudwatch(alarms),
     compute,
     sns({ ...context, queues, topics, functions }),
-    sqs({ ...context, queues }),
+    sqs({ ...context, queues }, queueAliases),
     ssm(context),
     dynamodb(context),
     iam(context),
@@ -127,6 +130,7 @@ export async function startRuntime({
     pending: compute.pending,
     stranded: compute.stranded,
     skipDelays: compute.skipDelays,
+    queueAliases,
     on: (name, listener) => events.on(name, listener),
     off: (name, listener) => events.off(name, listener),
     alarms: () => alarms.evaluate(),

@@ -11,7 +11,12 @@ export interface AwsOptions {
   readonly profile?: string;
   readonly region?: string;
   readonly endpoint?: string;
+  /** Added to the User-Agent header of each call. */
+  readonly userAgent?: string;
 }
+
+/** By this, `dev` tells a redrive from any other sender. */
+export const REDRIVE_USER_AGENT = 'sns-router-redrive';
 
 export interface Aws {
   /** Where the calls go, if that is not AWS. */
@@ -35,6 +40,7 @@ export function connect(options: AwsOptions): Aws {
     endpoint: options.endpoint,
     region: options.region ?? (env.AWS_REGION || env.AWS_DEFAULT_REGION || (anonymous ? 'us-east-1' : undefined)),
     credentials: anonymous && !env.AWS_ACCESS_KEY_ID ? { accessKeyId: 'test', secretAccessKey: 'test' } : undefined,
+    customUserAgent: options.userAgent,
     maxAttempts: 5,
     timeoutMillis: 20_000,
   };

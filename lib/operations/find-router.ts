@@ -1,6 +1,6 @@
 // Finds a stack's routers from the manifests in its outputs.
 
-import { DescribeStacksCommand } from '@aws-sdk/client-cloudformation';
+import { DescribeStacksCommand, type Stack } from '@aws-sdk/client-cloudformation';
 import { type DirectoryEntry, MANIFEST_OUTPUT, type Manifest } from '../formats/directory';
 import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
@@ -26,9 +26,7 @@ export async function findRouters(aws: Aws, { stack, router }: RouterSelector): 
   const StackName = stack || (aws.endpoint && LOCAL_STACK);
   if (!StackName) throw new Error('Name the stack with --stack, or the local runtime with --endpoint.');
   const { Stacks: [found] = [] } = await aws.cloudformation.send(new DescribeStacksCommand({ StackName }));
-  const manifests = (found?.Outputs ?? [])
-    .filter(({ OutputKey = '' }) => new RegExp(`${MANIFEST_OUTPUT}([0-9A-F]{8})?$`).test(OutputKey))
-    .flatMap(({ OutputValue = '' }) => (OutputValue.startsWith('{') ? (JSON.parse(OutputValue) as Manifest) : []))
+  const manifests = manifestsOf(found)
     .map((manifest) => ({ ...manifest, stackStatus: found?.StackStatus ?? '' }))
     .sort((a, b) => (a.routerName < b.routerName ? -1 : 1));
   if (manifests.length === 0) {
@@ -52,4 +50,10 @@ export async function findRouter(aws: Aws, options: RouterSelector): Promise<Man
   const names = manifests.map(({ routerName }) => quote(routerName)).join(', ');
   const fix = options.router === undefined ? 'Choose one with --router' : 'Give each its own routerName';
   throw new Error(`The stack holds the routers ${names}. ${fix}.`);
+}
+
+export function manifestsOf(stack: Stack | undefined): Manifest[] {
+  return (stack?.Outputs ?? [])
+    .filter(({ OutputKey = '' }) => new RegExp(`${MANIFEST_OUTPUT}([0-9A-F]{8})?$`).test(OutputKey))
+    .flatMap(({ OutputValue = '' }) => (OutputValue.startsWith('{') ? (JSON.parse(OutputValue) as Manifest) : []));
 }

@@ -68,7 +68,7 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
 }
 
 /** Only the functions come from the module. Run here, with another environment, it may give other conditions. */
-function withTests({ definition, tested }: RouterSettings, assetDirectory: string): RouteDefinition {
+export function withTests({ definition, tested }: RouterSettings, assetDirectory: string): RouteDefinition {
   if (tested.length === 0) return definition;
   const module: RouteDefinition = require(join(assetDirectory, ROUTES_MODULE)).definition;
   const tests = new Map(module.routes.map(({ name, test }) => [name, test]));

@@ -31,7 +31,7 @@ test('refuses what SQS refuses, with the classes of the SDK', async () => {
   await expect(api.createQueue({ QueueName: 'q', Attributes: { DelaySeconds: '1' } })).rejects.toBeInstanceOf(
     Sqs.QueueNameExists,
   );
-  await expect(api.purgeQueue({ QueueUrl })).rejects.toThrow('sqs:PurgeQueue');
+  await expect(api.listDeadLetterSourceQueues({ QueueUrl })).rejects.toThrow('sqs:ListDeadLetterSourceQueues');
 });
 
 test('wakes a long poll when a message comes round again, and deletes nothing for the stale handle', async () => {

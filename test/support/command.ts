@@ -20,8 +20,8 @@ export function tempFile(name, contents) {
 }
 
 /** For tests of signals, of `dev` and of the binary itself. It costs most of a second. */
-export function startCommand(args, { env = {}, input = '' } = {}) {
-  const child = spawn(process.execPath, [BIN, ...args], { env: { ...process.env, ...env } });
+export function startCommand(args, { env = {}, input = '', cwd = undefined } = {}) {
+  const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...process.env, ...env } });
   const output = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr']) {
     child[stream].setEncoding('utf8').on('data', (text) => {

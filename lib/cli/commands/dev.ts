@@ -1,13 +1,17 @@
-import { unwatchFile, watchFile } from 'node:fs';
-import { type Command, InvalidArgumentError } from 'commander';
+import { type Command, Option } from 'commander';
 import { loopbackEnvironment } from '../../local/environment';
 import { type Runtime, startRuntime } from '../../local/runtime';
-import { sourcesOf } from '../../routes/routes-file';
-import { formatEvent } from '../dev-events';
-import { type DevOptions, type DevStack, deployDevStack } from '../dev-stack';
-import { columns, print, printError, printJson } from '../output';
+import { numberParser } from '../aws-options';
+import { deployApp } from '../dev/app';
+import { eventFormatter } from '../dev/events';
+import { type Deployment, nameQueues } from '../dev/routers';
+import { printSummary } from '../dev/summary';
+import { deployTable, type TableOptions } from '../dev/table-stack';
+import { watchTable } from '../dev/watch';
+import { print, printJson } from '../output';
 
-interface Options extends DevOptions {
+interface Options extends TableOptions {
+  readonly app?: string;
   readonly port: number;
   readonly json?: boolean;
 }
@@ -15,81 +19,55 @@ interface Options extends DevOptions {
 const DEFAULT_PORT = 4588;
 
 export function register(program: Command): void {
+  const app = new Option('--app <command>', 'run every stack of this CDK app, instead of a table');
   program
     .command('dev')
-    .description('run a router for a table on this machine, and show the path of each message')
-    .argument('<file>', 'route table (.ts, .js or .json); reloaded when you save it')
-    .option('--port <number>', 'port on 127.0.0.1; 0 picks a free port', parsePort, DEFAULT_PORT)
+    .description('run a router for a table, or a whole CDK app, on this machine, and show the path of each message')
+    .argument('[file]', 'route table (.ts, .js or .json, or routes.ts#NAME); reloaded when you save it')
+    .addOption(app.conflicts(['fifo', 'safetyNet', 'enveloped']))
+    .option('--port <number>', 'port on 127.0.0.1; 0 picks a free port', numberParser(0, 65_535), DEFAULT_PORT)
     .option('--fifo', 'use a FIFO topic and queues')
     .option('--no-safety-net', 'turn the safety net off, as the prop safetyNet: false does')
+    .option('--enveloped', "deliver in SNS's JSON envelope, as rawMessageDelivery: false does")
     .option('--json', 'print one JSON object per line')
-    .addHelpText('after', '\nExample:\n  sns-router dev routes.ts --port 4588')
+    .addHelpText('after', "\nExample:\n  sns-router dev routes.ts --port 4588\n  sns-router dev --app 'npx tsx bin/app.ts'")
     .action(dev);
 }
 
-async function dev(file: string, options: Options): Promise<void> {
-  // The template is ours, and validating it would add seconds to each save.
+async function dev(file: string | undefined, options: Options): Promise<void> {
+  const deploy = deployer(file, options);
+  // Validating the template would add seconds to each save.
   Object.assign(process.env, loopbackEnvironment(), { CDK_VALIDATION: 'false' });
+  delete process.env.AWS_PROFILE;
   const runtime = await startRuntime({ port: options.port }).catch((error: NodeJS.ErrnoException) => {
     if (!error.code) throw error;
     throw new Error(`Cannot listen on port ${options.port} (${error.code}). Choose another with --port.`);
   });
-  const watched = new Set<string>();
+  let format: ReturnType<typeof eventFormatter> | undefined;
+  runtime.on('event', (event) => {
+    for (const { json, text } of format?.(event) ?? []) options.json ? printJson(json) : print(text);
+  });
+  const show = (deployment: Deployment, event?: 'updated'): void => {
+    nameQueues(runtime, deployment.routers);
+    format = eventFormatter(deployment.routers);
+    printSummary(runtime, deployment, options.json, event);
+  };
+  let unwatch: (() => void) | undefined;
   try {
-    let stack = await deployDevStack(runtime, file, options);
-    runtime.on('event', (event) => {
-      const formatted = formatEvent(event, stack);
-      if (formatted && options.json) printJson(formatted.json);
-      else if (formatted) print(formatted.text);
-    });
-
-    let updates = Promise.resolve();
-    const update = async (): Promise<void> => {
-      watch();
-      stack = await deployDevStack(runtime, file, options);
-      printStack(runtime, stack, options, 'updated');
-    };
-    const failed = (error: Error): void => printError(`${error.message}\nThe previous routes are still in force.`);
-    const watch = (): void => {
-      for (const source of sourcesOf(file)) {
-        if (watched.has(source)) continue;
-        watched.add(source);
-        // By polling, as editors that save by renaming a new file over the old one end a file system watch.
-        watchFile(source, { interval: 200 }, () => {
-          updates = updates.then(update).catch(failed);
-        });
-      }
-    };
-    watch();
+    const first = await deploy(runtime);
+    if (file !== undefined) unwatch = watchTable(file, async () => show(await deploy(runtime), 'updated'));
     const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
-    printStack(runtime, stack, options);
+    show(first);
     await stopped;
   } finally {
-    for (const source of watched) unwatchFile(source);
+    unwatch?.();
     await runtime.close();
   }
 }
 
-function printStack({ endpoint }: Runtime, stack: DevStack, { json }: Options, event?: 'updated'): void {
-  const { topicArn, queues, unmatched } = stack;
-  if (json) printJson({ event, endpoint, topicArn, queues, unmatched });
-  else {
-    const rows = [['endpoint', endpoint], ['topic', topicArn], ...Object.entries(queues), ['(unmatched)', unmatched]];
-    print(
-      event
-        ? 'The change is applied. The queues keep their messages.'
-        : 'A local AWS emulator, for trying and testing.',
-      ...columns(rows, '  '),
-      ...(event
-        ? []
-        : ['Point any AWS client at the endpoint, with region us-east-1 and any credentials. Ctrl-C stops it.']),
-    );
-  }
-  for (const warning of stack.warnings) printError(`warning: ${warning}`);
-}
-
-function parsePort(text: string): number {
-  if (!/^\d{1,5}$/.test(text) || Number(text) > 65_535)
-    throw new InvalidArgumentError('Give a number from 0 to 65535.');
-  return Number(text);
+function deployer(file: string | undefined, options: Options): (runtime: Runtime) => Promise<Deployment> {
+  const { app } = options;
+  if (app && file === undefined) return (runtime) => deployApp(runtime, app);
+  if (file !== undefined && app === undefined) return (runtime) => deployTable(runtime, file, options);
+  throw new Error("Give either a route table, or a CDK app as in --app 'npx tsx bin/app.ts'.");
 }

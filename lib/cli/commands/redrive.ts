@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { readDirectory } from '../../aws/parameters';
 import type { Manifest } from '../../formats/directory';
 import { isDeployedTable } from '../../formats/table-digest';
-import { connect } from '../../operations/aws';
+import { connect, REDRIVE_USER_AGENT } from '../../operations/aws';
 import { findRouter } from '../../operations/find-router';
 import { type RedriveOptions, Redriver } from '../../operations/redrive/redriver';
 import { destinationSources, tableSources } from '../../operations/redrive/sources';
@@ -47,7 +47,7 @@ async function redrive(file: string | undefined, options: Options): Promise<void
     throw new Error("Give either the table's file, for unmatched messages, or --destination, for its dead letters.");
   }
   const routes = file === undefined ? undefined : loadRoutes(file);
-  const aws = connect(options);
+  const aws = connect({ ...options, userAgent: REDRIVE_USER_AGENT });
   const manifest = await findRouter(aws, options);
   const tableDiffers = routes !== undefined && checkTable(routes, manifest, file as string, options);
   const directory = await readDirectory(aws.ssm, manifest.directory);

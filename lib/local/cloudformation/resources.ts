@@ -1,6 +1,6 @@
 // The resources of a stack during one deploy: what the stack had, and what the deploy has made of it so far.
 
-import { randomBytes } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Provider, Resource, ResourceContext } from '../service';
 import type { ResourceDefinition, StackArtifact } from './assembly';
@@ -79,11 +79,18 @@ export class ResourceChanges {
   }
 }
 
-export function contextFor({ name, assets }: StackArtifact, logicalId: string): ResourceContext {
+/** A resource's first name is the same in every runtime. `taken` holds the suffixes in use, so a replacement differs. */
+export function contextFor({ name, assets }: StackArtifact, logicalId: string, taken: Set<string>): ResourceContext {
+  const hash = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 12);
   return {
     stackName: name,
     logicalId,
     assets,
-    generateName: (maxLength) => `${`${name}-${logicalId}`.slice(0, maxLength - 13)}-${randomBytes(6).toString('hex')}`,
+    generateName(maxLength) {
+      let suffix = hash(`${name}/${logicalId}`);
+      while (taken.has(suffix)) suffix = hash(suffix);
+      taken.add(suffix);
+      return `${`${name}-${logicalId}`.slice(0, maxLength - 13)}-${suffix}`;
+    },
   };
 }

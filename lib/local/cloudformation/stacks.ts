@@ -38,6 +38,7 @@ export interface StackState extends Pick<DeployedStack, 'resolve'> {
 
 export class Stacks {
   readonly deployed = new Map<string, StackState>();
+  private readonly nameSuffixes = new Set<string>();
 
   constructor(
     private readonly providers: ReadonlyMap<string, Provider>,
@@ -90,7 +91,7 @@ export class Stacks {
         if (this.faults.stopDeploy?.({ logicalId: id, type: definition.Type }))
           throw new DeployStopped(`The stack ${name} stopped before ${step}, and was not rolled back.`);
         const properties = evaluate(definition.Properties ?? {}, scope) as DeployedResource['properties'];
-        await changes.apply(provider, { definition, properties, context: contextFor(artifact, id) });
+        await changes.apply(provider, { definition, properties, context: contextFor(artifact, id, this.nameSuffixes) });
         await setImmediate();
       }
       step = 'its outputs';

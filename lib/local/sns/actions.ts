@@ -49,6 +49,10 @@ export function snsActions(deps: SnsDependencies): Actions {
       return runBatch(entries, call, deps.faults, (entry) => publish(topic, entry, call));
     },
 
+    GetTopicAttributes: ({ TopicArn }: Sns.GetTopicAttributesInput, call) => ({
+      Attributes: new Map(Object.entries(authorize(TopicArn, call).describe())),
+    }),
+
     ListTopics({ NextToken }: Sns.ListTopicsInput, call) {
       access.check(call.caller, 'sns:ListTopics', { arn: arnOf('sns', '*') });
       const { items, next } = page(topics.keys(), String, PAGE, NextToken);

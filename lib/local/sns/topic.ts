@@ -58,6 +58,24 @@ export class Topic {
     this.deduplicatesPerGroup = attributes.FifoThroughputScope === 'MessageGroup';
   }
 
+  /** As GetTopicAttributes gives them. */
+  describe(): Record<string, string> {
+    return {
+      TopicArn: this.arn,
+      Owner: ACCOUNT,
+      Policy: JSON.stringify(this.policy),
+      SubscriptionsConfirmed: String(this.subscriptions.size),
+      SubscriptionsPending: '0',
+      ...(this.keyId && { KmsMasterKeyId: this.keyId }),
+      ...(this.maxBytes !== LIMITS.topicBytes && { MaximumMessageSize: String(this.maxBytes) }),
+      ...(this.fifo && {
+        FifoTopic: 'true',
+        ContentBasedDeduplication: String(this.contentDeduplication),
+        FifoThroughputScope: this.deduplicatesPerGroup ? 'MessageGroup' : 'Topic',
+      }),
+    };
+  }
+
   subscribe(attributes: SubscriptionAttributes, push?: Push): Subscription {
     const subscription = new Subscription(this.deps.faults, this, attributes, push);
     const existing = this.subscriptions.get(subscription.queueArn);
@@ -88,7 +106,7 @@ export class Topic {
     const accepted = { ...message, deduplicationId: deduplicationIdOf(message, this, INVALID) };
     return this.deduplicator.once(accepted, this.deduplicatesPerGroup, () => {
       const receipt = { messageId: randomUUID(), sequenceNumber: this.fifo ? sequenceNumber(++this.count) : undefined };
-      const published = { topicArn: this.arn, messageId: receipt.messageId, body, attributes };
+      const published = { topicArn: this.arn, messageId: receipt.messageId, body, attributes, subject };
       this.deps.emit({ type: 'published', ...published });
       this.record('NumberOfMessagesPublished');
       this.fanOut({ ...accepted, ...receipt, published, timestamp: Date.now() });

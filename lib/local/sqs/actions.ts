@@ -20,7 +20,10 @@ export function findQueue(deps: SqsDependencies, urlOrName: string | undefined):
   return queue;
 }
 
-export function sqsActions(deps: SqsDependencies): Actions {
+/** Further names for `GetQueueUrl`, each with the URLs that it may mean. */
+export type QueueAliases = Map<string, readonly string[]>;
+
+export function sqsActions(deps: SqsDependencies, aliases: QueueAliases): Actions {
   const { access, faults, queues } = deps;
 
   /** The queue, if the caller may make this call on it. A batch needs the permission of its single form. */
@@ -76,9 +79,16 @@ export function sqsActions(deps: SqsDependencies): Actions {
       authorize(input, call).configure(input.Attributes ?? {});
     },
 
-    GetQueueUrl: (input: Sqs.GetQueueUrlRequest, call) => ({
-      QueueUrl: authorize({ QueueUrl: input.QueueName }, call).url,
-    }),
+    GetQueueUrl({ QueueName = '' }: Sqs.GetQueueUrlRequest, call) {
+      const urls = (!queues.has(arnOf('sqs', QueueName)) && aliases.get(QueueName)) || [QueueName];
+      if (urls.length > 1) {
+        const names = urls.map((url) => findQueue(deps, url).name).join(', ');
+        throw new AwsError('QueueDoesNotExist', `Several routers have ${quote(QueueName)}. Ask for one of ${names}.`);
+      }
+      return { QueueUrl: authorize({ QueueUrl: urls[0] }, call).url };
+    },
+
+    PurgeQueue: (input: QueueInput, call) => void authorize(input, call).drain(),
 
     ListQueues({ QueueNamePrefix = '', MaxResults, NextToken }: Sqs.ListQueuesRequest, call) {
       access.check(call.caller, 'sqs:ListQueues', { arn: arnOf('sqs', '') });
@@ -130,7 +140,8 @@ function send(queue: Queue, input: Omit<Sqs.SendMessageRequest, 'QueueUrl'>, cal
     traceHeader: MessageSystemAttributes.AWSTraceHeader?.StringValue ?? call.traceHeader,
   });
   const sender = call.functionName ? 'function' : 'client';
-  const receipt = queue.enqueue(message, { sender }, queue.fifo ? undefined : DelaySeconds);
+  const userAgent = call.request.headers['user-agent'];
+  const receipt = queue.enqueue(message, { sender, userAgent }, queue.fifo ? undefined : DelaySeconds);
   return {
     MessageId: receipt.messageId,
     SequenceNumber: receipt.sequenceNumber,

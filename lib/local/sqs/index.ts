@@ -3,7 +3,7 @@ import { isTrue } from '../account';
 import { jsonProtocol } from '../http/protocols';
 import type { Policy } from '../iam/policy';
 import { attachment, type Provider, type Service } from '../service';
-import { findQueue, sqsActions } from './actions';
+import { findQueue, type QueueAliases, sqsActions } from './actions';
 import { Queue, type SqsDependencies } from './queue';
 import { ATTRIBUTE_NAMES } from './settings';
 
@@ -29,7 +29,7 @@ const QUERY_CODES = {
   KmsAccessDenied: 'KMS.AccessDeniedException',
 };
 
-export function sqs(deps: SqsDependencies): Service {
+export function sqs(deps: SqsDependencies, aliases: QueueAliases): Service {
   const queue: Provider<QueueProperties> = {
     replacedOn: ['QueueName', 'FifoQueue'],
     create(properties, context) {
@@ -61,7 +61,7 @@ export function sqs(deps: SqsDependencies): Service {
     api: {
       name: 'sqs',
       protocol: jsonProtocol({ ThrottlingException: 'RequestThrottled' }, QUERY_CODES),
-      actions: sqsActions(deps),
+      actions: sqsActions(deps, aliases),
     },
     resources: { 'AWS::SQS::Queue': queue, 'AWS::SQS::QueuePolicy': policy },
     close() {

@@ -28,6 +28,7 @@ export interface SqsDependencies extends ServiceContext {
 export interface Origin {
   readonly sender: Sender;
   readonly published?: Published;
+  readonly userAgent?: string | undefined;
 }
 
 export interface ReceiveOptions {

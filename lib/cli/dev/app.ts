@@ -1,0 +1,45 @@
+import { CloudAssemblyBuilder } from 'aws-cdk-lib/cx-api';
+import { ArtifactType } from 'aws-cdk-lib/cloud-assembly-schema';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { MANIFEST_OUTPUT } from '../../formats/directory';
+import { ACCOUNT, REGION } from '../../local/account';
+import type { Runtime } from '../../local/runtime';
+import { LOCAL_STACK } from '../../operations/find-router';
+import { annotationsOf, withOutdir } from './assembly';
+import { type Deployment, type DevRouter, readRouters } from './routers';
+import { synth } from './synth';
+
+/** Runs the user's CDK app, and deploys each of its stacks on the runtime. */
+export function deployApp(runtime: Runtime, command: string): Promise<Deployment> {
+  return withOutdir(async (outdir) => {
+    const assembly = await synth(command, outdir, runtime.endpoint);
+    const names = assembly.stacksRecursively.map(({ stackName }) => stackName);
+    for (const name of names) await runtime.deploy(outdir, name);
+    const routers = await readRouters(runtime, outdir);
+    if (!names.includes(LOCAL_STACK)) await deployIndex(runtime, routers);
+    const warnings = [
+      ...annotationsOf(assembly, 'warning'),
+      ...(assembly.manifest.missing ?? []).map(({ key }) => `The lookup ${key} is not in cdk.context.json, so it got a dummy value.`),
+      ...(routers.length === 0 ? ['The app has no ContentRouter.'] : []),
+    ];
+    return { routers, warnings };
+  });
+}
+
+/** The stack that the other commands read by default. It only lists the routers, so that they need no `--stack`. */
+function deployIndex(runtime: Runtime, routers: readonly DevRouter[]): Promise<unknown> {
+  const outputs = routers.map(({ manifest }, at) => [`Router${at}${MANIFEST_OUTPUT}`, { Value: JSON.stringify(manifest) }]);
+  return withOutdir((outdir) => {
+    const templateFile = `${LOCAL_STACK}.template.json`;
+    writeFileSync(join(outdir, templateFile), JSON.stringify({ Outputs: Object.fromEntries(outputs) }));
+    const builder = new CloudAssemblyBuilder(outdir);
+    builder.addArtifact(LOCAL_STACK, {
+      type: ArtifactType.AWS_CLOUDFORMATION_STACK,
+      environment: `aws://${ACCOUNT}/${REGION}`,
+      properties: { templateFile },
+    });
+    builder.buildAssembly();
+    return runtime.deploy(outdir, LOCAL_STACK);
+  });
+}

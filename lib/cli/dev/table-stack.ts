@@ -1,0 +1,36 @@
+import { App, Duration, Stack } from 'aws-cdk-lib';
+import { ContentRouter } from '../../cdk/content-router';
+import { IdempotencyTable } from '../../cdk/idempotency-table';
+import type { Runtime } from '../../local/runtime';
+import { LOCAL_STACK } from '../../operations/find-router';
+import { tableOf } from '../../routes/define';
+import { loadRoutes } from '../../routes/routes-file';
+import { destinationsOf } from '../../routes/table';
+import { annotationsOf, withOutdir } from './assembly';
+import { type Deployment, readRouters } from './routers';
+
+export interface TableOptions {
+  readonly fifo?: boolean;
+  readonly safetyNet: boolean;
+  readonly enveloped?: boolean;
+}
+
+/** Synthesizes a router for the table in a file, and creates or updates it on the runtime. */
+export function deployTable(runtime: Runtime, routesFile: string, options: TableOptions): Promise<Deployment> {
+  return withOutdir(async (outdir) => {
+    const routes = loadRoutes(routesFile);
+    const app = new App({ outdir });
+    const stack = new Stack(app, LOCAL_STACK);
+    const { fifo, safetyNet, enveloped } = options;
+    const destinations = Object.fromEntries(
+      destinationsOf(tableOf(routes)).map((name) => [name, { rawMessageDelivery: !enveloped }]),
+    );
+    const settings = { routerName: 'dev', settleTime: Duration.seconds(0), dashboard: false };
+    new ContentRouter(stack, 'Router', { routes, routesFile, fifo, safetyNet, destinations, ...settings });
+    const { tableName } = new IdempotencyTable(stack, 'Idempotency');
+    const warnings = annotationsOf(app.synth(), 'warning');
+    const deployed = await runtime.deploy(outdir, LOCAL_STACK);
+    const idempotencyTable = deployed.resolve(stack.resolve(tableName));
+    return { routers: await readRouters(runtime, outdir), warnings, idempotencyTable };
+  });
+}
