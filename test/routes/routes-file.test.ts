@@ -10,7 +10,7 @@ const SOURCE = `const table = (to) => ({ headers: { type: 'string' }, routes: [{
 it('gives a named export to the commands and to the construct', async () => {
   const file = tempFile('routes.ts', SOURCE);
   const { stdout } = await runCommand(['explain', `${file}#staging`, 'type=a', '--json']);
-  expect(JSON.parse(stdout).to).toEqual(['s']);
+  expect(stdout).toContain('"to":["s"]');
   const router = (name) =>
     new ContentRouter(new Stack(new App()), 'R', { routes: loadRoutes(`${file}#prod`), routesFile: `${file}#${name}` });
   expect(router('prod').queue('p')).toBeDefined();

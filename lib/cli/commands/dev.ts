@@ -30,7 +30,10 @@ export function register(program: Command): void {
     .option('--no-safety-net', 'turn the safety net off, as the prop safetyNet: false does')
     .option('--enveloped', "deliver in SNS's JSON envelope, as rawMessageDelivery: false does")
     .option('--json', 'print one JSON object per line')
-    .addHelpText('after', "\nExample:\n  sns-router dev routes.ts --port 4588\n  sns-router dev --app 'npx tsx bin/app.ts'")
+    .addHelpText(
+      'after',
+      "\nExample:\n  sns-router dev routes.ts --port 4588\n  sns-router dev --app 'npx tsx bin/app.ts'",
+    )
     .action(dev);
 }
 

@@ -1,7 +1,7 @@
-import { CloudAssemblyBuilder } from 'aws-cdk-lib/cx-api';
-import { ArtifactType } from 'aws-cdk-lib/cloud-assembly-schema';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { ArtifactType } from 'aws-cdk-lib/cloud-assembly-schema';
+import { CloudAssemblyBuilder } from 'aws-cdk-lib/cx-api';
 import { MANIFEST_OUTPUT } from '../../formats/directory';
 import { ACCOUNT, REGION } from '../../local/account';
 import type { Runtime } from '../../local/runtime';
@@ -20,7 +20,9 @@ export function deployApp(runtime: Runtime, command: string): Promise<Deployment
     if (!names.includes(LOCAL_STACK)) await deployIndex(runtime, routers);
     const warnings = [
       ...annotationsOf(assembly, 'warning'),
-      ...(assembly.manifest.missing ?? []).map(({ key }) => `The lookup ${key} is not in cdk.context.json, so it got a dummy value.`),
+      ...(assembly.manifest.missing ?? []).map(
+        ({ key }) => `The lookup ${key} is not in cdk.context.json, so it got a dummy value.`,
+      ),
       ...(routers.length === 0 ? ['The app has no ContentRouter.'] : []),
     ];
     return { routers, warnings };
@@ -29,7 +31,10 @@ export function deployApp(runtime: Runtime, command: string): Promise<Deployment
 
 /** The stack that the other commands read by default. It only lists the routers, so that they need no `--stack`. */
 function deployIndex(runtime: Runtime, routers: readonly DevRouter[]): Promise<unknown> {
-  const outputs = routers.map(({ manifest }, at) => [`Router${at}${MANIFEST_OUTPUT}`, { Value: JSON.stringify(manifest) }]);
+  const outputs = routers.map(({ manifest }, at) => [
+    `Router${at}${MANIFEST_OUTPUT}`,
+    { Value: JSON.stringify(manifest) },
+  ]);
   return withOutdir((outdir) => {
     const templateFile = `${LOCAL_STACK}.template.json`;
     writeFileSync(join(outdir, templateFile), JSON.stringify({ Outputs: Object.fromEntries(outputs) }));

@@ -22,7 +22,9 @@ export function eventFormatter(routers: readonly DevRouter[]): (event: RuntimeEv
   const alarms = new Set<string>();
   const label = (router: DevRouter, { text, json }: FormattedEvent): FormattedEvent => {
     const { routerName } = router.manifest;
-    return routers.length > 1 ? { text: `${text}  [${routerName}]`, json: { ...json, router: routerName } } : { text, json };
+    return routers.length > 1
+      ? { text: `${text}  [${routerName}]`, json: { ...json, router: routerName } }
+      : { text, json };
   };
   const forEachRouter = (format: (router: DevRouter) => FormattedEvent[]): FormattedEvent[] =>
     routers.flatMap((router) => format(router).map((formatted) => label(router, formatted)));
@@ -32,12 +34,15 @@ export function eventFormatter(routers: readonly DevRouter[]): (event: RuntimeEv
       case 'published':
         return forEachRouter((router) => formatPublished(event, router));
       case 'enqueued':
-        if (event.sender === 'dead-letter') return [problem(`A message moved to the dead-letter queue ${event.queueName}.`)];
+        if (event.sender === 'dead-letter')
+          return [problem(`A message moved to the dead-letter queue ${event.queueName}.`)];
         return forEachRouter((router) => formatEnqueued(event, router));
       case 'delivery-failed':
         return [problem(`SNS could not deliver to ${event.queueName}: ${event.reason}`)];
       case 'denied':
-        return [problem(`${event.principal} may not call ${event.action} on ${event.resource}. Grant it in the stack.`)];
+        return [
+          problem(`${event.principal} may not call ${event.action} on ${event.resource}. Grant it in the stack.`),
+        ];
       case 'invoked':
         return event.error === undefined ? [] : [problem(`The function ${event.functionName} failed: ${event.error}`)];
       case 'log': {

@@ -17,7 +17,14 @@ export function printSummary(runtime: Runtime, deployment: Deployment, json = fa
     const { topicArn, queues, unmatched } = (routers.length === 1 && routers[0]) || {};
     printJson({ event, endpoint: runtime.endpoint, topicArn, queues, unmatched, routers, env });
   } else if (event) print('The change is applied. The queues keep their messages.', '', ...lines, '');
-  else print('A local AWS emulator, for trying and testing. A .env file can hold these lines:', '', ...lines, '', 'Ctrl-C stops it.');
+  else
+    print(
+      'A local AWS emulator, for trying and testing. A .env file can hold these lines:',
+      '',
+      ...lines,
+      '',
+      'Ctrl-C stops it.',
+    );
   for (const warning of deployment.warnings) printError(`warning: ${warning}`);
 }
 

@@ -29,7 +29,8 @@ export async function synth(command: string, outdir: string, endpoint: string): 
   };
   // What the app prints goes to stderr, so that `--json` prints only JSON.
   const [status, signal] = await once(spawn(command, { shell: true, env, stdio: ['ignore', 2, 2] }), 'exit');
-  if (status !== 0) throw new Error(`The app ${quote(command)} failed (${signal ?? `exit ${status}`}). See its output above.`);
+  if (status !== 0)
+    throw new Error(`The app ${quote(command)} failed (${signal ?? `exit ${status}`}). See its output above.`);
   if (!existsSync(join(outdir, 'manifest.json'))) {
     throw new Error(
       `${quote(command)} synthesized nothing. Give the command that is "app" in cdk.json, and do not set the App's outdir.`,

@@ -1,4 +1,4 @@
-import { App, Duration, Stack } from 'aws-cdk-lib';
+import { Annotations, App, Duration, Stack } from 'aws-cdk-lib';
 import { ContentRouter } from '../../cdk/content-router';
 import { IdempotencyTable } from '../../cdk/idempotency-table';
 import type { Runtime } from '../../local/runtime';
@@ -21,6 +21,8 @@ export function deployTable(runtime: Runtime, routesFile: string, options: Table
     const routes = loadRoutes(routesFile);
     const app = new App({ outdir });
     const stack = new Stack(app, LOCAL_STACK);
+    // Here a filter policy applies at once.
+    Annotations.of(stack).acknowledgeWarning('sns-router:shortSettleTime');
     const { fifo, safetyNet, enveloped } = options;
     const destinations = Object.fromEntries(
       destinationsOf(tableOf(routes)).map((name) => [name, { rawMessageDelivery: !enveloped }]),
