@@ -1,8 +1,8 @@
-// Compiles the library to dist/, and bundles each handler in lambda/ to dist/lambda/NAME/index.js.
+// Compiles the library to dist/, writes the route table's JSON Schema there, and bundles each handler in lambda/ to dist/lambda/NAME/index.js.
 import { execFileSync } from 'node:child_process';
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const require = createRequire(import.meta.url);
@@ -16,6 +16,9 @@ const LAZY = [
 
 rmSync('dist', { recursive: true, force: true });
 execFileSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { stdio: 'inherit' });
+
+const { ROUTES_SCHEMA } = require(resolve('dist/routes/json-schema.js'));
+writeFileSync('dist/routes.schema.json', `${JSON.stringify(ROUTES_SCHEMA, null, 2)}\n`);
 
 await build({
   entryPoints: [

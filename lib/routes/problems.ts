@@ -64,9 +64,9 @@ export class Location {
     }
   }
 
-  reportUnknownKeys(object: object, allowed: readonly string[]): void {
+  reportUnknownKeys(object: object, keys: object): void {
     for (const key of Object.keys(object)) {
-      if (!allowed.includes(key)) this.at(key).report(`Unknown property. ${suggestion(key, allowed)}`);
+      if (!Object.hasOwn(keys, key)) this.at(key).report(`Unknown property. ${suggestion(key, Object.keys(keys))}`);
     }
   }
 

@@ -4,6 +4,7 @@ import { isObject } from '../util/json';
 import { nearest, suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 import { parseCidr } from './address';
+import { fits, OPERATORS, type Schema } from './grammar';
 import type { Location } from './problems';
 import { regexMatcher } from './regex';
 import {
@@ -17,9 +18,7 @@ import {
   type Value,
 } from './table';
 
-const PATTERN_OPERATORS = ['prefix', 'suffix', 'equalsIgnoreCase', 'wildcard', 'cidr', 'regex'];
-const RANGE_OPERATORS = ['gt', 'gte', 'lt', 'lte'];
-const OPERATORS = [...PATTERN_OPERATORS, ...RANGE_OPERATORS, 'exists', 'not'];
+const OPERANDS = new Map<string, Schema>(Object.entries(OPERATORS));
 
 /** Declared headers by name. One whose declaration has a problem is `undefined`, and is not complained of again. */
 export type Declared = ReadonlyMap<string, Field | undefined>;
@@ -107,20 +106,20 @@ function readOperator(
     return of && { op, of };
   }
   if (op === 'exists') {
-    if (typeof operand === 'boolean') return { op, present: operand };
+    if (fits(OPERATORS.exists, operand)) return { op, present: operand as boolean };
     return location.report(`exists takes true or false, not ${quote(operand)}.`);
   }
-  if (RANGE_OPERATORS.includes(op)) {
+  if (OPERANDS.get(op)?.type === 'number') {
     if (header.type !== 'number') return location.report(`${mismatch} Declare it "number", or use prefix or regex.`);
     const bound = readValue(operand, header, location);
     return typeof bound === 'number' ? { op: op as RangeOperator, bound } : undefined;
   }
-  if (PATTERN_OPERATORS.includes(op)) {
+  if (OPERANDS.get(op)?.type === 'string') {
     if (header.type !== 'string') return location.report(`${mismatch} Declare it "string", or use gt, gte, lt or lte.`);
     const problem = patternProblem(op, operand);
     return problem ? location.report(problem) : { op: op as PatternOperator, text: String(operand) };
   }
-  return location.report(`Unknown operator ${quote(op)}. ${suggestion(op, OPERATORS)}`);
+  return location.report(`Unknown operator ${quote(op)}. ${suggestion(op, [...OPERANDS.keys()])}`);
 }
 
 function patternProblem(op: string, text: unknown): string | undefined {

@@ -4,16 +4,12 @@ import { isObject } from '../util/json';
 import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 import { attributeNameProblem } from './attributes';
+import { BODY_PREFIX, HEADER_KEYS, HEADER_TYPES } from './grammar';
 import type { Location } from './problems';
 import { type Declared, readValue } from './read-condition';
 import { type Field, type FieldSource, TABLE_LIMITS, type Value } from './table';
 
-const TYPES = new Map<unknown, Pick<Field, 'type' | 'list'>>([
-  ['string', { type: 'string', list: false }],
-  ['number', { type: 'number', list: false }],
-  ['boolean', { type: 'boolean', list: false }],
-  ['string[]', { type: 'string', list: true }],
-]);
+const TYPES = new Map<unknown, Pick<Field, 'type' | 'list'>>(Object.entries(HEADER_TYPES));
 
 export function readHeaders(headers: unknown, location: Location): Declared {
   if (!isObject(headers)) location.refuse(`Expected declarations such as { type: "string" }, not ${quote(headers)}.`);
@@ -38,7 +34,7 @@ function readHeader(name: string, declaration: unknown, location: Location): Fie
   const { type, values, from } = isObject(declaration)
     ? declaration
     : { type: declaration, values: undefined, from: undefined };
-  if (isObject(declaration)) location.reportUnknownKeys(declaration, ['type', 'values', 'from']);
+  if (isObject(declaration)) location.reportUnknownKeys(declaration, HEADER_KEYS);
   const kind = TYPES.get(type);
   if (!kind) {
     const fix = suggestion(typeof type === 'string' ? type : '', [...TYPES.keys()] as string[]);
@@ -76,10 +72,10 @@ function readSource(from: unknown, location: Location): FieldSource | undefined 
 /** The keys of `body.a.b`. Arrays are passed through, so `[]` changes nothing. */
 export function readBodyPath(text: unknown, location: Location, example: string): string[] | undefined {
   const { pathDepth, pathLength } = TABLE_LIMITS;
-  if (typeof text !== 'string' || !text.startsWith('body.'))
+  if (typeof text !== 'string' || !text.startsWith(BODY_PREFIX))
     return location.report(`${quote(text)} is no place in a message. ${example}`);
   if (text.length > pathLength) return location.report(`The path is over ${pathLength} characters. Shorten it.`);
-  const path = text.slice('body.'.length).replaceAll('[]', '').split('.');
+  const path = text.slice(BODY_PREFIX.length).replaceAll('[]', '').split('.');
   if (/\[[^\]]+\]/.test(text)) {
     return location.report(
       `${quote(text)} has an index, and SNS cannot pick an element. Leave it out: arrays are passed through.`,

@@ -2,21 +2,23 @@
 
 import { isObject } from '../util/json';
 import { quote } from '../util/text';
+import { DESTINATION, EXAMPLE_KEYS, fits, OUTCOMES, ROUTE_KEYS, TABLE_KEYS } from './grammar';
 import { Location } from './problems';
 import { type Declared, findHeader, readWhen } from './read-condition';
 import { readHeaders } from './read-headers';
 import { type Field, type Rule, TABLE_LIMITS, type Table, typeName } from './table';
 
-const OUTCOMES = { to: 'routed', drop: 'dropped', external: 'external' } as const;
-const ROUTE_KEYS = ['name', 'when', 'to', 'drop', 'external', 'continue', 'tap', 'test', 'description'];
-
 export function readTable(definition: unknown): Table {
   const location: Location = new Location();
   if (!isObject(definition)) location.refuse(`Expected an object with headers and routes, not ${quote(definition)}.`);
-  location.reportUnknownKeys(definition, ['headers', 'routes', 'typeHeader', 'examples', '$schema']);
+  location.reportUnknownKeys(definition, TABLE_KEYS);
 
   const declared = readHeaders(definition.headers, location.at('headers'));
-  const typeHeader = readTypeHeader(definition.typeHeader ?? 'type', declared, location.at('typeHeader'));
+  const typeHeader = readTypeHeader(
+    definition.typeHeader ?? TABLE_KEYS.typeHeader.default,
+    declared,
+    location.at('typeHeader'),
+  );
   const rules = readRules(definition.routes, declared, location.at('routes'));
   const examples = readExamples(definition.examples ?? [], declared, location.at('examples'));
   location.throwIfProblems();
@@ -66,7 +68,7 @@ function readRules(routes: unknown, declared: Declared, location: Location): Rul
     if (!isObject(route)) return location.at(index).report(`Expected a route, not ${quote(route)}.`) ?? [];
     const { name } = route;
     const here = location.at(index, typeof name === 'string' ? name : undefined);
-    if (typeof name !== 'string' || name.trim() === '' || name.length > TABLE_LIMITS.routeNameLength) {
+    if (!fits(ROUTE_KEYS.name, name)) {
       here.at('name').report(`Give the route a name of 1 to ${TABLE_LIMITS.routeNameLength} characters.`);
     } else if (seen.has(name)) {
       here.at('name').report(`Duplicate name: routes[${seen.get(name)}] has it too. Rename one.`);
@@ -79,13 +81,13 @@ function readRule(route: Readonly<Record<string, unknown>>, declared: Declared, 
   location.reportUnknownKeys(route, ROUTE_KEYS);
   const clauses = readWhen(route.when, declared, location.at('when'));
 
-  const given = (['to', 'drop', 'external'] as const).filter((key) => route[key] !== undefined);
+  const given = (Object.keys(OUTCOMES) as (keyof typeof OUTCOMES)[]).filter((key) => route[key] !== undefined);
   const [key = 'to'] = given;
   if (given.length !== 1) {
     location.report(
       `It has ${given.join(' and ') || 'no outcome'}. Give exactly one of to, drop: true and external: true.`,
     );
-  } else if (key !== 'to' && route[key] !== true) {
+  } else if (key !== 'to' && !fits(ROUTE_KEYS[key], route[key])) {
     location.at(key).report(`${key} can only be true, not ${quote(route[key])}. Remove it, and give another outcome.`);
   }
   const to = route.to === undefined ? [] : readDestinations(route.to, location.at('to'));
@@ -107,9 +109,9 @@ function readFlow(
   outcome: keyof typeof OUTCOMES,
   location: Location,
 ): Pick<Rule, 'continues' | 'tap' | 'exclusive'> {
-  const [continues, tap = false] = ['continue', 'tap'].map((key) => {
+  const [continues, tap = false] = (['continue', 'tap'] as const).map((key) => {
     const value = route[key];
-    if (value === undefined || typeof value === 'boolean') return value;
+    if (value === undefined || fits(ROUTE_KEYS[key], value)) return value as boolean | undefined;
     return location.at(key).report(`${key} takes true or false, not ${quote(value)}.`);
   });
   if (continues && outcome === 'drop') location.at('continue').report('A drop cannot continue. Remove continue.');
@@ -123,7 +125,7 @@ function readFlow(
 
 function readDescription(text: unknown, location: Location): string | undefined {
   const max = TABLE_LIMITS.descriptionLength;
-  if (text === undefined || (typeof text === 'string' && text.length <= max)) return text;
+  if (text === undefined || fits(ROUTE_KEYS.description, text)) return text as string | undefined;
   return location.report(`Expected text of up to ${max} characters, not ${quote(text)}.`);
 }
 
@@ -131,7 +133,7 @@ function readDestinations(to: unknown, location: Location): string[] {
   const names: unknown[] = Array.isArray(to) ? [...to] : [to];
   location.countTerms(names.length);
   const valid = names.flatMap((name, index) => {
-    if (typeof name === 'string' && /^[\w-]{1,80}$/.test(name) && name !== '__proto__') return name;
+    if (fits(DESTINATION, name)) return name as string;
     const problem = `${quote(name)} cannot name a queue. Use 1 to 80 letters, digits, "_" or "-".`;
     return (Array.isArray(to) ? location.at(index) : location).report(problem) ?? [];
   });
@@ -153,9 +155,9 @@ function readExamples(examples: unknown, declared: Declared, location: Location)
     ) {
       return here.report(`Not an example. ${shape}`) ?? [];
     }
-    here.reportUnknownKeys(example, ['headers', 'body', 'subject', 'to']);
+    here.reportUnknownKeys(example, EXAMPLE_KEYS);
     for (const name of Object.keys(headers)) findHeader(name, declared, here.at('headers').at(name));
-    if (subject !== undefined && typeof subject !== 'string')
+    if (subject !== undefined && !fits(EXAMPLE_KEYS.subject, subject))
       here.at('subject').report(`Expected text, not ${quote(subject)}.`);
     const text = typeof body === 'string' || body === undefined ? body : JSON.stringify(body);
     return { headers, body: text, subject: subject as string | undefined, to: readDestinations(to, here.at('to')) };

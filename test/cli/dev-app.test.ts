@@ -41,22 +41,20 @@ it('runs every stack of an app, shows each router, and serves the other commands
   await command('publish', 'type=a', '--router', 'orders');
   await command('publish', 'type=b', '--stack', 'Orders');
   await command('publish', 'type=b', '--router', 'billing');
-  await expect
-    .poll(dev.jsonLines)
-    .toEqual(
-      expect.arrayContaining([
-        {
-          event: 'delivered',
-          to: 'review',
-          by: 'sns',
-          headers: expect.objectContaining({ type: 'a' }),
-          router: 'orders',
-        },
-        { event: 'external', route: 'theirs', headers: expect.objectContaining({ type: 'b' }), router: 'orders' },
-        expect.objectContaining({ event: 'unmatched', router: 'billing' }),
-        expect.objectContaining({ event: 'log', line: expect.stringContaining('got 1') }),
-      ]),
-    );
+  await expect.poll(dev.jsonLines).toEqual(
+    expect.arrayContaining([
+      {
+        event: 'delivered',
+        to: 'review',
+        by: 'sns',
+        headers: expect.objectContaining({ type: 'a' }),
+        router: 'orders',
+      },
+      { event: 'external', route: 'theirs', headers: expect.objectContaining({ type: 'b' }), router: 'orders' },
+      expect.objectContaining({ event: 'unmatched', router: 'billing' }),
+      expect.objectContaining({ event: 'log', line: expect.stringContaining('got 1') }),
+    ]),
+  );
   expect((await command('status')).stdout).toMatch(/billing.*orders/s);
 
   const sqs = new SQS({ endpoint });
