@@ -10,18 +10,19 @@ import { runCommand, startCommand, tempFile } from '../support/command';
 import { receiveAll } from '../support/runtime';
 
 const APP = `
-  const { App, Stack, NestedStack, aws_lambda: lambda } = require(${JSON.stringify(require.resolve('aws-cdk-lib'))});
+  const { App, Stack, NestedStack, aws_lambda: lambda, aws_s3: s3 } = require(${JSON.stringify(require.resolve('aws-cdk-lib'))});
   const { defineRoutes } = require(${JSON.stringify(join(__dirname, '../../dist'))});
   const { ContentRouter } = require(${JSON.stringify(join(__dirname, '../../dist/cdk'))});
   const app = new App();
   console.log('the app speaks');
   const router = (scope, routerName, ...routes) =>
     new ContentRouter(scope, 'Router', { routerName, routes: defineRoutes({ headers: { type: 'string' }, routes }) });
-  const env = { account: process.env.CDK_DEFAULT_ACCOUNT, region: process.env.CDK_DEFAULT_REGION };
+  const env = { account: '111122223333', region: 'eu-west-1' };
   const stack = new Stack(app, 'Orders', { env });
   const orders = router(stack, 'orders',
     { name: 'theirs', when: { type: 'b' }, external: true },
     { name: 'a', when: { type: 'a' }, to: [app.node.getContext('queue'), 'audit'] });
+  new s3.CfnBucket(stack, 'Files');
   const code = lambda.Code.fromInline('exports.handler = async (event) => console.log("got", event.Records.length)');
   const consumer = new lambda.Function(stack, 'Consumer', { runtime: lambda.Runtime.NODEJS_22_X, handler: 'index.handler', code });
   orders.grantConsume('audit', consumer);
@@ -33,8 +34,9 @@ it('runs every stack of an app, shows each router, and serves the other commands
   writeFileSync(join(cwd, 'cdk.json'), JSON.stringify({ context: { queue: 'review' } }));
   const dev = startCommand(['dev', '--app', 'node app.js', '--port', '0', '--json'], { cwd });
   await expect.poll(() => dev.jsonLines().length, { timeout: 60_000 }).toBe(1);
-  const [{ endpoint, env, routers }] = dev.jsonLines();
+  const [{ endpoint, env, routers, skipped }] = dev.jsonLines();
   expect(routers.map(({ routerName }) => routerName)).toEqual(['orders', 'billing']);
+  expect(skipped).toMatchObject([{ name: 'Orders/Files', type: 'AWS::S3::Bucket' }]);
   expect(dev.output.stderr).toContain('the app speaks');
   const command = (...args) => runCommand([...args, '--endpoint', endpoint]);
 
@@ -77,6 +79,7 @@ it('prints a .env file that holds on the next start, delivers envelopes, and lab
   const endpoint = first.env.AWS_ENDPOINT_URL;
   const { env, output } = await start(new URL(endpoint).port);
   expect(env).toEqual(first.env);
+  expect(output.stderr).toBe('');
 
   const { Table } = await new DynamoDB({ endpoint }).describeTable({ TableName: env.IDEMPOTENCY_TABLE });
   expect(Table.TableStatus).toBe('ACTIVE');

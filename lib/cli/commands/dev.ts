@@ -42,7 +42,8 @@ async function dev(file: string | undefined, options: Options): Promise<void> {
   // Validating the template would add seconds to each save.
   Object.assign(process.env, loopbackEnvironment(), { CDK_VALIDATION: 'false' });
   delete process.env.AWS_PROFILE;
-  const runtime = await startRuntime({ port: options.port }).catch((error: NodeJS.ErrnoException) => {
+  const skipUnsupported = options.app !== undefined;
+  const runtime = await startRuntime({ port: options.port, skipUnsupported }).catch((error: NodeJS.ErrnoException) => {
     if (!error.code) throw error;
     throw new Error(`Cannot listen on port ${options.port} (${error.code}). Choose another with --port.`);
   });

@@ -15,7 +15,12 @@ export function deployApp(runtime: Runtime, command: string): Promise<Deployment
   return withOutdir(async (outdir) => {
     const assembly = await synth(command, outdir, runtime.endpoint);
     const names = assembly.stacksRecursively.map(({ stackName }) => stackName);
-    for (const name of names) await runtime.deploy(outdir, name);
+    const repeated = names.find((name, at) => names.indexOf(name) < at);
+    if (repeated)
+      throw new Error(
+        `The app has two stacks named ${repeated}, and here all share one account. Let it make only one.`,
+      );
+    for (const { id } of assembly.stacksRecursively) await runtime.deploy(outdir, id);
     const routers = await readRouters(runtime, outdir);
     if (!names.includes(LOCAL_STACK)) await deployIndex(runtime, routers);
     const warnings = [

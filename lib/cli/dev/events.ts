@@ -39,6 +39,8 @@ export function eventFormatter(routers: readonly DevRouter[]): (event: RuntimeEv
         return forEachRouter((router) => formatEnqueued(event, router));
       case 'delivery-failed':
         return [problem(`SNS could not deliver to ${event.queueName}: ${event.reason}`)];
+      case 'unsupported':
+        return [problem(event.reason)];
       case 'denied':
         return [
           problem(`${event.principal} may not call ${event.action} on ${event.resource}. Grant it in the stack.`),

@@ -7,6 +7,7 @@ import type { Deployment } from './routers';
 export function printSummary(runtime: Runtime, deployment: Deployment, json = false, event?: 'updated'): void {
   const env = environmentOf(runtime, deployment);
   const lines = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  const { skipped } = runtime.stacks;
   if (json) {
     const routers = deployment.routers.map(({ manifest: { routerName, topicArn, unmatched }, queues }) => ({
       routerName,
@@ -15,7 +16,7 @@ export function printSummary(runtime: Runtime, deployment: Deployment, json = fa
       unmatched,
     }));
     const { topicArn, queues, unmatched } = (routers.length === 1 && routers[0]) || {};
-    printJson({ event, endpoint: runtime.endpoint, topicArn, queues, unmatched, routers, env });
+    printJson({ event, endpoint: runtime.endpoint, topicArn, queues, unmatched, routers, env, skipped });
   } else if (event) print('The change is applied. The queues keep their messages.', '', ...lines, '');
   else
     print(
@@ -24,6 +25,11 @@ export function printSummary(runtime: Runtime, deployment: Deployment, json = fa
       ...lines,
       '',
       'Ctrl-C stops it.',
+    );
+  if (!json && skipped.length > 0)
+    print(
+      'These cannot run here, and are skipped:',
+      ...skipped.map(({ name, type, reason }) => `  ${name} (${type}): ${reason}`),
     );
   for (const warning of deployment.warnings) printError(`warning: ${warning}`);
 }
