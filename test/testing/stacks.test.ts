@@ -168,3 +168,91 @@ it('runs stacks with an env of their own, from two apps, and updates one that ch
   await aws.runSchedules();
   expect(await bodies(added)).toEqual(['tick']);
 });
+
+const handlerIn = (stack, props = {}) =>
+  new LambdaFunction(stack, 'Handler', { ...node, code: Code.fromInline('exports.handler = () => {}'), ...props });
+const FOREIGN = 'us-east-1:999999999999';
+
+it.each<[string, (stack: cdk.Stack) => unknown]>([
+  [
+    'AWS::ApiGateway::RestApi',
+    (stack) => new cdk.aws_apigateway.LambdaRestApi(stack, 'Api', { handler: handlerIn(stack) }),
+  ],
+  [
+    'AWS::ApiGatewayV2::Route',
+    (stack) => {
+      const defaultIntegration = new cdk.aws_apigatewayv2_integrations.HttpLambdaIntegration('Proxy', handlerIn(stack));
+      new cdk.CfnOutput(stack, 'Url', {
+        value: new cdk.aws_apigatewayv2.HttpApi(stack, 'Api', { defaultIntegration }).url,
+      });
+    },
+  ],
+  [
+    'AWS::StepFunctions::StateMachine',
+    (stack) => {
+      const task = new cdk.aws_stepfunctions_tasks.LambdaInvoke(stack, 'Task', { lambdaFunction: handlerIn(stack) });
+      new cdk.aws_stepfunctions.StateMachine(stack, 'Flow', {
+        definitionBody: cdk.aws_stepfunctions.DefinitionBody.fromChainable(task),
+      });
+    },
+  ],
+  [
+    'Custom::AWS',
+    (stack) => {
+      const onCreate = { service: 'SQS', action: 'listQueues', physicalResourceId: { id: 'x' } };
+      const policy = cdk.custom_resources.AwsCustomResourcePolicy.fromSdkCalls({ resources: ['*'] });
+      const custom = new cdk.custom_resources.AwsCustomResource(stack, 'Custom', {
+        onCreate,
+        policy,
+        installLatestAwsSdk: false,
+      });
+      handlerIn(stack, { environment: { FOUND: custom.getResponseField('QueueUrls.0') }, tracing: 'Active' });
+    },
+  ],
+  [
+    'AWS::SecretsManager::Secret',
+    (stack) => new cdk.aws_secretsmanager.Secret(stack, 'Secret').grantRead(handlerIn(stack)),
+  ],
+  [
+    'AWS::Events::Rule',
+    (stack) => {
+      const targets = [new cdk.aws_events_targets.SqsQueue(new Queue(stack, 'Queue'))];
+      new cdk.aws_events.Rule(stack, 'Rule', { eventPattern: { source: ['shop'] }, targets });
+    },
+  ],
+  [
+    'AWS::ECS::Service',
+    (stack) =>
+      new cdk.aws_ecs_patterns.QueueProcessingFargateService(stack, 'Service', {
+        image: cdk.aws_ecs.ContainerImage.fromRegistry('worker'),
+        minHealthyPercent: 100,
+      }),
+  ],
+  [
+    'AWS::Lambda::Function',
+    (stack) => {
+      const role = cdk.aws_iam.Role.fromRoleName(stack, 'Role', 'theirs');
+      handlerIn(stack, { role, events: [new SqsEventSource(new Queue(stack, 'Queue'))] });
+    },
+  ],
+  [
+    'AWS::SQS::Queue',
+    (stack) => {
+      const queue = Queue.fromQueueArn(stack, 'Theirs', `arn:aws:sqs:${FOREIGN}:theirs`);
+      handlerIn(stack, {
+        events: [new SqsEventSource(new Queue(stack, 'Queue', { deadLetterQueue: { queue, maxReceiveCount: 3 } }))],
+      });
+      new Topic(stack, 'Topic').addSubscription(new SqsSubscription(stack.node.findChild('Queue')));
+    },
+  ],
+])('deploys a stack of a stage, and lists its %s', async (type, build) => {
+  const { aws } = await start();
+  const stack = new cdk.Stack(new cdk.Stage(new cdk.App(), 'Prod'), 'Stack');
+  build(stack);
+  const never = new cdk.CfnCondition(stack, 'Never', { expression: cdk.Fn.conditionEquals(stack.region, 'eu-west-1') });
+  new cdk.aws_s3.CfnBucket(stack, 'Conditional').cfnOptions.condition = never;
+  await aws.deploy(stack);
+  expect(aws.skipped().map((each) => each.type)).toContain(type);
+  expect(aws.skipped().map(({ name }) => name)).not.toContain('Prod-Stack/Conditional');
+  await aws.idle();
+});

@@ -2,7 +2,7 @@
 
 import { randomBytes } from 'node:crypto';
 import { isObject, tryParseJson } from '../../util/json';
-import { arnOf, isTrue, REGION, unsupported } from '../account';
+import { AwsError, arnOf, isTrue, REGION, unsupported } from '../account';
 import type { Provider } from '../service';
 
 export interface Route {
@@ -103,7 +103,8 @@ export function apiResources(endpoint: string, apis: Map<string, Api>, onCreate:
       replacedOn: ['ApiId', 'StageName'],
       create(properties, { logicalId }) {
         const owner = apis.get(properties.ApiId);
-        if (!owner) throw new Error(`No deployed template holds the API of ${logicalId}.`);
+        if (!owner)
+          throw new AwsError('NotFound', `No deployed template holds the API ${properties.ApiId} of ${logicalId}.`);
         const [parts, id] = [partsOf(owner), properties.StageName ?? newId()];
         if (parts.has(id)) throw new Error(`The stage ${id} already exists.`);
         const update = (next: Part) => {

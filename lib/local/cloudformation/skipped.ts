@@ -37,6 +37,6 @@ export function orSkipped(provider: Provider | undefined, type: string): Provide
 function placeholders(type: string, { stackName, logicalId }: ResourceContext): Resource<unknown> {
   const ref = `${PREFIX}${stackName}--${logicalId}`;
   const [, service = '', kind = ''] = type.toLowerCase().split('::');
-  const arn = arnOf(service, `${kind}:${ref}`);
+  const arn = arnOf(service, `${kind}/${ref}`);
   return { ref, attributes: new Proxy({}, { get: (_target, name) => (String(name).endsWith('Arn') ? arn : ref) }) };
 }

@@ -1,5 +1,5 @@
 import { quote } from '../../util/text';
-import { isTrue } from '../account';
+import { AwsError, isTrue } from '../account';
 import { jsonProtocol } from '../http/protocols';
 import type { Policy } from '../iam/policy';
 import { attachment, type Provider, type Service } from '../service';
@@ -9,6 +9,7 @@ import { ATTRIBUTE_NAMES } from './settings';
 
 interface QueueProperties {
   readonly QueueName?: string;
+  readonly RedrivePolicy?: { readonly deadLetterTargetArn?: string };
   readonly Tags?: readonly { Key: string; Value: string }[];
   readonly [attribute: string]: unknown;
 }
@@ -33,6 +34,9 @@ export function sqs(deps: SqsDependencies, aliases: QueueAliases): Service {
   const queue: Provider<QueueProperties> = {
     replacedOn: ['QueueName', 'FifoQueue'],
     create(properties, context) {
+      const target = properties.RedrivePolicy?.deadLetterTargetArn;
+      if (target && !deps.queues.has(target))
+        throw new AwsError('QueueDoesNotExist', `No deployed template holds the dead-letter queue ${target}.`);
       const name = properties.QueueName ?? context.generateName(75) + (isTrue(properties.FifoQueue) ? '.fifo' : '');
       const created = new Queue(deps, name, { FifoQueue: properties.FifoQueue });
       if (deps.queues.has(created.arn)) throw new Error(`The queue ${quote(name)} already exists.`);
