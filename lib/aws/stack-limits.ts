@@ -2,13 +2,12 @@
 
 import type { Plan } from '../compiler/compile';
 import type { FilterPolicy } from '../filter/match';
-import { FALLBACK, PARAMETER_BYTES, writePlan } from '../formats/plan-parameter';
-import { digest } from '../util/digest';
+import { FALLBACK } from '../formats/plan-parameter';
 import { quote } from '../util/text';
 import { LIMITS } from './limits';
 
 export interface Refusal {
-  readonly code: 'destinations' | 'subscriptions' | 'plan-size' | 'policy' | 'resources' | 'template-size';
+  readonly code: 'destinations' | 'subscriptions' | 'policy' | 'resources' | 'template-size';
   /** The cause and the fix. */
   readonly message: string;
 }
@@ -18,11 +17,20 @@ export interface StackSize {
   readonly templateBytes: number;
 }
 
-export const STACK_LIMITS = { resources: 500, outputs: 200, templateBytes: 1_000_000 } as const;
+export const STACK_LIMITS = {
+  resources: 500,
+  outputs: 200,
+  parameters: 200,
+  templateBytes: 1_000_000,
+  /** In a stack and all that are nested in it. */
+  resourcesPerOperation: 2500,
+} as const;
+export const GROUP_ADVICE =
+  'One stack holds 58 destinations at most. Give new destinations a group (destinations.NAME.group), with up to 50 in each. Moving a deployed destination into a group replaces its queue: see "Groups" in docs/construct.md.';
 export const SPLIT_ADVICE =
-  'A stack holds a router with 58 destinations at most. Give the router a stack of its own, or split the table across routers in several stacks, each marking the routes of the others external, in the same order and with the same continue. See "Splitting a table" in docs/changing-rules.md.';
-/** With its own queue and no alarms, a destination still takes three resources. */
-const MAX_DESTINATIONS = 160;
+  'Split the table across routers in several stacks, each marking the routes of the others external, in the same order and with the same continue. See "Splitting a table" in docs/changing-rules.md.';
+/** As many as a topic has filter policies. */
+const MAX_DESTINATIONS = 200;
 /** Three URLs of the longest kind for each of these stay within a parameter. */
 export const DESTINATIONS_PER_PARAMETER = 12;
 
@@ -35,7 +43,12 @@ const POLICY_DEPTH = 4;
 /** What no props can mend. */
 export function tableRefusals({ destinations, fallback }: Plan, fifo: boolean): Refusal[] {
   if (destinations.size > MAX_DESTINATIONS) {
-    return [{ code: 'destinations', message: `The table has ${destinations.size} destinations. ${SPLIT_ADVICE}` }];
+    return [
+      {
+        code: 'destinations',
+        message: `The table has ${destinations.size} destinations, and a router holds ${MAX_DESTINATIONS}. ${SPLIT_ADVICE}`,
+      },
+    ];
   }
   const subscribed = [...destinations, [FALLBACK, fallback] as const].flatMap(([name, { policy }]) =>
     policy ? { name, policy } : [],
@@ -49,13 +62,6 @@ export function tableRefusals({ destinations, fallback }: Plan, fifo: boolean): 
   if (fifo && subscribed.length > LIMITS.subscriptionsPerFifoTopic) {
     const message = `There are ${subscribed.length} subscriptions to the FIFO topic, and AWS allows ${LIMITS.subscriptionsPerFifoTopic}. Move some destinations to a router on another topic.`;
     refusals.push({ code: 'subscriptions', message });
-  }
-  // Every digest has the same length, and a policy gives way to its digest before the plan overflows.
-  const subscription = { policy: {}, target: digest(''), digest: digest('') };
-  const smallestPlan = writePlan(subscribed.map(({ name }) => ({ name, raw: true, fifo, subscription })));
-  if (smallestPlan.length > PARAMETER_BYTES) {
-    const message = 'The names of the destinations outgrow the plan parameter. Shorten them, or split the table.';
-    refusals.push({ code: 'plan-size', message });
   }
   return refusals;
 }
@@ -72,11 +78,11 @@ export function policyProblem(policy: FilterPolicy): string | undefined {
 export function stackRefusals({ resources = 0, templateBytes = 0 }: Partial<StackSize>): Refusal[] {
   const refusals: Refusal[] = [];
   if (resources > STACK_LIMITS.resources) {
-    const message = `There are ${resources} resources in the stack, and AWS allows ${STACK_LIMITS.resources}. ${SPLIT_ADVICE}`;
+    const message = `There are ${resources} resources in the stack, and AWS allows ${STACK_LIMITS.resources}. ${GROUP_ADVICE}`;
     refusals.push({ code: 'resources', message });
   }
   if (templateBytes > STACK_LIMITS.templateBytes) {
-    const message = `The template takes about ${templateBytes} bytes, and CloudFormation allows 1 MB (${STACK_LIMITS.templateBytes}). Set suppressTemplateIndentation on the stack, replace long lists of values with prefixes, or split the table across routers in several stacks.`;
+    const message = `The template takes about ${templateBytes} bytes, and CloudFormation allows 1 MB (${STACK_LIMITS.templateBytes}). Set suppressTemplateIndentation on the stack, replace long lists of values with prefixes, or spread the destinations over groups (destinations.NAME.group).`;
     refusals.push({ code: 'template-size', message });
   }
   return refusals;

@@ -6,6 +6,7 @@ import { CfnTopic, type ITopic } from 'aws-cdk-lib/aws-sns';
 import { type IQueue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import { RegionInfo } from 'aws-cdk-lib/region-info';
 import type { Construct, IDependable } from 'constructs';
+import { homeStack } from './groups';
 import { allowService } from './resource-policy';
 
 /** What a caller needs of a key to send to a queue or topic that it encrypts. */
@@ -31,8 +32,8 @@ export function allowDelivery(scope: Construct, topic: ITopic, queue: IQueue): I
     );
   }
   const arn = arnWithoutReference(topic);
-  const [home, queueStack] = [Stack.of(scope), Stack.of(queue)];
-  if (!arn && Stack.of(topic) === home && queueStack !== home && Resource.isOwnedResource(queue)) {
+  const [home, queueStack] = [homeStack(scope), Stack.of(queue)];
+  if (!arn && Stack.of(topic) === home && homeStack(queue) !== home && Resource.isOwnedResource(queue)) {
     fail(
       scope,
       `Queue ${queue.node.path} is in another stack, and its policy must name topic ${topic.node.path} without depending on this one. Give the topic a topicName.`,
@@ -49,7 +50,7 @@ export function allowDelivery(scope: Construct, topic: ITopic, queue: IQueue): I
   const grant = { service, actions: ['sqs:SendMessage'], resource: queue.queueArn, source };
   const policyDependable = allowService(scope, queue, queue.queueArn, grant);
   // Another stack's queue and its policy are deployed before this stack is, unless this one is nested in it.
-  let outer: Stack | undefined = home;
+  let outer: Stack | undefined = Stack.of(scope);
   while (outer && outer !== queueStack) outer = outer.nestedStackParent;
   return policyDependable && outer ? [policyDependable] : [];
 }

@@ -15,29 +15,31 @@ export interface BundledFunctionProps extends FunctionOptions {
   readonly files?: Readonly<Record<string, string>>;
   /** For the log group. */
   readonly removalPolicy?: RemovalPolicy | undefined;
+  readonly retention?: RetentionDays | undefined;
+  readonly roleName?: string | undefined;
 }
 
 /** One of our prebuilt handlers, with a role that may only write its own log. It adds `Logs`, `Role` and `Function`. */
 export function bundledFunction(
   scope: Construct,
-  { bundle, files, removalPolicy, ...options }: BundledFunctionProps,
+  { bundle, files, removalPolicy, retention = RetentionDays.ONE_MONTH, roleName, ...options }: BundledFunctionProps,
 ): LambdaFunction {
   const logGroup = new LogGroup(scope, 'Logs', {
-    retention: RetentionDays.ONE_MONTH,
+    retention,
     removalPolicy: removalPolicy ?? RemovalPolicy.RETAIN,
   });
-  const role = new Role(scope, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+  const role = new Role(scope, 'Role', { roleName, assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
   logGroup.grantWrite(role);
   const lambda = new LambdaFunction(scope, 'Function', {
     runtime: Runtime.NODEJS_24_X,
     architecture: Architecture.ARM_64,
     handler: 'index.handler',
     code: Code.fromAsset(assetDirectory(scope, bundle, files)),
-    memorySize: 512,
     timeout: Duration.seconds(30),
     role,
     logGroup,
     ...options,
+    memorySize: options.memorySize ?? 512,
   });
   Validations.of(lambda).acknowledge({
     id: 'AwsSolutions-L1',

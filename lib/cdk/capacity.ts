@@ -1,10 +1,17 @@
 // Limits of a stack and of a topic. CloudFormation and SNS report them late, and without the way out.
 
-import { CfnOutput, CfnResource, Stack } from 'aws-cdk-lib';
+import { CfnOutput, CfnParameter, CfnResource, Stack } from 'aws-cdk-lib';
 import { CfnSubscription, CfnTopic, type ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import { LIMITS } from '../aws/limits';
-import { defaultStackSize, SPLIT_ADVICE, STACK_LIMITS, stackRefusals, tableRefusals } from '../aws/stack-limits';
+import {
+  defaultStackSize,
+  GROUP_ADVICE,
+  SPLIT_ADVICE,
+  STACK_LIMITS,
+  stackRefusals,
+  tableRefusals,
+} from '../aws/stack-limits';
 import type { Plan } from '../compiler/compile';
 import { FILTER_LIMITS } from '../filter/limits';
 import { fail } from './access';
@@ -22,17 +29,22 @@ export function checkPlan(scope: Construct, plan: Plan, topic: ITopic): void {
   // Measuring costs as much as a synth, so a small router is spared it.
   if (defaultStackSize(plan).templateBytes < STACK_LIMITS.templateBytes / 4) return;
   scope.node.addValidation({
-    validate() {
-      const stack = Stack.of(scope) as unknown as StackInternals;
-      const template = JSON.stringify(stack._toCloudFormation(), undefined, stack._suppressTemplateIndentation ? 0 : 1);
-      return stackRefusals({ templateBytes: Buffer.byteLength(template) }).map(({ message }) => message);
-    },
+    validate: () =>
+      stacksOf(scope).flatMap((stack) => {
+        const internals = stack as unknown as StackInternals;
+        const template = JSON.stringify(
+          internals._toCloudFormation(),
+          undefined,
+          internals._suppressTemplateIndentation ? 0 : 1,
+        );
+        return stackRefusals({ templateBytes: Buffer.byteLength(template) }).map(({ message }) =>
+          within(scope, stack, message),
+        );
+      }),
   });
 }
 
 export function capacityProblems(scope: Construct, topic: ITopic): string[] {
-  const stack = Stack.of(scope);
-  const own = stack.node.findAll().filter((child) => Stack.of(child) === stack);
   const subscriptions = scope.node.root.node
     .findAll()
     .filter((child): child is CfnSubscription => child instanceof CfnSubscription && child.topicArn === topic.topicArn);
@@ -42,9 +54,9 @@ export function capacityProblems(scope: Construct, topic: ITopic): string[] {
 
   const counts: [count: number, max: number, what: string, fix: string][] = [
     [
-      own.filter((child) => child instanceof CfnOutput).length,
-      STACK_LIMITS.outputs,
-      'outputs in the stack',
+      scope.node.findAll().filter(CfnResource.isCfnResource).length,
+      STACK_LIMITS.resourcesPerOperation,
+      'resources for one deploy to create',
       SPLIT_ADVICE,
     ],
     [
@@ -69,8 +81,34 @@ export function capacityProblems(scope: Construct, topic: ITopic): string[] {
       : [];
   });
   return [
-    ...stackRefusals({ resources: own.filter(CfnResource.isCfnResource).length }).map(({ message }) => message),
+    ...stacksOf(scope).flatMap((stack) => stackProblems(stack).map((message) => within(scope, stack, message))),
     ...over.map(([count, max, what, fix]) => `There are ${count} ${what}, and AWS allows ${max}. ${fix}`),
     ...twice,
+  ];
+}
+
+/** The router's own stack, and those that it nests in it. */
+function stacksOf(router: Construct): Stack[] {
+  return [Stack.of(router), ...router.node.children.filter(Stack.isStack)];
+}
+
+function within(router: Construct, stack: Stack, message: string): string {
+  return stack === Stack.of(router) ? message : `In the nested stack ${stack.node.id}: ${message}`;
+}
+
+function stackProblems(stack: Stack): string[] {
+  const own = stack.node.findAll().filter((child) => Stack.of(child) === stack);
+  const counts = [
+    ['outputs', own.filter((child) => child instanceof CfnOutput).length],
+    ['parameters', own.filter((child) => child instanceof CfnParameter).length],
+  ] as const;
+  return [
+    ...stackRefusals({ resources: own.filter(CfnResource.isCfnResource).length }).map(({ message }) => message),
+    ...counts
+      .filter(([what, count]) => count > STACK_LIMITS[what])
+      .map(
+        ([what, count]) =>
+          `There are ${count} ${what} in the stack, and AWS allows ${STACK_LIMITS[what]}. ${GROUP_ADVICE}`,
+      ),
   ];
 }

@@ -6,14 +6,20 @@ import { destinationsOf, type Table } from '../routes/table';
 import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 import { fail, isAwsManaged } from './access';
+import { groupNameProblem } from './groups';
 import { ROUTER_PROPS, warnOfUnknownProps } from './known-props';
-import type { ContentRouterProps } from './props';
+import type { ContentRouterProps, RouterFunctionOptions } from './props';
 import { warnOfTopicAccount } from './topic-account';
 import { checkTopic } from './topic-checks';
 
 const MAX_WARNINGS = 50;
 /** How long AWS says that a change of filter policy can take. */
 const SNS_SETTLE_MINUTES = 15;
+const FUNCTION_RANGES = [
+  ['memorySize', 128, 10_240],
+  // At the most, a batch waits 8 of its 30 seconds for its turn to read the plan.
+  ['maxConcurrency', 2, 256],
+] as const;
 
 export function checkProps(scope: Construct, props: ContentRouterProps, table: Table): void {
   const { topic, fifo, routerName } = props;
@@ -26,9 +32,8 @@ export function checkProps(scope: Construct, props: ContentRouterProps, table: T
   if (topic) checkTopic(scope, topic, fifo);
   if (topic) warnOfTopicAccount(scope, topic, props);
   if (props.settleTime) checkSettleTime(scope, props.settleTime);
-  if (routerName !== undefined && (Token.isUnresolved(routerName) || !/^[!-~][ -~]{0,254}$/.test(routerName))) {
-    fail(scope, `routerName is ${quote(routerName)}. Give 1 to 255 printable ASCII characters, known at synth time.`);
-  }
+  checkRouterName(scope, routerName);
+  checkFunctionProps(scope, props.functionProps ?? {});
   if (isAwsManaged(props.encryptionKey)) {
     fail(
       scope,
@@ -39,6 +44,8 @@ export function checkProps(scope: Construct, props: ContentRouterProps, table: T
   const owners = new Map<string, string>();
   for (const [name, options] of Object.entries(props.destinations ?? {})) {
     if (!names.includes(name)) unknownDestination(scope, name, names);
+    const problem = groupNameProblem(options?.group);
+    if (problem) fail(scope, `The group of ${quote(name)} ${problem}`);
     if (!options?.queue) continue;
     const arn = JSON.stringify([
       Stack.of(scope).resolve(options.queue.queueArn),
@@ -51,6 +58,20 @@ export function checkProps(scope: Construct, props: ContentRouterProps, table: T
       );
     }
     owners.set(arn, name);
+  }
+}
+
+export function checkRouterName(scope: Construct, routerName: string | undefined): void {
+  if (routerName !== undefined && (Token.isUnresolved(routerName) || !/^[!-~][ -~]{0,254}$/.test(routerName))) {
+    fail(scope, `routerName is ${quote(routerName)}. Give 1 to 255 printable ASCII characters, known at synth time.`);
+  }
+}
+
+function checkFunctionProps(scope: Construct, options: RouterFunctionOptions): void {
+  for (const [prop, min, max] of FUNCTION_RANGES) {
+    const value = options[prop];
+    if (value === undefined || (Number.isInteger(value) && value >= min && value <= max)) continue;
+    fail(scope, `functionProps.${prop} is ${value}. Give a whole number from ${min} to ${max}, known at synth.`);
   }
 }
 

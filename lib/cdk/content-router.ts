@@ -1,9 +1,8 @@
 import { Duration, Names } from 'aws-cdk-lib';
-import type { Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
-import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
-import { Construct } from 'constructs';
+import type { Construct } from 'constructs';
 import { compile } from '../compiler/compile';
 import type { Manifest } from '../formats/directory';
 import { manifestDigests } from '../formats/table-digest';
@@ -15,19 +14,34 @@ import { checkProps, unknownDestination, warnOfRoutes } from './check-props';
 import { addDashboard } from './dashboard';
 import { orderDeploy } from './deploy-order';
 import { addDriftCheck, placeDriftCheck } from './drift-check';
-import { countMetric } from './metrics';
+import { destinationScope } from './groups';
+import { type ContentRouterAttributes, ImportedRouter } from './imported-router';
 import { addOutputs } from './outputs';
 import type { ContentRouterProps } from './props';
 import { queueProps, suppressDlqNag } from './queues';
+import { ContentRouterBase, type IContentRouter } from './router-base';
 import { FALLBACK_VISIBILITY, RouterFunction } from './router-function';
 import { configureCrossAccountQueue } from './router-grants';
 import { QueueTarget } from './targets/queue-target';
 
 /** A topic that routes each message to the queues that a table names for it, and keeps those that match nothing. */
-export class ContentRouter extends Construct {
+export class ContentRouter extends ContentRouterBase {
+  /** A router that another app defines. It creates nothing. */
+  static fromContentRouterAttributes(
+    scope: Construct,
+    id: string,
+    attributes: ContentRouterAttributes,
+  ): IContentRouter {
+    return new ImportedRouter(scope, id, attributes);
+  }
+
   readonly topic: ITopic;
   readonly unmatchedQueue: IQueue;
-  private readonly routerName: string;
+  readonly routerName: string;
+  /** The router Lambda. */
+  readonly function: IFunction;
+  /** Where messages wait for the router Lambda. */
+  readonly fallbackQueue: IQueue;
   private readonly queues: ReadonlyMap<string, IQueue>;
 
   constructor(scope: Construct, id: string, props: ContentRouterProps) {
@@ -48,7 +62,7 @@ export class ContentRouter extends Construct {
     const destinations = new Map(
       [...plan.destinations].map(([name, { policy, scope }]) => [
         name,
-        new QueueTarget(this, `To-${name}`, {
+        new QueueTarget(destinationScope(this, options.get(name)?.group), `To-${name}`, {
           ...options.get(name),
           topic,
           policy,
@@ -84,7 +98,10 @@ export class ContentRouter extends Construct {
       liveSuffix: driftCheck.parameterSuffix,
       unmatchedQueue: this.unmatchedQueue,
       hasOwnRoutes: plan.hasLambdaRoutes,
+      functionProps: props.functionProps,
     });
+    this.function = handler.lambda;
+    this.fallbackQueue = fallback.queue;
     for (const [name, queue] of this.queues) configureCrossAccountQueue(this, handler.lambda, name, queue);
     orderDeploy(handler.lambda, [...destinations.values()], fallback);
     const subscriptions = [...destinations.values(), fallback].flatMap(({ subscription }) => subscription ?? []);
@@ -121,25 +138,12 @@ export class ContentRouter extends Construct {
       ...(trustLabelledAttributes && { trustLabelledAttributes }),
       settleMillis: settleTime.toMilliseconds(),
     };
-    addOutputs(this, manifest, this.queues);
+    addOutputs(this, manifest, destinations);
     this.node.addValidation({ validate: () => capacityProblems(this, topic) });
   }
 
   queue(name: string): IQueue {
     return this.queues.get(name) ?? unknownDestination(this, name, [...this.queues.keys()]);
-  }
-
-  grantPublish(grantee: IGrantable): Grant {
-    return this.topic.grantPublish(grantee);
-  }
-
-  grantConsume(name: string, grantee: IGrantable): Grant {
-    return this.queue(name).grantConsumeMessages(grantee);
-  }
-
-  /** All unroutable messages, or those of one type. `(none)` and `(other)` are types too. */
-  metricUnroutable(type?: string, options?: MetricOptions): Metric {
-    return countMetric('Unroutable', { Router: this.routerName, ...(type !== undefined && { Type: type }) }, options);
   }
 
   private newTopic({ fifo, encryptionKey }: ContentRouterProps): Topic {

@@ -1,7 +1,9 @@
 export { ContentRouter } from './content-router';
 export { FilteredSubscription, type FilteredSubscriptionProps } from './filtered-subscription';
 export { IdempotencyTable, type IdempotencyTableProps } from './idempotency-table';
-export type { AlarmOptions, ContentRouterProps, DestinationOptions } from './props';
+export type { ContentRouterAttributes } from './imported-router';
+export type { AlarmOptions, ContentRouterProps, DestinationOptions, RouterFunctionOptions } from './props';
+export type { IContentRouter } from './router-base';
 export { Signalling } from './signalling';
 export type { JwtOptions, SignallingProps } from './signalling-props';
 export { WorkerPool, type WorkerPoolProps } from './worker-pool';

@@ -34,8 +34,10 @@ export const ROUTER_PROPS = {
   alarmTopic: true,
   dashboard: true,
   alarms: { unroutableThreshold: true, fallbackBacklog: true },
+  functionProps: { memorySize: true, maxConcurrency: true, logRetention: true, roleName: true },
   destinations: {
     '*': {
+      group: true,
       queue: true,
       maxReceiveCount: true,
       rawMessageDelivery: true,

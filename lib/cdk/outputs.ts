@@ -1,12 +1,16 @@
 import { CfnOutput, Stack } from 'aws-cdk-lib';
-import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { MANIFEST_OUTPUT, type Manifest } from '../formats/directory';
+import { groupOf } from './groups';
+import type { Target } from './targets/target';
 
-export function addOutputs(scope: Construct, manifest: Manifest, queues: ReadonlyMap<string, IQueue>): void {
+export function addOutputs(scope: Construct, manifest: Manifest, destinations: ReadonlyMap<string, Target>): void {
   new CfnOutput(scope, 'TopicArn', { value: manifest.topicArn });
   new CfnOutput(scope, 'UnmatchedQueueUrl', { value: manifest.unmatched });
-  for (const [name, { queueUrl }] of queues) {
+  for (const [name, destination] of destinations) {
+    // A stack has 200 outputs, so a group's stack lists its own queues.
+    if (groupOf(destination)) continue;
+    const { queueUrl } = destination.queue;
     new CfnOutput(scope, `QueueUrl-${name}`, { value: queueUrl, description: `The queue of destination ${name}` });
   }
   new CfnOutput(scope, MANIFEST_OUTPUT, {

@@ -1,5 +1,6 @@
 import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
+import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue, QueueProps } from 'aws-cdk-lib/aws-sqs';
 import type { RouteTable } from '../routes/types';
@@ -78,8 +79,34 @@ export interface ContentRouterProps {
   /** @default true */
   readonly dashboard?: boolean;
 
+  /** For the router Lambda. */
+  readonly functionProps?: RouterFunctionOptions;
+
   /** @default - a new queue for each destination, with raw delivery */
   readonly destinations?: Readonly<Record<string, DestinationOptions>>;
+}
+
+export interface RouterFunctionOptions {
+  /**
+   * In MB.
+   * @default 512
+   */
+  readonly memorySize?: number;
+
+  /**
+   * How many instances the fallback queue may keep busy, from 2 to 256. Each 32 add up to a second to a batch's wait.
+   * @default 16
+   */
+  readonly maxConcurrency?: number;
+
+  /** @default RetentionDays.ONE_MONTH */
+  readonly logRetention?: RetentionDays;
+
+  /**
+   * Changing it replaces the role.
+   * @default - a generated name
+   */
+  readonly roleName?: string;
 }
 
 export interface AlarmOptions {
@@ -97,6 +124,15 @@ export interface AlarmOptions {
 }
 
 export interface DestinationOptions {
+  /**
+   * Puts the destination's resources in the nested stack of this name, which holds 50 destinations.
+   *
+   * Adding, changing or removing it on a deployed destination replaces the queue, and waiting messages stay in the old
+   * one. See "Moving a destination" in docs/construct.md.
+   * @default - the router's own stack
+   */
+  readonly group?: string;
+
   /**
    * Your own queue, from any stack. It keeps its own settings and dead-letter queue.
    * @default - a new queue with a dead-letter queue

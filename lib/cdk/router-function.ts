@@ -7,8 +7,9 @@ import { FALLBACK } from '../formats/plan-parameter';
 import { ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
 import type { RouteTable } from '../routes/types';
 import { bundledFunction } from './bundled-function';
+import type { RouterFunctionOptions } from './props';
 import { allow, grantRouting } from './router-grants';
-import { addDirectory, addPlanParameter } from './router-parameters';
+import { addDirectory, addGroupDirectory, addPlanParameter, settingsOf } from './router-parameters';
 import { routesModule } from './routes-module';
 import type { Target } from './targets/target';
 
@@ -27,11 +28,12 @@ export interface RouterFunctionProps {
   readonly unmatchedQueue: IQueue;
   /** Whether some well-formed message waits for the router Lambda to be delivered. */
   readonly hasOwnRoutes: boolean;
+  readonly functionProps: RouterFunctionOptions | undefined;
 }
 
 /** Six times the router Lambda's timeout, as AWS advises, and room for the batch window. */
 export const FALLBACK_VISIBILITY = Duration.seconds(200);
-const MAX_CONCURRENCY = 16;
+const DEFAULT_CONCURRENCY = 16;
 /** By all instances together, at worst. Parameter Store allows an account 40. */
 const PARAMETER_READS_PER_SECOND = 32;
 
@@ -45,13 +47,16 @@ export class RouterFunction extends Construct {
   constructor(scope: Construct, id: string, props: RouterFunctionProps) {
     super(scope, id);
     const { topic, fallback, unmatchedQueue } = props;
+    const { memorySize, maxConcurrency = DEFAULT_CONCURRENCY, logRetention, roleName } = props.functionProps ?? {};
     const fallbackQueue = fallback.queue;
-    const destinations = [...props.destinations, [FALLBACK, fallback] as const].map(([name, { settings }]) => ({
+    const destinations = [...props.destinations, [FALLBACK, fallback] as const].map(([name, target]) => ({
       name,
-      ...settings,
+      ...settingsOf(target),
     }));
     const plan = addPlanParameter(this, destinations);
-    const directory = addDirectory(this, props.destinations);
+    const ungrouped = addDirectory(this, props.destinations);
+    const grouped = addGroupDirectory(this, plan, props.destinations);
+    const directory = [...ungrouped, ...grouped];
     this.plan = plan.parameterName;
     this.live = this.plan + props.liveSuffix;
     this.directory = directory.map(({ parameterName }) => parameterName);
@@ -72,6 +77,9 @@ export class RouterFunction extends Construct {
       files: { [SETTINGS_FILE]: JSON.stringify(settings), ...(module && { [ROUTES_MODULE]: module }) },
       description: 'sns-router: delivers what SNS cannot, and keeps what matches no route',
       removalPolicy: props.removalPolicy,
+      memorySize,
+      retention: logRetention,
+      roleName,
       // Each hop of a long workflow on one topic passes through here, which Lambda would take for a loop.
       recursiveLoop: RecursiveLoop.ALLOW,
       environment: {
@@ -80,10 +88,14 @@ export class RouterFunction extends Construct {
         [ENVIRONMENT.liveParameter]: this.live,
         [ENVIRONMENT.topicArn]: topic.topicArn,
         [ENVIRONMENT.fallbackQueue]: fallbackQueue.queueUrl,
-        [ENVIRONMENT.refreshMillis]: String((1000 * MAX_CONCURRENCY) / PARAMETER_READS_PER_SECOND),
-        ...(directory.length > 0 && { [ENVIRONMENT.directoryParameters]: this.directory.join(',') }),
+        [ENVIRONMENT.refreshMillis]: String(Math.ceil((1000 * maxConcurrency) / PARAMETER_READS_PER_SECOND)),
+        ...(ungrouped.length > 0 && {
+          [ENVIRONMENT.directoryParameters]: this.directory.slice(0, ungrouped.length).join(','),
+        }),
+        ...(grouped.length > 0 && { [ENVIRONMENT.groupDirectories]: String(grouped.length) }),
       },
     });
+    this.lambda.node.defaultChild?.node.addDependency(...grouped);
 
     grantRouting(this, this.lambda, fallbackQueue, unmatchedQueue, [...props.destinations.values()]);
     const liveArn = plan.parameterArn + props.liveSuffix;
@@ -103,7 +115,7 @@ export class RouterFunction extends Construct {
     this.lambda.addEventSourceMapping('Source', {
       eventSourceArn: fallbackQueue.queueArn,
       reportBatchItemFailures: true,
-      maxConcurrency: MAX_CONCURRENCY,
+      maxConcurrency,
       batchSize: large ? 1000 : 10,
       maxBatchingWindow: large ? Duration.seconds(5) : fallbackQueue.fifo ? undefined : Duration.seconds(0),
     });

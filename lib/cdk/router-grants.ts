@@ -9,6 +9,7 @@ import { append, chunks } from '../util/collections';
 import { quote } from '../util/text';
 import { fail, SEND_KEY_ACTIONS } from './access';
 import { isSameEnvironment } from './alarms';
+import { groupOf } from './groups';
 import { addOrWarn } from './resource-policy';
 import type { Target } from './targets/target';
 
@@ -37,7 +38,11 @@ export function grantRouting(
     fail(scope, `The use of ${key.node.path} cannot be granted, as with an imported alias. Import the key by its ARN.`);
   }
   const arnsByAction = new Map<string, string[]>();
-  for (const { action, arn } of grants) append(arnsByAction, action, arn);
+  // A role's policies are too small for 200 queues, so each queue in a group admits the role itself.
+  const admitting = destinations.filter(({ queue, sendGrant }) => groupOf(queue) && sendGrant.arn === queue.queueArn);
+  for (const { queue } of admitting) addOrWarn(scope, queue, sendStatement(lambda, queue));
+  const admitted = new Set(admitting.map(({ sendGrant }) => sendGrant.arn));
+  for (const { action, arn } of grants) if (!admitted.has(arn)) append(arnsByAction, action, arn);
   for (const [action, arns] of arnsByAction)
     for (const some of chunks(arns, ARNS_PER_STATEMENT)) allow(lambda, [action], some);
   allow(lambda, ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'], [fallbackQueue.queueArn]);
@@ -54,14 +59,14 @@ export function configureCrossAccountQueue(scope: Construct, lambda: IFunction, 
     );
   }
   if (isSameEnvironment(scope, queue)) return;
-  const principals = [new ArnPrincipal(lambda.role?.roleArn ?? '')];
-  addOrWarn(
-    scope,
-    queue,
-    new PolicyStatement({ principals, actions: ['sqs:SendMessage'], resources: [queue.queueArn] }),
-  );
+  addOrWarn(scope, queue, sendStatement(lambda, queue));
   Annotations.of(scope).addWarningV2(
     `sns-router:unconfirmed:${name}`,
     `The queue of ${quote(name)} is in another account. Its owner must confirm the subscription within two days, and what SNS would deliver until then is lost. Publish for it only once they have.`,
   );
+}
+
+function sendStatement(lambda: IFunction, queue: IQueue): PolicyStatement {
+  const principals = [new ArnPrincipal(lambda.role?.roleArn ?? '')];
+  return new PolicyStatement({ principals, actions: ['sqs:SendMessage'], resources: [queue.queueArn] });
 }

@@ -5,6 +5,7 @@ import type { Construct } from 'constructs';
 import { policyProblem } from '../aws/stack-limits';
 import type { FilterPolicy, FilterScope } from '../filter/match';
 import { allowDelivery, fail } from './access';
+import { subscriptionScope } from './groups';
 import { checkDeduplication, otherRegion } from './topic-checks';
 
 export interface SubscribeProps {
@@ -33,7 +34,7 @@ export function subscribe(
   checkDeduplication(scope, topic, queue);
   const problem = policyProblem(policy);
   if (problem) fail(scope, problem);
-  const subscription = new CfnSubscription(scope, 'Subscription', {
+  const subscription = new CfnSubscription(subscriptionScope(scope), 'Subscription', {
     protocol: 'sqs',
     topicArn: topic.topicArn,
     endpoint: queue.queueArn,

@@ -23,16 +23,17 @@ export interface CheckResult extends Findings {
 export function withVerdict(findings: Findings, compiled: Compilation, options: VerdictOptions): CheckResult {
   const { fifo = false, stackLimits = true } = options;
   const plan = planOf(compiled, true);
-  const refusals = [...tableRefusals(plan, fifo), ...(stackLimits ? defaultStackRefusals(plan) : [])];
+  const refusals = tableRefusals(plan, fifo);
+  const notes = [...findings.notes, ...(stackLimits && refusals.length === 0 ? groupNotes(plan) : [])];
   const uncompared = compiled.reaches.filter(({ exact }) => !exact).length;
   const sound = uncompared > 0 ? 'inconclusive' : 'ok';
   const verdict = findings.ok && refusals.length === 0 ? sound : 'failed';
-  return { ...findings, ok: verdict === 'ok', verdict, refusals, uncompared };
+  return { ...findings, notes, ok: verdict === 'ok', verdict, refusals, uncompared };
 }
 
-function defaultStackRefusals(plan: Plan): Refusal[] {
-  return stackRefusals(defaultStackSize(plan)).map(({ code, message }) => ({
-    code,
-    message: `With ${plan.destinations.size} destinations and the default props: ${message} If your props make the stack fit, add --no-stack-limits.`,
-  }));
+function groupNotes(plan: Plan): string[] {
+  const [first] = stackRefusals(defaultStackSize(plan));
+  return first
+    ? [`With the default props, these ${plan.destinations.size} destinations need groups. ${first.message}`]
+    : [];
 }

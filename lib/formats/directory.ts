@@ -40,3 +40,8 @@ export interface DirectoryEntry extends Delivery {
   /** The `dlq` is the user's own, so it may hold other queues' messages. */
   readonly sharedDlq?: boolean;
 }
+
+/** The name of a parameter that lists destinations in groups. They count from 0. */
+export function groupDirectoryName(planParameter: string, at: number): string {
+  return `${planParameter}-groups-${at}`;
+}

@@ -17,6 +17,8 @@ export const ENVIRONMENT = {
   refreshMillis: 'REFRESH_MILLIS',
   /** Comma-separated. */
   directoryParameters: 'DIRECTORY_PARAMETERS',
+  /** How many more there are, each named by `groupDirectoryName`. */
+  groupDirectories: 'GROUP_DIRECTORIES',
 } as const;
 
 /** How a destination's queue takes messages. */

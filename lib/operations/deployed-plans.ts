@@ -21,7 +21,7 @@ export async function readDeployedPlans(
   const reader = new PlanReader(ssm, manifest);
   await reader.refresh();
   await reader.reachBack(0);
-  const latest = readPlan(reader.record.versions.at(-1)?.value ?? '');
+  const latest = readPlan(reader.record.versions.at(-1)?.value ?? '', directory.keys());
   const destinations = [...directory, [FALLBACK, { raw: false, fifo: manifest.fifo }] as const].map(
     ([name, { raw, fifo }]) => {
       const entry = latest.get(name);

@@ -6,6 +6,7 @@ import type { SQSEvent } from 'aws-lambda';
 import { createClient } from '../aws/clients';
 import { writeLine } from '../aws/emf';
 import { readDirectory } from '../aws/parameters';
+import { groupDirectoryName } from '../formats/directory';
 import { FALLBACK } from '../formats/plan-parameter';
 import { ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
 import { defineRoutes } from '../routes/define';
@@ -32,8 +33,11 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
   const ssm = createClient(SSMClient, { maxAttempts: 7, ...TIMEOUTS });
   const liveParameter = variable('liveParameter');
   const reader = new PlanReader(ssm, { ...settings, plan: variable('planParameter'), live: liveParameter });
+  const grouped = Array.from({ length: Number(variable('groupDirectories')) }, (_, at) =>
+    groupDirectoryName(variable('planParameter'), at),
+  );
   const directory = (): ReturnType<typeof readDirectory> =>
-    readDirectory(ssm, variable('directoryParameters').split(',').filter(Boolean));
+    readDirectory(ssm, [...variable('directoryParameters').split(',').filter(Boolean), ...grouped]);
   const drift = new DriftReporter(settings.routerName, writeLine);
 
   const route = routerHandler(settings, routes, {

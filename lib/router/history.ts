@@ -94,7 +94,10 @@ export class PlanHistory implements SnsHistory {
 }
 
 function predicatesOf(plan: string, destinations: readonly DestinationSettings[]): Map<string, DeliveryPredicate> {
-  const entries = readPlan(plan);
+  const entries = readPlan(
+    plan,
+    destinations.map(({ name }) => name),
+  );
   return new Map(destinations.map((each) => [each.name, predicateOf(entries.get(each.name), each)]));
 }
 

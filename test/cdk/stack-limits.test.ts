@@ -39,17 +39,24 @@ async function check(table, ...flags) {
 const REF = { headers: { type: 'string', Ref: 'string' }, routes: [{ name: 'r', when: { Ref: 'a' }, to: 'q' }] };
 
 it.each([
-  ['destinations', 'The table has 161 destinations', tableWith(161), false],
-  ['resources', 'resources in the stack, and AWS allows 500', tableWith(59), false],
-  ['template-size', 'CloudFormation allows 1 MB', HUGE, false],
+  ['destinations', 'The table has 201 destinations', tableWith(201), false],
   ['policy', 'Rename the header', REF, false],
-  ['plan-size', 'outgrow the plan parameter', tableWith(80, { nameLength: 80 }), false],
   ['subscriptions', '101 subscriptions to the FIFO topic', tableWith(100), true],
 ])('check and synth both refuse: %s', async (code, message, table, fifo) => {
   expect(() => synthesize(table, { fifo })).toThrow(message);
   const { refusals, ...result } = await check(table, '--json', ...(fifo ? ['--fifo'] : []));
   expect(result).toMatchObject({ status: 1, ok: false, verdict: 'failed' });
   expect(refusals).toContainEqual({ code, message: expect.stringContaining(message) });
+});
+
+it.each([
+  [/resources in the stack, and AWS allows 500.*destinations.NAME.group/, tableWith(59)],
+  [/CloudFormation allows 1 MB.*destinations.NAME.group/, HUGE],
+])('says that groups are needed, where synth refuses one stack: %s', async (message, table) => {
+  expect(() => synthesize(table)).toThrow(message);
+  const { status, notes } = await check(table, '--json');
+  expect(status).toBe(0);
+  expect(notes).toContainEqual(expect.stringMatching(message));
 });
 
 it('passes the widest table with large policies, whose size check tells to within 2%', async () => {
@@ -66,7 +73,7 @@ it('keeps every policy of a stack whose own props make it fit', async () => {
   const { resources, bytes } = synthesize(HUGE, {}, { suppressTemplateIndentation: true });
   expect(bytes).toBeLessThan(1_000_000);
   expect(resources.filter(({ Properties }) => Properties?.FilterPolicy?.type.length === 150)).toHaveLength(58);
-  expect(await check(tableWith(59), '--no-stack-limits')).toMatchObject({ status: 0 });
+  expect(await check(tableWith(59), '--no-stack-limits', '--json')).toMatchObject({ status: 0, notes: [] });
   expect(await check(REF, '--no-stack-limits')).toEqual({ status: 1, last: expect.stringMatching(/^FAILED.*synth/) });
 });
 

@@ -1,13 +1,10 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { cdk, run, scratch } from './tools';
+import { cdk, lint, scratch } from './tools';
 
 const folder = scratch();
 let templates = [];
-
-// W3005: the CDK makes every function depend on its role, which the function's reference to it already does.
-const lint = (files) => run('cfn-lint', ['--ignore-checks', 'W3005', '--template', ...files]);
 
 beforeAll(async () => {
   await cdk(folder, ['synth', '--quiet']);

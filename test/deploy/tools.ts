@@ -60,3 +60,6 @@ export async function startMoto() {
     },
   };
 }
+
+// W3005: the CDK makes every function depend on its role, which the function's reference to it already does.
+export const lint = (files) => run('cfn-lint', ['--ignore-checks', 'W3005', '--template', ...files]);

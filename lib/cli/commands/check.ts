@@ -12,7 +12,7 @@ export function register(program: Command): void {
   withTableOptions(program.command('check'))
     .description("run a table's examples and show how it compiles; exit 1 unless it is sound and can be deployed")
     .argument('<file>', TABLE_HELP)
-    .option('--no-stack-limits', 'do not check that a stack with the default props can hold the router')
+    .option('--no-stack-limits', 'do not say when a router with the default props needs groups')
     .option('--allow-inconclusive', 'exit 0 although some routes are too complex to compare')
     .addHelpText('after', '\nExample:\n  sns-router check routes.ts')
     .action(check);

@@ -26,7 +26,7 @@ function diff(oldFile: string, newFile: string, options: OfflineOptions): void {
   printResult(options, difference, diffReport(difference, after.table.headers), !difference.moved);
 }
 
-/** No stack holds more, and writing a snapshot takes time by the square of their number. */
+/** No router holds more. */
 const MAX_SUBSCRIPTIONS = 200;
 
 /** If the plan parameter holds only a digest of a changed policy, the router Lambda cannot tell what SNS delivered. */
@@ -37,7 +37,7 @@ function digestNotes(before: Compilation, after: Compilation): string[] {
         ? { name, raw: true, fifo: false, subscription: { policy, target: digest(name), digest: digest(policy) } }
         : [],
     );
-    const snapshot = readPlan(writePlan(settings.slice(0, MAX_SUBSCRIPTIONS)));
+    const snapshot = readPlan(writePlan(settings.slice(0, MAX_SUBSCRIPTIONS)), destinations.keys());
     return [...snapshot].flatMap(([name, entry]) => ('digest' in entry ? name : []));
   });
   const policy = (compiled: Compilation, name: string): string =>

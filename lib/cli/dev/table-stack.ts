@@ -7,6 +7,7 @@ import { tableOf } from '../../routes/define';
 import { loadRoutes } from '../../routes/routes-file';
 import { destinationsOf } from '../../routes/table';
 import { annotationsOf, withOutdir } from './assembly';
+import { chooseGroups } from './groups';
 import { type Deployment, readRouters } from './routers';
 
 export interface TableOptions {
@@ -25,7 +26,10 @@ export function deployTable(runtime: Runtime, routesFile: string, options: Table
     Annotations.of(stack).acknowledgeWarning('sns-router:shortSettleTime');
     const { fifo, safetyNet, enveloped } = options;
     const destinations = Object.fromEntries(
-      destinationsOf(tableOf(routes)).map((name) => [name, { rawMessageDelivery: !enveloped }]),
+      [...chooseGroups(runtime, destinationsOf(tableOf(routes)))].map(([name, group]) => [
+        name,
+        { group, rawMessageDelivery: !enveloped },
+      ]),
     );
     const settings = { routerName: 'dev', settleTime: Duration.seconds(0), dashboard: false };
     new ContentRouter(stack, 'Router', { routes, routesFile, fifo, safetyNet, destinations, ...settings });

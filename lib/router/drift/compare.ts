@@ -24,11 +24,11 @@ export function compareSubscriptions(
   states: ReadonlyMap<string, SubscriptionState>,
   settleMillis: number,
 ): Difference[] {
+  const known = new Map(destinations.map((destination) => [destination.name, destination]));
   const unsuperseded = record.versions.filter((_, at) => seenAt(record, at + 1, settleMillis) === Infinity);
   const [latest = new Map<string, PlanEntry>(), ...earlier] = unsuperseded
     .reverse()
-    .map(({ value }) => readPlan(value));
-  const known = new Map(destinations.map((destination) => [destination.name, destination]));
+    .map(({ value }) => readPlan(value, known.keys()));
 
   return [...latest.keys()].flatMap((name): Difference | [] => {
     const problemUnder = (plan: ReadonlyMap<string, PlanEntry>): string | undefined =>
