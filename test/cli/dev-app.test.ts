@@ -10,7 +10,7 @@ import { runCommand, startCommand, tempFile } from '../support/command';
 import { receiveAll } from '../support/runtime';
 
 const APP = `
-  const { App, Stack, NestedStack, aws_lambda: lambda, aws_s3: s3 } = require(${JSON.stringify(require.resolve('aws-cdk-lib'))});
+  const { App, CfnParameter, Stack, NestedStack, aws_lambda: lambda, aws_s3: s3 } = require(${JSON.stringify(require.resolve('aws-cdk-lib'))});
   const { defineRoutes } = require(${JSON.stringify(join(__dirname, '../../dist'))});
   const { ContentRouter } = require(${JSON.stringify(join(__dirname, '../../dist/cdk'))});
   const app = new App();
@@ -22,9 +22,10 @@ const APP = `
   const orders = router(stack, 'orders',
     { name: 'theirs', when: { type: 'b' }, external: true },
     { name: 'a', when: { type: 'a' }, to: [app.node.getContext('queue'), 'audit'] });
+  const GREETING = new CfnParameter(stack, 'Greeting').valueAsString;
   new s3.CfnBucket(stack, 'Files');
-  const code = lambda.Code.fromInline('exports.handler = async (event) => console.log("got", event.Records.length)');
-  const consumer = new lambda.Function(stack, 'Consumer', { runtime: lambda.Runtime.NODEJS_22_X, handler: 'index.handler', code });
+  const code = lambda.Code.fromInline('exports.handler = async (event) => console.log(process.env.GREETING, event.Records.length)');
+  const consumer = new lambda.Function(stack, 'Consumer', { runtime: lambda.Runtime.NODEJS_22_X, handler: 'index.handler', code, environment: { GREETING } });
   orders.grantConsume('audit', consumer);
   consumer.addEventSourceMapping('Source', { eventSourceArn: orders.queue('audit').queueArn });
   router(new NestedStack(new Stack(app, 'Billing'), 'Inner'), 'billing', { name: 'a', when: { type: 'a' }, to: 'audit' });`;
@@ -32,7 +33,9 @@ const APP = `
 it('runs every stack of an app, shows each router, and serves the other commands', async () => {
   const cwd = dirname(tempFile('app.js', APP));
   writeFileSync(join(cwd, 'cdk.json'), JSON.stringify({ context: { queue: 'review' } }));
-  const dev = startCommand(['dev', '--app', 'node app.js', '--port', '0', '--json'], { cwd });
+  const dev = startCommand(['dev', '--app', 'node app.js', '--parameters', 'Greeting=got', '--port', '0', '--json'], {
+    cwd,
+  });
   await expect.poll(() => dev.jsonLines().length, { timeout: 60_000 }).toBe(1);
   const [{ endpoint, env, routers, skipped }] = dev.jsonLines();
   expect(routers.map(({ routerName }) => routerName)).toEqual(['orders', 'billing']);

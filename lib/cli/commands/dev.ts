@@ -1,9 +1,11 @@
 import { type Command, Option } from 'commander';
+import type { Parameters } from '../../local/cloudformation/assembly';
 import { loopbackEnvironment } from '../../local/environment';
 import { type Runtime, startRuntime } from '../../local/runtime';
 import { numberParser } from '../aws-options';
 import { deployApp } from '../dev/app';
 import { eventFormatter } from '../dev/events';
+import { addParameter } from '../dev/parameters';
 import { type Deployment, nameQueues } from '../dev/routers';
 import { printSummary } from '../dev/summary';
 import { deployTable, type TableOptions } from '../dev/table-stack';
@@ -12,6 +14,7 @@ import { print, printJson } from '../output';
 
 interface Options extends TableOptions {
   readonly app?: string;
+  readonly parameters?: Parameters;
   readonly port: number;
   readonly json?: boolean;
 }
@@ -25,6 +28,7 @@ export function register(program: Command): void {
     .description('run a router for a table, or a whole CDK app, on this machine, and show the path of each message')
     .argument('[file]', 'route table (.ts, .js or .json, or routes.ts#NAME); reloaded when you save it')
     .addOption(app.conflicts(['fifo', 'safetyNet', 'enveloped']))
+    .option('--parameters <name=value>', "a value for a parameter of the app's stacks; repeatable", addParameter)
     .option('--port <number>', 'port on 127.0.0.1; 0 picks a free port', numberParser(0, 65_535), DEFAULT_PORT)
     .option('--fifo', 'use a FIFO topic and queues')
     .option('--no-safety-net', 'turn the safety net off, as the prop safetyNet: false does')
@@ -70,8 +74,9 @@ async function dev(file: string | undefined, options: Options): Promise<void> {
 }
 
 function deployer(file: string | undefined, options: Options): (runtime: Runtime) => Promise<Deployment> {
-  const { app } = options;
-  if (app && file === undefined) return (runtime) => deployApp(runtime, app);
+  const { app, parameters } = options;
+  if (parameters && !app) throw new Error('--parameters is for the stacks of --app. Leave it out.');
+  if (app && file === undefined) return (runtime) => deployApp(runtime, app, parameters);
   if (file !== undefined && app === undefined) return (runtime) => deployTable(runtime, file, options);
   throw new Error("Give either a route table, or a CDK app as in --app 'npx tsx bin/app.ts'.");
 }

@@ -4,14 +4,16 @@ import { ArtifactType } from 'aws-cdk-lib/cloud-assembly-schema';
 import { CloudAssemblyBuilder } from 'aws-cdk-lib/cx-api';
 import { MANIFEST_OUTPUT } from '../../formats/directory';
 import { ACCOUNT, REGION } from '../../local/account';
+import type { Parameters } from '../../local/cloudformation/assembly';
 import type { Runtime } from '../../local/runtime';
 import { LOCAL_STACK } from '../../operations/find-router';
 import { annotationsOf, withOutdir } from './assembly';
+import { checkParameters, parametersFor } from './parameters';
 import { type Deployment, type DevRouter, readRouters } from './routers';
 import { synth } from './synth';
 
 /** Runs the user's CDK app, and deploys each of its stacks on the runtime. */
-export function deployApp(runtime: Runtime, command: string): Promise<Deployment> {
+export function deployApp(runtime: Runtime, command: string, parameters: Parameters = {}): Promise<Deployment> {
   return withOutdir(async (outdir) => {
     const assembly = await synth(command, outdir, runtime.endpoint);
     const names = assembly.stacksRecursively.map(({ stackName }) => stackName);
@@ -20,7 +22,9 @@ export function deployApp(runtime: Runtime, command: string): Promise<Deployment
       throw new Error(
         `The app has two stacks named ${repeated}, and here all share one account. Let it make only one.`,
       );
-    for (const { id } of assembly.stacksRecursively) await runtime.deploy(outdir, id);
+    checkParameters(assembly.stacksRecursively, parameters);
+    for (const stack of assembly.stacksRecursively)
+      await runtime.deploy(outdir, stack.id, parametersFor(stack, parameters));
     const routers = await readRouters(runtime, outdir);
     if (!names.includes(LOCAL_STACK)) await deployIndex(runtime, routers);
     const warnings = [
