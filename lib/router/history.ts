@@ -107,5 +107,7 @@ function predicateOf(entry: PlanEntry | undefined, { subscription: own }: Destin
   if (!planned) return () => 'maybe';
   const test = filterTest(planned);
   // A subscription to another queue, or in another form, may not be a delivery to this destination as it is now.
-  return planned.target === own?.target ? test : (message) => (test(message) === 'no' ? 'no' : 'maybe');
+  // And SNS changes scope and policy in two steps, between which it can refuse what both plans deliver.
+  const isSame = planned.target === own?.target && planned.scope === own.scope;
+  return isSame ? test : (message) => (test(message) === 'no' ? 'no' : 'maybe');
 }
