@@ -2,6 +2,7 @@ export { type FilterPolicy, matchesFilterPolicy } from './filter/match';
 export { matchesBodyFilterPolicy } from './filter/match-body';
 export { filterPolicyProblems } from './filter/problems';
 export type { MessageAttributes } from './routes/attributes';
+export { awsHeaders } from './routes/aws-headers';
 export { defineRoutes, parseRoutes } from './routes/define';
 export { type RouteProblem, RouteTableError } from './routes/problems';
 export type {
