@@ -1,4 +1,4 @@
-import { defineRoutes } from '../../lib';
+import { awsHeaders, defineRoutes } from '../../lib';
 import { FilteredSubscription, type FilteredSubscriptionProps } from '../../lib/cdk';
 import { consume, createPublisher } from '../../lib/client';
 
@@ -32,3 +32,18 @@ declare const given: Pick<FilteredSubscriptionProps, 'topic' | 'queue'>;
 new FilteredSubscription(given.queue, 'Good', { ...given, headers, when: { amount: { gte: 1 } } });
 // @ts-expect-error gte on a string header
 new FilteredSubscription(given.queue, 'Bad', { ...given, headers, when: { type: { gte: 1 } } });
+
+const uploads = defineRoutes({
+  headers: { ...awsHeaders.s3, title: { type: 'string', from: 'subject' }, tags: 'string[]' },
+  routes: [
+    { name: 'large', when: { size: { gt: 1 } }, to: 'q', test: ({ key, tags }) => tags?.includes(key ?? '') === true },
+  ],
+});
+const uploader = createPublisher({ routes: uploads, topicArn: '' });
+void uploader.publish({ headers: { title: 'a', tags: ['b'] }, body: {} });
+// @ts-expect-error a header that is read from the body
+void uploader.publish({ headers: { key: 'a' }, body: {} });
+// @ts-expect-error a list of numbers
+void uploader.publish({ headers: { tags: [1] }, body: {} });
+// @ts-expect-error prefix on a number from the body
+defineRoutes({ headers: awsHeaders.s3, routes: [{ name: 'a', when: { size: { prefix: '1' } }, to: 'q' }] });

@@ -1,7 +1,8 @@
 import type { Field } from '../../routes/table';
 import { isObject } from '../../util/json';
 import { quote } from '../../util/text';
-import { type Draft, invalid } from './entry';
+import type { Draft } from './entry';
+import { invalid } from './invalid';
 import type { CloudEvent, PublishOptions } from './types';
 
 /** The whole event is the body, as 10 attributes would not hold its context. Declared headers are copied out of it. */
@@ -15,7 +16,9 @@ export function eventDraft(event: CloudEvent, options: PublishOptions, declared:
       invalid(`The event's ${name} is ${quote(value)}. CloudEvents requires a string that is not empty.`);
     }
   }
-  const copied = declared.filter(({ name }) => name !== 'data' && Object.hasOwn(event, name));
+  const copied = declared.filter(
+    ({ name, source }) => source.kind !== 'body' && name !== 'data' && Object.hasOwn(event, name),
+  );
   return {
     attributes: options.attributes,
     groupId: options.groupId ?? (typeof event.partitionkey === 'string' ? event.partitionkey : undefined),

@@ -7,10 +7,10 @@ import { messageBytes } from '../../aws/limits';
 import { MAX_ATTRIBUTES, sqsForbids } from '../../routes/attributes';
 import type { Field } from '../../routes/table';
 import { sqsJson } from '../../util/json';
-import { nearest, suggestion } from '../../util/suggestion';
 import { messageOf, quote } from '../../util/text';
 import { ID_ATTRIBUTE, toAttribute } from '../attributes';
-import { PublishError } from '../errors';
+import { headerPlacer } from './headers';
+import { invalid } from './invalid';
 import type { PublishOptions } from './types';
 
 export interface Draft extends PublishOptions {
@@ -22,11 +22,14 @@ export interface Draft extends PublishOptions {
 export interface Entry {
   readonly id: string;
   readonly bytes: number;
+  /** The value of the type header, if the rules name one. */
+  readonly type?: string | undefined;
   readonly request: Omit<PublishBatchRequestEntry, 'Id'>;
 }
 
 export interface TopicRules {
   readonly headers: readonly Field[];
+  readonly typeHeader?: string;
   readonly fifo: boolean;
   readonly maxBytes: number;
 }
@@ -34,12 +37,8 @@ export interface TopicRules {
 const MAX_ID_LENGTH = 1024;
 const FIFO_ID = /^[!-~]{1,128}$/;
 
-export function invalid(message: string, cause?: unknown): never {
-  throw new PublishError('invalid', message, cause === undefined ? {} : { cause });
-}
-
-export function entryMaker({ headers, fifo, maxBytes }: TopicRules): (draft: Draft) => Entry {
-  const declared = new Map(headers.map((header) => [header.name, valueCheck(header)]));
+export function entryMaker({ headers, typeHeader = '', fifo, maxBytes }: TopicRules): (draft: Draft) => Entry {
+  const place = headerPlacer(headers);
 
   return ({ id = randomUUID(), groupId, ...draft }) => {
     if (typeof id !== 'string' || id.length > MAX_ID_LENGTH) {
@@ -49,15 +48,11 @@ export function entryMaker({ headers, fifo, maxBytes }: TopicRules): (draft: Dra
     if (groupId !== undefined && (typeof groupId !== 'string' || !FIFO_ID.test(groupId))) {
       invalid(`groupId is ${quote(groupId)}. Give 1 to 128 ASCII letters, digits or punctuation marks.`);
     }
-    const values = new Map([...definedEntries(draft.attributes ?? {}), ...definedEntries(draft.headers)]);
-    if (values.has(ID_ATTRIBUTE)) invalid(`${quote(ID_ATTRIBUTE)} is set by the publisher. Give it as id.`);
-    for (const [name, value] of values) declared.get(name)?.(value);
-    for (const [name] of definedEntries(draft.headers))
-      if (!declared.has(name)) checkSpelling(name, declared.keys(), values);
-
-    const attributes = attributesOf(values.set(ID_ATTRIBUTE, id));
     const body = bodyText(draft.body);
-    const bytes = messageBytes(body, attributes);
+    const placed = place(new Map(definedEntries(draft.headers)), new Map(definedEntries(draft.attributes ?? {})), body);
+    if (placed.attributes.has(ID_ATTRIBUTE)) invalid(`${quote(ID_ATTRIBUTE)} is set by the publisher. Give it as id.`);
+    const attributes = attributesOf(placed.attributes.set(ID_ATTRIBUTE, id));
+    const bytes = messageBytes(body, attributes) + Buffer.byteLength(placed.subject ?? '');
     if (bytes > maxBytes) {
       invalid(`The message is ${bytes} bytes, and the topic takes ${maxBytes}. Store the data, and send a reference.`);
     }
@@ -66,35 +61,20 @@ export function entryMaker({ headers, fifo, maxBytes }: TopicRules): (draft: Dra
     return {
       id,
       bytes,
-      request: { Message: body, MessageAttributes: attributes, MessageGroupId: groupId, MessageDeduplicationId },
+      type: placed.values.get(typeHeader)?.toString(),
+      request: {
+        Message: body,
+        Subject: placed.subject,
+        MessageAttributes: attributes,
+        MessageGroupId: groupId,
+        MessageDeduplicationId,
+      },
     };
   };
 }
 
 export function definedEntries(values: object): [string, unknown][] {
   return Object.entries(values).filter(([, value]) => value !== undefined && value !== null);
-}
-
-function valueCheck({ name, type, known }: Field): (value: unknown) => void {
-  const allowed = new Set<unknown>(known);
-  return (value) => {
-    if (typeof value !== type) {
-      invalid(`Header ${quote(name)} is declared "${type}", but is ${quote(value)}. Give a ${type}.`);
-    }
-    if (allowed.size > 0 && !allowed.has(value)) {
-      const near = suggestion(String(value), known.map(String));
-      invalid(`${quote(value)} is not a known value of header ${quote(name)}. ${near} A new one goes in its values.`);
-    }
-  };
-}
-
-function checkSpelling(name: string, declared: Iterable<string>, given: ReadonlyMap<string, unknown>): void {
-  const intended = nearest(
-    name,
-    [...declared].filter((each) => !given.has(each)),
-  );
-  if (intended === undefined) return;
-  invalid(`Unknown header ${quote(name)}. Did you mean ${quote(intended)}? If not, give it in attributes.`);
 }
 
 function attributesOf(values: ReadonlyMap<string, unknown>): Record<string, SendableAttribute> {

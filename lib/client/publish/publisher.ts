@@ -12,7 +12,8 @@ import { snsClient } from '../clients';
 import { type AbortOptions, abortable } from '../deadline';
 import { PublishError } from '../errors';
 import { eventDraft } from './cloud-event';
-import { type Draft, definedEntries, entryMaker, invalid } from './entry';
+import { type Draft, definedEntries, entryMaker } from './entry';
+import { invalid } from './invalid';
 import { PublishBatcher } from './publish-batcher';
 import type { Publication, Published, Publisher, PublisherOptions } from './types';
 
@@ -37,7 +38,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
 
   const sns = options.sns ?? snsClient({ region });
   const batcher = new PublishBatcher({ sns, topicArn, fifo, maxBytes, maxAttempts, timeoutSeconds });
-  const entryOf = entryMaker({ headers, fifo, maxBytes });
+  const entryOf = entryMaker({ headers, typeHeader, fifo, maxBytes });
   const inFlight = new Set<Promise<unknown>>();
   let pendingBytes = 0;
 
@@ -57,8 +58,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
       const why = `${inFlight.size} messages are waiting for SNS. Await them or flush(), or raise maxPendingBytes.`;
       throw new PublishError('overloaded', why, { id: entry.id });
     }
-    const type = entry.request.MessageAttributes?.[typeHeader]?.StringValue;
-    const sent = batcher.send(entry, checkBody(schemas.get(type), data, type), signal);
+    const sent = batcher.send(entry, checkBody(schemas.get(entry.type), data, entry.type), signal);
     pendingBytes += cost;
     inFlight.add(sent);
     try {

@@ -4,8 +4,10 @@ import type { HeaderDeclarations, KnownValue, RouteTable } from '../../routes/ty
 import type { AttributeValue } from '../attributes';
 import type { AbortOptions } from '../deadline';
 
-/** Where a header lists its values, only those. */
-export type PublishHeaders<H extends HeaderDeclarations> = { readonly [K in keyof H]?: KnownValue<H[K]> | undefined };
+/** Where a header lists its values, only those. A header that is read from the body is not given. */
+export type PublishHeaders<H extends HeaderDeclarations> = {
+  readonly [K in keyof H]?: H[K] extends { readonly from: `body.${string}` } ? undefined : KnownValue<H[K]> | undefined;
+};
 
 export type PublisherOptions<H extends HeaderDeclarations, Body = unknown> = (
   | { readonly routes: RouteTable<H>; readonly headers?: never; readonly typeHeader?: never }
