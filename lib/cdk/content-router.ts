@@ -5,6 +5,7 @@ import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { compile } from '../compiler/compile';
 import type { Manifest } from '../formats/directory';
+import { writeManifestHeaders } from '../formats/manifest-headers';
 import { manifestDigests } from '../formats/table-digest';
 import { tableOf } from '../routes/define';
 import { readsBody } from '../routes/table';
@@ -22,6 +23,8 @@ import { queueProps, suppressDlqNag } from './queues';
 import { ContentRouterBase, type IContentRouter } from './router-base';
 import { FALLBACK_VISIBILITY, RouterFunction } from './router-function';
 import { configureCrossAccountQueue } from './router-grants';
+import { hasSafetyNet } from './safety-net';
+import { allowServicePublishers } from './service-publishers';
 import { QueueTarget } from './targets/queue-target';
 
 /** A topic that routes each message to the queues that a table names for it, and keeps those that match nothing. */
@@ -46,9 +49,10 @@ export class ContentRouter extends ContentRouterBase {
 
   constructor(scope: Construct, id: string, props: ContentRouterProps) {
     super(scope, id);
-    const { routes, routesFile, encryptionKey, removalPolicy, safetyNet = true, alarms = true } = props;
+    const { routes, routesFile, encryptionKey, removalPolicy, alarms = true } = props;
     const table = tableOf(routes);
-    checkProps(this, props, table);
+    const safetyNet = hasSafetyNet(this, props, table);
+    checkProps(this, { ...props, safetyNet }, table);
     this.routerName = props.routerName ?? this.node.path;
     this.topic = props.topic ?? this.newTopic(props);
     const { topic, routerName } = this;
@@ -126,7 +130,7 @@ export class ContentRouter extends ContentRouterBase {
       topicArn: topic.topicArn,
       fifo: topic.fifo,
       typeHeader: table.typeHeader,
-      headers: Object.fromEntries(table.headers.map(({ name, type }) => [name, type])),
+      ...writeManifestHeaders(table.headers),
       ...manifestDigests(routes),
       unmatched: unmatchedQueue.queueUrl,
       fallback: fallback.queue.queueUrl,
@@ -153,6 +157,13 @@ export class ContentRouter extends ContentRouterBase {
       separator: '-',
       allowedSpecialCharacters: '-_',
     });
-    return new Topic(this, 'Topic', { topicName, ...(fifo && { fifo }), masterKey: encryptionKey, enforceSSL: true });
+    const topic = new Topic(this, 'Topic', {
+      topicName,
+      ...(fifo && { fifo }),
+      masterKey: encryptionKey,
+      enforceSSL: true,
+    });
+    allowServicePublishers(topic);
+    return topic;
   }
 }

@@ -13,7 +13,10 @@ export interface Manifest {
   readonly topicArn: string;
   readonly fifo: boolean;
   readonly typeHeader: string;
+  /** The attributes that hold one value. */
   readonly headers: Readonly<Record<string, ValueType>>;
+  /** Lists, and headers from the body or the subject, if the table has any. */
+  readonly declarations?: Readonly<Record<string, { readonly type: string; readonly from?: string }>>;
   /** A digest of the deployed table with its keys in the order written. The first release knows only this one. */
   readonly table: string;
   /** `tableDigest` of the deployed table. The first release's manifests lack it. */

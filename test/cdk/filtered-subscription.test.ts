@@ -8,7 +8,7 @@ import { expect, it } from 'vitest';
 import { FilteredSubscription } from '../../lib/cdk';
 import { attributesOf } from '../support/messages';
 import { testRouter } from '../support/router';
-import { deployStack, receiveAll } from '../support/runtime';
+import { deployStack, receiveAll, testRuntime } from '../support/runtime';
 
 const headers = { kind: 'string', amount: 'number', tier: { type: 'string', values: ['gold', 'basic'] } };
 
@@ -90,4 +90,33 @@ it.each([
   [{ amonut: 1 }, 'Did you mean "amount"?'],
 ])('refuses at synth what SNS cannot express: %#', (when, reason) => {
   expect(() => synth(when)).toThrow(reason);
+});
+
+const LIFTED = {
+  kind: 'string',
+  state: { type: 'string', from: 'body.detail.state' },
+  title: { type: 'string', from: 'subject' },
+};
+
+it('takes a copy by a header in the body', async () => {
+  const { runtime, sns, sqs } = await testRuntime();
+  const { topic, queue, ...deployed } = await deployStack(runtime, (stack) => {
+    const ends = { topic: new Topic(stack, 'Topic'), queue: new Queue(stack, 'Queue') };
+    new FilteredSubscription(stack, 'Copy', { ...ends, headers: LIFTED, when: { state: 'stopped' } });
+    return ends;
+  });
+  const sent = ['{"detail":{"state":"stopped"}}', '{"detail":{"state":"running"}}', 'stopped'];
+  for (const Message of sent)
+    await sns.send(new PublishCommand({ TopicArn: deployed.valueOf(topic.topicArn), Message }));
+  expect((await receiveAll(sqs, deployed.valueOf(queue.queueUrl))).map(({ Body }) => Body)).toEqual([sent[0]]);
+});
+
+it.each([
+  [{ title: 'a' }, /does not fit a filter policy.*subject/],
+  [{ kind: 'a', state: 'b' }, /does not fit a filter policy.*body/],
+  [{ state: { not: 'b' } }, /does not fit a filter policy.*"state"/],
+])('refuses %j, which no one policy can select', (when, why) => {
+  const stack = new Stack();
+  const ends = { topic: new Topic(stack, 'Topic'), queue: new Queue(stack, 'Queue') };
+  expect(() => new FilteredSubscription(stack, 'Copy', { ...ends, headers: LIFTED, when })).toThrow(why);
 });
