@@ -1,6 +1,10 @@
 // Messages counted by type and reason, as `unmatched` and `redrive` report them.
 
 import type { SnsMessage } from '../aws/message';
+import type { Manifest } from '../formats/directory';
+import { readManifestHeaders } from '../formats/manifest-headers';
+import { typeReader } from '../routes/read-message';
+import { attributeField } from '../routes/table';
 
 export interface Group {
   /** `null` where the message has no type header. */
@@ -32,6 +36,9 @@ export class Groups {
   }
 }
 
-export function typeOf({ envelope: { MessageAttributes = {} } }: SnsMessage, typeHeader: string): string | undefined {
-  return Object.hasOwn(MessageAttributes, typeHeader) ? MessageAttributes[typeHeader]?.Value : undefined;
+/** Reads a message's type from wherever the deployed table has it. */
+export function deployedTypeReader(manifest: Manifest): (message: SnsMessage) => string | undefined {
+  const field = readManifestHeaders(manifest).find(({ name }) => name === manifest.typeHeader);
+  const read = typeReader(field ?? attributeField(manifest.typeHeader, 'string'));
+  return ({ envelope }) => read(envelope);
 }

@@ -1,15 +1,17 @@
 import type { Envelope } from '../aws/envelope';
 import type { Manifest } from '../formats/directory';
+import { readManifestHeaders } from '../formats/manifest-headers';
+import { readsBody } from '../routes/table';
 import { append } from '../util/collections';
 import type { Aws } from './aws';
-import { type Group, Groups, typeOf } from './groups';
+import { deployedTypeReader, type Group, Groups } from './groups';
 import { tryReadParked } from './read-parked';
 import { type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from './scan';
 
-/** An SNS envelope with a truncated body, which `explain` accepts. */
+/** An SNS envelope, which `explain` accepts. Its body may be cut short. */
 export type MessageSample = Pick<
   Envelope,
-  'Type' | 'MessageId' | 'TopicArn' | 'Timestamp' | 'MessageAttributes' | 'Message'
+  'Type' | 'MessageId' | 'TopicArn' | 'Timestamp' | 'Subject' | 'MessageAttributes' | 'Message'
 >;
 
 export interface UnmatchedSummary {
@@ -24,6 +26,8 @@ type Options = ScanOptions & { readonly samplesPerGroup: number; onProgress?(rea
 /** With these, samples take bounded memory even where every message is large and has a type of its own. */
 const BODY_LENGTH = 1_000;
 const MAX_SAMPLES = 1_000;
+/** In all. A body that is cut short is not JSON, so a table that reads the body gets whole ones while this lasts. */
+const WHOLE_BODIES_LENGTH = 16 * 2 ** 20;
 const NO_NOTE = "unknown: it has no note, so the reason is only in the router Lambda's log";
 
 /** Counts the unmatched queue by type and reason, and deletes nothing. */
@@ -36,13 +40,17 @@ export async function summarizeUnmatched(
   const samples = new Map<Group, MessageSample[]>();
   let samplesLeft = MAX_SAMPLES;
   let oldest = Infinity;
+  let lengthLeft = readsBody({ headers: readManifestHeaders(manifest) }) ? WHOLE_BODIES_LENGTH : 0;
+  const typeOf = deployedTypeReader(manifest);
 
   function visit(batch: readonly ScannedMessage[]): [] {
     for (const received of batch) {
       const { message, reason = NO_NOTE } = tryReadParked(received);
-      const group = groups.add(typeOf(message, manifest.typeHeader), reason);
-      if (group.count <= options.samplesPerGroup && samplesLeft-- > 0)
-        append(samples, group, sampleOf(message.envelope));
+      const group = groups.add(typeOf(message), reason);
+      if (group.count <= options.samplesPerGroup && samplesLeft-- > 0) {
+        lengthLeft -= message.envelope.Message.length;
+        append(samples, group, sampleOf(message.envelope, lengthLeft >= 0 ? Infinity : BODY_LENGTH));
+      }
       oldest = Math.min(oldest, Number(received.system.SentTimestamp ?? Infinity));
     }
     options.onProgress?.(groups.total);
@@ -58,6 +66,7 @@ export async function summarizeUnmatched(
   };
 }
 
-function sampleOf({ Type, MessageId, TopicArn, Timestamp, MessageAttributes = {}, Message }: Envelope): MessageSample {
-  return { Type, MessageId, TopicArn, Timestamp, MessageAttributes, Message: Message.slice(0, BODY_LENGTH) };
+function sampleOf(envelope: Envelope, length: number): MessageSample {
+  const { Type, MessageId, TopicArn, Timestamp, Subject, MessageAttributes = {}, Message } = envelope;
+  return { Type, MessageId, TopicArn, Timestamp, Subject, MessageAttributes, Message: Message.slice(0, length) };
 }

@@ -1,25 +1,20 @@
 import { type Command, Option } from 'commander';
-import { fromEnvelopeAttributes } from '../../aws/envelope';
 import { LIMITS } from '../../aws/limits';
-import { ID_ATTRIBUTE } from '../../client/attributes';
 import type { PublishError } from '../../client/errors';
-import { type Entry, entryMaker, type TopicRules } from '../../client/publish/entry';
+import { entryMaker } from '../../client/publish/entry';
 import { PublishBatcher } from '../../client/publish/publish-batcher';
+import { readManifestHeaders } from '../../formats/manifest-headers';
 import { connect } from '../../operations/aws';
 import { findRouter } from '../../operations/find-router';
 import { type NumberedEntry, publishAll } from '../../operations/publish';
-import { toEnvelopeAttributes } from '../../routes/attributes';
-import { attributeField } from '../../routes/table';
 import { rateOption, type StackFlags, withStackOptions } from '../aws-options';
-import { HEADER_ARGUMENTS_HELP, parseHeaderArguments, spellingWarnings } from '../header-arguments';
+import { HEADER_ARGUMENTS_HELP } from '../header-arguments';
 import { parseMessages, readText } from '../message-file';
 import { counted, printError, printResult, setExitCode } from '../output';
 import { withProgress } from '../progress';
+import { entryFromArguments, type MessageFlags } from '../publish-arguments';
 
-interface Options extends StackFlags {
-  readonly body: string;
-  readonly id?: string;
-  readonly groupId?: string;
+interface Options extends StackFlags, MessageFlags {
   readonly file?: string;
   readonly rate?: number;
 }
@@ -39,7 +34,7 @@ export function register(program: Command): void {
   withStackOptions(program.command('publish'))
     .description("publish one message, or a JSON Lines file, to a running router's topic")
     .argument('[headers...]', HEADER_ARGUMENTS_HELP)
-    .option('--body <text>', 'message body, sent unchanged', '{}')
+    .option('--body <text>', 'message body, sent unchanged (default: {}, with any headers that are read from the body)')
     .option('--id <text>', 'message id (default: random)')
     .option('--group-id <text>', 'message group id (required on a FIFO topic)')
     .addOption(new Option('--file <path>', 'JSON Lines file, or - for stdin').conflicts(['body', 'id', 'groupId']))
@@ -50,15 +45,15 @@ export function register(program: Command): void {
 
 async function publish(headers: readonly string[], options: Options): Promise<void> {
   const { file } = options;
-  if ((file === undefined) === (headers.length === 0)) {
-    throw new Error('Give either headers, as in type=order.placed, or --file.');
+  if ((file === undefined) === (headers.length === 0 && options.body === undefined)) {
+    throw new Error('Give either headers, as in type=order.placed, or --file. A --body alone will do too.');
   }
   const text = file === undefined ? '' : await readText(file);
   const aws = connect(options);
-  const { topicArn, fifo, headers: types } = await findRouter(aws, options);
+  const manifest = await findRouter(aws, options);
+  const { topicArn, fifo } = manifest;
   // No known values: a type that the table does not list yet may still be published.
-  const declared = Object.entries(types).map(([name, type]) => attributeField(name, type));
-  const rules = { headers: declared, fifo, maxBytes: LIMITS.topicBytes };
+  const rules = { headers: readManifestHeaders(manifest), fifo, maxBytes: LIMITS.topicBytes };
   const sns = aws.sns(topicArn.split(':')[3]);
   const batcher = new PublishBatcher({ ...rules, sns, topicArn, maxAttempts: MAX_ATTEMPTS });
   if (file !== undefined) return publishFile(batcher, parseMessages(text, file, entryMaker(rules)), options);
@@ -68,20 +63,6 @@ async function publish(headers: readonly string[], options: Options): Promise<vo
   });
   const line = `Published ${published.id} (SNS message id ${published.messageId}).`;
   printResult(options, { published: 1, ...published }, [line]);
-}
-
-/** Headers are sent as typed, even if malformed, so that a user can see how the router handles them. */
-function entryFromArguments(headers: readonly string[], rules: TopicRules, { body, id, groupId }: Options): Entry {
-  const attributes = parseHeaderArguments(headers, rules.headers);
-  for (const warning of spellingWarnings(attributes, rules.headers)) printError(warning);
-  if (ID_ATTRIBUTE in attributes) throw new Error(`Give ${ID_ATTRIBUTE} with --id.`);
-  if (rules.fifo && groupId === undefined) throw new Error('The topic is FIFO. Give --group-id.');
-  const entry = entryMaker(rules)({ headers: {}, body, id, groupId });
-  const typed = fromEnvelopeAttributes(toEnvelopeAttributes(attributes));
-  return {
-    ...entry,
-    request: { ...entry.request, MessageAttributes: { ...typed, ...entry.request.MessageAttributes } },
-  };
 }
 
 async function publishFile(batcher: PublishBatcher, entries: NumberedEntry[], options: Options): Promise<void> {

@@ -1,7 +1,10 @@
 import type { Command } from 'commander';
+import { readManifestHeaders } from '../../formats/manifest-headers';
 import { connect } from '../../operations/aws';
 import { findRouter } from '../../operations/find-router';
 import { type MessageSample, summarizeUnmatched } from '../../operations/unmatched';
+import { messageReader } from '../../routes/read-message';
+import type { Field } from '../../routes/table';
 import { quote } from '../../util/text';
 import { numberParser, type StackFlags, withStackOptions } from '../aws-options';
 import { context } from '../context';
@@ -27,17 +30,21 @@ async function unmatched(options: StackFlags & { readonly samples: number }): Pr
       summarizeUnmatched(aws, manifest, { ...context().waits, ...progress, samplesPerGroup: options.samples }),
   );
   const { total, unreached, oldest, groups } = summary;
+  const lifted = readManifestHeaders(manifest).filter(({ source }) => source.kind !== 'attribute');
   printResult(options, { router: manifest.routerName, ...summary }, [
     `${counted(total, 'unmatched message')}${oldest ? `, the oldest parked at ${oldest}:` : '.'}`,
-    ...groupLines(groups, ({ samples }) => samples.flatMap(sampleLines)),
+    ...groupLines(groups, ({ samples }) => samples.flatMap((sample) => sampleLines(sample, lifted))),
     ...unreachedLines(unreached),
   ]);
   setExitCode({ findings: total + unreached > 0 });
 }
 
-function sampleLines({ MessageId, Timestamp, MessageAttributes = {}, Message }: MessageSample): string[] {
+function sampleLines(sample: MessageSample, lifted: readonly Field[]): string[] {
+  const { MessageId, Timestamp, MessageAttributes = {}, Message } = sample;
   const headers = Object.entries(MessageAttributes).map(([name, { Type, Value }]) =>
     Type === 'Number' ? `${name}=${Value}` : `${name}=${quote(Value)}${Type === 'String' ? '' : ` (${Type})`}`,
   );
+  const { values } = messageReader(lifted)(sample);
+  for (const { name } of lifted) if (name in values) headers.push(`${name}=${quote(values[name])}`);
   return [`      ${Timestamp}  ${MessageId}  ${headers.join(' ') || '(no attributes)'}`, `        ${quote(Message)}`];
 }

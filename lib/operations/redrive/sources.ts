@@ -13,7 +13,7 @@ import { quote } from '../../util/text';
 import type { Aws } from '../aws';
 import { readDeployedPlans } from '../deployed-plans';
 import type { Directory } from '../find-router';
-import { typeOf } from '../groups';
+import { deployedTypeReader } from '../groups';
 import { tryReadParked } from '../read-parked';
 import type { ScannedMessage } from '../scan';
 
@@ -35,12 +35,13 @@ const ADDED_BY_SNS = ['RequestID', 'ErrorCode', 'ErrorMessage'];
 /** The unmatched queue and the fallback's dead-letter queues, whose messages go where the table says. */
 export function tableSources(aws: Aws, manifest: Manifest, directory: Directory, routes: RouteTable): Source[] {
   const decide = decider(routes, directory, manifest);
+  const typeOf = deployedTypeReader(manifest);
   let history: Promise<SnsHistory> | undefined;
 
   const targets = targetsOf(aws, manifest, directory);
 
   function decisionOf(received: ScannedMessage, job: Job): RedriveDecision {
-    const type = typeOf(job.message, manifest.typeHeader);
+    const type = typeOf(job.message);
     const missing = destinationsIn(job).find((name) => !directory.has(name));
     if (missing) return { type, stays: `no-queue: the stack has no destination ${quote(missing)}` };
     const has = (wanted: Action['kind']): boolean => job.actions.some(({ kind }) => kind === wanted);
@@ -51,7 +52,7 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
 
   function decideParked(received: ScannedMessage): RedriveDecision {
     const { message, reason = '', delivered = [], unreadable } = tryReadParked(received);
-    const type = typeOf(message, manifest.typeHeader);
+    const type = typeOf(message);
     if (unreadable) return { type, stays: reason };
     const job = decide(message, NOT_BY_SNS);
     if (!job || job.external)
@@ -91,12 +92,13 @@ export function destinationSources(aws: Aws, manifest: Manifest, directory: Dire
   if (!queue)
     throw new Error(`The router has no destination ${quote(name)}. ${suggestion(name, [...directory.keys()])}`);
   const { url, dlq, subscriptionDlq, sharedDlq, raw } = queue;
+  const typeOf = deployedTypeReader(manifest);
   // A dead letter is already in the form that its queue takes.
   const targets = targetsOf(aws, manifest, new Map([[name, { ...queue, raw: true }]]));
 
   function decide(received: ScannedMessage): RedriveDecision {
     const message = renewed(fromRaw(received), received);
-    const type = typeOf((!raw && fromEnveloped(received.body, {})) || message, manifest.typeHeader);
+    const type = typeOf((!raw && fromEnveloped(received.body, {})) || message);
     const from = received.system.DeadLetterQueueSourceArn;
     // In the router's own, another source is this destination's queue from before it was replaced.
     if (sharedDlq && from?.includes(':sqs:') && !url.endsWith(`/${from.split(':').slice(-2).join('/')}`)) {
