@@ -1,3 +1,4 @@
+import { deepStrictEqual } from 'node:assert';
 import { execFileSync } from 'node:child_process';
 import { randomBytes, randomUUID } from 'node:crypto';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
@@ -7,21 +8,40 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { App, Stack } from 'aws-cdk-lib';
 import type { SQSEvent, SQSRecord } from 'aws-lambda';
 import { buildSync } from 'esbuild';
+import type { RouteTable } from 'sns-router';
 import { ContentRouter } from 'sns-router/cdk';
 import routes from '../examples/orders/tracking-routes';
 import { ENVIRONMENT } from '../lib/formats/settings';
 import { startRuntime } from '../lib/local/runtime';
 import type { RouterHandler } from '../lib/router/handler';
+import { bulkyUpload, PAYMENTS, payment, UPLOADS, upload } from './body-tables';
 import { type Result, rates, seeded, times } from './measure';
+
+interface Deployed {
+  readonly handler: RouterHandler;
+  readonly asset: string;
+  readonly outdir: string;
+  /** To AWS, so far. */
+  calls(): number;
+}
 
 /** The asset that the construct ships: how long it takes to load, and what it adds to parsing a batch. */
 export async function functionBenchmark(): Promise<Result[]> {
+  return [
+    ...(await withRouter(routes, attributeResults)),
+    await bodyResult('S3 notifications', UPLOADS, times(1000, upload)),
+    await bodyResult('payment webhooks', PAYMENTS, times(1000, payment)),
+    await bodyResult('wide and deep bodies of 200 KB', UPLOADS, times(4, bulkyUpload)),
+  ];
+}
+
+async function withRouter<T>(table: RouteTable, measure: (deployed: Deployed) => Promise<T>): Promise<T> {
   const outdir = mkdtempSync(join(tmpdir(), 'sns-router-bench-'));
   const runtime = await startRuntime();
   try {
     const app = new App({ outdir });
     const stack = new Stack(app, 'Bench');
-    new ContentRouter(stack, 'Router', { routes });
+    new ContentRouter(stack, 'Router', { routes: table });
     const { Resources } = app.synth().getStackByName('Bench').template;
     const deployed = await runtime.deploy(outdir, 'Bench');
     const plan = Object.keys(Resources).find((id) => id.includes('HandlerPlan'));
@@ -31,40 +51,45 @@ export async function functionBenchmark(): Promise<Result[]> {
       [ENVIRONMENT.refreshMillis]: '500',
     });
     const asset = join(outdir, readdirSync(outdir).find((name) => name.startsWith('asset.')) ?? '', 'index.js');
-
-    const { handler }: { handler: RouterHandler } = require(asset);
-    const event = deliveredBatch();
-    await handler(event);
     let calls = 0;
     runtime.on('event', ({ type }) => {
       calls += Number(type === 'call');
     });
-    const rate = await rates({
-      parse: () => {
-        for (const { body } of event.Records) JSON.parse(body);
-      },
-      handle: () => handler(event),
-    });
-    const perSecond = await callsUnderTraffic(handler, () => calls);
-    return [
-      ...loadTimes(asset, join(outdir, 'bare.js')),
-      {
-        what: 'the router Lambda on delivered messages, beside JSON.parse',
-        value: rate.parse / rate.handle,
-        unit: 'x',
-        atMost: 2,
-      },
-      {
-        what: '  AWS calls of one instance, at 10,000 new messages a second',
-        value: perSecond,
-        unit: '/s',
-        atMost: 2.5,
-      },
-    ];
+    return await measure({ handler: require(asset).handler, asset, outdir, calls: () => calls });
   } finally {
     await runtime.close();
     rmSync(outdir, { recursive: true, force: true });
   }
+}
+
+async function attributeResults({ handler, asset, outdir, calls }: Deployed): Promise<Result[]> {
+  const ratio = await timeBeside((text) => JSON.parse(text), handler, deliveredBatch());
+  const perSecond = await callsUnderTraffic(handler, calls);
+  return [
+    ...loadTimes(asset, join(outdir, 'bare.js')),
+    { what: 'the router Lambda on delivered messages, beside JSON.parse', value: ratio, unit: 'x', atMost: 2 },
+    { what: '  AWS calls of one instance, at 10,000 new messages a second', value: perSecond, unit: '/s', atMost: 2.5 },
+  ];
+}
+
+async function bodyResult(what: string, table: RouteTable, bodies: readonly object[]): Promise<Result> {
+  const parse = (text: string): unknown => JSON.parse(JSON.parse(text).Message);
+  const value = await withRouter(table, ({ handler }) =>
+    timeBeside(parse, handler, batchOf(bodies.map((body) => ({ body })))),
+  );
+  return { what: `on ${what}, beside parsing envelope and body`, value, unit: 'x', atMost: 2 };
+}
+
+async function timeBeside(parse: (text: string) => unknown, handler: RouterHandler, event: SQSEvent): Promise<number> {
+  // With no queues in its environment, the handler fails any message that it has to send.
+  deepStrictEqual(await handler(event), { batchItemFailures: [] });
+  const rate = await rates({
+    parse: () => {
+      for (const { body } of event.Records) parse(body);
+    },
+    handle: () => handler(event),
+  });
+  return rate.parse / rate.handle;
 }
 
 /** Batches of ten, each published a millisecond after the last, and handled as soon as the instance is free. */
@@ -103,29 +128,35 @@ function loadTimes(asset: string, outfile: string): Result[] {
   ];
 }
 
-/** Envelopes with SNS's fields at their real sizes, a body of about 300 bytes and three attributes. */
+/** A body of about 300 bytes and three attributes. */
 function deliveredBatch(): SQSEvent {
   const random = seeded(3);
+  const message = (): { body: object; attributes: object } => ({
+    body: { parcel: randomUUID(), scans: times(6, (at) => ({ depot: `depot-${random(99)}`, minute: at })) },
+    attributes: {
+      type: { Type: 'String', Value: ['parcel.scanned', 'parcel.delivered', 'parcel.lost'][random(3)] },
+      hoursLate: { Type: 'Number', Value: String(random(40)) },
+      'sns-router.id': { Type: 'String', Value: randomUUID() },
+    },
+  });
+  return batchOf(times(1000, message));
+}
+
+/** Envelopes with SNS's fields at their real sizes. */
+function batchOf(messages: readonly { body: object; attributes?: object }[]): SQSEvent {
   const TopicArn = 'arn:aws:sns:us-east-1:000000000000:Bench-Router';
-  const Records = times(1000, () => {
+  const Records = messages.map(({ body, attributes }) => {
     const envelope = {
       Type: 'Notification',
       MessageId: randomUUID(),
       TopicArn,
-      Message: JSON.stringify({
-        parcel: randomUUID(),
-        scans: times(6, (at) => ({ depot: `depot-${random(99)}`, minute: at })),
-      }),
+      Message: JSON.stringify(body),
       Timestamp: new Date().toISOString(),
       SignatureVersion: '1',
       Signature: randomBytes(256).toString('base64'),
       SigningCertURL: `https://sns.us-east-1.amazonaws.com/SimpleNotificationService-${'0'.repeat(32)}.pem`,
       UnsubscribeURL: `https://sns.us-east-1.amazonaws.com/?Action=Unsubscribe&SubscriptionArn=${TopicArn}:${randomUUID()}`,
-      MessageAttributes: {
-        type: { Type: 'String', Value: ['parcel.scanned', 'parcel.delivered', 'parcel.lost'][random(3)] },
-        hoursLate: { Type: 'Number', Value: String(random(40)) },
-        'sns-router.id': { Type: 'String', Value: randomUUID() },
-      },
+      MessageAttributes: attributes,
     };
     return { messageId: randomUUID(), body: JSON.stringify(envelope, null, 2), attributes: {} } as SQSRecord;
   });
