@@ -12,6 +12,7 @@ const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'ts
 const LAZY = [
   { specifier: 're2js', in: require.resolve('re2js'), file: 'regex' },
   { specifier: './drift/check', in: 'lib/router/drift/check.ts', file: 'drift' },
+  { specifier: './senders/topic', in: 'lib/router/senders/topic.ts', file: 'topic' },
 ];
 
 rmSync('dist', { recursive: true, force: true });

@@ -7,6 +7,7 @@ import { SQSClient } from '@aws-sdk/client-sqs';
 import { LIMITS, messageBytes } from '../../lib/aws/limits';
 import { readDirectory } from '../../lib/aws/parameters';
 import { PublishBatcher } from '../../lib/client/publish/publish-batcher';
+import { queueUrlsOf } from '../../lib/formats/directory';
 import { DeployStopped } from '../../lib/local/cloudformation/resources';
 import type { Faults, Runtime } from '../../lib/local/runtime';
 import { connect } from '../../lib/operations/aws';
@@ -72,7 +73,7 @@ export async function runScenario(
 
   const aws = connect({ endpoint: runtime.endpoint });
   const manifest = await findRouter(aws, { stack: STACK });
-  const queues = new Map([...(await readDirectory(aws.ssm, manifest.directory))].map(([name, { url }]) => [name, url]));
+  const queues = queueUrlsOf(await readDirectory(aws.ssm, manifest.directory));
   const messages = traffic(scenario.messages, seed);
   const drift = new Drift(runtime, minuteMillis);
   await drift.start();

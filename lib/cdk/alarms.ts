@@ -8,6 +8,7 @@ import type { Construct } from 'constructs';
 import { allowAlarms } from './access';
 import { countMetric, EACH_MINUTE, topicMetric } from './metrics';
 import type { AlarmOptions } from './props';
+import type { QueueTarget } from './targets/queue-target';
 import type { Target } from './targets/target';
 
 /** What alarms and the dashboard look at. */
@@ -16,7 +17,7 @@ export interface RouterParts {
   readonly topic: ITopic;
   readonly safetyNet: boolean;
   readonly destinations: ReadonlyMap<string, Target>;
-  readonly fallback: Target;
+  readonly fallback: QueueTarget;
   readonly unmatchedQueue: IQueue;
   readonly lambda: IFunction;
   /** The scope of the drift check's resources. */
@@ -73,11 +74,12 @@ export function addRouterAlarms(
   const { unroutableThreshold = 1, fallbackBacklog = Duration.minutes(5) } = options;
   const alarms = new Alarms(scope, `Router ${Router.slice(0, 200)}`, topic);
   const add = alarms.add.bind(alarms, scope);
-  const onTopic = (...names: string[]): IMetric =>
+  const onTopic = (source: ITopic, ...names: string[]): IMetric =>
     combined(
       'SUM',
-      names.map((name) => topicMetric(parts.topic, `NumberOfNotifications${name}`)),
+      names.map((name) => topicMetric(source, `NumberOfNotifications${name}`)),
     );
+  const failures = (source: ITopic): IMetric => onTopic(source, 'Failed', 'FailedToRedriveToDlq');
   const count = (name: string): IMetric => countMetric(name, { Router }, EACH_MINUTE);
   const unmatchedDepth = unmatchedQueue.metricApproximateNumberOfMessagesVisible(EACH_MINUTE);
   const fallbackAge = fallback.queue.metricApproximateAgeOfOldestMessage(EACH_MINUTE);
@@ -85,24 +87,28 @@ export function addRouterAlarms(
   add('Unroutable', count('Unroutable'), unroutableThreshold, 'messages could not be routed');
   add('Rescued', count('Rescued'), 1, "a producer sends messages that SNS's filters cannot see");
   add('UnmatchedNotEmpty', unmatchedDepth, 1, 'the unmatched queue holds messages');
-  add('DeliveryFailures', onTopic('Failed', 'FailedToRedriveToDlq'), 1, 'SNS could not deliver to a subscription');
+  add('DeliveryFailures', failures(parts.topic), 1, 'SNS could not deliver to a subscription');
   add('FunctionErrors', parts.lambda.metricErrors(EACH_MINUTE), 1, 'the router Lambda failed');
   add('FallbackBacklog', fallbackAge, fallbackBacklog.toSeconds(), 'messages are waiting for the router Lambda');
   alarms.add(parts.driftCheck, 'Drift', count('Drifted'), 1, 'a subscription in SNS is not as it was deployed');
   alarms.add(parts.driftCheck, 'DriftCheck', count('DriftCheckFailed'), 1, 'subscriptions are not being checked');
   if (!parts.safetyNet) {
-    const unseen = onTopic('FilteredOut-NoMessageAttributes', 'FilteredOut-InvalidAttributes');
+    const unseen = onTopic(parts.topic, 'FilteredOut-NoMessageAttributes', 'FilteredOut-InvalidAttributes');
     add('UnseenMessages', unseen, 1, 'SNS discarded messages that its filters cannot see, and the safety net is off');
   }
   alarms.nearExpiry(scope, [unmatchedQueue], 'the unmatched queue');
 
   const named = [...parts.destinations].map(([name, destination]) => [`destination ${name}`, destination] as const);
-  for (const [owner, destination] of [...named, ['the fallback', fallback] as const]) {
+  for (const [owner, destination] of [...named, ['the fallback', fallback as Target] as const]) {
     // CloudWatch keeps a queue's metrics in the queue's own account and region.
     const isWatchable = (queue: IQueue): boolean => isSameEnvironment(scope, queue);
     const deadLetterQueues = destination.deadLetterQueues.filter(isWatchable);
     alarms.deadLetters(destination, deadLetterQueues, owner);
-    alarms.nearExpiry(destination, [destination.queue, ...deadLetterQueues].filter(isWatchable), `a queue of ${owner}`);
+    const { queue, deliveringTopic } = destination;
+    alarms.nearExpiry(destination, [queue ?? [], deadLetterQueues].flat().filter(isWatchable), `a queue of ${owner}`);
+    if (!deliveringTopic) continue;
+    const what = `SNS could not deliver to a subscriber of ${owner}`;
+    alarms.add(destination, 'DeliveryFailures', failures(deliveringTopic), 1, what);
   }
 }
 

@@ -9,6 +9,7 @@ import { writeManifestHeaders } from '../formats/manifest-headers';
 import { manifestDigests } from '../formats/table-digest';
 import { tableOf } from '../routes/define';
 import { readsBody } from '../routes/table';
+import { fail } from './access';
 import { addRouterAlarms, type RouterParts } from './alarms';
 import { capacityProblems, checkPlan } from './capacity';
 import { checkProps, unknownDestination, warnOfRoutes } from './check-props';
@@ -25,6 +26,8 @@ import { FALLBACK_VISIBILITY, RouterFunction } from './router-function';
 import { configureCrossAccountQueue } from './router-grants';
 import { hasSafetyNet } from './safety-net';
 import { allowServicePublishers } from './service-publishers';
+import { createTarget, unsubscribable } from './targets/create-target';
+import { warnOfShortVisibility } from './targets/function-timeouts';
 import { QueueTarget } from './targets/queue-target';
 
 /** A topic that routes each message to the queues that a table names for it, and keeps those that match nothing. */
@@ -45,6 +48,7 @@ export class ContentRouter extends ContentRouterBase {
   readonly function: IFunction;
   /** Where messages wait for the router Lambda. */
   readonly fallbackQueue: IQueue;
+  private readonly destinationNames: readonly string[];
   private readonly queues: ReadonlyMap<string, IQueue>;
 
   constructor(scope: Construct, id: string, props: ContentRouterProps) {
@@ -56,7 +60,12 @@ export class ContentRouter extends ContentRouterBase {
     this.routerName = props.routerName ?? this.node.path;
     this.topic = props.topic ?? this.newTopic(props);
     const { topic, routerName } = this;
-    const plan = compile(table, { fifo: topic.fifo, safetyNet, bodyFilters: props.bodyFilters });
+    const plan = compile(table, {
+      fifo: topic.fifo,
+      safetyNet,
+      bodyFilters: props.bodyFilters,
+      unsubscribable: unsubscribable(props.destinations),
+    });
     checkPlan(this, plan, topic);
     warnOfRoutes(this, plan);
 
@@ -66,8 +75,7 @@ export class ContentRouter extends ContentRouterBase {
     const destinations = new Map(
       [...plan.destinations].map(([name, { policy, scope }]) => [
         name,
-        new QueueTarget(destinationScope(this, options.get(name)?.group), `To-${name}`, {
-          ...options.get(name),
+        createTarget(destinationScope(this, options.get(name)?.group), name, options.get(name) ?? {}, {
           topic,
           policy,
           defaults,
@@ -75,7 +83,9 @@ export class ContentRouter extends ContentRouterBase {
         }),
       ]),
     );
-    this.queues = new Map([...destinations].map(([name, { queue }]) => [name, queue]));
+    this.queues = new Map([...destinations].flatMap(([name, { queue }]) => (queue ? [[name, queue] as const] : [])));
+    this.destinationNames = [...destinations.keys()];
+    warnOfShortVisibility(this, this.queues);
     const fallback = new QueueTarget(this, 'Fallback', {
       topic,
       policy: plan.fallback.policy,
@@ -107,6 +117,7 @@ export class ContentRouter extends ContentRouterBase {
     this.function = handler.lambda;
     this.fallbackQueue = fallback.queue;
     for (const [name, queue] of this.queues) configureCrossAccountQueue(this, handler.lambda, name, queue);
+    for (const target of destinations.values()) target.connect?.(handler.lambda);
     orderDeploy(handler.lambda, [...destinations.values()], fallback);
     const subscriptions = [...destinations.values(), fallback].flatMap(({ subscription }) => subscription ?? []);
     addDriftCheck(driftCheck.scope, handler.lambda, handler.live, subscriptions);
@@ -147,7 +158,8 @@ export class ContentRouter extends ContentRouterBase {
   }
 
   queue(name: string): IQueue {
-    return this.queues.get(name) ?? unknownDestination(this, name, [...this.queues.keys()]);
+    if (!this.destinationNames.includes(name)) unknownDestination(this, name, this.destinationNames);
+    return this.queues.get(name) ?? fail(this, `Destination "${name}" has a topic or subscribers, and so no queue.`);
   }
 
   private newTopic({ fifo, encryptionKey }: ContentRouterProps): Topic {

@@ -38,6 +38,9 @@ export const ROUTER_PROPS = {
   destinations: {
     '*': {
       group: true,
+      function: true,
+      topic: true,
+      subscribers: true,
       queue: true,
       maxReceiveCount: true,
       rawMessageDelivery: true,

@@ -9,7 +9,7 @@ export function addOutputs(scope: Construct, manifest: Manifest, destinations: R
   new CfnOutput(scope, 'UnmatchedQueueUrl', { value: manifest.unmatched });
   for (const [name, destination] of destinations) {
     // A stack has 200 outputs, so a group's stack lists its own queues.
-    if (groupOf(destination)) continue;
+    if (groupOf(destination) || !destination.queue) continue;
     const { queueUrl } = destination.queue;
     new CfnOutput(scope, `QueueUrl-${name}`, { value: queueUrl, description: `The queue of destination ${name}` });
   }

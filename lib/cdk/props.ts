@@ -1,7 +1,8 @@
 import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
-import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { ITopic, ITopicSubscription } from 'aws-cdk-lib/aws-sns';
 import type { IQueue, QueueProps } from 'aws-cdk-lib/aws-sqs';
 import type { RouteTable } from '../routes/types';
 
@@ -124,6 +125,24 @@ export interface AlarmOptions {
 }
 
 export interface DestinationOptions {
+  /**
+   * Consumes the destination's queue, with partial batch failures on and a visibility timeout that fits its own timeout.
+   * @default - you connect a consumer
+   */
+  readonly function?: IFunction;
+
+  /**
+   * Instead of a queue: a topic in any account or region, which the router Lambda publishes to.
+   * @default - a queue
+   */
+  readonly topic?: ITopic;
+
+  /**
+   * Instead of a queue: subscriptions, such as email or HTTPS, to a topic that the router creates for them.
+   * @default - a queue
+   */
+  readonly subscribers?: readonly ITopicSubscription[];
+
   /**
    * Puts the destination's resources in the nested stack of this name, which holds 50 destinations.
    *

@@ -11,6 +11,7 @@ import type { RouterFunctionOptions } from './props';
 import { allow, grantRouting } from './router-grants';
 import { addDirectory, addGroupDirectory, addPlanParameter, settingsOf } from './router-parameters';
 import { routesModule } from './routes-module';
+import type { QueueTarget } from './targets/queue-target';
 import type { Target } from './targets/target';
 
 export interface RouterFunctionProps {
@@ -21,7 +22,7 @@ export interface RouterFunctionProps {
   readonly removalPolicy: RemovalPolicy | undefined;
   readonly destinations: ReadonlyMap<string, Target>;
   readonly topic: ITopic;
-  readonly fallback: Target;
+  readonly fallback: QueueTarget;
   readonly trustLabelledAttributes: boolean;
   /** Follows the plan parameter's name in that of the live parameter. */
   readonly liveSuffix: string;

@@ -11,7 +11,7 @@ import { fail, SEND_KEY_ACTIONS } from './access';
 import { isSameEnvironment } from './alarms';
 import { groupOf } from './groups';
 import { addOrWarn } from './resource-policy';
-import type { Target } from './targets/target';
+import { type SendGrant, sendToQueue, type Target } from './targets/target';
 
 /** The CDK moves whole statements out of a role's policy when it outgrows IAM's limit, but splits none. */
 const ARNS_PER_STATEMENT = 20;
@@ -28,21 +28,18 @@ export function grantRouting(
   unmatchedQueue: IQueue,
   destinations: readonly Target[],
 ): void {
-  const grants = [
-    { action: 'sqs:SendMessage', arn: unmatchedQueue.queueArn, key: unmatchedQueue.encryptionMasterKey },
-    ...destinations.map(({ sendGrant }) => sendGrant),
-  ];
+  const grants = [sendToQueue(unmatchedQueue), ...destinations.flatMap(({ sendGrants }) => sendGrants)];
   const keys = new Set([fallbackQueue.encryptionMasterKey ?? [], ...grants.map(({ key }) => key ?? [])].flat());
   for (const key of keys) {
     if (key.grant(lambda, ...SEND_KEY_ACTIONS).success) continue;
     fail(scope, `The use of ${key.node.path} cannot be granted, as with an imported alias. Import the key by its ARN.`);
   }
   const arnsByAction = new Map<string, string[]>();
-  // A role's policies are too small for 200 queues, so each queue in a group admits the role itself.
-  const admitting = destinations.filter(({ queue, sendGrant }) => groupOf(queue) && sendGrant.arn === queue.queueArn);
-  for (const { queue } of admitting) addOrWarn(scope, queue, sendStatement(lambda, queue));
-  const admitted = new Set(admitting.map(({ sendGrant }) => sendGrant.arn));
-  for (const { action, arn } of grants) if (!admitted.has(arn)) append(arnsByAction, action, arn);
+  // A role's policies are too small for 200 queues, so each queue or topic in a group admits the role itself.
+  for (const grant of grants) {
+    if (groupOf(grant.resource)) addOrWarn(scope, grant.resource, sendStatement(lambda, grant));
+    else append(arnsByAction, grant.action, grant.arn);
+  }
   for (const [action, arns] of arnsByAction)
     for (const some of chunks(arns, ARNS_PER_STATEMENT)) allow(lambda, [action], some);
   allow(lambda, ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'], [fallbackQueue.queueArn]);
@@ -59,14 +56,14 @@ export function configureCrossAccountQueue(scope: Construct, lambda: IFunction, 
     );
   }
   if (isSameEnvironment(scope, queue)) return;
-  addOrWarn(scope, queue, sendStatement(lambda, queue));
+  addOrWarn(scope, queue, sendStatement(lambda, sendToQueue(queue)));
   Annotations.of(scope).addWarningV2(
     `sns-router:unconfirmed:${name}`,
     `The queue of ${quote(name)} is in another account. Its owner must confirm the subscription within two days, and what SNS would deliver until then is lost. Publish for it only once they have.`,
   );
 }
 
-function sendStatement(lambda: IFunction, queue: IQueue): PolicyStatement {
+function sendStatement(lambda: IFunction, { action, arn }: SendGrant): PolicyStatement {
   const principals = [new ArnPrincipal(lambda.role?.roleArn ?? '')];
-  return new PolicyStatement({ principals, actions: ['sqs:SendMessage'], resources: [queue.queueArn] });
+  return new PolicyStatement({ principals, actions: [action], resources: [arn] });
 }

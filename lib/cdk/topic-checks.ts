@@ -1,13 +1,13 @@
 // What a user's own topic can break.
 
-import { Annotations, Resource, Stack, Token } from 'aws-cdk-lib';
+import { Annotations, type IResource, Resource, Stack, Token } from 'aws-cdk-lib';
 import { CfnTopic, type ITopic } from 'aws-cdk-lib/aws-sns';
 import { CfnQueue, type IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { fail } from './access';
 
-/** The topic's region, where that is known not to be the stack's. */
-export function otherRegion(scope: Construct, { env: { region } }: ITopic): string | undefined {
+/** The resource's region, where that is known not to be the stack's. */
+export function otherRegion(scope: Construct, { env: { region } }: IResource): string | undefined {
   const own = Stack.of(scope).region;
   return Token.isUnresolved(region) || Token.isUnresolved(own) || region === own ? undefined : region;
 }

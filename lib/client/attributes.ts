@@ -1,6 +1,7 @@
 // Message attributes as plain values, both ways.
 
 import type { SendableAttribute } from '../aws/envelope';
+import { RESERVED_ATTRIBUTES } from '../formats/attribute-budget';
 import {
   attributeNameProblem,
   breaksFilters,
@@ -11,7 +12,7 @@ import {
 } from '../routes/attributes';
 import { quote } from '../util/text';
 
-export const ID_ATTRIBUTE = 'sns-router.id';
+export const ID_ATTRIBUTE = RESERVED_ATTRIBUTES.id;
 
 /** A String, a Number, a `String.Array` or a Binary attribute. */
 export type AttributeValue = string | number | readonly Scalar[] | Uint8Array;

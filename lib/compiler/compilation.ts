@@ -41,9 +41,14 @@ export interface CompileOptions {
   readonly fifo?: boolean | undefined;
   /** `false` gives no subscription to a destination whose policy would be on the body. */
   readonly bodyFilters?: boolean | undefined;
+  /** Destinations that can have no subscription. */
+  readonly unsubscribable?: ReadonlySet<string>;
 }
 
-export function buildCompilation(table: Table, { fifo = false, bodyFilters = true }: CompileOptions = {}): Compilation {
+export function buildCompilation(
+  table: Table,
+  { fifo = false, bodyFilters = true, unsubscribable }: CompileOptions = {},
+): Compilation {
   const clauses = table.rules.flatMap((rule) => rule.clauses);
   const space = new Space(table.headers, table.typeHeader, clauses);
   const scopes: [TermBuilder, ...TermBuilder[]] = [new TermBuilder(space.diagrams, 'MessageAttributes')];
@@ -76,7 +81,7 @@ export function buildCompilation(table: Table, { fifo = false, bodyFilters = tru
   };
   const destinations = budget.share(
     STEPS_PER_PLAN,
-    () => new Map([...byDestination].map(([name, own]) => [name, coverFor(own)])),
+    () => new Map([...byDestination].map(([name, own]) => [name, coverFor(unsubscribable?.has(name) ? [] : own)])),
   );
   return { table, destinations, space, scopes, bodyFilters, reaches };
 }

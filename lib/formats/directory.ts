@@ -35,13 +35,30 @@ export interface Manifest {
 }
 
 /** Each parameter holds a JSON object of these by destination name. */
-export interface DirectoryEntry extends Delivery {
+export type DirectoryEntry = QueueDirectoryEntry | TopicDirectoryEntry;
+
+export interface QueueDirectoryEntry extends Delivery {
   readonly url: string;
   /** Unknown for a user's own queue that has none, or is imported. */
   readonly dlq?: string;
   readonly subscriptionDlq: string;
   /** The `dlq` is the user's own, so it may hold other queues' messages. */
   readonly sharedDlq?: boolean;
+}
+
+export interface TopicDirectoryEntry extends Delivery {
+  readonly topicArn: string;
+  /** Holds what the topic denied the router Lambda, each in the form of a parked message. */
+  readonly subscriptionDlq: string;
+  /** How many there are, where the router made the topic for them. */
+  readonly subscribers?: number;
+  /** Holds what SNS could not deliver to a subscriber. */
+  readonly dlq?: string;
+}
+
+/** By destination, of those that have a queue. */
+export function queueUrlsOf(directory: ReadonlyMap<string, DirectoryEntry>): Map<string, string> {
+  return new Map([...directory].flatMap(([name, entry]) => ('url' in entry ? [[name, entry.url] as const] : [])));
 }
 
 /** The name of a parameter that lists destinations in groups. They count from 0. */

@@ -1,6 +1,8 @@
 // The attribute that says why a message is in the unmatched queue (docs/formats.md).
 
-export const NOTE_ATTRIBUTE = 'sns-router.unmatched';
+import { RESERVED_ATTRIBUTES } from './attribute-budget';
+
+export const NOTE_ATTRIBUTE = RESERVED_ATTRIBUTES.unmatched;
 
 export interface ParkedNote {
   readonly v: 1;

@@ -2,12 +2,13 @@
 
 import { sqsJson } from '../util/json';
 import { messageOf } from '../util/text';
+import { RESERVED_ATTRIBUTES } from './attribute-budget';
 
 export const SERVICE = 'service';
 /** The name of a queue, never a URL: a worker does not go to a host that a message gives it. */
-export const REPLY_TO = 'sns-router.reply-to';
+export const REPLY_TO = RESERVED_ATTRIBUTES.replyTo;
 /** In ISO 8601. */
-export const DEADLINE = 'sns-router.deadline';
+export const DEADLINE = RESERVED_ATTRIBUTES.deadline;
 
 export const MAX_TIMEOUT_MILLIS = 3_600_000;
 /** Leaves room for the key in DynamoDB's 400 KB. */

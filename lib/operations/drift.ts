@@ -1,7 +1,7 @@
 // Whether a running router's subscriptions are as they were deployed.
 
 import { listSubscriptions } from '../aws/subscriptions';
-import type { Manifest } from '../formats/directory';
+import { type Manifest, queueUrlsOf } from '../formats/directory';
 import { FALLBACK } from '../formats/plan-parameter';
 import { compareSubscriptions, type Difference, overdue, UNKNOWN_PLAN } from '../router/drift/compare';
 import { observeQueues } from '../router/drift/observe';
@@ -30,7 +30,7 @@ export async function driftStatus(aws: Aws, manifest: Manifest, directory: Direc
       until === undefined ? { destination, kind: 'drift', problem: "the router's last check found drift" } : [],
     );
     const sns = aws.sns(topicArn.split(':')[3]);
-    const queueUrls = new Map([...directory].map(([name, { url }]) => [name, url])).set(FALLBACK, manifest.fallback);
+    const queueUrls = queueUrlsOf(directory).set(FALLBACK, manifest.fallback);
     const states = await observeQueues(sns, await listSubscriptions(sns, topicArn), queueUrls);
     const differences = compareSubscriptions(record, destinations, states, settleMillis).flatMap(
       (difference): Difference | Difference[] => {

@@ -1,4 +1,5 @@
 import { readDirectory } from '../aws/parameters';
+import type { DirectoryEntry } from '../formats/directory';
 import type { Aws } from './aws';
 import { type DriftStatus, driftStatus } from './drift';
 import type { DeployedRouter } from './find-router';
@@ -7,7 +8,9 @@ import { describeQueue, type QueueDepth } from './queue';
 export type QueueStatus = { readonly url: string } & (QueueDepth | { readonly error: string });
 
 export interface DestinationStatus {
-  readonly queue: QueueStatus;
+  /** A destination has one of these two. */
+  readonly queue?: QueueStatus;
+  readonly topicArn?: string;
   readonly dlq: QueueStatus | undefined;
   readonly subscriptionDlq: QueueStatus;
 }
@@ -30,20 +33,26 @@ export async function routerStatus(aws: Aws, manifest: DeployedRouter): Promise<
       ({ depth }) => ({ url, ...depth }),
       (error: Error) => ({ url, error: error.message }),
     );
-  const queuesOf = async (url: string, dlq: string | undefined, snsDlq: string): Promise<DestinationStatus> => ({
-    queue: await depthOf(url),
-    dlq: dlq === undefined ? undefined : await depthOf(dlq),
-    subscriptionDlq: await depthOf(snsDlq),
+  const queuesOf = async (entry: DirectoryEntry): Promise<DestinationStatus> => ({
+    ...('url' in entry ? { queue: await depthOf(entry.url) } : { topicArn: entry.topicArn }),
+    dlq: entry.dlq === undefined ? undefined : await depthOf(entry.dlq),
+    subscriptionDlq: await depthOf(entry.subscriptionDlq),
   });
   const directory = await readDirectory(aws.ssm, manifest.directory);
   const destinations = [...directory]
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .map(async ([name, { url, dlq, subscriptionDlq }]) => [name, await queuesOf(url, dlq, subscriptionDlq)] as const);
+    .map(async ([name, entry]) => [name, await queuesOf(entry)] as const);
   return {
     router: manifest.routerName,
     topicArn: manifest.topicArn,
     destinations: Object.fromEntries(await Promise.all(destinations)),
-    fallback: await queuesOf(manifest.fallback, manifest.fallbackDlq, manifest.fallbackSubscriptionDlq),
+    fallback: await queuesOf({
+      url: manifest.fallback,
+      dlq: manifest.fallbackDlq,
+      subscriptionDlq: manifest.fallbackSubscriptionDlq,
+      raw: false,
+      fifo: manifest.fifo,
+    }),
     unmatched: await depthOf(manifest.unmatched),
     stack: { status: manifest.stackStatus, failed: manifest.stackStatus.endsWith('_FAILED') },
     drift: await driftStatus(aws, manifest, directory),

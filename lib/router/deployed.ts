@@ -6,7 +6,7 @@ import type { SQSEvent } from 'aws-lambda';
 import { createClient } from '../aws/clients';
 import { writeLine } from '../aws/emf';
 import { readDirectory } from '../aws/parameters';
-import { groupDirectoryName } from '../formats/directory';
+import { groupDirectoryName, queueUrlsOf } from '../formats/directory';
 import { FALLBACK } from '../formats/plan-parameter';
 import { ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
 import { defineRoutes } from '../routes/define';
@@ -42,6 +42,10 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
 
   const route = routerHandler(settings, routes, {
     sqs: createClient(SQSClient, TIMEOUTS),
+    topicSender(topicArn) {
+      const { topicSender, sharedClient } = require('./senders/topic') as typeof import('./senders/topic');
+      return topicSender((region) => sharedClient({ ...TIMEOUTS, region }), topicArn);
+    },
     unmatchedUrl: variable('unmatchedQueue'),
     history: new FreshHistory(reader, settings, Number(variable('refreshMillis'))),
     directory,
@@ -51,7 +55,7 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
   async function check(): Promise<Difference[]> {
     // In a bundle of its own, so that an instance that only routes never loads the SNS client.
     const { checkDrift } = require('./drift/check') as typeof import('./drift/check');
-    const queueUrls = new Map([...(await directory())].map(([name, { url }]) => [name, url]));
+    const queueUrls = queueUrlsOf(await directory());
     queueUrls.set(FALLBACK, variable('fallbackQueue'));
     return checkDrift({ settings, ssm, reader, topicArn: variable('topicArn'), liveParameter, queueUrls });
   }

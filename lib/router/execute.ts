@@ -1,17 +1,26 @@
 // Runs actions, for the router Lambda and for the commands that do its work.
 
 import type { EntryFailure } from '../aws/batch';
+import type { SnsMessage } from '../aws/message';
 import type { QueueEntry } from '../aws/queue-entry';
 import { reason } from '../routes/match';
 import { append } from '../util/collections';
 import { quote } from '../util/text';
 import { destinationsIn, type Job, parkReason } from './action';
-import { parkedForms } from './parked';
+import { deadLetterForms, parkedForms } from './parked';
 import { type Sender, sendAll } from './senders/sender';
+
+export interface Destination {
+  readonly sender: Sender;
+  /** Why a message is to be parked instead of sent, if it is. */
+  readonly refusal?: ((message: SnsMessage) => string | undefined) | undefined;
+  /** Takes what the destination denies, as a subscription's dead-letter queue does. With none, the job fails. */
+  readonly deadLetters?: Sender<QueueEntry> | undefined;
+}
 
 export interface Targets {
   readonly unmatched: Sender<QueueEntry>;
-  readonly destinations: ReadonlyMap<string, Sender>;
+  readonly destinations: ReadonlyMap<string, Destination>;
   /** Whether a message that a destination refuses for good is parked. If not, its job fails. */
   readonly parkRefused: boolean;
 }
@@ -20,6 +29,15 @@ export interface JobFailure {
   readonly description: string;
   /** Where a send failed. */
   readonly send?: EntryFailure & { readonly address: string };
+}
+
+/** A message on its way to the unmatched queue or a dead-letter queue. */
+interface Keeping {
+  readonly job: Job;
+  readonly why: string;
+  readonly place: string;
+  readonly sender: Sender<QueueEntry>;
+  readonly forms: readonly QueueEntry[];
 }
 
 export class Results {
@@ -31,31 +49,40 @@ export class Results {
 
 /** In no particular order. The note on a parked message says who has it, so parking comes last. */
 export async function execute(jobs: readonly Job[], targets: Targets, results = new Results()): Promise<Results> {
+  const refusals = new Map<Job, { readonly destination: string; readonly why: string }[]>();
   const sends = jobs.flatMap((job) =>
     job.actions.flatMap((action) => {
       if (action.kind !== 'deliver') return [];
       const { destination, message } = action;
-      const sender = targets.destinations.get(destination);
-      if (sender) return { job, destination, sender, entry: sender.entryOf(message) };
-      results.failed.set(job, { description: `destination ${quote(destination)} is not in the directory` });
+      const { sender, refusal, deadLetters } = targets.destinations.get(destination) ?? {};
+      const why = refusal?.(message);
+      if (why) append(refusals, job, { destination, why });
+      else if (sender) return { job, destination, message, deadLetters, sender, entry: sender.entryOf(message) };
+      else results.failed.set(job, { description: `destination ${quote(destination)} is not in the directory` });
       return [];
     }),
   );
-  const refusals = new Map<Job, { readonly destination: string; readonly why: string }[]>();
-  for (const [{ job, destination, sender }, cause] of await sendAll(sends)) {
-    const failure = sendFailure(`the queue of ${quote(destination)}`, sender, cause);
-    if (cause.kind !== 'invalid' || !targets.parkRefused) results.failed.set(job, failure);
-    else append(refusals, job, { destination, why: reason('refused', failure.description) });
+  const denied: Keeping[] = [];
+  for (const [{ job, destination, message, sender, deadLetters }, cause] of await sendAll(sends)) {
+    const failure = sendFailure(`the ${sender.kind} of ${quote(destination)}`, sender, cause);
+    const why = reason(cause.kind === 'invalid' ? 'refused' : 'denied', failure.description);
+    if (cause.kind === 'invalid' && targets.parkRefused) append(refusals, job, { destination, why });
+    else if (cause.kind === 'rejected' && deadLetters) {
+      const place = `the dead-letter queue of ${quote(destination)}`;
+      denied.push({ job, why, place, sender: deadLetters, forms: deadLetterForms(message, why, deadLetters.address) });
+    } else results.failed.set(job, failure);
   }
+  await keep(denied, results);
 
   const parking = jobs.flatMap((job) => {
     const refused = refusals.get(job) ?? [];
     const why = parkReason(job) ?? refused[0]?.why;
     if (why === undefined || results.failed.has(job)) return [];
     const sent = destinationsIn(job).filter((name) => !refused.some(({ destination }) => destination === name));
-    return { job, why, forms: parkedForms(job.message, why, [...job.delivered, ...sent]) };
+    const forms = parkedForms(job.message, why, [...job.delivered, ...sent]);
+    return { job, why, forms, place: 'the unmatched queue', sender: targets.unmatched };
   });
-  await park(parking, targets.unmatched, results);
+  for (const { job, why } of await keep(parking, results)) results.parked.set(job, why);
   return results;
 }
 
@@ -75,27 +102,21 @@ export async function executeInOrder(jobs: readonly Job[], targets: Targets): Pr
   return results;
 }
 
-/** Should SQS refuse a form for a reason that we did not foresee, the next may still keep the message. */
-async function park(
-  messages: readonly { readonly job: Job; readonly why: string; readonly forms: readonly QueueEntry[] }[],
-  sender: Sender<QueueEntry>,
-  results: Results,
-): Promise<void> {
-  if (messages.length === 0) return;
-  const attempts = messages.flatMap(({ job, why, forms: [entry, ...forms] }) => {
-    if (entry) return { job, why, forms, entry, sender };
-    results.failed.set(job, { description: 'the unmatched queue takes it in no form' });
+/** Gives those that were stored. Should SQS refuse a form for a reason that we did not foresee, the next may do. */
+async function keep(messages: readonly Keeping[], results: Results): Promise<Keeping[]> {
+  if (messages.length === 0) return [];
+  const attempts = messages.flatMap(({ forms: [entry, ...forms], ...message }) => {
+    if (entry) return { ...message, forms, entry };
+    results.failed.set(message.job, { description: `${message.place} takes it in no form` });
     return [];
   });
   const failures = await sendAll(attempts);
-  const refused = attempts.filter((attempt) => {
-    const cause = failures.get(attempt);
-    if (cause?.kind === 'invalid') return true;
-    if (cause) results.failed.set(attempt.job, sendFailure('the unmatched queue', sender, cause));
-    else results.parked.set(attempt.job, attempt.why);
-    return false;
-  });
-  await park(refused, sender, results);
+  const refused: Keeping[] = [];
+  for (const [attempt, cause] of failures) {
+    if (cause.kind === 'invalid') refused.push(attempt);
+    else results.failed.set(attempt.job, sendFailure(attempt.place, attempt.sender, cause));
+  }
+  return [...attempts.filter((attempt) => !failures.has(attempt)), ...(await keep(refused, results))];
 }
 
 function sendFailure(who: string, { address }: Sender, cause: EntryFailure): JobFailure {

@@ -1,6 +1,5 @@
 // Send first, then acknowledge: a crash between the two repeats a message instead of losing it.
 
-import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
 import { receivedOf } from '../aws/message';
 import type { DirectoryEntry } from '../formats/directory';
@@ -12,10 +11,9 @@ import { decideFallback, decider } from './decide';
 import { execute, executeInOrder } from './execute';
 import type { FreshHistory } from './fresh-history';
 import { reporter } from './report';
-import { directoryTargets } from './targets';
+import { directoryTargets, type Transports } from './targets';
 
-export interface HandlerDependencies {
-  readonly sqs: SQSClient;
+export interface HandlerDependencies extends Transports {
   readonly unmatchedUrl: string;
   readonly history: Pick<FreshHistory, 'decideWith'>;
   directory(): Promise<ReadonlyMap<string, DirectoryEntry>>;
@@ -28,7 +26,7 @@ export function routerHandler(settings: RouterSettings, routes: RouteTable, deps
   const deliveries = new Map(settings.destinations.map((destination) => [destination.name, destination]));
   const decide = decider(routes, deliveries, settings);
   const report = reporter(settings.routerName, tableOf(routes));
-  let targets = directoryTargets(deps.sqs, deps.unmatchedUrl, new Map());
+  let targets = directoryTargets(deps, deps.unmatchedUrl, new Map());
 
   return async ({ Records: records }) => {
     // If the history cannot be read, this throws, and the whole batch comes back.
@@ -45,7 +43,7 @@ export function routerHandler(settings: RouterSettings, routes: RouteTable, deps
     const jobs = [...jobOf.values()];
     // A directory that was read in the middle of a deploy may lack a destination, and is then read again.
     if (jobs.flatMap(destinationsIn).some((name) => !targets.destinations.has(name))) {
-      targets = directoryTargets(deps.sqs, deps.unmatchedUrl, await deps.directory());
+      targets = directoryTargets(deps, deps.unmatchedUrl, await deps.directory());
     }
     const results = await (settings.fifo ? executeInOrder : execute)(jobs, targets);
     for (const line of report(jobs, results)) deps.log(line);

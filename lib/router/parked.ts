@@ -34,6 +34,12 @@ export function parkedForms(message: SnsMessage, reason: string, reached: readon
   );
 }
 
+/** For a topic's dead-letter queue, which is FIFO if the router is. */
+export function deadLetterForms(message: SnsMessage, reason: string, queueUrl: string): QueueEntry[] {
+  const MessageDeduplicationId = queueUrl.endsWith('.fifo') ? message.envelope.MessageId : undefined;
+  return parkedForms(message, reason).map((entry) => ({ ...entry, MessageDeduplicationId }));
+}
+
 /** Also reads what the fallback's dead-letter queues hold: envelopes with no note. Throws on a note it cannot read. */
 export function readParked(received: ReceivedMessage): Parked {
   const { [NOTE_ATTRIBUTE]: attribute, ...attributes } = received.attributes;

@@ -12,6 +12,8 @@ export type ReasonCode =
   | 'too-many-attributes'
   | 'forbidden-characters'
   | 'refused'
+  | 'denied'
+  | 'too-many-hops'
   | 'not-from-sns';
 
 export function reason(code: ReasonCode, detail: string): string {

@@ -8,6 +8,7 @@ import { ContentRouter, FilteredSubscription } from 'sns-router/cdk';
 import routes from '../../examples/orders/routes';
 import { OrdersStack } from '../../examples/orders/stack';
 import { SignallingStack } from '../../examples/signalling/stack';
+import { UploadsStack } from '../../examples/uploads/stack';
 import { WorkersStack } from '../../examples/workers/stack';
 
 const app = new App({ context: { '@aws-cdk/core:validateAgainstDefaultRules': true } });
@@ -17,6 +18,7 @@ if (process.argv.includes('--careless')) new Queue(new Stack(app, 'Careless'), '
 else {
   new OrdersStack(app, 'Orders');
   new WorkersStack(app, 'Workers');
+  new UploadsStack(app, 'Uploads');
   new SignallingStack(app, 'Signalling');
   const stack = new Stack(app, 'Strict');
   const router = new ContentRouter(stack, 'Router', {

@@ -3,33 +3,26 @@ import type { IMetric } from 'aws-cdk-lib/aws-cloudwatch';
 import type { CfnSubscription, ITopic } from 'aws-cdk-lib/aws-sns';
 import { CfnQueue, type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import type { FilterPolicy, FilterScope } from '../../filter/match';
-import type { DirectoryEntry } from '../../formats/directory';
+import type { QueueDirectoryEntry } from '../../formats/directory';
 import { subscriptionOf } from '../../formats/plan-parameter';
 import { digest } from '../../util/digest';
 import { allowDelivery, fail } from '../access';
 import { EACH_MINUTE } from '../metrics';
 import type { DestinationOptions } from '../props';
-import { DeadLetterQueues, type QueueDefaults, queueProps } from '../queues';
+import { DeadLetterQueues, queueProps } from '../queues';
 import { subscribe } from '../subscribe';
-import type { Target } from './target';
+import { sendToQueue, type Target, type TargetProps } from './target';
 
-export interface QueueTargetProps extends DestinationOptions {
-  readonly topic: ITopic;
-  /** With none, there is no subscription. */
-  readonly policy: FilterPolicy | undefined;
-  readonly filterScope?: FilterScope | undefined;
-  readonly defaults: QueueDefaults;
-}
+export type QueueTargetProps = Omit<DestinationOptions, 'topic' | 'subscribers' | 'function'> & TargetProps;
 
 const MAX_RECEIVE_COUNT = 5;
 
 /** A queue that the topic feeds, with its dead-letter queues. The fallback is one too. */
 export class QueueTarget extends Construct implements Target {
   readonly settings: Target['settings'];
-  readonly directoryEntry: DirectoryEntry;
+  readonly directoryEntry: QueueDirectoryEntry;
   readonly subscription: CfnSubscription | undefined;
-  readonly sendGrant: Target['sendGrant'];
+  readonly sendGrants: Target['sendGrants'];
   readonly queue: IQueue;
   /** For what SNS could not deliver, which outlives a subscription that a rule change removes, and what consumers failed on. */
   readonly deadLetterQueues: readonly [IQueue, ...IQueue[]];
@@ -65,7 +58,7 @@ export class QueueTarget extends Construct implements Target {
     const dlq = (queue as Partial<Queue>).deadLetterQueue?.queue;
     const delivery = { raw: props.rawMessageDelivery ?? true, fifo: queue.fifo };
     this.deadLetterQueues = dlq ? [undelivered, dlq] : [undelivered];
-    this.sendGrant = { action: 'sqs:SendMessage', arn: queue.queueArn, key: queue.encryptionMasterKey };
+    this.sendGrants = [sendToQueue(queue)];
     const urls = { url: queue.queueUrl, dlq: dlq?.queueUrl, subscriptionDlq: undelivered.queueUrl };
     this.directoryEntry = { ...urls, ...delivery, ...(dlq !== failed && { sharedDlq: true }) };
 

@@ -1,10 +1,13 @@
 import type { IMetric } from 'aws-cdk-lib/aws-cloudwatch';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
-import type { CfnSubscription } from 'aws-cdk-lib/aws-sns';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { CfnSubscription, ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
+import type { FilterPolicy, FilterScope } from '../../filter/match';
 import type { DirectoryEntry } from '../../formats/directory';
 import type { DestinationSettings } from '../../formats/settings';
+import type { QueueDefaults } from '../queues';
 
 /** A kind of destination, at synth. Its run-time half is a `Sender`, made from its directory entry. */
 export interface Target extends Construct {
@@ -12,12 +15,37 @@ export interface Target extends Construct {
   readonly settings: Omit<DestinationSettings, 'name'>;
   readonly directoryEntry: DirectoryEntry;
   /** With none, only the router Lambda delivers. */
-  readonly subscription: CfnSubscription | undefined;
+  readonly subscription?: CfnSubscription | undefined;
   /** What the router Lambda must be allowed, to deliver to it. */
-  readonly sendGrant: { readonly action: string; readonly arn: string; readonly key: IKey | undefined };
-  /** Where its messages wait for a consumer. */
-  readonly queue: IQueue;
-  /** That of the subscription first. */
+  readonly sendGrants: readonly SendGrant[];
+  /** Where its messages wait for a consumer, if they do. */
+  readonly queue?: IQueue;
+  /** A topic of its own, whose failed deliveries raise an alarm. */
+  readonly deliveringTopic?: ITopic;
+  /** First the one for what could not be delivered to it. */
   readonly deadLetterQueues: readonly IQueue[];
   metricDelivered(label: string): IMetric;
+  /** Does whatever has to wait until the router Lambda exists. */
+  connect?(lambda: IFunction): void;
+}
+
+/** What the router gives a target of any kind. */
+export interface TargetProps {
+  /** The router's. */
+  readonly topic: ITopic;
+  /** With none, there is no subscription. */
+  readonly policy: FilterPolicy | undefined;
+  readonly filterScope?: FilterScope | undefined;
+  readonly defaults: QueueDefaults;
+}
+
+export interface SendGrant {
+  readonly action: string;
+  readonly resource: IQueue | ITopic;
+  readonly arn: string;
+  readonly key: IKey | undefined;
+}
+
+export function sendToQueue(queue: IQueue): SendGrant {
+  return { action: 'sqs:SendMessage', resource: queue, arn: queue.queueArn, key: queue.encryptionMasterKey };
 }

@@ -4,8 +4,9 @@ import type { Manifest } from '../../formats/directory';
 import { isDeployedTable } from '../../formats/table-digest';
 import { connect, REDRIVE_USER_AGENT } from '../../operations/aws';
 import { findRouter } from '../../operations/find-router';
+import { destinationSources } from '../../operations/redrive/destination-sources';
 import { type RedriveOptions, Redriver } from '../../operations/redrive/redriver';
-import { destinationSources, tableSources } from '../../operations/redrive/sources';
+import { tableSources } from '../../operations/redrive/sources';
 import { loadRoutes } from '../../routes/routes-file';
 import type { RouteTable } from '../../routes/types';
 import { rateOption, type StackFlags, withStackOptions } from '../aws-options';
@@ -32,11 +33,14 @@ export function register(program: Command): void {
   withStackOptions(program.command('redrive'))
     .description('send unmatched or dead-lettered messages to their destinations')
     .argument('[file]', "the deployed table: redrives the unmatched queue and the fallback's dead-letter queues")
-    .option('--destination <name>', "redrive this destination's dead-letter queues back to its queue")
+    .option('--destination <name>', "redrive this destination's dead-letter queues back to it")
     .option('--type <value>', 'only messages of this type, or (none); may be repeated', collect)
     .option('--dry-run', 'report what would happen, without sending or deleting')
     .addOption(rateOption())
-    .option('--force', 'use the table even if it is not the deployed one')
+    .option(
+      '--force',
+      "use the table even if it is not the deployed one; send a subscriber's dead letter to all subscribers",
+    )
     .addHelpText('after', HELP)
     .action(redrive);
 }
@@ -53,7 +57,7 @@ async function redrive(file: string | undefined, options: Options): Promise<void
   const directory = await readDirectory(aws.ssm, manifest.directory);
   const sources = routes
     ? tableSources(aws, manifest, directory, routes)
-    : destinationSources(aws, manifest, directory, destination as string);
+    : destinationSources(aws, manifest, directory, destination as string, options.force);
 
   const redriver = new Redriver(aws.sqs, options);
   const { counts, staying, blocked } = redriver;

@@ -25,7 +25,9 @@ async function status(options: StackFlags): Promise<void> {
 
   const groups = routers.flatMap(({ destinations, fallback }) => [...Object.values(destinations), fallback]);
   const stuck = [...routers.map(({ unmatched }) => unmatched), ...groups.flatMap(dlqsOf)];
-  const errors = [...groups.map(({ queue }) => queue), ...stuck].flatMap((each) => ('error' in each ? each.error : []));
+  const errors = [...groups.flatMap(({ queue }) => queue ?? []), ...stuck].flatMap((each) =>
+    'error' in each ? each.error : [],
+  );
   if (errors.length > 0) printError(`${counted(errors.length, 'queue')} could not be read. ${errors[0]}`);
   const broken = routers.some(({ stack, drift }) => stack.failed || drift.differences.length > 0);
   setExitCode({ failed: errors.length > 0, findings: broken || total(stuck) > 0 });
@@ -38,7 +40,7 @@ function statusLines({ router, topicArn, destinations, fallback, unmatched, stac
     !depth ? '-' : 'error' in depth ? '?' : String(total([depth]));
   const row = (name: string, { queue, dlq, subscriptionDlq }: DestinationStatus): string[] => [
     name,
-    ...live(queue),
+    ...(queue ? live(queue) : ['-', '-']),
     dead(dlq),
     dead(subscriptionDlq),
   ];

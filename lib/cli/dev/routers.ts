@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { DescribeStacksCommand, type Stack } from '@aws-sdk/client-cloudformation';
 import { type AssemblyStack, readAssembly, readAssets } from '../../aws/cloud-assembly';
 import { readDirectory } from '../../aws/parameters';
-import type { Manifest } from '../../formats/directory';
+import { type Manifest, queueUrlsOf } from '../../formats/directory';
 import { type RouterSettings, SETTINGS_FILE } from '../../formats/settings';
 import type { Runtime } from '../../local/runtime';
 import { connect } from '../../operations/aws';
@@ -41,7 +41,7 @@ export async function readRouters({ endpoint }: Runtime, outdir: string): Promis
       .flatMap(manifestsOf)
       .map(async (manifest) => {
         const directory = await readDirectory(aws.ssm, manifest.directory);
-        const queues = Object.fromEntries([...directory].map(([name, { url }]) => [name, url]));
+        const queues = Object.fromEntries(queueUrlsOf(directory));
         return { manifest, queues, routes: externalRoutes(stack, manifest) };
       }),
   );

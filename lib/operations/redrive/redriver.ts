@@ -21,7 +21,7 @@ export class Redriver {
   readonly counts = { redriven: 0, dropped: 0, parked: 0, alreadyDelivered: 0, skipped: 0, unreached: 0, undeleted: 0 };
   readonly to = new Map<string, number>();
   readonly staying = new Groups();
-  /** By queue URL, why nothing more is sent there. Messages for it are held back from their other queues too. */
+  /** By queue URL or topic ARN, why nothing more is sent there. Messages for it are held back from their other queues too. */
   readonly blocked = new Map<string, string>();
   private readonly limiter: RateLimiter;
 
@@ -73,7 +73,7 @@ export class Redriver {
   }
 
   private blockage(job: Job, { destinations, unmatched }: Targets): string | undefined {
-    const senders = destinationsIn(job).map((name) => destinations.get(name));
+    const senders = destinationsIn(job).map((name) => destinations.get(name)?.sender);
     if (parkReason(job)) senders.push(unmatched);
     return senders.map((sender) => sender && this.blocked.get(sender.address)).find(Boolean);
   }

@@ -1,14 +1,14 @@
 // The queues that a redrive reads, and what it is to do with each of their messages.
 
-import { fromEnveloped, fromRaw, type SnsMessage } from '../../aws/message';
+import type { SnsMessage } from '../../aws/message';
 import type { Manifest } from '../../formats/directory';
 import { type Action, destinationsIn, type Job, parkReason } from '../../router/action';
 import { decideFallback, decider } from '../../router/decide';
 import type { Targets } from '../../router/execute';
 import { PlanHistory, type SnsHistory } from '../../router/history';
+import { topicSender } from '../../router/senders/topic';
 import { directoryTargets } from '../../router/targets';
 import type { RouteTable } from '../../routes/types';
-import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
 import type { Aws } from '../aws';
 import { readDeployedPlans } from '../deployed-plans';
@@ -86,44 +86,17 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
   ];
 }
 
-/** A destination's dead-letter queues, whose messages go back to it as they are. */
-export function destinationSources(aws: Aws, manifest: Manifest, directory: Directory, name: string): Source[] {
-  const queue = directory.get(name);
-  if (!queue)
-    throw new Error(`The router has no destination ${quote(name)}. ${suggestion(name, [...directory.keys()])}`);
-  const { url, dlq, subscriptionDlq, sharedDlq, raw } = queue;
-  const typeOf = deployedTypeReader(manifest);
-  // A dead letter is already in the form that its queue takes.
-  const targets = targetsOf(aws, manifest, new Map([[name, { ...queue, raw: true }]]));
-
-  function decide(received: ScannedMessage): RedriveDecision {
-    const message = renewed(fromRaw(received), received);
-    const type = typeOf((!raw && fromEnveloped(received.body, {})) || message);
-    const from = received.system.DeadLetterQueueSourceArn;
-    // In the router's own, another source is this destination's queue from before it was replaced.
-    if (sharedDlq && from?.includes(':sqs:') && !url.endsWith(`/${from.split(':').slice(-2).join('/')}`)) {
-      return { type, stays: `other-queue: it is a dead letter of ${from}` };
-    }
-    const job: Job = { message, actions: [{ kind: 'deliver', message, destination: name }], delivered: [] };
-    return { type, outcome: 'redriven', job };
-  }
-
-  return [
-    ...(dlq ? [{ queueUrl: dlq, targets, decide }] : []),
-    { queueUrl: subscriptionDlq, targets, decide: (received) => decide(withoutSnsNotes(received)) },
-  ];
-}
-
-function targetsOf({ sqs }: Aws, manifest: Manifest, directory: Directory): Targets {
-  return { ...directoryTargets(sqs, manifest.unmatched, directory), parkRefused: false };
+export function targetsOf({ sqs, sns }: Aws, manifest: Manifest, directory: Directory): Targets {
+  const transports = { sqs, topicSender: (arn: string) => topicSender(sns, arn) };
+  return directoryTargets(transports, manifest.unmatched, directory, 'redrive');
 }
 
 /** A FIFO queue would discard the old id as a repeat. The new one is the same in a run that follows a killed one. */
-function renewed(message: SnsMessage, { id }: ScannedMessage): SnsMessage {
+export function renewed(message: SnsMessage, { id }: ScannedMessage): SnsMessage {
   return { ...message, deduplicationId: `redrive-${id}` };
 }
 
-function withoutSnsNotes(received: ScannedMessage): ScannedMessage {
+export function withoutSnsNotes(received: ScannedMessage): ScannedMessage {
   const own = Object.entries(received.attributes).filter(([name]) => !ADDED_BY_SNS.includes(name));
   return { ...received, attributes: Object.fromEntries(own) };
 }

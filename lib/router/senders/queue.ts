@@ -10,6 +10,7 @@ export function queueSender(
   delivery: Delivery = { raw: true, fifo: false },
 ): Sender<QueueEntry> {
   return {
+    kind: 'queue',
     address: QueueUrl,
     maxBatchBytes: LIMITS.queueBytes,
     entryOf: (message) => queueEntry(message, delivery),

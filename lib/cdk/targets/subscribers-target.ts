@@ -1,0 +1,83 @@
+import { Annotations, Stack } from 'aws-cdk-lib';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import { type CfnSubscription, CfnTopic, type ITopicSubscription, Topic } from 'aws-cdk-lib/aws-sns';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import type { Construct } from 'constructs';
+import type { TopicDirectoryEntry } from '../../formats/directory';
+import { allowDelivery, fail } from '../access';
+import { homeStack } from '../groups';
+import { DeadLetterQueues } from '../queues';
+import { PublishingTarget } from './publishing-target';
+import type { TargetProps } from './target';
+
+/** Stock subscriptions, on a topic that only this destination publishes to. */
+export class SubscribersTarget extends PublishingTarget {
+  protected readonly topic: Topic;
+  readonly deliveringTopic: Topic;
+  /** For what the topic denies the router Lambda, and for what SNS could not deliver to a subscriber. */
+  readonly deadLetterQueues: readonly [IQueue, IQueue];
+  private readonly subscriptions: readonly CfnSubscription[];
+
+  constructor(scope: Construct, id: string, subscribers: readonly ITopicSubscription[], props: TargetProps) {
+    super(scope, id);
+    const { topic: source, defaults } = props;
+    if (source.fifo) {
+      fail(
+        this,
+        'A FIFO router cannot have subscribers, which keep no order. Route to a standard topic, and subscribe them to it.',
+      );
+    }
+    if (!Array.isArray(subscribers) || subscribers.length === 0) {
+      fail(
+        this,
+        'subscribers must list at least one subscription, or its messages would be lost. Add one, or use a drop route.',
+      );
+    }
+    this.topic = new Topic(this, 'Topic', { masterKey: defaults.encryptionKey, enforceSSL: true });
+    this.deliveringTopic = this.topic;
+    const original = source.node.defaultChild;
+    if (original instanceof CfnTopic)
+      (this.topic.node.defaultChild as CfnTopic).maximumMessageSize = original.maximumMessageSize;
+
+    // The ids of a queue's dead-letter queues, so that a change of kind keeps what they hold.
+    const { queues } = new DeadLetterQueues(this, 'DeadLetters', ['Subscription', 'Consumer'], defaults);
+    this.deadLetterQueues = queues as [IQueue, IQueue];
+    const policies = allowDelivery(this, this.topic, this.deadLetterQueues[1]);
+    this.subscriptions = subscribers.map((subscriber) => {
+      const subscription = this.topic.addSubscription(subscriber).node.defaultChild as CfnSubscription;
+      subscription.node.addDependency(...policies);
+      this.keepFailures(subscription);
+      return subscription;
+    });
+  }
+
+  override get directoryEntry(): TopicDirectoryEntry {
+    return { ...super.directoryEntry, dlq: this.deadLetterQueues[1].queueUrl, subscribers: this.subscriptions.length };
+  }
+
+  /** SNS discards what is published before the subscriptions exist. Those in other stacks are deployed later. */
+  connect(lambda: IFunction): void {
+    const own = this.subscriptions.filter((subscription) => homeStack(subscription) === homeStack(this));
+    lambda.node.defaultChild?.node.addDependency(...own);
+  }
+
+  private keepFailures(subscription: CfnSubscription): void {
+    const warn = (id: string, text: string): void => Annotations.of(this).addWarningV2(`sns-router:${id}`, text);
+    if (subscription.protocol === 'lambda') {
+      warn(
+        'lambdaSubscriber',
+        'Lambda discards a message that a subscribed function fails on three times. Give it as the function of a destination, which keeps them.',
+      );
+    }
+    if (subscription.redrivePolicy) return;
+    const [own, theirs] = [Stack.of(this), Stack.of(subscription)];
+    if (own.account === theirs.account && own.region === theirs.region) {
+      subscription.redrivePolicy = { deadLetterTargetArn: this.deadLetterQueues[1].queueArn };
+    } else {
+      warn(
+        'noDeadLetters',
+        `${subscription.node.path} is in another account or region, so what SNS cannot deliver to it is lost. Give it a deadLetterQueue of its own.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,81 @@
+// A destination's dead-letter queues, whose messages go back to it as they are.
+
+import { fromEnveloped, fromRaw, type SnsMessage } from '../../aws/message';
+import { queueEntry } from '../../aws/queue-entry';
+import type { DirectoryEntry, Manifest } from '../../formats/directory';
+import { NOTE_ATTRIBUTE } from '../../formats/parked-note';
+import { suggestion } from '../../util/suggestion';
+import { quote } from '../../util/text';
+import type { Aws } from '../aws';
+import type { Directory } from '../find-router';
+import { deployedTypeReader } from '../groups';
+import { tryReadParked } from '../read-parked';
+import type { ScannedMessage } from '../scan';
+import { type RedriveDecision, renewed, type Source, targetsOf, withoutSnsNotes } from './sources';
+
+/** With `force`, a subscriber's dead letter is sent although the destination's other subscribers get it again. */
+export function destinationSources(
+  aws: Aws,
+  manifest: Manifest,
+  directory: Directory,
+  name: string,
+  force = false,
+): Source[] {
+  const entry = directory.get(name);
+  if (!entry)
+    throw new Error(`The router has no destination ${quote(name)}. ${suggestion(name, [...directory.keys()])}`);
+  const typeOf = deployedTypeReader(manifest);
+  // `messageFor` gives the form that a queue takes.
+  const targets = targetsOf(aws, manifest, new Map([[name, { ...entry, raw: true }]]));
+
+  const decide = (received: ScannedMessage, stays?: string): RedriveDecision => {
+    const message = renewed(messageFor(entry, manifest, received), received);
+    const inner = 'url' in entry && !entry.raw && fromEnveloped(message.envelope.Message, {});
+    const type = typeOf(inner || message);
+    if (stays) return { type, stays };
+    const actions = [{ kind: 'deliver', message, destination: name } as const];
+    return { type, outcome: 'redriven', job: { message, actions, delivered: [] } };
+  };
+
+  const decideFailed = (received: ScannedMessage): RedriveDecision => {
+    if ('url' in entry) return decide(received, entry.sharedDlq ? otherQueue(entry.url, received) : undefined);
+    const { subscribers = 0 } = entry;
+    const repeats = `other-subscribers: SNS cannot send to one of ${subscribers} subscribers alone. Add --force to send it to all`;
+    return decide(withoutSnsNotes(received), subscribers > 1 && !force ? repeats : undefined);
+  };
+
+  // SNS adds nothing to what the router Lambda wrote, so attributes of those names are then the producer's.
+  const decideUndelivered = (received: ScannedMessage): RedriveDecision =>
+    decide(deniedByTopic(received) ? received : withoutSnsNotes(received));
+
+  return [
+    ...(entry.dlq ? [{ queueUrl: entry.dlq, targets, decide: decideFailed }] : []),
+    { queueUrl: entry.subscriptionDlq, targets, decide: decideUndelivered },
+  ];
+}
+
+/** A destination keeps its dead-letter queues when it changes kind, so any of them can hold any form. */
+function messageFor(entry: DirectoryEntry, manifest: Manifest, received: ScannedMessage): SnsMessage {
+  const denied = deniedByTopic(received);
+  if ('url' in entry) {
+    if (!denied) return fromRaw(received);
+    return entry.raw ? denied : fromRaw({ ...received, body: queueEntry(denied, entry).MessageBody, attributes: {} });
+  }
+  const enveloped = fromEnveloped(received.body, received.system);
+  const ours = enveloped && [manifest.topicArn, entry.topicArn].includes(enveloped.envelope.TopicArn);
+  return denied ?? (ours ? enveloped : fromRaw(received));
+}
+
+/** A producer's message may carry a note too, if it was once parked, and that one is part of the message. */
+function deniedByTopic(received: ScannedMessage): SnsMessage | undefined {
+  if (!(NOTE_ATTRIBUTE in received.attributes)) return undefined;
+  const { message, reason } = tryReadParked(received);
+  return reason?.startsWith('denied:') ? message : undefined;
+}
+
+/** In the router's own dead-letter queue, another source would be this destination's queue from before it was replaced. */
+function otherQueue(url: string, { system }: ScannedMessage): string | undefined {
+  const from = system.DeadLetterQueueSourceArn;
+  if (!from?.includes(':sqs:') || url.endsWith(`/${from.split(':').slice(-2).join('/')}`)) return undefined;
+  return `other-queue: it is a dead letter of ${from}`;
+}
