@@ -8,31 +8,36 @@ import type { Leaf } from './leaves';
 
 /** Common parsers give up at 1,000 levels. */
 const MAX_DEPTH = 500;
+const LONG_NUMBER = /-?(?:[\d.]{16,}(?:[eE][+-]?\d+)?|[\d.]+[eE][+-]?\d{3,})/;
 
 /** It looks only at the keys that these leaves use. It may doubt a body that is fine, which repeats a message. */
 export function ambiguityTest(leaves: readonly Leaf[]): (text: string, json: JsonObject) => boolean {
   const keys = new Set(leaves.flatMap(({ path }) => spellingsOf(path).flat()));
-  const alternatives = (spell: (unit: string) => string): string =>
-    [...keys].map((key) => key.split('').map(spell).join('')).join('|');
-  const plain = new RegExp(`"(?:${alternatives(literal)})"\\s*:`, 'g');
-  const escaped = new RegExp(`"(?:${alternatives(anySpelling)})"\\s*:`, 'g');
   const isNumeric = (entry: unknown): boolean =>
     typeof entry === 'number' || (isObject(entry) && ('numeric' in entry || 'anything-but' in entry));
   const numeric = leaves.filter(({ entries }) => entries.some(isNumeric));
-  const numbers = numeric.map(({ path }) => (path.at(-1) as string).split('').map(anySpelling).join('')).join('|');
-  const longNumber = new RegExp(
-    `(?:${numbers})"\\s*:[\\s[]*(-?(?:[\\d.]{16,}(?:e[+-]?\\d+)?|[\\d.]+e[+-]?\\d{3,}))`,
-    'gi',
-  );
+  const numericKeys = numeric.map(({ path }) => path.at(-1) as string);
+  const patternsOf = (spell: (unit: string) => string): { key: RegExp; longNumber: RegExp } => {
+    const anyOf = (names: Iterable<string>): string =>
+      `(?:${[...names].map((name) => name.split('').map(spell).join('')).join('|')})`;
+    return {
+      key: new RegExp(`"${anyOf(keys)}"\\s*:`, 'g'),
+      longNumber: new RegExp(`${anyOf(numericKeys)}"\\s*:[\\s[]*(${LONG_NUMBER.source})`, 'g'),
+    };
+  };
+  const [plain, escaped] = [patternsOf(literal), patternsOf(anySpelling)];
   const simple = [...keys].every((key) => /^[ !#-.0-[\]-~]*$/.test(key));
 
   return (text, json) => {
-    const pattern = simple && !text.includes('\\u') ? plain : escaped;
+    const { key, longNumber } = simple && !text.includes('\\u') ? plain : escaped;
     let written = 0;
-    for (pattern.lastIndex = 0; pattern.test(text); ) written++;
+    for (key.lastIndex = 0; key.test(text); ) written++;
     if (written > countKeys(json, keys, text.length > 2 * MAX_DEPTH ? Infinity : written)) return true;
     if (numeric.length === 0) return false;
-    for (const [, number = ''] of text.matchAll(longNumber)) if (exactNumber(number) === undefined) return true;
+    // Not `matchAll`, which copies the expression on each call.
+    longNumber.lastIndex = 0;
+    for (let found = longNumber.exec(text); found; found = longNumber.exec(text))
+      if (exactNumber(found[1] as string) === undefined) return true;
     return false;
   };
 }
