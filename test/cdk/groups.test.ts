@@ -1,7 +1,10 @@
+import { PublishCommand } from '@aws-sdk/client-sns';
 import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { App, Stack } from 'aws-cdk-lib';
 import { Key } from 'aws-cdk-lib/aws-kms';
+import { Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { Topic } from 'aws-cdk-lib/aws-sns';
+import { SqsSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { expect, it } from 'vitest';
 import { defineRoutes } from '../../lib';
@@ -9,8 +12,9 @@ import { ContentRouter } from '../../lib/cdk';
 import { placeDestinations } from '../../lib/cli/dev/groups';
 import { FALLBACK, PARAMETER_BYTES, readPlan, subscriptionOf, writePlan } from '../../lib/formats/plan-parameter';
 import { compareSubscriptions } from '../../lib/router/drift/compare';
+import { attributesOf } from '../support/messages';
 import { testRouter } from '../support/router';
-import { receiveAll } from '../support/runtime';
+import { deployStack, receiveAll, testRuntime } from '../support/runtime';
 import { operatedRouter, REFUNDS, tableWith } from '../support/stack-command';
 import { inGroups, wideName, wideTable } from '../support/wide-router';
 
@@ -79,6 +83,65 @@ it('trusts no earlier plan for a destination that moves into a group, and keeps 
   const { Parameter } = await ssm.send(new GetParameterCommand({ Name: `${router.manifest.plan}-groups-0` }));
   // Once by SNS, and once by the router Lambda while the change settles.
   expect(bodies(await receiveAll(router.sqs, JSON.parse(Parameter.Value).orders.url))).toEqual(['after', 'after']);
+});
+
+it('makes the fallback and the drift check wait for the subscriptions of each group', () => {
+  const destinations = { orders: { group: 'a' }, refunds: { group: 'b' } };
+  const resources = Object.entries(synthesize(tableWith(REFUNDS), { destinations }).stacks[0].template.Resources);
+  const awaited = resources
+    .filter(([id]) => /FallbackSubscription|Schedule/.test(id))
+    .map(([, { DependsOn }]) => DependsOn.filter((id) => id.startsWith('RouterSubscriptions')).length);
+  expect(awaited).toEqual([2, 2]);
+});
+
+it('fails the deploy that moves a queue of your own into a group, and goes on delivering to it', async () => {
+  const props = (group) => (stack) => ({ destinations: { orders: { group, queue: new Queue(stack, 'Own') } } });
+  const router = await testRouter(tableWith(), props(undefined));
+  await expect(router.redeploy(tableWith(), props('a'))).rejects.toThrow('already exists');
+  await router.publish({ type: 'placed' }, 'kept');
+  expect(bodies(await router.received('orders'))).toContain('kept');
+});
+
+it('combines with a function, a topic and subscribers', async () => {
+  const kinds = ['handler', 'topic', 'subscribers'];
+  const routes = kinds.map((name) => ({ name, when: { type: name }, to: name }));
+  const { runtime, sns, sqs } = await testRuntime();
+  const {
+    valueOf: resolve,
+    router,
+    seen,
+  } = await deployStack(runtime, (stack) => {
+    const seen = new Queue(stack, 'Seen');
+    const subscriber = () => new SqsSubscription(seen, { rawMessageDelivery: true });
+    const topic = new Topic(stack, 'Next');
+    topic.addSubscription(subscriber());
+    const handler = new LambdaFunction(stack, 'Consumer', {
+      runtime: Runtime.NODEJS_22_X,
+      handler: 'index.handler',
+      environment: { SEEN: seen.queueUrl },
+      code: Code.fromInline(`const { SQS } = require('@aws-sdk/client-sqs');
+        exports.handler = async ({ Records }) => {
+          await new SQS({}).sendMessage({ QueueUrl: process.env.SEEN, MessageBody: Records[0].body });
+        };`),
+    });
+    seen.grantSendMessages(handler);
+    const destinations = {
+      handler: { group: 'a', function: handler },
+      topic: { group: 'a', topic },
+      subscribers: { group: 'b', subscribers: [subscriber()] },
+    };
+    const table = defineRoutes({ headers: { type: 'string' }, routes });
+    return { seen, router: new ContentRouter(stack, 'Router', { routes: table, destinations }) };
+  });
+  // The router Lambda must not publish before the subscriber, which is in the router's own stack, is there.
+  const awaited = router.function.node.defaultChild.node.dependencies;
+  expect(awaited.some((each) => each.node.scopes.includes(seen))).toBe(true);
+  for (const type of kinds) {
+    const message = { Message: type, MessageAttributes: attributesOf({ type }) };
+    await sns.send(new PublishCommand({ TopicArn: resolve(router.topic.topicArn), ...message }));
+  }
+  await runtime.idle();
+  expect(bodies(await receiveAll(sqs, resolve(seen.queueUrl))).sort()).toEqual(kinds.toSorted());
 });
 
 it.each([[''], ['a/b'], [7]])('refuses the group %j', (group) => {
