@@ -36,8 +36,10 @@ export function grantRouting(
   }
   const arnsByAction = new Map<string, string[]>();
   // A role's policies are too small for 200 queues, so each queue or topic in a group admits the role itself.
+  // One in another router's group does not, as that stack would then depend on this one.
+  const groups = new Set<Stack>(destinations.flatMap((each) => groupOf(each) ?? []));
   for (const grant of grants) {
-    if (groupOf(grant.resource)) addOrWarn(scope, grant.resource, sendStatement(lambda, grant));
+    if (groups.has(Stack.of(grant.resource))) addOrWarn(scope, grant.resource, sendStatement(lambda, grant));
     else append(arnsByAction, grant.action, grant.arn);
   }
   for (const [action, arns] of arnsByAction)

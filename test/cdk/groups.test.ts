@@ -144,6 +144,18 @@ it('combines with a function, a topic and subscribers', async () => {
   expect(bodies(await receiveAll(sqs, resolve(seen.queueUrl))).sort()).toEqual(kinds.toSorted());
 });
 
+it("delivers to a queue in the group of another stack's router, with no cycle", () => {
+  const app = new App();
+  const router = (id, orders) =>
+    new ContentRouter(new Stack(app, id), 'Router', { routes: defineRoutes(tableWith()), destinations: { orders } });
+  router('Second', { queue: router('First', { group: 'a' }).queue('orders') });
+  const { stacks } = app.synth();
+  expect(stacks.map(({ id, dependencies }) => [id, dependencies.some((each) => each.id === 'First')])).toEqual([
+    ['First', false],
+    ['Second', true],
+  ]);
+});
+
 it.each([[''], ['a/b'], [7]])('refuses the group %j', (group) => {
   expect(() => synthesize(tableWith(), { destinations: { orders: { group } } })).toThrow('The group of "orders" is');
 });
