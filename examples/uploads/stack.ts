@@ -55,6 +55,7 @@ export class UploadsStack extends Stack {
     const bucket = new Bucket(this, 'Bucket', { enforceSSL: true });
     bucket.addEventNotification(EventType.OBJECT_CREATED, new SnsDestination(this.uploads.topic));
 
+    Validations.of(inspector).acknowledge({ id: 'AwsSolutions-L1', reason: 'It runs on the same Node as the router.' });
     Validations.of(bucket).acknowledge({ id: 'AwsSolutions-S1', reason: 'The example keeps no access logs.' });
     for (const handler of this.node.children.filter(({ node }) => node.id.startsWith('BucketNotificationsHandler'))) {
       Validations.of(handler).acknowledge({
