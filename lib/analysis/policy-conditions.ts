@@ -1,9 +1,12 @@
-// A filter policy in the terms of a route table, for messages whose attributes are Strings and Numbers.
+// A filter policy in the terms of a route table, for messages that have one string, number or boolean at each key.
 // The policy must be one that SNS accepts.
 
-import { type FilterPolicy, numericCondition } from '../filter/match';
+import { bodyBranches } from '../filter/leaves';
+import { numericCondition } from '../filter/match';
+import type { Filter } from '../filter/subscription';
 import type { Condition, ValueType } from '../routes/table';
 import { isObject } from '../util/json';
+import { bodyLocation, sourceAt } from './samples/locations';
 
 /** What the entries of one key match. */
 export interface KeyConditions {
@@ -24,15 +27,19 @@ interface Entry {
 
 const PRESENT: Condition = { op: 'exists', present: true };
 
-/** Each key with its entries, from every `$or` branch too. */
-export function keysOf(policy: FilterPolicy): [key: string, entries: readonly unknown[]][] {
-  return Object.entries(policy).flatMap(([key, entries]) =>
-    key === '$or' ? (entries as FilterPolicy[]).flatMap(keysOf) : [[key, entries as unknown[]]],
-  );
+/** A key of a policy, as a location in a message, with its entries. */
+type Key = readonly [location: string, entries: readonly unknown[]];
+
+/** A filter with every `$or` multiplied out: it matches where all the keys of some branch do. */
+export function branchesOf({ policy, scope }: Filter): Key[][] {
+  const locate = scope === 'MessageBody' ? bodyLocation : (path: readonly string[]): string => path.join('.');
+  return bodyBranches(policy).map((leaves) => leaves.map(({ path, entries }) => [locate(path), entries]));
 }
 
-export function keyConditions(given: readonly unknown[]): KeyConditions {
-  const entries = given.map(entryOf);
+export function keyConditions([location, given]: Key): KeyConditions {
+  // Among attributes, true and false match only the elements of a String.Array.
+  const inBody = sourceAt(location).kind === 'body';
+  const entries = given.filter((entry) => inBody || typeof entry !== 'boolean').map(entryOf);
   const forType = (type: ValueType): Condition => ({
     op: 'any',
     of: entries.flatMap((entry) => (entry.type === type && entry.condition) || (entry.others ? PRESENT : [])),
@@ -49,7 +56,7 @@ export function keyConditions(given: readonly unknown[]): KeyConditions {
 function entryOf(entry: unknown): Entry {
   if (typeof entry === 'string') return { type: 'string', condition: { op: 'in', values: [entry] } };
   if (typeof entry === 'number') return { type: 'number', condition: { op: 'in', values: [entry] } };
-  // true, false and null match only the elements of a String.Array.
+  if (typeof entry === 'boolean') return { type: 'boolean', condition: { op: 'in', values: [entry] } };
   if (!isObject(entry)) return {};
   const [operator = '', operand] = Object.entries(entry)[0] ?? [];
   if (operator === 'exists') return { others: operand === true };

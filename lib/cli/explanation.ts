@@ -3,8 +3,9 @@
 import { type Failure, failuresOf, type Given, type NearRoute, nearestRoutes } from '../analysis/explain/near-routes';
 import { ListLimiter } from '../analysis/list-limiter';
 import { type Envelope, fromEnvelopeAttributes, rawRefusal } from '../aws/envelope';
+import { hasComplement } from '../compiler/compilation';
 import type { Plan } from '../compiler/compile';
-import { type FilterPolicy, matchesFilterPolicy } from '../filter/match';
+import { filterTest, passesFilter } from '../filter/subscription';
 import { subscriptionOf, writePlan } from '../formats/plan-parameter';
 import { destinationsIn, parkReason } from '../router/action';
 import { decider } from '../router/decide';
@@ -36,6 +37,10 @@ export interface Explanation {
     readonly visible: boolean;
     /** Where it is `unknown`, `sns` is what SNS does if it takes a labelled attribute for absent. */
     readonly visibility: Visibility;
+    /** Whether that matters: it does not where every filter is on the body. */
+    readonly filtersAttributes: boolean;
+    /** The destinations whose body policy may match: no recording settles it. */
+    readonly unverified: readonly string[];
     /** Whether, with `safetyNet: false`, the router Lambda may never see a message that it has to send or park. */
     readonly lostWithoutNet: boolean;
   };
@@ -57,15 +62,27 @@ export function explainer(routes: RouteTable, plan: Plan, limit: number): (envel
     0,
   );
 
+  const filters = [...plan.destinations].flatMap(([name, { policy, scope }]) =>
+    policy ? { name, policy, scope } : [],
+  );
+  const onBody = filters.filter(({ scope }) => scope === 'MessageBody');
+  const filtersAttributes =
+    hasComplement(table) ||
+    filters.some(({ policy, scope }) => scope !== 'MessageBody' && Object.keys(policy).length > 0);
+  const { policy: fallback } = plan.fallback;
+
   return (envelope) => {
-    const { values: headers, malformed, visibility, attributeCount } = read(envelope);
+    const reading = read(envelope);
+    const { values: headers, malformed, visibility, attributeCount } = reading;
     const visible = visibility === 'yes';
     const attributes = fromEnvelopeAttributes(envelope.MessageAttributes);
-    const matches = (policy: FilterPolicy | undefined): boolean => !!policy && matchesFilterPolicy(policy, attributes);
+    const unverified = onBody.filter((filter) => filterTest(filter)(reading) === 'maybe').map(({ name }) => name);
     const match: Match = malformed
       ? { outcome: 'unmatched', routes: [], to: [], reason: malformed }
       : routes.match(headers);
-    const selected = [...plan.destinations].flatMap(([name, { policy }]) => (matches(policy) ? name : []));
+    const selected = filters
+      .filter((filter) => passesFilter(filter, { attributes, body: envelope.Message }))
+      .map(({ name }) => name);
     const job = decide({ envelope: { ...envelope, Timestamp: new Date().toISOString() } }, history);
     const [send, park] = job ? [destinationsIn(job), parkReason(job)] : [[]];
     const needed = send.length > 0 || park !== undefined;
@@ -77,12 +94,14 @@ export function explainer(routes: RouteTable, plan: Plan, limit: number): (envel
       match,
       steps,
       path: {
-        sns: rawRefusal(envelope, attributeCount) ? [] : selected,
+        sns: rawRefusal(envelope, attributeCount) ? [] : selected.filter((name) => !unverified.includes(name)),
         function: send,
         parked: park ?? null,
         visible,
         visibility,
-        lostWithoutNet: needed && !(visible && matches(plan.fallback.policy)),
+        filtersAttributes,
+        unverified,
+        lostWithoutNet: needed && !(fallback && filterTest({ policy: fallback })(reading) === 'yes'),
       },
       nearest:
         match.outcome === 'unmatched' ? nearestRoutes(table, headers, (each) => routes.match(each as Headers)) : [],

@@ -6,12 +6,14 @@ import {
   type MessageAttributes,
   parseStringArray,
 } from '../routes/attributes';
-import type { Field, Value } from '../routes/table';
+import type { Field, FieldValue } from '../routes/table';
 import { nearest } from '../util/suggestion';
 import { quote } from '../util/text';
 
 export const HEADER_ARGUMENTS_HELP =
   'name=value, with the type that the table declares (else String); name:String=value or name:Number=value forces one';
+
+export const NO_HEADERS = '(no headers)';
 
 const DATA_TYPES = ['String', 'Number', 'String.Array'];
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
@@ -27,8 +29,10 @@ export function parseHeaderArguments(args: readonly string[], declared: readonly
     const problem = attributeNameProblem(name);
     if (problem) throw new Error(`SNS refuses ${quote(name)} as the name of a header. ${problem}`);
     if (attributes.has(name)) throw new Error(`The header ${quote(name)} is given twice. Give it once.`);
-    if (value === '') throw new Error(`SNS refuses an empty header. Give ${quote(name)} a value, or leave it out.`);
-    attributes.set(name, attribute(name, forced ?? defaultType(name, declared), value));
+    const inBody = declared.some((header) => header.name === name && header.source.kind === 'body');
+    if (value === '' && !inBody)
+      throw new Error(`SNS refuses an empty header. Give ${quote(name)} a value, or leave it out.`);
+    attributes.set(name, attribute(name, forced ?? defaultType(name, value, declared), value));
   }
   return Object.fromEntries(attributes);
 }
@@ -59,17 +63,26 @@ function attribute(name: string, type: string, value: string): MessageAttribute 
 
 /** Headers as arguments that a POSIX shell, and then `parseHeaderArguments`, hand back as they are. */
 export function formatHeaderArguments(
-  headers: Readonly<Record<string, Value>>,
+  headers: Readonly<Record<string, FieldValue>>,
   declared: readonly Field[] = [],
 ): string {
   const words = Object.entries(headers).map(([name, value]) => {
-    const type = typeof value === 'number' ? 'Number' : 'String';
-    return `${name}${type === defaultType(name, declared) ? '' : `:${type}`}=${value}`;
+    const [type, text] =
+      typeof value === 'object'
+        ? ['String.Array', JSON.stringify(value)]
+        : [typeof value === 'number' ? 'Number' : 'String', String(value)];
+    return `${name}${type === defaultType(name, text, declared) ? '' : `:${type}`}=${text}`;
   });
-  const quoted = words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`));
-  return quoted.join(' ') || '(no headers)';
+  return words.map(shellWord).join(' ') || NO_HEADERS;
 }
 
-function defaultType(name: string, declared: readonly Field[]): string {
-  return declared.some((header) => header.name === name && header.type === 'number') ? 'Number' : 'String';
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** A list is written as JSON, or as its only element. */
+function defaultType(name: string, text: string, declared: readonly Field[]): string {
+  const field = declared.find((header) => header.name === name);
+  if (field?.list && text.startsWith('[')) return 'String.Array';
+  return field?.type === 'number' ? 'Number' : 'String';
 }

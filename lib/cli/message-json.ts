@@ -1,31 +1,44 @@
 // Messages in the JSON forms that AWS's tools print, and in the one that `publish` reads.
 
+import type { Sample } from '../analysis/samples/sample';
 import type { Envelope } from '../aws/envelope';
 import { NOTE_ATTRIBUTE } from '../formats/parked-note';
 import { readParked } from '../router/parked';
 import { type MessageAttribute, type MessageAttributes, toEnvelopeAttributes } from '../routes/attributes';
+import type { Field } from '../routes/table';
+import type { PlainMessage } from '../routes/types';
 import { isObject } from '../util/json';
 import { quote } from '../util/text';
+import { withHeaders } from './message-arguments';
 
 const FORMS =
-  'Give an SNS envelope, an SQS message, the output of "aws sqs receive-message", a Lambda event, or {"headers": {...}}.';
+  'Give an SNS envelope, an SQS message, the output of "aws sqs receive-message", a Lambda event, or {"headers": {...}}. Give a bare body with --body.';
 
-export function readMessages(json: unknown): Envelope[] {
+export function readMessages(json: unknown, declared: readonly Field[]): Envelope[] {
   const list = isObject(json) ? (json.Messages ?? json.Records ?? [json]) : json;
   if (!Array.isArray(list)) throw new Error(`${quote(json)} is not a message. ${FORMS}`);
   if (list.length === 0) throw new Error(`The input holds no message. ${FORMS}`);
-  return list.map(readMessage);
+  return list.map((each) => readMessage(each, declared));
 }
 
-export function envelopeWith(attributes: MessageAttributes, body = ''): Envelope {
+export function envelopeWith({ attributes = {}, body = '', subject }: PlainMessage): Envelope {
   const MessageAttributes = toEnvelopeAttributes(attributes);
-  return { Type: 'Notification', MessageId: '', TopicArn: '', Timestamp: '', Message: body, MessageAttributes };
+  const content = { Message: body, MessageAttributes, ...(subject !== undefined && { Subject: subject }) };
+  return { Type: 'Notification', MessageId: '', TopicArn: '', Timestamp: '', ...content };
 }
 
-function readMessage(given: unknown): Envelope {
+function readMessage(given: unknown, declared: readonly Field[]): Envelope {
   const message = isObject(given) && isObject(given.Sns) ? given.Sns : given;
   if (!isObject(message)) throw new Error(`${quote(message)} is not a message. ${FORMS}`);
-  if (isObject(message.headers)) return envelopeWith(attributesOf(message.headers, fromHeader), textOf(message.body));
+  const subject = [message.Subject, message.subject].find((each) => typeof each === 'string');
+  if (isObject(message.headers)) {
+    const lifted = new Set(declared.flatMap(({ name, source }) => (source.kind === 'attribute' ? [] : name)));
+    const headers = Object.entries(message.headers).filter(([, value]) => value !== null);
+    const values = Object.fromEntries(headers.filter(([name]) => lifted.has(name))) as Sample;
+    const attributes = attributesOf(Object.fromEntries(headers.filter(([name]) => !lifted.has(name))), fromHeader);
+    const body = message.body === undefined ? undefined : textOf(message.body);
+    return envelopeWith({ attributes, ...withHeaders({ body, subject }, declared, values) });
+  }
 
   const listed = message.MessageAttributes ?? message.messageAttributes;
   const body = message.Body ?? message.body;
@@ -35,7 +48,8 @@ function readMessage(given: unknown): Envelope {
   const attributes = attributesOf(isObject(listed) ? listed : {}, fromAttribute);
   // A message with attributes of its own was delivered raw, even if its body looks like an envelope.
   const raw = Object.keys(attributes).length > 0 && !Object.hasOwn(attributes, NOTE_ATTRIBUTE);
-  if (raw || typeof body !== 'string') return envelopeWith(attributes, textOf(body ?? message.Message));
+  if (raw || typeof body !== 'string')
+    return envelopeWith({ attributes, body: textOf(body ?? message.Message), subject });
   return readParked({ id: '', body, attributes, system: {} }).message.envelope;
 }
 

@@ -11,17 +11,24 @@ import { EXIT, print, printJson } from './output';
 
 export interface OfflineOptions {
   readonly fifo?: boolean;
+  readonly bodyFilters?: boolean;
   readonly json?: boolean;
   readonly limit: number;
 }
 
 export const TABLE_HELP = 'a .ts, .js or .json table; routes.ts#NAME picks a named export';
-export const FIFO_HELP = 'compile as for a FIFO router';
+export const TABLE_HELP = 'a .ts, .js or .json table';
 export const JSON_HELP = 'print one JSON object';
 
 /** Adds the options of a command that compiles a table and prints one result. */
 export function withTableOptions(command: Command, limit = limitOption()): Command {
-  return command.option('--fifo', FIFO_HELP).addOption(limit).option('--json', JSON_HELP);
+  return withCompileOptions(command).addOption(limit).option('--json', JSON_HELP);
+}
+
+export function withCompileOptions(command: Command): Command {
+  return command
+    .option('--fifo', 'compile as for a FIFO router')
+    .option('--no-body-filters', 'compile as for a router with bodyFilters: false');
 }
 
 export function limitOption(what = 'entries in each list'): Option {
@@ -31,8 +38,11 @@ export function limitOption(what = 'entries in each list'): Option {
   });
 }
 
-export function loadCompilation(file: string, { fifo }: Pick<OfflineOptions, 'fifo'>): Compilation {
-  return buildCompilation(tableOf(loadTable(file)), { fifo });
+export function loadCompilation(
+  file: string,
+  { fifo, bodyFilters }: Pick<OfflineOptions, 'fifo' | 'bodyFilters'>,
+): Compilation {
+  return buildCompilation(tableOf(loadTable(file)), { fifo, bodyFilters });
 }
 
 /** An error names the file, as `diff` has two. */

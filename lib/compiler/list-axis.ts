@@ -24,7 +24,8 @@ export class ListAxis extends Axis {
 
   constructor(diagrams: Diagrams, header: Field, conditions: readonly Condition[], absentShare: number) {
     super(diagrams, header, [1], absentShare);
-    for (const element of conditions.map(listCondition).flatMap(elementsOf)) {
+    const known: Condition = { op: 'in', values: header.known };
+    for (const element of [...conditions, known].map(listCondition).flatMap(elementsOf)) {
       const key = JSON.stringify(element);
       if (this.questions.has(key) || this.questions.size === MAX_QUESTIONS) continue;
       this.questions.set(key, { level: diagrams.addLevel([3, 1]), element, entry: entryOf(element) });

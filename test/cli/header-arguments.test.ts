@@ -1,12 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { expect, it } from 'vitest';
 import { formatHeaderArguments, parseHeaderArguments } from '../../lib/cli/header-arguments';
+import { attributeField } from '../../lib/routes/table';
 import { attributesOf } from '../support/messages';
 
-const DECLARED = [
-  { name: 'type', type: 'string', known: [] },
-  { name: 'amount', type: 'number', known: [] },
-];
+const DECLARED = [attributeField('type', 'string'), attributeField('amount', 'number')];
 
 it('gives each header its declared type, and String where it has none', () => {
   expect(parseHeaderArguments(['type=12', 'amount=12', 'note=a=b:c'], DECLARED)).toEqual(

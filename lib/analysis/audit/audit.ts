@@ -1,6 +1,7 @@
 // Hand-written subscriptions: policies that SNS would refuse, pairs that overlap, and messages that nobody gets.
 
-import type { FilterPolicy } from '../../filter/match';
+import { bodyBranches } from '../../filter/leaves';
+import type { FilterPolicy, FilterScope } from '../../filter/match';
 import { filterPolicyProblems } from '../../filter/problems';
 import { append } from '../../util/collections';
 import { canonicalJson, isObject, tryParseJson } from '../../util/json';
@@ -65,11 +66,12 @@ export function auditSubscriptions({ subscriptions: all, unread }: Subscriptions
         continue;
       }
       const policy: FilterPolicy = typeof given === 'string' ? JSON.parse(given) : given;
-      const why = subscription.skipReason ?? unknownShape(policy, subscription.scope);
+      const scope = subscription.scope as FilterScope | undefined;
+      const why = subscription.skipReason ?? unknownShape(policy, scope);
       if (why) {
         unjudged.push({ name, why });
         unless.push(name);
-      } else if (Object.keys(policy).length > 0) filtered.push({ name, policy });
+      } else if (Object.keys(policy).length > 0) filtered.push({ name, policy, scope });
       else {
         unfiltered.push(name);
         catchesAll = true;
@@ -93,7 +95,13 @@ export function auditSubscriptions({ subscriptions: all, unread }: Subscriptions
     if (catchesAll) continue;
     const hidden = unread.filter(({ topics }) => topics?.includes(topic) ?? true).map(({ name }) => name);
     const mayFill = [...unless, ...(possible.get(topic) ?? []), ...hidden];
-    gaps.push({ topic, samples: policies.gapSamples(), unless: mayFill.slice(0, max) });
+    const samples = policies.gapSamples();
+    if (samples.length > 0) gaps.push({ topic, samples, unless: mayFill.slice(0, max) });
+    else
+      unjudged.push({
+        name: topic,
+        why: 'No gap was found, but whether exists: false matches a body that is not JSON is not known.',
+      });
   }
 
   return {
@@ -112,8 +120,7 @@ export function auditSubscriptions({ subscriptions: all, unread }: Subscriptions
 function filterProblems({ policy = {}, scope }: DeclaredSubscription): string[] {
   if (!SCOPES.includes(scope))
     return [`${quote(scope)} is no FilterPolicyScope. Use MessageAttributes or MessageBody.`];
-  // A policy on the body may be nested, but is a JSON object like any other.
-  return scope === 'MessageBody' && isObject(parsed(policy)) ? [] : filterPolicyProblems(policy);
+  return filterPolicyProblems(policy, scope as FilterScope | undefined);
 }
 
 function endpointConflicts(subscription: DeclaredSubscription, seen: Map<string, DeclaredSubscription>): string[] {
@@ -139,7 +146,11 @@ function parsed(policy: unknown): unknown {
 
 function unknownShape(policy: FilterPolicy, scope: unknown): string | undefined {
   const text = JSON.stringify(policy);
-  if (scope === 'MessageBody' && text !== '{}') return 'It filters on the message body.';
+  for (const { path, entries } of scope === 'MessageBody' ? bodyBranches(policy).flat() : []) {
+    if (entries.includes(null)) return 'Its policy matches null in the body, and the audit compares only values.';
+    if (path.length > 1 && entries.some((entry) => isObject(entry) && entry.exists === false))
+      return 'Its policy has exists: false on a nested key, and what SNS does where the parent is missing is not known.';
+  }
   if (text.includes('\\\\')) return 'Its policy holds a backslash, and how SNS reads one is not known.';
   return /"cidr":"[^"]*:\d+\./.test(text)
     ? 'Its policy holds an IPv6 range with a dotted quad, and how SNS reads one is not known.'

@@ -1,38 +1,42 @@
 // The filtered subscriptions of one topic, compared as sets of messages.
 
 import { ALL, type MessageSet, NONE } from '../../compiler/diagram';
-import { type FilterPolicy, filterView, matchesFilterPolicy } from '../../filter/match';
-import { attributeField } from '../../routes/table';
+import { type Filter, filterTest } from '../../filter/subscription';
+import { messageReader, type Reading } from '../../routes/read-message';
+import { attributeField, type Field, type ValueType } from '../../routes/table';
+import { contentOf } from '../../routes/write-message';
 import { MixedSpace } from '../mixed-space';
-import { keyConditions, keysOf } from '../policy-conditions';
-import { type Sample, sampleAttributes } from '../samples/sample';
+import { branchesOf, keyConditions } from '../policy-conditions';
+import { messageAt, sourceAt } from '../samples/locations';
+import type { Sample } from '../samples/sample';
 
-export interface Filtered {
+export interface Filtered extends Filter {
   readonly name: string;
-  readonly policy: FilterPolicy;
 }
 
 const STEPS_PER_TOPIC = 10_000_000;
 const GAP_SAMPLES = 3;
+const read = messageReader([]);
 
 export class TopicPolicies {
   private readonly mixed: MixedSpace;
   private readonly sets = new Map<Filtered, MessageSet>();
 
   constructor(private readonly subscriptions: readonly Filtered[]) {
-    const policies = subscriptions.map(({ policy }) => policy);
-    const keys = policies.flatMap(keysOf);
-    const typed = keys.flatMap(([name, entries]) =>
-      keyConditions(entries).types.map((type) => attributeField(name, type)),
-    );
+    const keys = subscriptions.flatMap(branchesOf).flat();
+    const typed = keys.flatMap((key) => keyConditions(key).types.map((type) => fieldAt(key[0], type)));
     const named = new Set(typed.map(({ name }) => name));
     const names = new Set(keys.map(([name]) => name));
     // A message needs some attribute for filters to see it, even where they ask only that others be absent.
     let spare = 'other';
     while (names.has(spare)) spare += '_';
-    const untyped = [...names, spare].filter((name) => !named.has(name)).map((name) => attributeField(name, 'string'));
-    const typeHeader = typed.find(({ type }) => type === 'string')?.name ?? '';
-    this.mixed = new MixedSpace({ headers: [...typed, ...untyped], typeHeader, policies });
+    const untyped = [...names, spare].filter((name) => !named.has(name)).map((name) => fieldAt(name, 'string'));
+    const lead = typed.find(({ type }) => type === 'string');
+    this.mixed = new MixedSpace({
+      headers: [...(lead ? [lead] : []), ...typed, ...untyped],
+      typeHeader: lead?.name ?? '',
+      filters: subscriptions,
+    });
   }
 
   overlaps(): { pairs: [Filtered, Filtered, MessageSet][]; complete: boolean } {
@@ -51,7 +55,7 @@ export class TopicPolicies {
     return { pairs, complete: complete === true };
   }
 
-  /** Messages of different kinds that no policy matches, and last the one with no attributes, which none ever does. */
+  /** Messages of different kinds that no policy matches, and last the empty one, unless a body policy matches that. */
   gapSamples(): Sample[] {
     const { space } = this.mixed;
     const { budget, diagrams } = space;
@@ -65,25 +69,34 @@ export class TopicPolicies {
     const samples = (kinds ?? [ALL])
       .map((messages) => this.sample(messages, this.subscriptions, false))
       .filter((sample) => sample !== undefined);
-    return [...samples.slice(0, GAP_SAMPLES), {}];
+    const empty = this.subscriptions.every((filter) => filterTest(filter)(readingOf({})) === 'no');
+    return [...samples.slice(0, GAP_SAMPLES), ...(empty ? [{}] : [])];
   }
 
   /** A message that all of these get, or that none does. */
   sample(messages: MessageSet, subscriptions: readonly Filtered[], gets: boolean): Sample | undefined {
+    const tests = subscriptions.map(filterTest);
+    const onAttributes = subscriptions.some(({ scope }) => scope !== 'MessageBody');
     return this.mixed.find(messages, (sample) => {
-      const attributes = sampleAttributes(sample);
-      return (
-        filterView(attributes) !== undefined &&
-        subscriptions.every(({ policy }) => matchesFilterPolicy(policy, attributes) === gets)
-      );
+      const reading = readingOf(sample);
+      const seen = onAttributes ? reading.visibility !== 'no' : gets || Object.keys(sample).length > 0;
+      return seen && tests.every((test) => test(reading) === (gets ? 'yes' : 'no'));
     });
   }
 
   private setOf(subscription: Filtered): MessageSet {
     const { mixed } = this;
     const messages =
-      this.sets.get(subscription) ?? mixed.space.diagrams.and(mixed.policySet(subscription.policy), mixed.possible());
+      this.sets.get(subscription) ?? mixed.space.diagrams.and(mixed.filterSet(subscription), mixed.possible());
     this.sets.set(subscription, messages);
     return messages;
   }
+}
+
+function fieldAt(location: string, type: ValueType): Field {
+  return { ...attributeField(location, type), source: sourceAt(location) };
+}
+
+function readingOf(sample: Sample): Reading {
+  return read(contentOf(messageAt(sample)));
 }

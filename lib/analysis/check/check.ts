@@ -1,15 +1,16 @@
 // All that can be said of one table before it is deployed.
 
 import type { Compilation } from '../../compiler/compilation';
-import { planOf } from '../../compiler/compile';
+import { planOf, type SubscriptionPlan } from '../../compiler/compile';
 import type { RoutePath } from '../../compiler/paths';
 import { FILTER_LIMITS } from '../../filter/limits';
-import type { FilterPolicy } from '../../filter/match';
+import type { FilterPolicy, FilterScope } from '../../filter/match';
 import { type PolicyUsage, policyUsage } from '../../filter/usage';
 import { failedExamples } from '../../routes/examples';
 import { ListLimiter } from '../list-limiter';
 import { type Cost, costPerMillion } from './cost';
 import { type Evidence, EvidenceFinder, holds } from './evidence';
+import { type HeaderWarning, headerWarningsOf } from './header-warnings';
 import { type HiddenLosses, soleMatchesOf, withEvidence } from './hidden-losses';
 import { type Warnings, warningsOf } from './warnings';
 
@@ -24,6 +25,7 @@ export interface PolicyUse extends PolicyUsage {
   readonly bytes: number;
   /** `null` where there is no subscription. */
   readonly policy: FilterPolicy | null;
+  readonly scope: FilterScope;
 }
 
 export interface Findings extends Warnings, HiddenLosses {
@@ -32,6 +34,7 @@ export interface Findings extends Warnings, HiddenLosses {
   readonly counts: Readonly<Record<'routes' | 'destinations' | 'examples' | RoutePath['path'], number>>;
   readonly failedExamples: readonly string[];
   readonly dead: readonly DeadRoute[];
+  readonly headerWarnings: readonly HeaderWarning[];
   readonly routes: readonly (RoutePath & Evidence & { readonly description?: string })[];
   readonly policies: readonly (PolicyUse & { readonly destination: string })[];
   /** For `safetyNet: false`. */
@@ -42,16 +45,17 @@ export interface Findings extends Warnings, HiddenLosses {
   readonly omitted: Readonly<Record<string, number>>;
 }
 
-export function checkTable(compiled: Compilation, max: number, fifo = false): Findings {
+export function checkTable(compiled: Compilation, max: number, fifo = false, messageKb = 1): Findings {
   const { table, reaches } = compiled;
   const finder = new EvidenceFinder(compiled);
   const limiter = new ListLimiter(max);
-  const { routes: paths, fallback, hasLambdaRoutes, externalOverlaps } = planOf(compiled, false);
+  const plan = planOf(compiled, false);
+  const { routes: paths, fallback, externalOverlaps } = plan;
   const failed = failedExamples(table);
   const dead = paths.filter(({ path }) => path === 'dead');
   const { complete, ...warnings } = warningsOf(finder, limiter);
   const soleMatches = soleMatchesOf(finder, limiter);
-  const policies = [...compiled.destinations].map(([destination, { policy }]) => ({ destination, ...useOf(policy) }));
+  const policies = [...compiled.destinations].map(([destination, each]) => ({ destination, ...useOf(each) }));
   const withPath = (wanted: RoutePath['path']): number => paths.filter(({ path }) => path === wanted).length;
 
   // Where a list is cut, what needs attention stays.
@@ -93,12 +97,13 @@ export function checkTable(compiled: Compilation, max: number, fifo = false): Fi
     failedExamples: limiter.take('failedExamples', failed),
     dead: limiter.take('dead', dead).map((path) => deadRoute(finder, path, max)),
     ...warnings,
+    headerWarnings: limiter.take('headerWarnings', headerWarningsOf(table)),
     soleMatches: soleMatches ?? [],
     externalOverlaps: limiter.take('externalOverlaps', externalOverlaps).map((each) => withEvidence(finder, each)),
     routes,
     policies: limiter.takeBy('policies', policies, ({ combinations }) => -combinations),
-    fallback: useOf(fallback.policy),
-    cost: fifo ? null : costPerMillion(hasLambdaRoutes),
+    fallback: useOf(fallback),
+    cost: fifo ? null : costPerMillion(plan, messageKb),
     notes,
     omitted: limiter.omitted,
   };
@@ -117,10 +122,11 @@ function deadRoute(finder: EvidenceFinder, { route, why }: RoutePath, max: numbe
   };
 }
 
-function useOf(policy: FilterPolicy | undefined): PolicyUse {
+function useOf({ policy, scope }: SubscriptionPlan): PolicyUse {
   return {
     ...policyUsage(policy ?? {}),
     bytes: policy ? Buffer.byteLength(JSON.stringify(policy)) : 0,
     policy: policy ?? null,
+    scope,
   };
 }

@@ -1,5 +1,8 @@
 // What a million messages cost from Publish until they are in one destination's queue. docs/checking.md has the method.
 
+import { hasComplement } from '../../compiler/compilation';
+import type { Plan } from '../../compiler/compile';
+
 /** In dollars. */
 export interface CostRange {
   /** Every batch is full. */
@@ -11,17 +14,33 @@ export interface CostRange {
 export interface Cost {
   readonly withNet: { readonly bySns: CostRange; readonly byFunction: CostRange };
   readonly withoutNet: { readonly bySns: CostRange; readonly byFunction: CostRange };
+  /** No filter can spare the router Lambda any message of this table, so `safetyNet: false` saves nothing. */
+  readonly unfilteredFallback?: true;
+  readonly bodyFilters?: BodyFilterCost;
+}
+
+interface BodyFilterCost {
+  readonly subscriptions: number;
+  readonly messageKb: number;
+  /** Every message pays it, so it is a part of each figure in `withNet` and `withoutNet`. */
+  readonly dollars: number;
+  /** The whole cost with `bodyFilters: false`, where the router Lambda delivers instead. */
+  readonly byFunctionInstead: CostRange;
 }
 
 /** List prices in us-east-1 for a standard topic and queues, in dollars per million. */
-const PRICES = { publishes: 0.5, sqsRequests: 0.4, invocations: 0.2, armGbSeconds: 13.3334 };
+const PRICES = { publishes: 0.5, sqsRequests: 0.4, invocations: 0.2, armGbSeconds: 13.3334, bodyFilterKb: 0.09 };
 const FUNCTION_GB = 0.5;
 /** Assumed, not measured on AWS. */
 const SECONDS = { invocation: 0.005, message: 0.0001, send: 0.02 };
 const SQS_BATCH = 10;
 
 /** A function with routes of its own takes small batches, so as not to hold their messages. */
-export function costPerMillion(hasLambdaRoutes: boolean): Cost {
+export function costPerMillion({ table, destinations, hasLambdaRoutes }: Plan, messageKb = 1): Cost {
+  const subscriptions = [...destinations.values()].filter(
+    ({ policy, scope }) => policy && scope === 'MessageBody',
+  ).length;
+  const filtering = subscriptions * messageKb * PRICES.bodyFilterKb;
   const direct = PRICES.publishes + PRICES.sqsRequests;
   const fallback = (batch: number, sends: boolean): number => {
     const requests = 1 / Math.min(batch, SQS_BATCH);
@@ -31,13 +50,19 @@ export function costPerMillion(hasLambdaRoutes: boolean): Cost {
     return sqs * PRICES.sqsRequests + PRICES.invocations / batch + seconds * FUNCTION_GB * PRICES.armGbSeconds;
   };
   const cents = (dollars: number): number => Math.round(dollars * 100) / 100;
-  const range = (cost: (batch: number) => number): CostRange => ({
-    busy: cents(cost(hasLambdaRoutes ? 10 : 1000)),
+  const range = (cost: (batch: number) => number, smallBatches = hasLambdaRoutes): CostRange => ({
+    busy: cents(cost(smallBatches ? 10 : 1000)),
     quiet: cents(cost(1)),
   });
-  const byFunction = range((batch) => PRICES.publishes + fallback(batch, true));
-  return {
-    withNet: { bySns: range((batch) => direct + fallback(batch, false)), byFunction },
-    withoutNet: { bySns: range(() => direct), byFunction },
+  const forwarded = (batch: number): number => PRICES.publishes + fallback(batch, true);
+  const byFunction = range((batch) => filtering + forwarded(batch));
+  const withNet = { bySns: range((batch) => filtering + direct + fallback(batch, false)), byFunction };
+  if (hasComplement(table)) return { withNet, withoutNet: { bySns: range(() => direct), byFunction } };
+  const bodyFilters = {
+    subscriptions,
+    messageKb,
+    dollars: cents(filtering),
+    byFunctionInstead: range(forwarded, true),
   };
+  return { withNet, withoutNet: withNet, unfilteredFallback: true, ...(subscriptions > 0 && { bodyFilters }) };
 }

@@ -3,11 +3,15 @@
 import { type Compilation, complementOf } from '../../compiler/compilation';
 import { ALL, type MessageSet, NONE } from '../../compiler/diagram';
 import { type Reach, reachOf } from '../../compiler/reach';
-import type { FilterPolicy } from '../../filter/match';
-import { tableMatcher } from '../../routes/match';
-import type { Rule } from '../../routes/table';
-import type { Headers, Match } from '../../routes/types';
+import type { Filter } from '../../filter/subscription';
+import { tableMatcher, unmatched } from '../../routes/match';
+import { messageReader } from '../../routes/read-message';
+import { type Rule, typeName } from '../../routes/table';
+import type { Match } from '../../routes/types';
+import { contentOf } from '../../routes/write-message';
 import { MixedSpace } from '../mixed-space';
+import { locationOf, messageAt } from '../samples/locations';
+import type { Sample } from '../samples/sample';
 import { mixedRules, placeSets, signature } from './places';
 
 export interface Side {
@@ -15,9 +19,10 @@ export interface Side {
   /** For the mixed space. */
   readonly rules: readonly Rule[];
   readonly signatures: readonly string[];
-  readonly match: (headers: Headers) => Match;
+  /** For a sample of the mixed space. */
+  readonly match: (sample: Sample) => Match;
   /** The fallback's policy for `safetyNet: false`. */
-  readonly fallback: FilterPolicy | undefined;
+  readonly fallback: Filter | undefined;
 }
 
 /** The messages that one table sends to a place and the other does not. */
@@ -51,20 +56,18 @@ export class Comparison {
     const [before, after] = [sideOf(oldCompiled), sideOf(newCompiled)];
     [this.before, this.after] = [before, after];
     const names = [...new Set([...oldCompiled.destinations.keys(), ...newCompiled.destinations.keys()])].sort();
-    const texts = (name: string): string[] => policiesOf(this, name).map((policy) => JSON.stringify(policy));
+    const texts = (name: string): string[] => filtersOf(this, name).map((policy) => JSON.stringify(policy));
     this.resubscribed = names.filter((name) => new Set(texts(name)).size > 1);
     const [oldHeaders, newHeaders] = [oldCompiled.table.headers, newCompiled.table.headers];
-    this.retyped = newHeaders.flatMap(({ name, type }) =>
-      oldHeaders.some((old) => old.name === name && old.type !== type) ? name : [],
+    this.retyped = newHeaders.flatMap((now) =>
+      oldHeaders.some((old) => locationOf(old) === locationOf(now) && typeName(old) !== typeName(now)) ? now.name : [],
     );
     this.mixed = new MixedSpace({
       headers: [...newHeaders, ...oldHeaders],
       typeHeader: newCompiled.table.typeHeader,
       clauses: [...before.rules, ...after.rules].flatMap(({ clauses }) => clauses),
-      policies: [before, after].flatMap((side) =>
-        [side.fallback, ...[...side.compiled.destinations.values()].map(({ policy }) => policy)].filter(
-          (policy) => policy !== undefined,
-        ),
+      filters: [before.fallback, after.fallback, ...names.flatMap((name) => filtersOf(this, name))].filter(
+        (filter) => filter !== undefined,
       ),
     });
     const { space } = this.mixed;
@@ -109,13 +112,22 @@ export class Comparison {
   }
 }
 
-/** A destination's old and new policy. */
-export function policiesOf({ before, after }: Comparison, destination: string): (FilterPolicy | undefined)[] {
-  return [before, after].map(({ compiled }) => compiled.destinations.get(destination)?.policy);
+/** A destination's old and new filter. It has none where it has no subscription. */
+export function filtersOf({ before, after }: Comparison, destination: string): (Filter | undefined)[] {
+  return [before, after].map(({ compiled }) => {
+    const { policy, scope } = compiled.destinations.get(destination) ?? {};
+    return policy && { policy, scope };
+  });
 }
 
 function sideOf(compiled: Compilation): Side {
   const rules = mixedRules(compiled.table);
-  const fallback = complementOf(compiled).policy;
-  return { compiled, rules, signatures: rules.map(signature), match: tableMatcher(compiled.table), fallback };
+  const { policy } = complementOf(compiled);
+  const [read, matchHeaders] = [messageReader(compiled.table.headers), tableMatcher(compiled.table)];
+  const match = (sample: Sample): Match => {
+    const { values, malformed } = read(contentOf(messageAt(sample)));
+    const found = matchHeaders(values);
+    return malformed && !found.reason?.startsWith('wrong-type') ? unmatched(malformed) : found;
+  };
+  return { compiled, rules, signatures: rules.map(signature), match, fallback: policy && { policy } };
 }

@@ -1,9 +1,13 @@
 // What a change of table does: which messages move, which queues come and go, and the risks while it settles.
 
 import type { Compilation } from '../../compiler/compilation';
+import { type Field, typeName } from '../../routes/table';
+import { printable } from '../../util/text';
 import { ListLimiter } from '../list-limiter';
+import { locationOf } from '../samples/locations';
 import { Comparison, type Side } from './comparison';
 import { type Move, movesOf } from './moves';
+import { deployWarnings, type ScopeChange, scopeChangesOf } from './scopes';
 import { lossesOf, type Risk, repeatsOf } from './settling';
 
 export interface Difference {
@@ -19,6 +23,9 @@ export interface Difference {
   readonly routesChanged: readonly string[];
   readonly repeated: readonly Risk[];
   readonly lostWithoutNet: readonly Risk[];
+  readonly scopeChanges: readonly ScopeChange[];
+  /** What would fail the deploy, and what to do. In Markdown. */
+  readonly warnings: readonly string[];
   /** Sentences in Markdown. */
   readonly notes: readonly string[];
   readonly omitted: Readonly<Record<string, number>>;
@@ -32,6 +39,7 @@ export function diffTables(oldCompiled: Compilation, newCompiled: Compilation, m
   const only = (own: ReadonlyMap<string, unknown>, other: ReadonlyMap<string, unknown>): string[] =>
     [...own.keys()].filter((name) => !other.has(name));
   const changed = [...newRoutes].flatMap(([name, now]) => ((oldRoutes.get(name) ?? now) === now ? [] : name));
+  const scopeChanges = scopeChangesOf(comparison);
   return {
     moved: moves.length > 0 || truncatedBy !== undefined,
     moves,
@@ -43,6 +51,8 @@ export function diffTables(oldCompiled: Compilation, newCompiled: Compilation, m
     routesChanged: limiter.take('routesChanged', changed),
     repeated: repeatsOf(comparison, limiter),
     lostWithoutNet: lossesOf(comparison, limiter),
+    scopeChanges: limiter.take('scopeChanges', scopeChanges),
+    warnings: deployWarnings(comparison, scopeChanges),
     notes: [...(truncatedBy ? [TRUNCATION_NOTES[truncatedBy]] : []), ...notesOn(comparison)],
     omitted: limiter.omitted,
   };
@@ -59,12 +69,22 @@ function signaturesByName({ rules, signatures }: Side): Map<string, string | und
 
 function notesOn({ before, after, retyped }: Comparison): string[] {
   const [old, now] = [before.compiled.table, after.compiled.table];
-  const declared = now.headers.filter(({ name }) => !old.headers.some((header) => header.name === name));
+  const relocated = now.headers.flatMap((field) => {
+    const was = old.headers.find(({ name }) => name === field.name);
+    return was && locationOf(was) !== locationOf(field) ? { was, field } : [];
+  });
+  const declared = now.headers.filter(
+    (field) => !old.headers.some((was) => was.name === field.name || locationOf(was) === locationOf(field)),
+  );
   const notes = [
     ...retyped.map((name) => `\`${name}\` changes type. A message with the old type will be unmatched.`),
+    ...relocated.map(
+      ({ was, field }) =>
+        `\`${field.name}\` moves from ${sourceName(was)} to ${sourceName(field)}. Producers must send it in both places until the change has settled.`,
+    ),
     ...declared.map(
-      ({ name, type }) =>
-        `\`${name}\` is now declared a ${type}. A message in which it has another type will be unmatched.`,
+      (field) =>
+        `\`${field.name}\` is now declared a ${typeName(field)}. A message in which it has another type will be unmatched.`,
     ),
   ];
   if (old.typeHeader !== now.typeHeader) notes.push(`The Unroutable metric will be labelled by \`${now.typeHeader}\`.`);
@@ -74,4 +94,10 @@ function notesOn({ before, after, retyped }: Comparison): string[] {
     );
   }
   return notes;
+}
+
+function sourceName({ source }: Field): string {
+  if (source.kind !== 'body') return source.kind === 'subject' ? 'the subject' : 'an attribute';
+  // A key may hold anything, and a backtick would end the span.
+  return `\`${printable(['body', ...source.path].join('.')).replaceAll('`', "'")}\``;
 }

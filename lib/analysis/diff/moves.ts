@@ -68,7 +68,7 @@ function movesByRule(comparison: Comparison): Move[] {
   const rules = [changed(after, before), changed(before, after)].flatMap((some) => some.slice(0, RULES_SAMPLED / 2));
   return rules.flatMap(({ side: { compiled }, rule: { clauses } }) => {
     const headers = compiled.table.headers.map((header) => ({ ...header, known: [] }));
-    const mixed = new MixedSpace({ headers, typeHeader: compiled.table.typeHeader, clauses, policies: [] });
+    const mixed = new MixedSpace({ headers, typeHeader: compiled.table.typeHeader, clauses, filters: [] });
     const messages = mixed.space.budget.attempt(STEPS / RULES_SAMPLED, () => mixed.space.matching(clauses)) ?? NONE;
     const sample = mixed.find(messages, (each) => keyOf(moveOf(comparison, each)) !== STAYS);
     return sample ? moveOf(comparison, sample) : [];

@@ -2,10 +2,10 @@
 
 import { ALL, type MessageSet, NONE } from '../../compiler/diagram';
 import type { Reach } from '../../compiler/reach';
-import type { Clause, Condition, Rule, Table, ValueType } from '../../routes/table';
+import type { Clause, Condition, Rule, Table } from '../../routes/table';
 import type { Match } from '../../routes/types';
 import { append } from '../../util/collections';
-import { axisName, type MixedSpace } from '../mixed-space';
+import { axisName, type MixedSpace, unknownAxisName } from '../mixed-space';
 
 /** No destination's name has brackets. */
 const UNMATCHED = '(unmatched)';
@@ -24,13 +24,13 @@ export function isQueue(place: string): boolean {
  * route's name are the same. The text alone is not enough: `over(5)` and `over(10)` may return the same text.
  */
 export function mixedRules({ headers, rules }: Table): Rule[] {
-  const types = new Map(headers.map(({ name, type }) => [name, type]));
+  const axes = new Map(headers.map((field) => [field.name, axisName(field)]));
   return rules.map(({ test, clauses, ...rule }) => {
     const passes: [string, Condition][] = test
-      ? [[axisName('unknown', `${rule.name} ${test}`), { op: 'exists', present: true }]]
+      ? [[unknownAxisName(`${rule.name} ${test}`), { op: 'exists', present: true }]]
       : [];
     const renamed = (clause: Clause): [string, Condition][] =>
-      [...clause].map(([name, condition]) => [axisName(types.get(name) as ValueType, name), condition]);
+      [...clause].map(([name, condition]) => [axes.get(name) as string, condition]);
     return { ...rule, clauses: clauses.map((clause) => new Map([...renamed(clause), ...passes])) };
   });
 }

@@ -1,10 +1,12 @@
 // What can happen while SNS applies changed policies one by one, when each subscription may have either of its two.
 
 import { type MessageSet, NONE } from '../../compiler/diagram';
-import { type FilterPolicy, filterView, matchesFilterPolicy } from '../../filter/match';
+import { filterView } from '../../filter/match';
+import { type Filter, passesFilter } from '../../filter/subscription';
 import type { ListLimiter } from '../list-limiter';
-import { type Confirm, type Sample, sampleAttributes } from '../samples/sample';
-import { type Comparison, policiesOf } from './comparison';
+import { messageAt } from '../samples/locations';
+import type { Confirm, Sample } from '../samples/sample';
+import { type Comparison, filtersOf } from './comparison';
 import { moveOf } from './moves';
 import { isQueue, placesOf } from './places';
 
@@ -22,12 +24,11 @@ export function repeatsOf(comparison: Comparison, limiter: ListLimiter): Risk[] 
   const { mixed } = comparison;
   const { diagrams } = mixed.space;
   return risks(comparison, limiter, 'repeated', comparison.resubscribed, (name) => {
-    const policies = policiesOf(comparison, name);
-    const [old, now] = policies.map((policy) => mixed.policySet(policy)) as [MessageSet, MessageSet];
-    return [
-      diagrams.minus(diagrams.or(old, now), diagrams.and(old, now)),
-      (sample) => matching(policies, sample) === 1,
-    ];
+    const policies = filtersOf(comparison, name);
+    const [old, now] = policies.map((policy) => mixed.filterSet(policy)) as [MessageSet, MessageSet];
+    // A message with no attributes passes no filter on them, so filters of two scopes never agree for certain.
+    const agreed = policies[0]?.scope === policies[1]?.scope ? diagrams.and(old, now) : NONE;
+    return [diagrams.minus(diagrams.or(old, now), agreed), (sample) => matching(policies, sample) === 1];
   });
 }
 
@@ -40,8 +41,8 @@ export function lossesOf(comparison: Comparison, limiter: ListLimiter): Risk[] {
   const { diagrams } = mixed.space;
   const { shifts } = placement;
   const fallbacks = [before.fallback, after.fallback];
-  const sure = (policies: readonly (FilterPolicy | undefined)[]): MessageSet =>
-    diagrams.intersection(policies.map((policy) => mixed.policySet(policy)));
+  const sure = (policies: readonly (Filter | undefined)[]): MessageSet =>
+    diagrams.intersection(policies.map((policy) => mixed.filterSet(policy)));
   let leaving: MessageSet | undefined;
   let caught: MessageSet | undefined;
 
@@ -52,14 +53,14 @@ export function lossesOf(comparison: Comparison, limiter: ListLimiter): Risk[] {
       shifts.flatMap(({ way, place, messages }) => (way === 'leaves' && isQueue(place) ? messages : [])),
     );
     caught ??= sure(fallbacks);
-    const policies = policiesOf(comparison, name);
+    const policies = filtersOf(comparison, name);
     const now = placement.after.get(name) ?? mixed.space.budget.abort();
     const required = diagrams.or(diagrams.and(now, placement.before.get(name) ?? NONE), diagrams.and(now, leaving));
     const confirm: Confirm = (sample) => {
       const { leaves, reaches } = moveOf(comparison, sample);
       const isRequired =
         placesOf(after.match(sample)).includes(name) && (!reaches.includes(name) || leaves.some(isQueue));
-      const visible = filterView(sampleAttributes(sample)) !== undefined;
+      const visible = filterView(messageAt(sample).attributes ?? {}) !== undefined;
       return isRequired && visible && matching(policies, sample) < 2 && matching(fallbacks, sample) < 2;
     };
     return [diagrams.minus(diagrams.minus(required, sure(policies)), caught), confirm];
@@ -89,6 +90,6 @@ function risks(
     .map(({ destination, risk }) => ({ destination, sample: (risk && mixed.find(...risk)) ?? null }));
 }
 
-function matching(policies: readonly (FilterPolicy | undefined)[], sample: Sample): number {
-  return policies.filter((policy) => policy && matchesFilterPolicy(policy, sampleAttributes(sample))).length;
+function matching(policies: readonly (Filter | undefined)[], sample: Sample): number {
+  return policies.filter((policy) => policy && passesFilter(policy, messageAt(sample))).length;
 }

@@ -1,12 +1,13 @@
 // Why a route did not take a message, and what small mistake may be behind it.
 
 import { exactNumber } from '../../routes/attributes';
-import { conditionTest } from '../../routes/condition';
+import { conditionTest, fieldTest } from '../../routes/condition';
 import { foldCase } from '../../routes/strings';
 import {
   type Clause,
   type Condition,
   type Field,
+  type FieldValue,
   leavesOf,
   type Rule,
   type Table,
@@ -41,6 +42,7 @@ export interface NearRoute {
 }
 
 const MAX_NEAR = 3;
+const MAX_CORRECTED_ELEMENTS = 20;
 /** Longer text is not a misspelling of a route's value, and comparing it takes time. */
 const MAX_CORRECTED_LENGTH = 1000;
 
@@ -104,11 +106,16 @@ function correctionOf(
   const holds = conditionTest(condition);
   const actual = headerOf(headers, name);
   if (actual === undefined) {
+    if (header.source.kind !== 'attribute') return undefined;
     const given = nearest(name, undeclared);
     const value = given && (retype(header, headers[given])?.value ?? headers[given]);
     return typeof value === header.type && holds(value as Value)
       ? { kind: 'header-name', header: name, given, value: value as Value }
       : undefined;
+  }
+  if (header.list && Array.isArray(actual)) {
+    const elements = actual.slice(0, MAX_CORRECTED_ELEMENTS).filter((element) => typeof element === 'string');
+    return elements.map((element) => correctionOf(header, condition, { [name]: element }, [])).find(Boolean);
   }
   if (typeof actual !== 'string' || actual.length > MAX_CORRECTED_LENGTH) return undefined;
 
@@ -140,8 +147,8 @@ function respelled(leaf: Condition, actual: string): string[] {
   });
 }
 
-function retype({ name, type }: Field, actual: unknown): Correction | undefined {
-  if (actual === undefined || typeof actual === type) return undefined;
+function retype({ name, type, list }: Field, actual: unknown): Correction | undefined {
+  if (actual === undefined || typeof actual === type || (list && Array.isArray(actual))) return undefined;
   const [only, ...others] = [actual].flat();
   const value = type === 'string' ? String(only) : exactNumber(String(only).trim());
   return value === undefined || others.length > 0 ? undefined : { kind: 'data-type', header: name, value };
@@ -152,9 +159,10 @@ function corrected(headers: Given, corrections: readonly Correction[]): Given {
 }
 
 export function failing(clause: Clause, headers: Given): [string, Condition][] {
-  return [...clause].filter(
-    ([name, condition]) => !conditionTest(condition)(headerOf(headers, name) as Value | undefined),
-  );
+  return [...clause].filter(([name, condition]) => {
+    const value = headerOf(headers, name) as FieldValue | undefined;
+    return !fieldTest({ list: Array.isArray(value) }, condition)(value);
+  });
 }
 
 function headerOf(headers: Given, name: string): unknown {

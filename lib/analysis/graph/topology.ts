@@ -18,6 +18,8 @@ export interface Topology {
   readonly external: readonly string[];
   /** The routes that only take a copy. */
   readonly taps: readonly string[];
+  /** The destinations whose policy is on the body. */
+  readonly bodyFiltered: readonly string[];
   readonly omitted: Readonly<Record<string, number>>;
 }
 
@@ -57,6 +59,7 @@ export function topologyOf({ space, reaches, destinations, table }: Compilation,
       'taps',
       live.flatMap(({ rule }) => (rule.tap ? rule.name : [])),
     ),
+    bodyFiltered: [...names].filter((name) => destinations.get(name)?.scope === 'MessageBody'),
     omitted: limiter.omitted,
   };
 }

@@ -1,15 +1,16 @@
 // Messages that put a plan's policies to the test, each with the subscriptions that our model of SNS says get it.
 
-import type { Cover } from '../../compiler/branches';
-import { buildCompilation, complementOf } from '../../compiler/compilation';
-import { type Plan, planOf } from '../../compiler/compile';
+import { buildCompilation, complementOf, hasComplement } from '../../compiler/compilation';
+import { type Plan, planOf, type SubscriptionPlan } from '../../compiler/compile';
 import { ALL, type MessageSet, NONE } from '../../compiler/diagram';
-import { filterView, matchesFilterPolicy } from '../../filter/match';
+import { passesFilter } from '../../filter/subscription';
 import { MAX_ATTRIBUTES } from '../../routes/attributes';
 import { tableMatcher } from '../../routes/match';
+import { messageReader } from '../../routes/read-message';
 import type { Table } from '../../routes/table';
 import type { Match } from '../../routes/types';
-import { type Sample, Sampler, sampleAttributes } from './sample';
+import { contentOf, messageWith } from '../../routes/write-message';
+import { type Sample, Sampler } from './sample';
 
 export interface CoveringSample {
   readonly headers: Sample;
@@ -20,7 +21,7 @@ export interface CoveringSample {
 }
 
 export interface Covering {
-  /** Each is well-formed, visible to SNS's filters, and within raw delivery's ten attributes. */
+  /** Each is well-formed, has no attribute that breaks SNS's filters, and is within raw delivery's ten attributes. */
   readonly samples: readonly CoveringSample[];
   /** The policies that the samples test, compiled with the safety net off. */
   readonly plan: Plan;
@@ -43,27 +44,35 @@ export function coveringSamples(table: Table, max = 200): Covering {
   const { diagrams, budget } = space;
   const sampler = new Sampler(space, table.typeHeader);
   const match = tableMatcher(table);
-  const complement = complementOf(compiled);
+  const complement = { ...complementOf(compiled), scope: 'MessageAttributes' } as const;
+  const read = messageReader(table.headers);
   const samples = new Map<string, CoveringSample>();
   let truncated = false;
 
+  const sendable = (sample: Sample): boolean => {
+    const { attributeCount, irregular, visibility } = read(contentOf(messageWith(table.headers, sample)));
+    return attributeCount <= MAX_ATTRIBUTES && !irregular && (visibility !== 'no' || !hasComplement(table));
+  };
+  const gets = ({ policy, scope }: SubscriptionPlan, sample: Sample): boolean =>
+    policy !== undefined && passesFilter({ policy, scope }, messageWith(table.headers, sample));
+
   const add = (set: () => MessageSet, confirm: (sample: Sample) => boolean = () => true): void => {
     if (truncated) return;
-    const sendable = (sample: Sample): boolean =>
-      Object.keys(sample).length <= MAX_ATTRIBUTES && filterView(sampleAttributes(sample)) !== undefined;
     const headers = sampler.find(budget.attempt(STEPS_PER_SET, set) ?? NONE, (each) => sendable(each) && confirm(each));
     if (!headers || samples.has(JSON.stringify(headers))) return;
     truncated = samples.size >= max;
     if (truncated) return;
-    const attributes = sampleAttributes(headers);
-    const gets = ({ policy }: Cover): boolean => policy !== undefined && matchesFilterPolicy(policy, attributes);
-    const native = [...compiled.destinations].flatMap(([name, cover]) => (gets(cover) ? name : []));
+    const native = [...compiled.destinations].flatMap(([name, cover]) => (gets(cover, headers) ? name : []));
     samples.set(JSON.stringify(headers), { headers, match: match(headers), native });
   };
   const reached = (): Set<string> => new Set([...samples.values()].flatMap((sample) => sample.match.to));
 
   const covers = [...compiled.destinations.values(), complement].filter(({ policy }) => policy);
-  for (const { messages } of covers) add(() => messages);
+  for (const cover of covers)
+    add(
+      () => cover.messages,
+      (sample) => gets(cover, sample),
+    );
   for (const { rule, possible } of compiled.reaches) {
     if (truncated) break;
     const done = reached();

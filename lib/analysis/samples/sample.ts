@@ -4,17 +4,18 @@
 import type { Axis } from '../../compiler/axis';
 import { type MessageSet, NONE } from '../../compiler/diagram';
 import type { Space } from '../../compiler/space';
-import { type MessageAttributes, sqsForbids } from '../../routes/attributes';
-import type { Value } from '../../routes/table';
+import { sqsForbids } from '../../routes/attributes';
+import type { FieldSource, FieldValue } from '../../routes/table';
 import { StringGuesses } from './string-guesses';
 import { valuesFor } from './values';
 
-/** A message's headers. A number stands for a Number attribute, and a string for a String attribute. */
-export type Sample = Readonly<Record<string, Value>>;
+/** A message's headers. `messageWith` makes the message. */
+export type Sample = Readonly<Record<string, FieldValue>>;
 
 /** Checks what is claimed of a sample against the real matchers, so that no claim rests on the diagram alone. */
 export type Confirm = (sample: Sample) => boolean;
 
+const MAX_SUBJECT_LENGTH = 99;
 const MAX_TRIES = 4000;
 /** Values of one header that leave the same set for the next. More than one matters only to `confirm`. */
 const MAX_EQUIVALENT = 5;
@@ -30,7 +31,7 @@ export class Sampler {
 
   find(messages: MessageSet, confirm: Confirm): Sample | undefined {
     const { axes } = this.space;
-    const chosen: (Value | undefined)[] = [];
+    const chosen: (FieldValue | undefined)[] = [];
     // For each axis, the sets in which no value led anywhere, whatever the earlier headers are.
     const deadEnds = axes.map(() => new Set<MessageSet>());
     let [tries, completed] = [0, 0];
@@ -60,12 +61,12 @@ export class Sampler {
     return messages === NONE ? undefined : descend(messages, 0);
   }
 
-  private *candidates(axis: Axis, messages: MessageSet): Generator<Value | undefined> {
+  private *candidates(axis: Axis, messages: MessageSet): Generator<FieldValue | undefined> {
     const isTypeHeader = axis.header.name === this.typeHeader;
     if (!isTypeHeader) yield undefined;
-    const seen = new Set<Value>();
+    const seen = new Set<FieldValue>();
     for (const value of valuesFor(axis, messages, this.guesses)) {
-      if (!seen.has(value) && canPublish(value)) yield value;
+      if (!seen.has(value) && canPublish(value, axis.header.source)) yield value;
       seen.add(value);
       // Leave tries for the message without the header.
       if (isTypeHeader && seen.size === MAX_TRIES / 8) yield undefined;
@@ -73,8 +74,8 @@ export class Sampler {
     if (isTypeHeader) yield undefined;
   }
 
-  private sampleOf(chosen: readonly (Value | undefined)[]): Sample {
-    const present = this.space.axes.flatMap(({ header }, at): [string, Value][] => {
+  private sampleOf(chosen: readonly (FieldValue | undefined)[]): Sample {
+    const present = this.space.axes.flatMap(({ header }, at): [string, FieldValue][] => {
       const value = chosen[at];
       return value === undefined ? [] : [[header.name, value]];
     });
@@ -84,16 +85,11 @@ export class Sampler {
   }
 }
 
-function canPublish(value: Value): boolean {
-  if (typeof value === 'string') return value !== '' && !sqsForbids(value);
+function canPublish(value: FieldValue, source: FieldSource): boolean {
+  if (typeof value === 'object') return value.every((element) => !sqsForbids(element));
+  if (typeof value === 'string') {
+    if (source.kind === 'subject' && (value.length > MAX_SUBJECT_LENGTH || /\p{Cc}/u.test(value))) return false;
+    return (value !== '' || source.kind === 'body') && !sqsForbids(value);
+  }
   return typeof value === 'boolean' || value === 0 || (Math.abs(value) >= 1e-128 && Math.abs(value) < 1e126);
-}
-
-export function sampleAttributes(sample: Sample): MessageAttributes {
-  return Object.fromEntries(
-    Object.entries(sample).map(([name, value]) => [
-      name,
-      { DataType: typeof value === 'number' ? 'Number' : 'String', StringValue: String(value) },
-    ]),
-  );
 }

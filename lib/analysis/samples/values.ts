@@ -1,20 +1,25 @@
 // Values of one header that are worth trying for a set of messages, the most natural first.
 
 import type { Axis } from '../../compiler/axis';
+import { BooleanAxis } from '../../compiler/boolean-axis';
 import type { MessageSet } from '../../compiler/diagram';
+import { ListAxis } from '../../compiler/list-axis';
 import type { NumberAxis } from '../../compiler/number-axis';
 import type { Constraint } from '../../compiler/pattern-levels';
 import { StringAxis } from '../../compiler/string-axis';
 import { breaksFilters } from '../../routes/attributes';
-import type { Value } from '../../routes/table';
+import type { FieldValue, Value } from '../../routes/table';
 import { lowerBound } from '../../util/collections';
+import { lists } from './lists';
 import type { StringGuesses } from './string-guesses';
 
 /** The cells of a run are alike to the set, so a few of each kind are enough. */
 const CELLS_PER_RUN = 4;
 const PATHS_PER_CELL = 12;
 
-export function valuesFor(axis: Axis, messages: MessageSet, guesses: StringGuesses): Iterable<Value> {
+export function valuesFor(axis: Axis, messages: MessageSet, guesses: StringGuesses): Iterable<FieldValue> {
+  if (axis instanceof ListAxis) return lists(axis, messages, guesses);
+  if (axis instanceof BooleanAxis) return [true, false];
   return axis instanceof StringAxis ? strings(axis, messages, guesses) : numbers(axis as NumberAxis, messages);
 }
 

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { checkTable } from '../../analysis/check/check';
 import { type VerdictOptions, withVerdict } from '../check-verdict';
 import { loadCompilation, type OfflineOptions, printResult, TABLE_HELP, withTableOptions } from '../offline';
@@ -6,6 +6,7 @@ import { checkReport } from '../reports/check';
 
 interface Options extends OfflineOptions, VerdictOptions {
   readonly allowInconclusive?: boolean;
+  readonly messageKb: number;
 }
 
 export function register(program: Command): void {
@@ -13,6 +14,8 @@ export function register(program: Command): void {
     .description("run a table's examples and show how it compiles; exit 1 unless it is sound and can be deployed")
     .argument('<file>', TABLE_HELP)
     .option('--no-stack-limits', 'do not say when a router with the default props needs groups')
+    .option('--message-kb <number>', 'size of a message in KB, for the price of body filters', parseKb, 1)
+    .option('--no-stack-limits', 'do not check that a stack with the default props can hold the router')
     .option('--allow-inconclusive', 'exit 0 although some routes are too complex to compare')
     .addHelpText('after', '\nExample:\n  sns-router check routes.ts')
     .action(check);
@@ -20,7 +23,14 @@ export function register(program: Command): void {
 
 function check(file: string, options: Options): void {
   const compiled = loadCompilation(file, options);
-  const findings = withVerdict(checkTable(compiled, options.limit, options.fifo), compiled, options);
+  const findings = withVerdict(checkTable(compiled, options.limit, options.fifo, options.messageKb), compiled, options);
   const passes = options.allowInconclusive ? findings.verdict !== 'failed' : findings.ok;
   printResult(options, findings, checkReport(findings, compiled), passes);
+}
+
+/** SNS bills 1 KB at least, and the other prices hold up to 64. */
+function parseKb(text: string): number {
+  const kb = Number(text);
+  if (!(kb > 0 && kb <= 64)) throw new InvalidArgumentError('Give a number above 0, and 64 at most.');
+  return Math.max(1, kb);
 }

@@ -32,9 +32,14 @@ const MAX_SUBSCRIPTIONS = 200;
 /** If the plan parameter holds only a digest of a changed policy, the router Lambda cannot tell what SNS delivered. */
 function digestNotes(before: Compilation, after: Compilation): string[] {
   const digested = [before, after].flatMap(({ destinations }) => {
-    const settings = [...destinations].flatMap(([name, { policy }]) =>
+    const settings = [...destinations].flatMap(([name, { policy, scope }]) =>
       policy
-        ? { name, raw: true, fifo: false, subscription: { policy, target: digest(name), digest: digest(policy) } }
+        ? {
+            name,
+            raw: true,
+            fifo: false,
+            subscription: { policy, scope, target: digest(name), digest: digest(policy) },
+          }
         : [],
     );
     const snapshot = readPlan(writePlan(settings.slice(0, MAX_SUBSCRIPTIONS)), destinations.keys());

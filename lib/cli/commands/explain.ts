@@ -5,26 +5,33 @@ import { parseJson } from '../../util/parse-json';
 import { messageOf } from '../../util/text';
 import { context } from '../context';
 import { explainer } from '../explanation';
-import { HEADER_ARGUMENTS_HELP, parseHeaderArguments, spellingWarnings } from '../header-arguments';
+import { HEADER_ARGUMENTS_HELP, spellingWarnings } from '../header-arguments';
+import { parseMessageArguments } from '../message-arguments';
 import { envelopeWith, readMessages } from '../message-json';
-import { FIFO_HELP, limitOption, loadTable, type OfflineOptions, printLines, TABLE_HELP } from '../offline';
+import { limitOption, loadTable, type OfflineOptions, printLines, TABLE_HELP, withCompileOptions } from '../offline';
 import { EXIT, printError, printJson } from '../output';
 import { explainReport } from '../reports/explain';
 
 /** What one ReceiveMessage call can give, with room for JSON's escapes. */
 const MAX_INPUT = { messages: 10, bytes: 32 * 1024 * 1024 };
+
+interface Options extends OfflineOptions {
+  readonly body?: string;
+  readonly subject?: string;
+}
+
 const NO_MESSAGE = 'Give headers, as in type=order.placed, or a message as JSON on standard input.';
 
 export function register(program: Command): void {
-  program
-    .command('explain')
+  withCompileOptions(program.command('explain'))
     .description('show where a message goes, and why; exit 1 if it ends in the unmatched queue')
     .argument('<file>', TABLE_HELP)
     .argument(
       '[headers...]',
-      `${HEADER_ARGUMENTS_HELP}. With none, an SNS or SQS message is read as JSON from standard input`,
+      `${HEADER_ARGUMENTS_HELP}. With no headers, body or subject, an SNS or SQS message is read as JSON from standard input`,
     )
-    .option('--fifo', FIFO_HELP)
+    .option('--body <text>', 'message body, for headers that are read from it')
+    .option('--subject <text>', 'message subject')
     .addOption(limitOption('routes to list'))
     .option('--json', 'print one JSON object a message')
     .addHelpText(
@@ -32,21 +39,23 @@ export function register(program: Command): void {
       `
 Examples:
   sns-router explain routes.ts type=order.placed amount=12000
+  sns-router explain routes.ts --body "$(cat event.json)"
   aws sqs receive-message --queue-url "$URL" --message-attribute-names All | sns-router explain routes.ts`,
     )
     .action(explain);
 }
 
-async function explain(file: string, headers: readonly string[], options: OfflineOptions): Promise<void> {
+async function explain(file: string, headers: readonly string[], options: Options): Promise<void> {
   const routes = loadTable(file);
   const table = tableOf(routes);
-  const given = parseHeaderArguments(headers, table.headers);
-  for (const warning of spellingWarnings(given, table.headers)) printError(warning);
-  const messages = headers.length > 0 ? [envelopeWith(given)] : readMessages(await readInput());
+  const given = parseMessageArguments(headers, table.headers, options);
+  for (const warning of spellingWarnings(given.attributes ?? {}, table.headers)) printError(warning);
+  const inArguments = headers.length > 0 || (options.body ?? options.subject) !== undefined;
+  const messages = inArguments ? [envelopeWith(given)] : readMessages(await readInput(), table.headers);
   if (messages.length > MAX_INPUT.messages) {
     throw new Error(`The input holds ${messages.length} messages. Give ${MAX_INPUT.messages} at most.`);
   }
-  const plan = compile(table, { fifo: options.fifo, safetyNet: false });
+  const plan = compile(table, { fifo: options.fifo, bodyFilters: options.bodyFilters, safetyNet: false });
   const explanations = messages.map(explainer(routes, plan, options.limit));
   if (options.json) for (const explanation of explanations) printJson(explanation);
   else printLines(explanations.flatMap((each, at) => [...(at > 0 ? ['', '---', ''] : []), ...explainReport(each)]));

@@ -6,6 +6,7 @@ import { type Answer, isAsPredicted, type ProbeResult, runProbe } from '../../op
 import { ProbeTopic } from '../../operations/probe/topic';
 import { tableOf } from '../../routes/define';
 import { loadRoutes } from '../../routes/routes-file';
+import type { Field } from '../../routes/table';
 import { type AwsFlags, numberParser, withAwsOptions } from '../aws-options';
 import { context } from '../context';
 import { formatHeaderArguments } from '../header-arguments';
@@ -51,7 +52,7 @@ async function probe(file: string, options: AwsFlags & { readonly wait: number }
     { agrees, endpoint, samples: samples.length, uncovered, policies: results, questions: answers },
     [
       `${counted(samples.length)} tried on each subscription, ${endpoint ? `at ${endpoint}` : 'on AWS'}:`,
-      ...columns(rows, '  ').flatMap((line, at) => [line, ...mismatchLines(results[at] as ProbeResult)]),
+      ...columns(rows, '  ').flatMap((line, at) => [line, ...mismatchLines(results[at] as ProbeResult, cases.fields)]),
       ...(uncovered.length > 0 ? [`No sample was found that these policies match: ${uncovered.join(', ')}.`] : []),
       'Open questions about SNS:',
       ...answers.map((answer) => `  ${answer.question} ${answerOf(answer, endpoint === null)}`),
@@ -69,10 +70,10 @@ function verdictOf(result: ProbeResult): string {
   return `WRONG: ${result.missing.length} of ${result.predicted} missing, ${result.unexpected.length} unexpected`;
 }
 
-function mismatchLines(result: ProbeResult): string[] {
+function mismatchLines(result: ProbeResult, fields: readonly Field[]): string[] {
   if (isAsPredicted(result)) return [];
   const shown = (label: string, samples: readonly Sample[]): string[] =>
-    samples.slice(0, MAX_SHOWN).map((sample) => `      ${label}: ${formatHeaderArguments(sample)}`);
+    samples.slice(0, MAX_SHOWN).map((sample) => `      ${label}: ${formatHeaderArguments(sample, fields)}`);
   return [
     `      policy: ${JSON.stringify(result.policy)}`,
     ...shown('missing', result.missing),

@@ -1,6 +1,6 @@
 import type { Audit } from '../../analysis/audit/audit';
 import { inLine } from '../../util/text';
-import { formatHeaderArguments } from '../header-arguments';
+import { formatMessageArguments } from '../message-arguments';
 import { count, indent, NO_SAMPLE, section } from './text';
 
 export function auditReport(audit: Audit): string[] {
@@ -10,11 +10,11 @@ export function auditReport(audit: Audit): string[] {
   const refusals = refused.flatMap(({ subscription, problems }) => [subscription, ...indent(problems)]);
   const pairs = overlaps.flatMap(({ subscriptions, sample }) => [
     subscriptions.join(' and '),
-    `  ${sample ? formatHeaderArguments(sample) : NO_SAMPLE}`,
+    `  ${sample ? formatMessageArguments(sample) : NO_SAMPLE}`,
   ]);
   const lost = gaps.flatMap(({ topic, samples, unless }) => [
     `On ${topic}${unless.length > 0 ? `, unless one of these gets them: ${inLine(unless)}` : ''}`,
-    ...indent(samples.map((sample) => formatHeaderArguments(sample))),
+    ...indent(samples.map((sample) => formatMessageArguments(sample))),
   ]);
   return [
     `${count(counts.subscriptions, 'subscription')} to ${count(counts.topics, 'topic')}. Any that are declared elsewhere are not seen.`,

@@ -12,6 +12,7 @@ import { columns } from '../output';
 import { count, describeMatch, indent, NO_SAMPLE, section } from './text';
 
 const HANDLERS = { native: 'SNS', 'partly-native': 'SNS and Lambda', function: 'Lambda', dead: 'never matches' };
+const SCOPES = { MessageAttributes: 'attributes', MessageBody: 'body' };
 const COST_TITLE = 'Dollars per million messages, from full batches to single ones (us-east-1 list prices)';
 
 export function checkReport(findings: CheckResult, { table, reaches }: Compilation): string[] {
@@ -49,6 +50,11 @@ export function checkReport(findings: CheckResult, { table, reaches }: Compilati
     ...section('Overlaps, which the earlier route wins', overlaps, omitted.overlaps),
     ...section('Known values that match nothing', values, omitted.unmatchedValues),
     ...section('Headers under "not", which fails where the header is absent', absent, omitted.absentHeaders),
+    ...section(
+      'Warning: headers that may never match',
+      indent(findings.headerWarnings.map(({ warning }) => warning)),
+      omitted.headerWarnings,
+    ),
     ...section('Warning: routes that hide unmatched messages', warnings('soleMatches'), omitted.soleMatches),
     ...section(
       'Warning: external routes that take from later ones',
@@ -75,7 +81,8 @@ function routeLines({ routes }: Findings): string[] {
 }
 
 function policyLines({ policies, fallback }: Findings): string[] {
-  const row = (name: string, { policy, keys, combinations, wildcardPoints, bytes }: PolicyUse): string[] =>
+  const hasScopes = policies.some(({ scope }) => scope === 'MessageBody');
+  const row = (name: string, { policy, scope, keys, combinations, wildcardPoints, bytes }: PolicyUse): string[] =>
     policy
       ? [
           name,
@@ -83,9 +90,10 @@ function policyLines({ policies, fallback }: Findings): string[] {
           `${combinations}/${FILTER_LIMITS.policyCombinations}`,
           `${wildcardPoints}/${FILTER_LIMITS.wildcardPoints}`,
           `${bytes}/${FILTER_LIMITS.policyBytes}`,
+          ...(hasScopes ? [keys === 0 ? 'no filter' : SCOPES[scope]] : []),
         ]
       : [name, 'none'];
-  const heading = ['', 'keys', 'combinations', 'wildcard points', 'bytes'];
+  const heading = ['', 'keys', 'combinations', 'wildcard points', 'bytes', ...(hasScopes ? ['scope'] : [])];
   const rows = policies.map((use) => row(use.destination, use));
   return columns([heading, ...rows, row('(fallback, safety net off)', fallback)], '  ');
 }
@@ -100,7 +108,19 @@ function costLines(cost: Cost | null): string[] {
     range(cost.withoutNet[by]),
   ];
   const heading = ['', 'with the safety net', 'without'];
-  return columns([heading, row('delivered by SNS', 'bySns'), row('by the router Lambda', 'byFunction')], '  ');
+  const { bodyFilters: body, unfilteredFallback } = cost;
+  const remarks = [
+    body &&
+      `Each figure includes ${body.dollars.toFixed(2)} for ${count(body.subscriptions, 'body filter')} on messages of ${body.messageKb} KB (--message-kb).`,
+    body &&
+      `With bodyFilters: false the router Lambda delivers their messages, for ${range(body.byFunctionInstead)} in all.`,
+    unfilteredFallback &&
+      'safetyNet: false saves nothing: with a body or subject header, the fallback keeps no filter.',
+  ].filter((remark) => remark !== undefined);
+  return [
+    ...columns([heading, row('delivered by SNS', 'bySns'), row('by the router Lambda', 'byFunction')], '  '),
+    ...indent(remarks),
+  ];
 }
 
 function summary({ verdict, refusals, uncompared, counts, failedExamples, omitted }: CheckResult): string {

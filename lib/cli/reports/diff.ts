@@ -6,14 +6,14 @@ import type { Risk } from '../../analysis/diff/settling';
 import type { Sample } from '../../analysis/samples/sample';
 import type { Field } from '../../routes/table';
 import { inLine, printable } from '../../util/text';
-import { formatHeaderArguments } from '../header-arguments';
+import { formatMessageArguments } from '../message-arguments';
 import { describeMatch, omittedNote } from './text';
 
 const SETTLING = 'Until the change has settled, such a message may reach its old queue as well.';
 
 export function diffReport(difference: Difference, declared: readonly Field[]): string[] {
   const { moves, omitted } = difference;
-  const shown = (sample: Sample): string => code(formatHeaderArguments(sample, declared));
+  const shown = (sample: Sample): string => code(formatMessageArguments(sample, declared));
   const places = (names: readonly string[]): string => inLine(names.map(code));
 
   const moveLines = ({ leaves, reaches, sample, before, after }: Move): string[] => {
@@ -51,6 +51,11 @@ export function diffReport(difference: Difference, declared: readonly Field[]): 
       : 'No message changes';
   return [
     `### ${verdict} destination`,
+    ...section(
+      'Warning: the deploy may fail',
+      difference.warnings.map((warning) => `- ${warning}`),
+    ),
+    ...(difference.warnings.length > 0 && moves.length > 0 ? ['', '#### Messages that move'] : []),
     ...(moves.length > 0 ? ['', ...moves.flatMap(moveLines), '', SETTLING] : []),
     ...section('Routes and queues', [
       ...names('Routes added', 'routesAdded'),
@@ -58,6 +63,12 @@ export function diffReport(difference: Difference, declared: readonly Field[]): 
       ...names('Routes removed', 'routesRemoved'),
       ...names('Queues added', 'queuesAdded'),
       ...names('Queues removed', 'queuesRemoved', '. Drain them first: they lose their policies, alarms and grants.'),
+    ]),
+    ...section('Filter policies that change scope', [
+      ...difference.scopeChanges.map(
+        ({ destination, before, after }) => `- ${code(destination)}: from ${before} to ${after}`,
+      ),
+      ...omittedNote(omitted.scopeChanges, '- '),
     ]),
     ...section('While it settles, these queues may get a message twice', risks('repeated')),
     ...section('With `safetyNet: false`, these queues may miss a message while it settles', risks('lostWithoutNet')),

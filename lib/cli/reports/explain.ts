@@ -30,15 +30,18 @@ function pathLines({ match, path }: Explanation): string[] {
   const wrong = path.sns.filter((name) => !match.to.includes(name));
   const anyway = wrong.length > 0 ? ' anyway, because a filter policy matches' : '';
   return [
-    path.visibility === 'no' &&
-      "SNS's filters cannot see it: it has no String or Number attribute, or one with a quote, a backslash or a control character.",
-    path.visibility === 'unknown' &&
+    path.filtersAttributes &&
+      path.visibility === 'no' &&
+      `SNS's filters${path.sns.length > 0 ? ' on attributes' : ''} cannot see it: it has no String or Number attribute, or one with a quote, a backslash or a control character.`,
+    path.filtersAttributes &&
+      path.visibility === 'unknown' &&
       "Unverified: SNS's filters may take an attribute with a labelled type for absent, or not see the message at all.",
     path.sns.length > 0 &&
       `SNS ${path.visibility === 'unknown' ? 'may deliver' : 'delivers'} it to ${inLine(path.sns)}${anyway}.`,
     path.visibility === 'unknown' &&
       wrong.length > 0 &&
       `The table does not name ${inLine(wrong)} for it. Send declared headers without a label.`,
+    path.unverified.length > 0 && `Unverified: SNS's body filter may deliver it to ${inLine(path.unverified)}.`,
     path.function.length > 0 && `The router Lambda delivers it to ${inLine(path.function)}.`,
     path.parked !== null &&
       `The router Lambda keeps it in the unmatched queue, and counts it in Unroutable (${path.parked}).`,

@@ -7,16 +7,18 @@ import { count, indent } from './text';
 const ROUTES_PER_LABEL = 3;
 const MAX_NAME_LENGTH = 40;
 
-export function mermaid({ destinations, dropped, external, taps, omitted }: Topology): string[] {
+export function mermaid({ destinations, dropped, external, taps, bodyFiltered, omitted }: Topology): string[] {
   // Ids are made up, as a destination may be called "end" or "topic".
   const queues = destinations.map((destination, at) => ({ ...destination, id: `q${at + 1}` }));
-  const edge = (from: string, arrow: string, routes: readonly string[], to: string): string[] =>
-    routes.length > 0 ? [`${from} ${arrow}|"${label(routes, taps)}"| ${to}`] : [];
+  const edge = (from: string, arrow: string, routes: readonly string[], to: string, prefix = ''): string[] =>
+    routes.length > 0 ? [`${from} ${arrow}|"${prefix}${label(routes, taps)}"| ${to}`] : [];
   const lines = [
     'topic(["SNS topic"])',
     ...queues.map(({ id, name }) => `${id}["${text(name)}"]`),
     ...(omitted.destinations ? [`more["and ${count(omitted.destinations, 'more destination')}: raise --limit"]`] : []),
-    ...queues.flatMap(({ id, sns }) => edge('topic', '-->', sns, id)),
+    ...queues.flatMap(({ id, name, sns }) =>
+      edge('topic', '-->', sns, id, bodyFiltered.includes(name) ? 'body filter: ' : ''),
+    ),
     ...edge('topic', '-->', external, 'external(["other subscriptions"])'),
     'topic --> fallback["fallback queue"] --> router{{"router Lambda"}}',
     ...queues.flatMap((queue) => edge('router', '-.->', queue.function, queue.id)),

@@ -4,18 +4,20 @@ import { coveringSamples } from '../../analysis/samples/covering';
 import type { Sample } from '../../analysis/samples/sample';
 import { FILTER_LIMITS } from '../../filter/limits';
 import type { FilterPolicy } from '../../filter/match';
-import type { Table } from '../../routes/table';
+import type { Filter } from '../../filter/subscription';
+import type { Field, Table } from '../../routes/table';
 import { QUESTIONS } from './questions';
 
-export interface PolicyCase {
+export interface PolicyCase extends Filter {
   /** A `control` has no policy, and shows that the messages were published. */
   readonly kind: 'destination' | 'fallback' | 'shape' | 'control';
   readonly name: string;
-  readonly policy: FilterPolicy;
 }
 
 export interface ProbeCases {
   readonly policies: readonly PolicyCase[];
+  /** Where the samples' headers go in a message. */
+  readonly fields: readonly Field[];
   readonly samples: readonly Sample[];
   /** Destinations with a policy that no sample matches. */
   readonly uncovered: readonly string[];
@@ -45,8 +47,8 @@ const MAX_SAMPLES = 500;
 export function probeCases(table: Table): ProbeCases {
   const { samples, plan } = coveringSamples(table, MAX_SAMPLES);
   const fallbackPolicy = plan.fallback.policy;
-  const destinations = [...plan.destinations].flatMap(([name, { policy }]): PolicyCase[] =>
-    policy ? [{ kind: 'destination', name, policy }] : [],
+  const destinations = [...plan.destinations].flatMap(([name, { policy, scope }]): PolicyCase[] =>
+    policy ? [{ kind: 'destination', name, policy, scope }] : [],
   );
   const fallback: PolicyCase[] = fallbackPolicy
     ? [{ kind: 'fallback', name: 'safetyNet: false', policy: fallbackPolicy }]
@@ -58,6 +60,7 @@ export function probeCases(table: Table): ProbeCases {
   if (needed > max) throw new Error(`The probe needs ${needed} policies, and a topic holds ${max}. Split the table.`);
   return {
     policies: [...filtered, { kind: 'control', name: 'no policy', policy: {} }],
+    fields: table.headers,
     samples: [...samples.map(({ headers }) => headers), ...SHAPE_SAMPLES],
     uncovered: destinations.flatMap(({ name }) => (samples.some(({ native }) => native.includes(name)) ? [] : name)),
   };

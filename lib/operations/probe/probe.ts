@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Sample, sampleAttributes } from '../../analysis/samples/sample';
-import { matchesFilterPolicy } from '../../filter/match';
+import type { Sample } from '../../analysis/samples/sample';
+import { passesFilter } from '../../filter/subscription';
+import { messageWith } from '../../routes/write-message';
 import { mapConcurrently } from '../../util/concurrency';
 import type { PolicyCase, ProbeCases } from './cases';
 import { QUESTIONS, type Question } from './questions';
-import type { ProbeTopic, SubscribeResult } from './topic';
+import type { ProbeMessage, ProbeTopic, SubscribeResult } from './topic';
 
 export interface ProbeResult extends PolicyCase {
   readonly refusal?: string;
@@ -14,7 +15,7 @@ export interface ProbeResult extends PolicyCase {
   readonly unexpected: readonly Sample[];
 }
 
-export interface Answer extends Omit<Question, 'attributes'> {
+export interface Answer extends Omit<Question, 'message'> {
   readonly delivered: boolean;
   readonly refusal?: string;
 }
@@ -30,7 +31,12 @@ const PARALLEL_CALLS = 25;
 
 /** Creates the topic and compares what SNS delivers with the model. The caller removes the topic, whatever happens. */
 export async function runProbe(topic: ProbeTopic, cases: ProbeCases, options: Options): Promise<ProbeReport> {
-  const { policies, samples } = cases;
+  const { policies, samples, fields } = cases;
+  // A message is known by its body, so each has its own.
+  const messages = samples.map((sample, at): ProbeMessage => {
+    const { body = '{}', ...rest } = messageWith(fields, sample);
+    return { ...rest, body: JSON.stringify({ ...JSON.parse(body), probe_sample: at }) };
+  });
   const { signal, waitSeconds } = options;
   const each = <T, R>(items: readonly T[], step: (item: T, at: number) => Promise<R>): Promise<R[]> =>
     mapConcurrently(items, PARALLEL_CALLS, (item, at) => {
@@ -38,25 +44,34 @@ export async function runProbe(topic: ProbeTopic, cases: ProbeCases, options: Op
       return step(item, at);
     });
   await topic.create();
-  const subscribed = await each(policies, ({ policy }) => topic.subscribe(policy));
-  const asked = await each(QUESTIONS, ({ policy }) => topic.subscribe(policy));
+  const subscribed = await each(policies, (filter) => topic.subscribe(filter));
+  const asked = await each(QUESTIONS, (filter) => topic.subscribe(filter));
   await sleep(waitSeconds * 1000, undefined, { signal }).catch(() => {});
-  await each(samples, (sample, at) => topic.publish(sampleAttributes(sample), String(at)));
-  await each(QUESTIONS, ({ attributes, id }) => topic.publish(attributes, id));
+  await each(messages, (message) => topic.publish(message));
+  await each(QUESTIONS, ({ message, id }) => topic.publish({ body: id, ...message }));
 
-  const answers = each(QUESTIONS, async ({ attributes: _, ...question }, at): Promise<Answer> => {
+  const answers = each(QUESTIONS, async ({ message, ...question }, at): Promise<Answer> => {
     const subscription = asked[at] as SubscribeResult;
     if ('refusal' in subscription) return { ...question, ...subscription, delivered: false };
-    return { ...question, delivered: (await topic.collect(subscription.queueUrl, waitSeconds)).has(question.id) };
+    return {
+      ...question,
+      delivered: (await topic.collect(subscription.queueUrl, waitSeconds)).has(message.body ?? question.id),
+    };
   });
   const results = each(policies, async (tested, at): Promise<ProbeResult> => {
     const subscription = subscribed[at] as SubscribeResult;
-    const matches = (sample: Sample): boolean => matchesFilterPolicy(tested.policy, sampleAttributes(sample));
-    const predicted = samples.filter(matches).length;
+    const matches = messages.map((message) => passesFilter(tested, message));
+    const predicted = matches.filter(Boolean).length;
     if ('refusal' in subscription) return { ...tested, ...subscription, predicted, missing: [], unexpected: [] };
     const arrived = await topic.collect(subscription.queueUrl, waitSeconds);
-    const wrong = samples.filter((sample, index) => matches(sample) !== arrived.has(String(index)));
-    return { ...tested, predicted, missing: wrong.filter(matches), unexpected: wrong.filter((one) => !matches(one)) };
+    const delivered = messages.map(({ body }) => arrived.has(body));
+    const missing = samples.filter((_, index) => matches[index] && !delivered[index]);
+    return {
+      ...tested,
+      predicted,
+      missing,
+      unexpected: samples.filter((_, index) => delivered[index] && !matches[index]),
+    };
   });
   // Both end before the caller removes the queues.
   await Promise.allSettled([results, answers]);

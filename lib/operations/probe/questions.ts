@@ -1,14 +1,15 @@
 // What nobody has recorded of SNS. The router is safe with either answer, so a surprise here is no failure.
 
-import type { FilterPolicy } from '../../filter/match';
+import type { Filter } from '../../filter/subscription';
 import type { MessageAttributes } from '../../routes/attributes';
+import type { ProbeMessage } from './topic';
 
-export interface Question {
+export interface Question extends Filter {
   /** Stable, for programs. */
   readonly id: string;
   readonly question: string;
-  readonly policy: FilterPolicy;
-  readonly attributes: MessageAttributes;
+  /** With no body of its own, its body is the id. No two questions have the same body. */
+  readonly message: Partial<ProbeMessage>;
   /** What the user can do if SNS delivers the message. */
   readonly ifDelivered?: string;
 }
@@ -19,24 +20,111 @@ const LABELLED: MessageAttributes = {
   probe_name: { DataType: 'String.probe', StringValue: 'x' },
 };
 
+/** `members` is JSON text, as an object cannot hold a key twice. */
+function onBody(
+  id: string,
+  question: string,
+  policy: Filter['policy'],
+  members: string,
+  more: Partial<ProbeMessage> = {},
+): Question {
+  return { id, question, policy, scope: 'MessageBody', message: { body: `{"probe_id":"${id}",${members}}`, ...more } };
+}
+
+const ARRAY_OPERANDS = {
+  prefix: '10.',
+  suffix: '.1',
+  wildcard: '10.*.1',
+  'equals-ignore-case': 'X',
+  cidr: '10.0.0.0/8',
+  numeric: ['>', 0],
+  exists: true,
+};
+/** At depth 3 they make 153 combinations, which SNS would refuse. */
+const MANY_VALUES = Array.from({ length: 51 }, (_, at) => `v${at}`);
+const IS_X = { probe_a: ['x'] };
+
 export const QUESTIONS: readonly Question[] = [
   {
     id: 'labelled-bystander',
     question: 'Does a filter see a message in which another attribute has a labelled type?',
     policy: { probe_type: ['labelled'] },
-    attributes: LABELLED,
+    message: { attributes: LABELLED },
     ifDelivered: 'You can set trustLabelledAttributes: true.',
   },
   {
     id: 'labelled-number',
     question: 'Does a filter compare a labelled Number?',
     policy: { probe_time: [{ numeric: ['>', 0] }] },
-    attributes: LABELLED,
+    message: { attributes: LABELLED },
   },
   {
     id: 'labelled-string',
     question: 'Does a filter compare a labelled String?',
     policy: { probe_name: ['x'] },
-    attributes: LABELLED,
+    message: { attributes: LABELLED },
   },
+  onBody(
+    'body-dotted-depth',
+    'Does a policy key with dots count as one level?',
+    { 'probe_a.b.c': MANY_VALUES },
+    '"probe_a":{"b":{"c":"v0"}}',
+  ),
+  onBody(
+    'body-across-elements',
+    'May two keys of a body policy match in different elements of an array?',
+    { probe_a: { b: ['x'], c: ['y'] } },
+    '"probe_a":[{"b":"x"},{"c":"y"}]',
+  ),
+  onBody(
+    'body-missing-parent',
+    "Does exists: false match where the key's parent is missing?",
+    { probe_a: { b: [{ exists: false }] } },
+    '"probe_b":"x"',
+  ),
+  onBody(
+    'body-anything-but-null',
+    'Does anything-but match null in a body?',
+    { probe_a: [{ 'anything-but': ['x'] }] },
+    '"probe_a":null',
+  ),
+  onBody(
+    'body-first-duplicate',
+    'Does a body filter see the first of two equal keys?',
+    IS_X,
+    '"probe_a":"x","probe_a":"y"',
+  ),
+  onBody(
+    'body-last-duplicate',
+    'Does a body filter see the last of two equal keys?',
+    IS_X,
+    '"probe_a":"y","probe_a":"x"',
+  ),
+  onBody(
+    'body-message-structure',
+    'With MessageStructure=json, does a body filter see the default message?',
+    IS_X,
+    '"probe_a":"x"',
+    { structured: true },
+  ),
+  onBody(
+    'body-quoted-attribute',
+    'Does a body filter see a message that has a quote in an attribute?',
+    IS_X,
+    '"probe_a":"x"',
+    { attributes: { probe_name: { DataType: 'String', StringValue: 'a"b' } } },
+  ),
+  {
+    id: 'body-not-json',
+    question: 'Does exists: false match a body that is not JSON?',
+    policy: { probe_a: [{ exists: false }] },
+    scope: 'MessageBody',
+    message: {},
+  },
+  ...Object.entries(ARRAY_OPERANDS).map(([operator, operand]) => ({
+    id: `array-${operator}`,
+    question: `Does ${operator} match in a String.Array?`,
+    policy: { probe_list: [{ [operator]: operand }] },
+    message: { attributes: { probe_list: { DataType: 'String.Array', StringValue: '["x","10.0.0.1",5]' } } },
+  })),
 ];

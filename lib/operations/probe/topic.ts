@@ -10,10 +10,17 @@ import {
 } from '@aws-sdk/client-sns';
 import { CreateQueueCommand, DeleteQueueCommand, ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { fromEnvelopeAttributes } from '../../aws/envelope';
-import type { FilterPolicy } from '../../filter/match';
-import { type MessageAttributes, toEnvelopeAttributes } from '../../routes/attributes';
+import type { Filter } from '../../filter/subscription';
+import { toEnvelopeAttributes } from '../../routes/attributes';
+import type { PlainMessage } from '../../routes/types';
 
 export type SubscribeResult = { readonly queueUrl: string } | { readonly refusal: string };
+
+export interface ProbeMessage extends PlainMessage {
+  readonly body: string;
+  /** The body is sent as the default message of `MessageStructure=json`. */
+  readonly structured?: boolean;
+}
 
 const MAX_POLL_SECONDS = 10;
 
@@ -32,7 +39,7 @@ export class ProbeTopic {
     this.arn = (await this.sns.send(new CreateTopicCommand({ Name: this.name }))).TopicArn;
   }
 
-  async subscribe(policy: FilterPolicy): Promise<SubscribeResult> {
+  async subscribe({ policy, scope }: Filter): Promise<SubscribeResult> {
     const { arn: TopicArn = '' } = this;
     const suffix = `-${this.count++}`;
     const Endpoint = TopicArn.replace(':sns:', ':sqs:') + suffix;
@@ -49,7 +56,10 @@ export class ProbeTopic {
     );
     this.queueUrls.push(queueUrl);
     // Given in this call, a policy is in force at once, as far as anyone has seen. A later change would not be.
-    const filter = Object.keys(policy).length > 0 && { FilterPolicy: JSON.stringify(policy) };
+    const filter = Object.keys(policy).length > 0 && {
+      FilterPolicy: JSON.stringify(policy),
+      ...(scope === 'MessageBody' && { FilterPolicyScope: scope }),
+    };
     const Attributes = { RawMessageDelivery: 'true', ...filter };
     try {
       await this.sns.send(new SubscribeCommand({ TopicArn, Protocol: 'sqs', Endpoint, Attributes }));
@@ -60,9 +70,12 @@ export class ProbeTopic {
     }
   }
 
-  async publish(attributes: MessageAttributes, Message: string): Promise<void> {
+  async publish({ attributes = {}, body, subject, structured }: ProbeMessage): Promise<void> {
     const MessageAttributes = fromEnvelopeAttributes(toEnvelopeAttributes(attributes));
-    await this.sns.send(new PublishCommand({ TopicArn: this.arn, Message, MessageAttributes }));
+    const content = structured
+      ? { Message: JSON.stringify({ default: body }), MessageStructure: 'json' }
+      : { Message: body };
+    await this.sns.send(new PublishCommand({ TopicArn: this.arn, ...content, Subject: subject, MessageAttributes }));
   }
 
   /** The bodies that arrive until the queue has been quiet for so long. */
