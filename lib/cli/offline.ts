@@ -17,7 +17,6 @@ export interface OfflineOptions {
 }
 
 export const TABLE_HELP = 'a .ts, .js or .json table; routes.ts#NAME picks a named export';
-export const TABLE_HELP = 'a .ts, .js or .json table';
 export const JSON_HELP = 'print one JSON object';
 
 /** Adds the options of a command that compiles a table and prints one result. */

@@ -2,6 +2,7 @@
 
 import { vi } from 'vitest';
 import './audit.test';
+import './bodies.test';
 import './check.test';
 import './diff.test';
 import './sample.test';

@@ -51,14 +51,13 @@ it('checks a YAML template as Windows saves it, and names what it could not chec
       { subscription: 'Empty', problems: ['"type" holds an empty array.'] },
       { subscription: 'Again', problems: [expect.stringMatching(/^Large subscribes the same endpoint/)] },
     ],
-    overlaps: [{ subscriptions: ['Large', 'Europe'], sample: { type: 'placed', amount: 100, region: 'eu' } }],
-    gaps: [{ topic: 'Orders', unless: ['Staged', 'Sometimes', 'Handler/Body', 'Remote'] }],
-    unjudged: [
-      why('Remote', /nested/),
-      why('Staged', /deploy time/),
-      why('Sometimes', /Condition/),
-      why('Handler/Body', /body/),
+    overlaps: [
+      { subscriptions: ['Large', 'Europe'], sample: { type: 'placed', amount: 100, region: 'eu' } },
+      { subscriptions: ['Large', 'Handler/Body'] },
+      { subscriptions: ['Europe', 'Handler/Body'] },
     ],
+    gaps: [{ topic: 'Orders', unless: ['Staged', 'Sometimes', 'Remote'] }],
+    unjudged: [why('Remote', /nested/), why('Staged', /deploy time/), why('Sometimes', /Condition/)],
   });
   expect(text.stdout).toContain('Large and Europe\n    type=placed amount:Number=100 region=eu');
   expect([json.status, text.status]).toEqual([1, 1]);

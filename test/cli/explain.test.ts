@@ -62,6 +62,8 @@ it('shows that SNS still delivers a malformed message, and that the router Lambd
   expect(malformed.path).toMatchObject({ sns: ['audit', 'ledger'], parked: expect.stringMatching(/^wrong-type/) });
   expect(hidden.path).toEqual({
     sns: [],
+    unverified: [],
+    filtersAttributes: true,
     function: ['audit', 'ledger'],
     parked: null,
     visible: false,

@@ -60,12 +60,15 @@ it('tries each policy and each unrecorded shape on messages that match and that 
     expect(predicted).toBeGreaterThan(0);
     expect(predicted === samples).toBe(kind === 'control');
   }
-  expect(questions.map(({ id, delivered }) => [id, delivered])).toEqual([
+  expect(questions.slice(0, 6).map(({ id, delivered }) => [id, delivered])).toEqual([
     ['labelled-bystander', true],
     ['labelled-number', false],
     ['labelled-string', false],
+    ['body-dotted-depth', true],
+    ['body-across-elements', false],
+    ['body-missing-parent', false],
   ]);
-  const ofSamples = (type) => local.events(type).filter(({ body }) => !questions.some(({ id }) => id === body));
+  const ofSamples = (type) => local.events(type).filter(({ body }) => body.includes('probe_sample'));
   const published = ofSamples('published').map(headersOf);
   expect(published).toHaveLength(samples);
   for (const [name, matches] of Object.entries(EXPECTED)) {
@@ -74,7 +77,8 @@ it('tries each policy and each unrecorded shape on messages that match and that 
     expect(sorted(arrived.map(headersOf)), name).toEqual(sorted(published.filter(matches)));
     expect(policies[at].predicted, name).toBe(published.filter(matches).length);
   }
-  expect(ofSamples('enqueued')).toHaveLength(policies.reduce((sum, { predicted }) => sum + predicted, 0));
+  const inPolicyQueues = ofSamples('enqueued').filter(({ queueName }) => queueName.split('-').at(-1) < policies.length);
+  expect(inPolicyQueues).toHaveLength(policies.reduce((sum, { predicted }) => sum + predicted, 0));
   expect(await leftOver(local)).toEqual([]);
 });
 

@@ -15,7 +15,6 @@ export function register(program: Command): void {
     .argument('<file>', TABLE_HELP)
     .option('--no-stack-limits', 'do not say when a router with the default props needs groups')
     .option('--message-kb <number>', 'size of a message in KB, for the price of body filters', parseKb, 1)
-    .option('--no-stack-limits', 'do not check that a stack with the default props can hold the router')
     .option('--allow-inconclusive', 'exit 0 although some routes are too complex to compare')
     .addHelpText('after', '\nExample:\n  sns-router check routes.ts')
     .action(check);
