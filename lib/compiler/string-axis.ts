@@ -5,7 +5,7 @@ import { AffixCells } from './affix-cells';
 import { Axis, type PolicyEntry } from './axis';
 import { ALL, type Diagrams, follow, type MessageSet, NONE, type Run } from './diagram';
 import { PatternLevels, patternKey } from './pattern-levels';
-import { affixesOf, isPolicyLiteral, policyEntry, simplify } from './string-patterns';
+import { affixesOf, isPolicyLiteral, policyEntry, simplify, wildcardFor } from './string-patterns';
 
 interface PatternEntry extends PolicyEntry, Pattern {
   /** The cells that it can match are among these. */
@@ -23,6 +23,8 @@ export class StringAxis extends Axis {
   private readonly sets = new Map<string, MessageSet>();
   /** The patterns met so far that SNS takes. */
   private readonly native: PatternEntry[] = [];
+  /** The wildcards among them that stand for a prefix with a suffix. */
+  private readonly joined = new Set<string>();
   /** For each cell of `strings` met so far, whether it is a literal that a policy can hold. */
   private readonly listable: (boolean | undefined)[];
 
@@ -47,6 +49,23 @@ export class StringAxis extends Axis {
     this.listable = strings.isLiteral.map((literal) => (literal ? undefined : false));
     this.patternLevels = new PatternLevels(diagrams, [...patterns.values()]);
     this.end = this.level + 1 + this.patternLevels.levels.size;
+  }
+
+  /** A folder and an extension is the usual way to pick S3 keys, and SNS can say it only as a wildcard. */
+  override matching(condition: Condition): MessageSet {
+    const wildcard = this.header.source.kind === 'body' ? wildcardFor(condition) : undefined;
+    const entry = wildcard && policyEntry(wildcard);
+    if (wildcard && entry && !this.joined.has(wildcard.text)) {
+      const [prefix, suffix] = affixesOf(wildcard);
+      const messages = this.diagrams.and(
+        this.patternSet({ op: 'prefix', text: prefix }),
+        this.patternSet({ op: 'suffix', text: suffix }),
+      );
+      const [from, to] = this.strings.run(prefix).map((cell) => cell + 1) as [number, number];
+      this.native.push({ ...wildcard, entry, messages, from, to });
+      this.joined.add(wildcard.text);
+    }
+    return super.matching(condition);
   }
 
   override restrict(set: MessageSet, value: FieldValue | undefined): MessageSet {

@@ -5,7 +5,7 @@ import { FIRST_IPV6, hasDottedQuad, parseAddress, parseCidr } from '../routes/ad
 import { breaksFilters } from '../routes/attributes';
 import { regexPrefix } from '../routes/regex';
 import { foldCase } from '../routes/strings';
-import type { Pattern } from '../routes/table';
+import type { Condition, Pattern } from '../routes/table';
 
 /** Lone surrogates do not survive a template, and CDK and CloudFormation would expand the two other forms. */
 const UNSAFE_IN_TEMPLATE = /\p{Cs}|\$\{Token\[|#\{Token\[|\{\{resolve:/u;
@@ -55,6 +55,17 @@ export function simplify({ op, text }: Pattern): Pattern | string {
   if (more.length === 0 && tail === '') return { op: 'prefix', text: head };
   if (more.length === 0 && head === '') return { op: 'suffix', text: tail };
   return { op, text: pattern };
+}
+
+/** The wildcard that means a prefix and a suffix together. There is none if they can overlap, as "ab" and "bc" do in "abc". */
+export function wildcardFor(condition: Condition): Pattern | undefined {
+  if (condition.op !== 'all') return undefined;
+  const patterns = condition.of.filter((part) => 'text' in part);
+  const [prefix, suffix] = ['prefix', 'suffix'].map((wanted) => patterns.find(({ op }) => op === wanted)?.text);
+  if (!prefix || !suffix || (prefix + suffix).includes('*')) return undefined;
+  for (let shared = 1; shared <= suffix.length; shared++)
+    if (prefix.endsWith(suffix.slice(0, shared))) return undefined;
+  return { op: 'wildcard', text: `${prefix}*${suffix}` };
 }
 
 /** The prefix and the suffix of everything that a pattern matches. */
