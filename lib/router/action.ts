@@ -1,10 +1,18 @@
 import type { SnsMessage } from '../aws/message';
+import type { Delivery } from '../formats/settings';
+
+/** A queue that is not in the router's directory. */
+export interface RegisteredQueue extends Delivery {
+  readonly url: string;
+}
 
 /** What is to be done with a message. Deciding gives actions, and one executor runs them. */
 export type Action = { readonly message: SnsMessage } & (
   | {
       readonly kind: 'deliver';
       readonly destination: string;
+      /** Where the destination registered itself. Its name is then only a label. */
+      readonly queue?: RegisteredQueue;
       /** It may repeat a delivery by SNS. */
       readonly repeat?: boolean;
       /** SNS's filters could not see the message. */
@@ -26,6 +34,11 @@ export interface Job {
 
 export function destinationsIn({ actions }: Job): string[] {
   return actions.flatMap((action) => (action.kind === 'deliver' ? action.destination : []));
+}
+
+/** Those that the directory must hold. */
+export function tableDestinationsIn({ actions }: Job): string[] {
+  return actions.flatMap((action) => (action.kind === 'deliver' && !action.queue ? action.destination : []));
 }
 
 export function parkReason({ actions }: Job): string | undefined {

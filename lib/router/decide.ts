@@ -5,15 +5,17 @@ import { rawRefusal } from '../aws/envelope';
 import { fromEnveloped, fromRaw, type ReceivedMessage, type SnsMessage } from '../aws/message';
 import type { DestinationSettings } from '../formats/settings';
 import { tableOf } from '../routes/define';
-import { reason } from '../routes/match';
+import { NO_ROUTE_REASON, reason } from '../routes/match';
 import { messageReader, type ReaderOptions, type Reading } from '../routes/read-message';
 import type { RouteTable } from '../routes/types';
 import { type Action, type Job, parkJob } from './action';
 import type { SnsHistory } from './history';
+import type { Registrations } from './registrations';
 
 /** Pure. It gives no job for a message that needs nothing. */
-export type Decide = (message: SnsMessage, history: SnsHistory) => Job | undefined;
+export type Decide = (message: SnsMessage, history: SnsHistory, registrations?: Registrations) => Job | undefined;
 
+const NO_REGISTRATIONS: Registrations = {};
 const NOT_FROM_SNS = reason('not-from-sns', 'it reached the fallback queue without an SNS envelope');
 
 export function decider(
@@ -44,16 +46,22 @@ export function decider(
     return { ...parkJob(message, why), delivered };
   }
 
-  return (message, history) => {
+  return (message, history, { claims, subscribers } = NO_REGISTRATIONS) => {
     const { envelope } = message;
     const reading = read(envelope);
-    if (reading.malformed) return parkMalformed(message, reading, reading.malformed, history);
+    if (reading.malformed) {
+      const job = parkMalformed(message, reading, reading.malformed, history);
+      const actions = subscribers?.(message, reading) ?? job.actions;
+      return actions.length > 0 ? { ...job, actions } : undefined;
+    }
     const match = routes.match(reading.values);
 
     const anyRaw = match.to.some((name) => deliveries.get(name)?.raw);
     const refusal = anyRaw ? rawRefusal(envelope, reading.attributeCount) : undefined;
-    const why = match.reason ?? refusal;
-    const actions: Action[] = [];
+    const registered =
+      match.reason === NO_ROUTE_REASON ? (claims?.(message, reading) ?? subscribers?.(message, reading)) : undefined;
+    const why = registered ? refusal : (match.reason ?? refusal);
+    const actions: Action[] = registered ? [...registered] : [];
     if (why) actions.push({ kind: 'park', message, reason: why });
     else if (match.outcome === 'dropped') actions.push({ kind: 'drop', message });
     // Whatever the outcome, there may be taps to deliver to.
@@ -67,12 +75,19 @@ export function decider(
         actions.push({ kind: 'deliver', message, destination, repeat: bySns === 'maybe', rescue });
       }
     }
-    return actions.length > 0 ? { message, actions, delivered, external: match.outcome === 'external' } : undefined;
+    return actions.length > 0
+      ? { message, actions, delivered, external: match.outcome === 'external' || registered?.length === 0 }
+      : undefined;
   };
 }
 
 /** For a message from the fallback queue, or from its dead-letter queues. */
-export function decideFallback(received: ReceivedMessage, decide: Decide, history: SnsHistory): Job | undefined {
+export function decideFallback(
+  received: ReceivedMessage,
+  decide: Decide,
+  history: SnsHistory,
+  registrations?: Registrations,
+): Job | undefined {
   const message = fromEnveloped(received.body, received.system);
-  return message ? decide(message, history) : parkJob(fromRaw(received), NOT_FROM_SNS);
+  return message ? decide(message, history, registrations) : parkJob(fromRaw(received), NOT_FROM_SNS);
 }

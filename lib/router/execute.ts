@@ -6,7 +6,7 @@ import type { QueueEntry } from '../aws/queue-entry';
 import { reason } from '../routes/match';
 import { append } from '../util/collections';
 import { quote } from '../util/text';
-import { destinationsIn, type Job, parkReason } from './action';
+import { destinationsIn, type Job, parkReason, type RegisteredQueue } from './action';
 import { deadLetterForms, parkedForms } from './parked';
 import { type Sender, sendAll } from './senders/sender';
 
@@ -21,6 +21,7 @@ export interface Destination {
 export interface Targets {
   readonly unmatched: Sender<QueueEntry>;
   readonly destinations: ReadonlyMap<string, Destination>;
+  registered(queue: RegisteredQueue): Destination;
   /** Whether a message that a destination refuses for good is parked. If not, its job fails. */
   readonly parkRefused: boolean;
 }
@@ -53,8 +54,9 @@ export async function execute(jobs: readonly Job[], targets: Targets, results = 
   const sends = jobs.flatMap((job) =>
     job.actions.flatMap((action) => {
       if (action.kind !== 'deliver') return [];
-      const { destination, message } = action;
-      const { sender, refusal, deadLetters } = targets.destinations.get(destination) ?? {};
+      const { destination, message, queue } = action;
+      const { sender, refusal, deadLetters } =
+        (queue ? targets.registered(queue) : targets.destinations.get(destination)) ?? {};
       const why = refusal?.(message);
       if (why) append(refusals, job, { destination, why });
       else if (sender) return { job, destination, message, deadLetters, sender, entry: sender.entryOf(message) };

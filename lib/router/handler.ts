@@ -6,10 +6,11 @@ import type { DirectoryEntry } from '../formats/directory';
 import type { RouterSettings } from '../formats/settings';
 import { tableOf } from '../routes/define';
 import type { RouteTable } from '../routes/types';
-import { destinationsIn, type Job } from './action';
+import { type Job, tableDestinationsIn } from './action';
 import { decideFallback, decider } from './decide';
 import { execute, executeInOrder } from './execute';
 import type { FreshHistory } from './fresh-history';
+import type { Registry } from './registrations';
 import { reporter } from './report';
 import { directoryTargets, type Transports } from './targets';
 
@@ -17,6 +18,8 @@ export interface HandlerDependencies extends Transports {
   readonly unmatchedUrl: string;
   readonly history: Pick<FreshHistory, 'decideWith'>;
   directory(): Promise<ReadonlyMap<string, DirectoryEntry>>;
+  /** Called once a batch. If it throws, the whole batch comes back. */
+  readonly claims?: (() => Promise<Registry>) | undefined;
   log(line: string): void;
 }
 
@@ -29,11 +32,12 @@ export function routerHandler(settings: RouterSettings, routes: RouteTable, deps
   let targets = directoryTargets(deps, deps.unmatchedUrl, new Map());
 
   return async ({ Records: records }) => {
+    const registrations = { claims: await deps.claims?.() };
     // If the history cannot be read, this throws, and the whole batch comes back.
     const jobOf = await deps.history.decideWith((history) => {
       const decided = new Map<SQSRecord, Job>();
       for (const record of records) {
-        const job = decideFallback(receivedOf(record), decide, history);
+        const job = decideFallback(receivedOf(record), decide, history, registrations);
         if (job) decided.set(record, job);
       }
       return decided;
@@ -42,7 +46,7 @@ export function routerHandler(settings: RouterSettings, routes: RouteTable, deps
 
     const jobs = [...jobOf.values()];
     // A directory that was read in the middle of a deploy may lack a destination, and is then read again.
-    if (jobs.flatMap(destinationsIn).some((name) => !targets.destinations.has(name))) {
+    if (jobs.flatMap(tableDestinationsIn).some((name) => !targets.destinations.has(name))) {
       targets = directoryTargets(deps, deps.unmatchedUrl, await deps.directory());
     }
     const results = await (settings.fifo ? executeInOrder : execute)(jobs, targets);

@@ -39,5 +39,10 @@ export function directoryTargets(
       'url' in entry ? { sender: queueSender(sqs, entry.url, entry) } : topicDestination(entry),
     ]),
   );
-  return { unmatched: queueSender(sqs, unmatchedUrl), destinations, parkRefused: routing };
+  return {
+    unmatched: queueSender(sqs, unmatchedUrl),
+    destinations,
+    registered: (queue) => ({ sender: queueSender(sqs, queue.url, queue) }),
+    parkRefused: routing,
+  };
 }

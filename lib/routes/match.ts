@@ -20,7 +20,7 @@ export function reason(code: ReasonCode, detail: string): string {
   return `${code}: ${detail}`;
 }
 
-const NO_ROUTE_REASON = reason('no-route', 'no route matches these headers');
+export const NO_ROUTE_REASON = reason('no-route', 'no route matches these headers');
 const NO_ROUTE = unmatched(NO_ROUTE_REASON);
 
 export function tableMatcher(table: Table): (headers: Headers) => Match {

@@ -7,6 +7,7 @@ import { findRouter } from '../../operations/find-router';
 import { destinationSources } from '../../operations/redrive/destination-sources';
 import { type RedriveOptions, Redriver } from '../../operations/redrive/redriver';
 import { tableSources } from '../../operations/redrive/sources';
+import { readRegistrations } from '../../operations/registrations';
 import { loadRoutes } from '../../routes/routes-file';
 import type { RouteTable } from '../../routes/types';
 import { rateOption, type StackFlags, withStackOptions } from '../aws-options';
@@ -56,7 +57,7 @@ async function redrive(file: string | undefined, options: Options): Promise<void
   const tableDiffers = routes !== undefined && checkTable(routes, manifest, file as string, options);
   const directory = await readDirectory(aws.ssm, manifest.directory);
   const sources = routes
-    ? tableSources(aws, manifest, directory, routes)
+    ? tableSources(aws, manifest, directory, routes, await readRegistrations(aws, manifest, routes))
     : destinationSources(aws, manifest, directory, destination as string, options.force);
 
   const redriver = new Redriver(aws.sqs, options);

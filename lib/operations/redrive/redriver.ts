@@ -72,8 +72,12 @@ export class Redriver {
     return dryRun ? [] : moved.map(({ received }) => received);
   }
 
-  private blockage(job: Job, { destinations, unmatched }: Targets): string | undefined {
-    const senders = destinationsIn(job).map((name) => destinations.get(name)?.sender);
+  private blockage(job: Job, { destinations, registered, unmatched }: Targets): string | undefined {
+    const senders = job.actions.flatMap((action) =>
+      action.kind === 'deliver'
+        ? (action.queue ? registered(action.queue) : destinations.get(action.destination))?.sender
+        : [],
+    );
     if (parkReason(job)) senders.push(unmatched);
     return senders.map((sender) => sender && this.blocked.get(sender.address)).find(Boolean);
   }

@@ -2,10 +2,11 @@
 
 import type { SnsMessage } from '../../aws/message';
 import type { Manifest } from '../../formats/directory';
-import { type Action, destinationsIn, type Job, parkReason } from '../../router/action';
+import { type Action, type Job, parkReason, tableDestinationsIn } from '../../router/action';
 import { decideFallback, decider } from '../../router/decide';
 import type { Targets } from '../../router/execute';
 import { PlanHistory, type SnsHistory } from '../../router/history';
+import type { Registrations } from '../../router/registrations';
 import { topicSender } from '../../router/senders/topic';
 import { directoryTargets } from '../../router/targets';
 import type { RouteTable } from '../../routes/types';
@@ -33,7 +34,13 @@ const NOT_BY_SNS: SnsHistory = { delivered: () => 'no' };
 const ADDED_BY_SNS = ['RequestID', 'ErrorCode', 'ErrorMessage'];
 
 /** The unmatched queue and the fallback's dead-letter queues, whose messages go where the table says. */
-export function tableSources(aws: Aws, manifest: Manifest, directory: Directory, routes: RouteTable): Source[] {
+export function tableSources(
+  aws: Aws,
+  manifest: Manifest,
+  directory: Directory,
+  routes: RouteTable,
+  registrations: Registrations,
+): Source[] {
   const decide = decider(routes, directory, manifest);
   const typeOf = deployedTypeReader(manifest);
   let history: Promise<SnsHistory> | undefined;
@@ -42,7 +49,7 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
 
   function decisionOf(received: ScannedMessage, job: Job): RedriveDecision {
     const type = typeOf(job.message);
-    const missing = destinationsIn(job).find((name) => !directory.has(name));
+    const missing = tableDestinationsIn(job).find((name) => !directory.has(name));
     if (missing) return { type, stays: `no-queue: the stack has no destination ${quote(missing)}` };
     const has = (wanted: Action['kind']): boolean => job.actions.some(({ kind }) => kind === wanted);
     const outcome = has('park') ? 'parked' : has('drop') ? 'dropped' : has('deliver') ? 'redriven' : 'alreadyDelivered';
@@ -54,7 +61,7 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
     const { message, reason = '', delivered = [], unreadable } = tryReadParked(received);
     const type = typeOf(message);
     if (unreadable) return { type, stays: reason };
-    const job = decide(message, NOT_BY_SNS);
+    const job = decide(message, NOT_BY_SNS, registrations);
     if (!job || job.external)
       return { type, stays: 'external: its route is external, and that subscription may never have had it' };
     // All or none: the message cannot note who got it this time, so each run would send it to them again.
@@ -71,7 +78,7 @@ export function tableSources(aws: Aws, manifest: Manifest, directory: Directory,
     history ??= readDeployedPlans(aws.ssm, manifest, directory).then(
       ({ record, destinations }) => new PlanHistory(record, destinations, manifest.settleMillis),
     );
-    const job = decideFallback(received, decide, await history);
+    const job = decideFallback(received, decide, await history, registrations);
     return decisionOf(received, job ?? { message: tryReadParked(received).message, actions: [], delivered: [] });
   }
 
