@@ -150,6 +150,7 @@ export class ContentRouter extends ContentRouterBase {
       directory: handler.directory,
       plan: handler.plan,
       live: handler.live,
+      function: handler.lambda.functionName,
       ...(trustLabelledAttributes && { trustLabelledAttributes }),
       settleMillis: settleTime.toMilliseconds(),
     };

@@ -22,6 +22,11 @@ export function withStackOptions(command: Command): Command {
   return withAwsOptions(command);
 }
 
+export function typeOption(): Option {
+  const collect = (type: string, types: readonly string[] = []): string[] => [...types, type];
+  return new Option('--type <value>', 'only messages of this type, or (none); may be repeated').argParser(collect);
+}
+
 export function rateOption(): Option {
   const parse = numberParser(0.01, 999_999.99, 'Give messages per second, from 0.01 to 999999.', /^\d+(\.\d\d?)?$/);
   return new Option('--rate <number>', 'maximum messages per second').argParser(parse);

@@ -31,6 +31,8 @@ export interface Manifest {
   readonly settleMillis: number;
   /** The live parameter. A stack from the first release has none. */
   readonly live?: string;
+  /** The router Lambda's name, where it answers `TABLE_REQUEST`. The first release's does not. */
+  readonly function?: string;
   readonly trustLabelledAttributes?: boolean;
 }
 

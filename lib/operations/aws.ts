@@ -25,6 +25,8 @@ export interface Aws {
   readonly ssm: SSMClient;
   readonly sqs: SQSClient;
   sns(region?: string): SNSClient;
+  /** For a service that few commands call, and so only they load. `service` is its prefix in IAM. */
+  client<Client extends object>(service: string, Service: new (config: object) => Client): Client;
 }
 
 const LOOPBACK = /^https?:\/\/(127\.0\.0\.1|localhost|\[::1\])(:|\/|$)/;
@@ -55,7 +57,8 @@ export function connect(options: AwsOptions): Aws {
     (client as SQSClient).middlewareStack.add(
       (next, context) => (call) =>
         next(call).catch((error: Error) => {
-          const action = `${service}:${context.commandName?.replace(/(Batch)?Command$/, '')}`;
+          const name = context.commandName?.replace(/(Batch)?Command$/, '');
+          const action = `${service}:${name === 'Invoke' ? 'InvokeFunction' : name}`;
           throw Object.assign(error, { message: explainFailure(error, action, call.input, endpoint) });
         }),
       { step: 'initialize', priority: 'high' },
@@ -69,5 +72,6 @@ export function connect(options: AwsOptions): Aws {
     ssm: create('ssm', SSMClient),
     sqs: create('sqs', SQSClient),
     sns: (region) => create('sns', SNSClient, region),
+    client: create,
   };
 }

@@ -7,7 +7,9 @@ const NOT_FOUND = /QueueDoesNotExist|NonExistentQueue|^NotFound|ParameterNotFoun
 const BAD_CREDENTIALS = /ExpiredToken|InvalidClientTokenId|UnrecognizedClient|InvalidSecurity|Signature/;
 const UNREACHABLE = /^(ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH|EADDRNOTAVAIL|EPIPE|TimeoutError)/;
 
-type CallInput = Partial<Record<'QueueUrl' | 'TopicArn' | 'StackName' | 'Name', string> & { Names: string[] }>;
+type CallInput = Partial<
+  Record<'QueueUrl' | 'TopicArn' | 'StackName' | 'FunctionName' | 'Name', string> & { Names: string[] }
+>;
 
 /** Whether the next call to the same queue or topic would fail too. */
 export function isFatal(code: string): boolean {
@@ -15,10 +17,10 @@ export function isFatal(code: string): boolean {
 }
 
 export function explainFailure(error: Error, action: string, input: object, endpoint: string | undefined): string {
-  const { QueueUrl, TopicArn, StackName, Name, Names } = input as CallInput;
+  const { QueueUrl, TopicArn, StackName, FunctionName, Name, Names } = input as CallInput;
   const { name, code = name } = error as NodeJS.ErrnoException;
   const detail = error.message.replace(/\s+/g, ' ').replace(/\.? ?$/, '');
-  const resource = QueueUrl ?? TopicArn ?? StackName ?? Name ?? Names?.join(', ');
+  const resource = QueueUrl ?? TopicArn ?? StackName ?? FunctionName ?? Name ?? Names?.join(', ');
   const call = resource ? `${action} on ${resource}` : action;
 
   if (/^(Credentials|Token)ProviderError$/.test(name)) {

@@ -9,6 +9,7 @@ import { readDirectory } from '../aws/parameters';
 import { groupDirectoryName, queueUrlsOf } from '../formats/directory';
 import { FALLBACK } from '../formats/plan-parameter';
 import { ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
+import { tableReply } from '../formats/table-reply';
 import { defineRoutes } from '../routes/define';
 import type { RouteDefinition } from '../routes/types';
 import { messageOf, quote } from '../util/text';
@@ -21,8 +22,8 @@ import { PlanReader } from './plan-reader';
 /** Without a limit, one connection that hangs would use up the whole invocation. */
 const TIMEOUTS = { timeoutMillis: 8_000, connectMillis: 2_000 };
 
-/** The schedule's event. It has `Records`, so that an instance from before the drift check takes it for an empty batch. */
-type RouterEvent = SQSEvent & { readonly scheduled?: boolean };
+/** The schedule's event and `TABLE_REQUEST` have `Records`, so that an instance that knows neither sees an empty batch. */
+type RouterEvent = SQSEvent & { readonly scheduled?: boolean; readonly describe?: boolean };
 
 /** The handler for the asset in this directory, and the environment that the construct gave it. */
 export function deployedHandler(assetDirectory: string): RouterHandler {
@@ -61,6 +62,7 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
   }
 
   return async (event: RouterEvent) => {
+    if (event.describe) return { batchItemFailures: [], ...tableReply(settings) };
     if (event.scheduled) {
       // Lambda would retry an error, perhaps beside the next check, and there must be one writer.
       await check().then(

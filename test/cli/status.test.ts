@@ -100,7 +100,11 @@ describe('bad input', () => {
     await expectOneLine(local, env, /There is no stack "Dev" at http.*--stack/);
     await expectOneLine([...local, '--stack', 'Test'], env, /"Test" \(CREATE_COMPLETE\) has no router/);
     await expectOneLine(['redrive', 'nowhere.ts'], env, /There is no file "nowhere.ts"/);
-    await expectOneLine(['redrive'], env, /either the table's file.*or --destination/);
+    await expectOneLine(
+      ['redrive', 'routes.ts', '--destination', 'orders'],
+      env,
+      /either the table's file.*or --destination/,
+    );
     await runtime.close();
     await expectOneLine(local, env, /Cannot connect to http.*Start sns-router dev/);
   });

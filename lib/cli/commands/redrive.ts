@@ -3,6 +3,7 @@ import { readDirectory } from '../../aws/parameters';
 import type { Manifest } from '../../formats/directory';
 import { isDeployedTable } from '../../formats/table-digest';
 import { connect, REDRIVE_USER_AGENT } from '../../operations/aws';
+import { readDeployedTable } from '../../operations/deployed-table';
 import { findRouter } from '../../operations/find-router';
 import { destinationSources } from '../../operations/redrive/destination-sources';
 import { type RedriveOptions, Redriver } from '../../operations/redrive/redriver';
@@ -10,7 +11,7 @@ import { tableSources } from '../../operations/redrive/sources';
 import { readRegistrations } from '../../operations/registrations';
 import { loadRoutes } from '../../routes/routes-file';
 import type { RouteTable } from '../../routes/types';
-import { rateOption, type StackFlags, withStackOptions } from '../aws-options';
+import { rateOption, type StackFlags, typeOption, withStackOptions } from '../aws-options';
 import { context } from '../context';
 import { columns, counted, printError, printResult, setExitCode } from '../output';
 import { withProgress } from '../progress';
@@ -26,16 +27,18 @@ Each message is sent before it is deleted, so it is safe to stop this and run it
 Exit status 1: some messages are still in their queue.
 
 Examples:
-  sns-router redrive routes.ts --stack Shop --type order.refunded --dry-run
+  sns-router redrive --stack Shop --type order.refunded --dry-run
   sns-router redrive --destination ledger --stack Shop --rate 50`;
 
 export function register(program: Command): void {
-  const collect = (type: string, types: readonly string[] = []): string[] => [...types, type];
   withStackOptions(program.command('redrive'))
     .description('send unmatched or dead-lettered messages to their destinations')
-    .argument('[file]', "the deployed table: redrives the unmatched queue and the fallback's dead-letter queues")
+    .argument(
+      '[file]',
+      "the table for the unmatched queue and the fallback's dead-letter queues (default: the deployed one)",
+    )
     .option('--destination <name>', "redrive this destination's dead-letter queues back to it")
-    .option('--type <value>', 'only messages of this type, or (none); may be repeated', collect)
+    .addOption(typeOption())
     .option('--dry-run', 'report what would happen, without sending or deleting')
     .addOption(rateOption())
     .option(
@@ -48,13 +51,14 @@ export function register(program: Command): void {
 
 async function redrive(file: string | undefined, options: Options): Promise<void> {
   const { destination, dryRun = false } = options;
-  if ((file === undefined) === (destination === undefined)) {
+  if (file !== undefined && destination !== undefined) {
     throw new Error("Give either the table's file, for unmatched messages, or --destination, for its dead letters.");
   }
-  const routes = file === undefined ? undefined : loadRoutes(file);
+  const given = file === undefined ? undefined : loadRoutes(file);
   const aws = connect({ ...options, userAgent: REDRIVE_USER_AGENT });
   const manifest = await findRouter(aws, options);
-  const tableDiffers = routes !== undefined && checkTable(routes, manifest, file as string, options);
+  const tableDiffers = given !== undefined && checkTable(given, manifest, file as string, options);
+  const routes = destination === undefined ? (given ?? (await readDeployedTable(aws, manifest))) : undefined;
   const directory = await readDirectory(aws.ssm, manifest.directory);
   const sources = routes
     ? tableSources(aws, manifest, directory, routes, await readRegistrations(aws, manifest, routes))
@@ -72,6 +76,7 @@ async function redrive(file: string | undefined, options: Options): Promise<void
   const json = { router: manifest.routerName, dryRun, tableDiffers, ...result };
   printResult(options, json, redriveLines(redriver, to, dryRun));
 
+  for (const warning of redriver.types.warnings()) printError(warning);
   const [error] = failure ? [failure] : blocked.values();
   if (error) printError(error);
   const left = staying.total + counts.parked + counts.unreached + counts.undeleted;

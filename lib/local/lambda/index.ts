@@ -6,6 +6,7 @@ import type { Queue } from '../sqs/queue';
 import { CodeStore } from './code';
 import { type FunctionProperties, LocalFunction, type Permission } from './function';
 import { type Handler, inProcess } from './in-process';
+import { invokeApi } from './invoke';
 import { type LambdaDependencies, Mapping, type MappingProperties } from './mapping';
 import { versions } from './versions';
 
@@ -102,6 +103,7 @@ export function lambda(deps: LambdaDependencies): LambdaService {
   });
 
   return {
+    api: invokeApi(deps),
     resources: {
       ...resources,
       'AWS::Pipes::Pipe': pipe,

@@ -7,6 +7,7 @@ import { isFatal } from '../failures';
 import { Groups } from '../groups';
 import { RateLimiter } from '../rate-limiter';
 import { type QueueSnapshot, type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from '../scan';
+import { TypeFilter } from '../type-filter';
 import type { RedriveDecision, Source } from './sources';
 
 export interface RedriveOptions {
@@ -23,6 +24,7 @@ export class Redriver {
   readonly staying = new Groups();
   /** By queue URL or topic ARN, why nothing more is sent there. Messages for it are held back from their other queues too. */
   readonly blocked = new Map<string, string>();
+  readonly types: TypeFilter;
   private readonly limiter: RateLimiter;
 
   constructor(
@@ -30,6 +32,7 @@ export class Redriver {
     private readonly options: RedriveOptions,
   ) {
     this.limiter = new RateLimiter(options.rate);
+    this.types = new TypeFilter(options.type);
   }
 
   /** Once messages are moving, it gives the error that ended it early, if one did. The counts hold either way. */
@@ -52,11 +55,11 @@ export class Redriver {
   }
 
   private async visit(source: Source, batch: readonly ScannedMessage[]): Promise<ScannedMessage[]> {
-    const { type: types, dryRun } = this.options;
+    const { dryRun } = this.options;
     const moves: Move[] = [];
     for (const received of batch) {
       const decision = await source.decide(received);
-      if (types && !types.includes(decision.type ?? '(none)')) this.counts.skipped++;
+      if (!this.types.accepts(decision.type)) this.counts.skipped++;
       else if ('stays' in decision) this.staying.add(decision.type, decision.stays);
       else {
         const blockage = this.blockage(decision.job, source.targets);
