@@ -27,7 +27,7 @@ export interface Published {
 }
 
 export interface ApiCall {
-  /** As in an IAM action: `sqs`, `sns`, `ssm`, `dynamodb`, `cloudformation`, `execute-api`. */
+  /** As in an IAM action: `sqs`, `sns`, `ssm`, `s3`, `dynamodb`, `cloudformation`, `execute-api`. */
   readonly service: string;
   readonly action: string;
   /** The name of the caller's role, or `root` for the default credentials. */

@@ -22,6 +22,7 @@ import { Access, type Credentials } from './iam/access';
 import { type LambdaService, lambda } from './lambda';
 import { Functions } from './lambda/functions';
 import { Quotas } from './quotas';
+import { s3 } from './s3';
 import { schedules } from './schedules';
 import type { Provider, ServiceContext } from './service';
 import { sns } from './sns';
@@ -107,6 +108,7 @@ export async function startRuntime({
     sns({ ...context, queues, topics, functions }),
     sqs({ ...context, queues }, queueAliases),
     ssm(context),
+    s3(context),
     dynamodb(context),
     iam(context),
     cloudformation(context, stacks),

@@ -28,10 +28,12 @@ export interface Call extends ApiCall {
 export interface Reply {
   readonly status: number;
   readonly headers: Readonly<Record<string, string>>;
-  readonly body: string;
+  readonly body: string | Buffer;
 }
 
 export interface Protocol {
+  /** Default: 16 MiB. */
+  readonly maxRequestBytes?: number;
   parse(request: IncomingMessage, body: Buffer): { action: string; input: unknown };
   success(action: string, output: unknown): Reply;
   failure(error: AwsError): Reply;

@@ -10,7 +10,7 @@ import { runCommand, startCommand, tempFile } from '../support/command';
 import { receiveAll } from '../support/runtime';
 
 const APP = `
-  const { App, CfnParameter, Stack, NestedStack, aws_lambda: lambda, aws_s3: s3 } = require(${JSON.stringify(require.resolve('aws-cdk-lib'))});
+  const { App, CfnParameter, Stack, NestedStack, aws_lambda: lambda, aws_efs: efs } = require(${JSON.stringify(require.resolve('aws-cdk-lib'))});
   const { defineRoutes } = require(${JSON.stringify(join(__dirname, '../../dist'))});
   const { ContentRouter } = require(${JSON.stringify(join(__dirname, '../../dist/cdk'))});
   const app = new App();
@@ -23,7 +23,7 @@ const APP = `
     { name: 'theirs', when: { type: 'b' }, external: true },
     { name: 'a', when: { type: 'a' }, to: [app.node.getContext('queue'), 'audit'] });
   const GREETING = new CfnParameter(stack, 'Greeting').valueAsString;
-  new s3.CfnBucket(stack, 'Files');
+  new efs.CfnFileSystem(stack, 'Files');
   const code = lambda.Code.fromInline('exports.handler = async (event) => console.log(process.env.GREETING, event.Records.length)');
   const consumer = new lambda.Function(stack, 'Consumer', { runtime: lambda.Runtime.NODEJS_22_X, handler: 'index.handler', code, environment: { GREETING } });
   orders.grantConsume('audit', consumer);
@@ -39,7 +39,7 @@ it('runs every stack of an app, shows each router, and serves the other commands
   await expect.poll(() => dev.jsonLines().length, { timeout: 60_000 }).toBe(1);
   const [{ endpoint, env, routers, skipped }] = dev.jsonLines();
   expect(routers.map(({ routerName }) => routerName)).toEqual(['orders', 'billing']);
-  expect(skipped).toMatchObject([{ name: 'Orders/Files', type: 'AWS::S3::Bucket' }]);
+  expect(skipped).toMatchObject([{ name: 'Orders/Files', type: 'AWS::EFS::FileSystem' }]);
   expect(dev.output.stderr).toContain('the app speaks');
   const command = (...args) => runCommand([...args, '--endpoint', endpoint]);
 

@@ -1,6 +1,7 @@
-// What we rely on SQS and SNS to do. Each clause observes something through the SDK, and states what AWS gives.
+// What we rely on SQS, SNS and S3 to do. Each clause observes something through the SDK, and states what AWS gives.
 
 import { randomUUID } from 'node:crypto';
+import { S3 } from '@aws-sdk/client-s3';
 import { SNS } from '@aws-sdk/client-sns';
 import { SQS } from '@aws-sdk/client-sqs';
 import { receiveAll } from '../support/runtime';
@@ -32,9 +33,9 @@ export const batchOutcome = (call) =>
     ({ name }) => name,
   );
 
-/** Makes fresh queues and topics on an endpoint. */
+/** Makes fresh queues, topics and buckets on an endpoint. */
 export function resourcesAt(clientConfig) {
-  const [sqs, sns] = [SQS, SNS].map((Client) => new Client({ ...clientConfig, maxAttempts: 1 }));
+  const [sqs, sns, s3] = [SQS, SNS, S3].map((Client) => new Client({ ...clientConfig, maxAttempts: 1 }));
 
   async function queue(Attributes = {}) {
     const QueueName = randomUUID() + (Attributes.FifoQueue ? '.fifo' : '');
@@ -90,5 +91,18 @@ export function resourcesAt(clientConfig) {
     };
   }
 
-  return { sqs, sns, queue, topic };
+  async function bucket(keys = [], body = 'x') {
+    const Bucket = randomUUID();
+    await s3.createBucket({ Bucket });
+    const put = (Key, Body, more = {}) => s3.putObject({ Bucket, Key, Body, ...more });
+    for (const key of keys) await put(key, body);
+    return {
+      Bucket,
+      put,
+      get: (Key, more = {}) => s3.getObject({ Bucket, Key, ...more }),
+      list: (more = {}) => s3.listObjectsV2({ Bucket, ...more }),
+    };
+  }
+
+  return { sqs, sns, s3, queue, topic, bucket };
 }

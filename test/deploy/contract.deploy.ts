@@ -1,10 +1,11 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { resourcesAt } from '../contract/contract';
+import { S3_CLAUSES } from '../contract/s3';
 import { SNS_CLAUSES } from '../contract/sns';
 import { SQS_CLAUSES } from '../contract/sqs';
 import { startMoto } from './tools';
 
-const CLAUSES = [...SQS_CLAUSES, ...SNS_CLAUSES];
+const CLAUSES = [...SQS_CLAUSES, ...SNS_CLAUSES, ...S3_CLAUSES];
 
 /** What moto 5.1 or 5.2 gives where it departs from AWS. CONTRIBUTING.md has the source for each. */
 const DIFFERENCES = new Map<string, unknown>([

@@ -133,8 +133,8 @@ test('takes values for parameters, and names one that is missing or unknown', as
 
 test('names a resource type that it cannot run', async () => {
   const { runtime } = await testRuntime();
-  await expect(deployStack(runtime, (stack) => void new cdk.aws_s3.Bucket(stack, 'B'))).rejects.toThrow(
-    'AWS::S3::Bucket',
+  await expect(deployStack(runtime, (stack) => void new cdk.aws_kinesis.Stream(stack, 'S'))).rejects.toThrow(
+    'AWS::Kinesis::Stream',
   );
 });
 

@@ -8,7 +8,7 @@ import type { Provider, Resource, ResourceContext } from '../service';
 const PREFIX = 'skipped--';
 const PLACEHOLDER = new RegExp(`${PREFIX}([\\w-]+)--(\\w+)`);
 /** The codes for something that the stack imports, and that no deployed template holds. */
-const NOT_FOUND = ['NotFound', 'ResourceNotFoundException', 'QueueDoesNotExist', 'NoSuchEntity'];
+const NOT_FOUND = ['NotFound', 'ResourceNotFoundException', 'QueueDoesNotExist', 'NoSuchEntity', 'NoSuchBucket'];
 
 export function isPlaceholder(value: unknown): boolean {
   return String(value).includes(PREFIX);

@@ -87,7 +87,7 @@ function collapse(node: Tree | string | undefined): unknown {
   return Object.fromEntries([...node].map(([key, child]) => [key, collapse(child)]));
 }
 
-function xml(value: unknown): string {
+export function xml(value: unknown): string {
   if (Array.isArray(value)) return value.map((member) => `<member>${xml(member)}</member>`).join('');
   if (value instanceof Map) return [...value].map(([key, each]) => xml({ entry: { key, value: each } })).join('');
   if (!isObject(value)) return String(value).replace(/[<>&\r\n]/g, (character) => `&#${character.charCodeAt(0)};`);

@@ -70,7 +70,7 @@ async function handle(
   let fault: string | undefined;
   let reply: Reply;
   try {
-    const body = await readBody(request);
+    const body = await readBody(request, protocol.maxRequestBytes);
     if (!service) throw new AwsError('MissingAuthenticationToken', 'Call the local runtime with an AWS SDK.', 403);
     if (!api) throw unsupported(`the service ${quote(service)}`);
     const { action, input } = protocol.parse(request, body);
@@ -95,14 +95,14 @@ async function handle(
   return fault === 'lose-reply' ? undefined : reply;
 }
 
-async function readBody(request: IncomingMessage): Promise<Buffer> {
+async function readBody(request: IncomingMessage, maxBytes = MAX_REQUEST_BYTES): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   request.on('data', (chunk: Buffer) => {
     bytes += chunk.length;
-    if (bytes <= MAX_REQUEST_BYTES) chunks.push(chunk);
+    if (bytes <= maxBytes) chunks.push(chunk);
   });
   await once(request, 'end');
-  if (bytes <= MAX_REQUEST_BYTES) return Buffer.concat(chunks);
-  throw new AwsError('RequestEntityTooLarge', `A request may hold ${MAX_REQUEST_BYTES} bytes.`, 413);
+  if (bytes <= maxBytes) return Buffer.concat(chunks);
+  throw new AwsError('RequestEntityTooLarge', `A request may hold ${maxBytes} bytes.`, 413);
 }

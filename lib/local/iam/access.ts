@@ -35,6 +35,8 @@ export interface ProtectedResource {
   readonly arn: string;
   readonly policy?: Policy | undefined;
   readonly keyId?: string | undefined;
+  /** The service's own condition keys for this request, in lower case. */
+  readonly conditionKeys?: Readonly<Record<string, string | undefined>>;
 }
 
 const ROOT: Caller = { name: 'root' };
@@ -108,6 +110,7 @@ export class Access {
 
 function evaluateRequest({ name, role, sourceArn }: Caller, action: string, resource: ProtectedResource, via?: string) {
   const context = {
+    ...resource.conditionKeys,
     // Plain HTTP on the loopback stands in for TLS.
     'aws:securetransport': 'true',
     'aws:requestedregion': REGION,

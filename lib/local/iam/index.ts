@@ -22,6 +22,7 @@ const LOGS = ['logs:CreateLogGroup', 'logs:CreateLogStream', 'logs:PutLogEvents'
 const SNS_READS = ['sns:GetTopicAttributes', 'sns:List*'];
 const SQS_READS = ['sqs:GetQueue*', 'sqs:List*'];
 const SSM_READS = ['ssm:Get*'];
+const S3_READS = ['s3:Get*', 's3:List*'];
 const DYNAMODB_READS = ['GetItem', 'BatchGetItem', 'Query', 'Scan', 'Describe*'].map((name) => `dynamodb:${name}`);
 const AWS_MANAGED = Object.entries({
   AdministratorAccess: allow('*'),
@@ -29,17 +30,19 @@ const AWS_MANAGED = Object.entries({
   AmazonSQSFullAccess: allow('sqs:*'),
   AmazonDynamoDBFullAccess: allow('dynamodb:*'),
   PowerUserAccess: allow('*'),
-  ReadOnlyAccess: allow(...SNS_READS, ...SQS_READS, 'sqs:ReceiveMessage', ...DYNAMODB_READS, ...SSM_READS),
+  ReadOnlyAccess: allow(...SNS_READS, ...SQS_READS, 'sqs:ReceiveMessage', ...DYNAMODB_READS, ...SSM_READS, ...S3_READS),
   AmazonSNSReadOnlyAccess: allow(...SNS_READS),
   AmazonSQSReadOnlyAccess: allow(...SQS_READS),
   AmazonDynamoDBFullAccess_v2: allow('dynamodb:*'),
   AmazonDynamoDBReadOnlyAccess: allow(...DYNAMODB_READS),
+  AmazonS3FullAccess: allow('s3:*'),
+  AmazonS3ReadOnlyAccess: allow(...S3_READS),
   AmazonSSMFullAccess: allow('ssm:*'),
   AmazonSSMReadOnlyAccess: allow(...SSM_READS),
   CloudWatchFullAccess: allow('logs:*', 'sns:*'),
   CloudWatchFullAccessV2: allow('logs:*'),
   CloudWatchLogsFullAccess: allow('logs:*'),
-  AWSLambdaExecute: allow('logs:*'),
+  AWSLambdaExecute: allow('logs:*', 's3:GetObject', 's3:PutObject'),
   'service-role/AWSLambdaDynamoDBExecutionRole': allow(...LOGS),
   'service-role/AWSLambdaKinesisExecutionRole': allow(...LOGS),
   'service-role/AWSLambdaBasicExecutionRole': allow(...LOGS),

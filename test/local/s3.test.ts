@@ -1,0 +1,45 @@
+import { S3 } from '@aws-sdk/client-s3';
+import * as cdk from 'aws-cdk-lib';
+import { expect, test } from 'vitest';
+import { outcome } from '../contract/contract';
+import { testRuntime } from '../support/runtime';
+import { deployStack } from './stacks';
+
+test('holds a role to its grants on a bucket and its key, and throttles as S3 does', async () => {
+  const { runtime } = await testRuntime();
+  await deployStack(runtime, (stack) => {
+    const bucket = new cdk.aws_s3.Bucket(stack, 'B', { bucketName: 'files', encryption: 'KMS', enforceSSL: true });
+    const assumedBy = new cdk.aws_iam.AccountRootPrincipal();
+    const role = (roleName) => new cdk.aws_iam.Role(stack, roleName, { roleName, assumedBy });
+    bucket.grantPut(role('writer'), 'in/*');
+    bucket.grantRead(role('reader'));
+    const statement = new cdk.aws_iam.PolicyStatement({ actions: ['s3:GetObject'], resources: ['*'] });
+    role('keyless').addToPolicy(statement);
+  });
+  const as = (role) => new S3({ ...runtime.clientConfig, maxAttempts: 1, credentials: runtime.credentialsFor(role) });
+  const put = (role, Key) => outcome(as(role).putObject({ Bucket: 'files', Key, Body: 'x' }));
+  const get = (role, Key) => outcome(as(role).getObject({ Bucket: 'files', Key }));
+
+  expect(await put('writer', 'in/a')).toBe('accepted');
+  expect(await get('reader', 'in/a')).toBe('accepted');
+  expect(await get('reader', 'in/b')).toBe('NoSuchKey');
+  const denied = [put('writer', 'a'), put('reader', 'in/a'), get('writer', 'in/a'), get('keyless', 'in/a')];
+  expect(await Promise.all([...denied, get('keyless', 'in/b')])).toEqual(Array(5).fill('AccessDenied'));
+  runtime.faults.call = ({ service, action }) => (`${service}:${action}` === 's3:PutObject' ? 'throttle' : undefined);
+  expect(await put('writer', 'in/a')).toBe('SlowDown');
+});
+
+test('deploys a bucket with notifications and auto-delete, and reports a notification that is not sent', async () => {
+  const { runtime } = await testRuntime({ skipUnsupported: true });
+  await deployStack(runtime, (stack) => {
+    const props = { bucketName: 'files', autoDeleteObjects: true, removalPolicy: 'destroy' };
+    const destination = new cdk.aws_s3_notifications.SnsDestination(new cdk.aws_sns.Topic(stack, 'T'));
+    new cdk.aws_s3.Bucket(stack, 'B', props).addObjectCreatedNotification(destination);
+  });
+  const reasons = [];
+  runtime.on('event', (event) => event.type === 'unsupported' && reasons.push(event.reason));
+  const s3 = new S3(runtime.clientConfig);
+  await s3.putObject({ Bucket: 'files', Key: 'a', Body: 'x' });
+  expect(reasons).toEqual([expect.stringContaining('Custom::S3BucketNotifications')]);
+  await expect(s3.getObjectTagging({ Bucket: 'files', Key: 'a' })).rejects.toThrow('does not support');
+});
