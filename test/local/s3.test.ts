@@ -2,8 +2,7 @@ import { S3 } from '@aws-sdk/client-s3';
 import * as cdk from 'aws-cdk-lib';
 import { expect, test } from 'vitest';
 import { outcome } from '../contract/contract';
-import { testRuntime } from '../support/runtime';
-import { deployStack } from './stacks';
+import { deployStack, testRuntime } from '../support/runtime';
 
 test('holds a role to its grants on a bucket and its key, and throttles as S3 does', async () => {
   const { runtime } = await testRuntime();
