@@ -2,7 +2,7 @@ import { S3 } from '@aws-sdk/client-s3';
 import * as cdk from 'aws-cdk-lib';
 import { expect, test } from 'vitest';
 import { outcome } from '../contract/contract';
-import { deployStack, testRuntime } from '../support/runtime';
+import { deployStack, deploySynthesized, testRuntime } from '../support/runtime';
 
 test('holds a role to its grants on a bucket and its key, and throttles as S3 does', async () => {
   const { runtime } = await testRuntime();
@@ -30,11 +30,11 @@ test('holds a role to its grants on a bucket and its key, and throttles as S3 do
 
 test('deploys a bucket with notifications and auto-delete, and reports a notification that is not sent', async () => {
   const { runtime } = await testRuntime({ skipUnsupported: true });
-  await deployStack(runtime, (stack) => {
-    const props = { bucketName: 'files', autoDeleteObjects: true, removalPolicy: 'destroy' };
-    const destination = new cdk.aws_s3_notifications.SnsDestination(new cdk.aws_sns.Topic(stack, 'T'));
-    new cdk.aws_s3.Bucket(stack, 'B', props).addObjectCreatedNotification(destination);
-  });
+  const stack = new cdk.Stack(new cdk.App(), 'Uploads');
+  const props = { bucketName: 'files', autoDeleteObjects: true, removalPolicy: 'destroy' };
+  const destination = new cdk.aws_s3_notifications.SnsDestination(new cdk.aws_sns.Topic(stack, 'T'));
+  new cdk.aws_s3.Bucket(stack, 'B', props).addObjectCreatedNotification(destination);
+  await deploySynthesized(runtime, stack);
   const reasons = [];
   runtime.on('event', (event) => event.type === 'unsupported' && reasons.push(event.reason));
   const s3 = new S3(runtime.clientConfig);
