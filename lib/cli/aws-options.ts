@@ -22,8 +22,12 @@ export function withStackOptions(command: Command): Command {
   return withAwsOptions(command);
 }
 
+/** Parses a flag that may be repeated. */
+export function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
 export function typeOption(): Option {
-  const collect = (type: string, types: readonly string[] = []): string[] => [...types, type];
   return new Option('--type <value>', 'only messages of this type, or (none); may be repeated').argParser(collect);
 }
 

@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander';
 import { printable } from '../util/text';
 import { type Context, contexts } from './context';
 import { EXIT, printError } from './output';
+import { stopWork } from './progress';
 
 interface CommandModule {
   register(program: Command): void;
@@ -15,7 +16,7 @@ const COMMANDS = join(__dirname, 'commands');
 export async function main(argv: readonly string[]): Promise<void> {
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   // A reader such as `head` may leave before we are done.
-  process.stdout.on('error', () => process.exit());
+  process.stdout.on('error', () => stopWork() || process.exit());
   process.exitCode = await run(argv.slice(2), process);
 }
 

@@ -28,7 +28,8 @@ export function envelopeWith({ attributes = {}, body = '', subject }: PlainMessa
 }
 
 function readMessage(given: unknown, declared: readonly Field[]): Envelope {
-  const message = isObject(given) && isObject(given.Sns) ? given.Sns : given;
+  // A Lambda event's record and a line of `peek` each hold an envelope.
+  const message = (isObject(given) && [given.Sns, given.envelope].find(isObject)) || given;
   if (!isObject(message)) throw new Error(`${quote(message)} is not a message. ${FORMS}`);
   const subject = [message.Subject, message.subject].find((each) => typeof each === 'string');
   if (isObject(message.headers)) {

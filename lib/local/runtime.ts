@@ -103,7 +103,7 @@ export async function startRuntime({
   const services = [
     apigateway({ ...context, functions }, connections),
     scheduler,
-    cloudwatch(alarms),
+    cloudwatch(alarms, context.access),
     compute,
     sns({ ...context, queues, topics, functions }),
     sqs({ ...context, queues }, queueAliases),

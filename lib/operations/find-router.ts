@@ -52,6 +52,12 @@ export async function findRouter(aws: Aws, options: RouterSelector): Promise<Man
   throw new Error(`The stack holds the routers ${names}. ${fix}.`);
 }
 
+export function directoryEntry(directory: Directory, name: string): DirectoryEntry {
+  const entry = directory.get(name);
+  if (entry) return entry;
+  throw new Error(`The router has no destination ${quote(name)}. ${suggestion(name, [...directory.keys()])}`);
+}
+
 export function manifestsOf(stack: Stack | undefined): Manifest[] {
   return (stack?.Outputs ?? [])
     .filter(({ OutputKey = '' }) => new RegExp(`${MANIFEST_OUTPUT}([0-9A-F]{8})?$`).test(OutputKey))

@@ -1,4 +1,5 @@
-import { fromRaw, type ReceivedMessage } from '../aws/message';
+import { fromRaw, type ReceivedMessage, type SnsMessage } from '../aws/message';
+import { RESERVED_ATTRIBUTES } from '../formats/attribute-budget';
 import { NOTE_ATTRIBUTE } from '../formats/parked-note';
 import { type Parked, readParked } from '../router/parked';
 
@@ -10,4 +11,9 @@ export function tryReadParked(received: ReceivedMessage): Parked & { readonly un
     const reason = `unreadable: its ${NOTE_ATTRIBUTE} attribute is damaged, or needs a later release of sns-router`;
     return { message: fromRaw(received), reason, unreadable: true };
   }
+}
+
+/** The same for each copy of a message, as far as its attributes and its envelope can tell. */
+export function idOf({ envelope }: SnsMessage): string {
+  return envelope.MessageAttributes?.[RESERVED_ATTRIBUTES.id]?.Value ?? envelope.MessageId;
 }

@@ -28,6 +28,8 @@ export interface ScanOptions {
 
 interface Scan extends QueueSnapshot, ScanOptions {
   readonly limiter?: RateLimiter;
+  /** How many receives may be under way at once. */
+  readonly maxWorkers?: number | undefined;
   /** Called once with each message. Returns those to delete. */
   visit(messages: readonly ScannedMessage[]): Promise<readonly ScannedMessage[]> | readonly ScannedMessage[];
 }
@@ -57,7 +59,7 @@ export async function snapshotQueue(sqs: SQSClient, queueUrl: string, peeking: b
 
 export async function scanQueue(sqs: SQSClient, scan: Scan): Promise<ScanResult> {
   const { queueUrl, expected, startedAt, signal } = scan;
-  const { limiter = new RateLimiter(), pollSeconds = 1, leaseSeconds = 10 } = scan;
+  const { limiter = new RateLimiter(), pollSeconds = 1, leaseSeconds = 10, maxWorkers = MAX_WORKERS } = scan;
   const visited = new Set<string>();
   const done = new Set<string>();
   /** The latest receipt handle of each message that was received and not deleted. */
@@ -114,7 +116,7 @@ export async function scanQueue(sqs: SQSClient, scan: Scan): Promise<ScanResult>
   }
 
   const wanted = Math.ceil(Math.min(expected / LIMITS.batchEntries, limiter.perSecond / 100));
-  const workers = Array.from({ length: Math.max(1, Math.min(MAX_WORKERS, wanted)) }, work);
+  const workers = Array.from({ length: Math.max(1, Math.min(MAX_WORKERS, maxWorkers, wanted)) }, work);
   const recordFailure = (error: unknown): void => {
     failure ??= error;
   };

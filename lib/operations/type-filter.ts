@@ -11,7 +11,7 @@ export class TypeFilter {
   private readonly seen = new Set<string>();
 
   /** Without `wanted`, it accepts every message. */
-  constructor(private readonly wanted?: readonly string[]) {}
+  constructor(readonly wanted?: readonly string[]) {}
 
   accepts(type: string | null | undefined): boolean {
     if (!this.wanted) return true;

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { Envelope } from '../aws/envelope';
 import type { Manifest } from '../formats/directory';
 import { readManifestHeaders } from '../formats/manifest-headers';
@@ -5,8 +6,9 @@ import { readsBody } from '../routes/table';
 import { append } from '../util/collections';
 import type { Aws } from './aws';
 import { deployedTypeReader, type Group, Groups } from './groups';
-import { tryReadParked } from './read-parked';
+import { idOf, tryReadParked } from './read-parked';
 import { type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from './scan';
+import type { TypeFilter } from './type-filter';
 
 /** An SNS envelope, which `explain` accepts. Its body may be cut short. */
 export type MessageSample = Pick<
@@ -16,12 +18,20 @@ export type MessageSample = Pick<
 
 export interface UnmatchedSummary {
   readonly total: number;
+  /** How many ids they have. A message that was published or parked twice counts once. */
+  readonly distinct: number;
+  /** Those of other types, which no other figure includes. */
+  readonly skipped: number;
   readonly unreached: number;
   readonly oldest: string | null;
-  readonly groups: readonly (Group & { readonly samples: readonly MessageSample[] })[];
+  readonly groups: readonly (Group & { readonly distinct: number; readonly samples: readonly MessageSample[] })[];
 }
 
-type Options = ScanOptions & { readonly samplesPerGroup: number; onProgress?(read: number): void };
+type Options = ScanOptions & {
+  readonly types: TypeFilter;
+  readonly samplesPerGroup: number;
+  onProgress?(read: number): void;
+};
 
 /** With these, samples take bounded memory even where every message is large and has a type of its own. */
 const BODY_LENGTH = 1_000;
@@ -38,6 +48,8 @@ export async function summarizeUnmatched(
 ): Promise<UnmatchedSummary> {
   const groups = new Groups();
   const samples = new Map<Group, MessageSample[]>();
+  const ids = new Map<Group, string[]>();
+  let skipped = 0;
   let samplesLeft = MAX_SAMPLES;
   let oldest = Infinity;
   let lengthLeft = readsBody({ headers: readManifestHeaders(manifest) }) ? WHOLE_BODIES_LENGTH : 0;
@@ -46,23 +58,34 @@ export async function summarizeUnmatched(
   function visit(batch: readonly ScannedMessage[]): [] {
     for (const received of batch) {
       const { message, reason = NO_NOTE } = tryReadParked(received);
-      const group = groups.add(typeOf(message), reason);
+      const type = typeOf(message);
+      if (!options.types.accepts(type)) {
+        skipped++;
+        continue;
+      }
+      const group = groups.add(type, reason);
+      // An id can be as long as a message.
+      append(ids, group, createHash('sha256').update(idOf(message)).digest('base64'));
       if (group.count <= options.samplesPerGroup && samplesLeft-- > 0) {
         lengthLeft -= message.envelope.Message.length;
         append(samples, group, sampleOf(message.envelope, lengthLeft >= 0 ? Infinity : BODY_LENGTH));
       }
       oldest = Math.min(oldest, Number(received.system.SentTimestamp ?? Infinity));
     }
-    options.onProgress?.(groups.total);
+    options.onProgress?.(groups.total + skipped);
     return [];
   }
   const snapshot = await snapshotQueue(sqs, manifest.unmatched, true);
   const { unreached } = await scanQueue(sqs, { ...options, ...snapshot, visit });
   return {
     total: groups.total,
+    distinct: new Set([...ids.values()].flat()).size,
+    skipped,
     unreached,
     oldest: Number.isFinite(oldest) ? new Date(oldest).toISOString() : null,
-    groups: groups.list().map((group) => ({ ...group, samples: samples.get(group) ?? [] })),
+    groups: groups
+      .list()
+      .map((group) => ({ ...group, distinct: new Set(ids.get(group)).size, samples: samples.get(group) ?? [] })),
   };
 }
 

@@ -56,3 +56,20 @@ it('refuses to scan where receiving would move messages towards a dead-letter qu
   }
   expect(await router.received('unmatched')).toMatchObject([{ Attributes: { ApproximateReceiveCount: '1' } }]);
 });
+
+it('counts distinct ids, and only the types asked for', async () => {
+  const router = await operatedRouter(tableWith());
+  await router.park('other', 2);
+  for (const id of ['a', 'a', 'b']) await router.publish({ type: 'refunded', 'sns-router.id': id });
+  await router.runtime.idle();
+  expect(await router.json('unmatched', '--type', 'refunded')).toMatchObject({
+    status: 1,
+    total: 3,
+    distinct: 2,
+    skipped: 2,
+    groups: [{ type: 'refunded', count: 3, distinct: 2 }],
+  });
+  const { status, stdout, stderr } = await router.run('unmatched', '--type', 'refund');
+  expect({ status, stdout }).toEqual({ status: 0, stdout: '0 unmatched messages.\n5 messages of other types.\n' });
+  expect(stderr).toContain('Did you mean "refunded"?');
+});

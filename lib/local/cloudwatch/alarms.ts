@@ -106,7 +106,7 @@ export class Alarms {
     return operation === 'MAX' ? Math.max(...values) : values.reduce((sum, value) => sum + value);
   }
 
-  private read({ Metric, Period = 300, Stat, Unit }: MetricStat): MetricValue {
+  read({ Metric, Period = 300, Stat, Unit }: MetricStat): MetricValue {
     const { Namespace = '', MetricName = '', Dimensions = [] } = Metric;
     const dimensions = Object.fromEntries(Dimensions.map(({ Name, Value }) => [Name, Value]));
     const gauge = Namespace === 'AWS/SQS' && GAUGES[MetricName];

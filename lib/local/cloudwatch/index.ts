@@ -1,10 +1,12 @@
 import { arnOf } from '../account';
+import type { Access } from '../iam/access';
 import type { Provider, Service } from '../service';
 import type { Alarm, AlarmProperties, Alarms } from './alarms';
+import { metricDataApi } from './metric-data';
 
 const EVALUATION_MS = 250;
 
-export function cloudwatch(alarms: Alarms): Service {
+export function cloudwatch(alarms: Alarms, access: Access): Service {
   let timer: NodeJS.Timeout | undefined;
 
   const alarm: Provider<AlarmProperties> = {
@@ -24,6 +26,7 @@ export function cloudwatch(alarms: Alarms): Service {
   };
 
   return {
+    api: metricDataApi(alarms, access),
     resources: {
       'AWS::CloudWatch::Alarm': alarm,
       'AWS::CloudWatch::Dashboard': nameOnly('DashboardName', 255),

@@ -4,10 +4,8 @@ import { fromEnveloped, fromRaw, type SnsMessage } from '../../aws/message';
 import { queueEntry } from '../../aws/queue-entry';
 import type { DirectoryEntry, Manifest } from '../../formats/directory';
 import { NOTE_ATTRIBUTE } from '../../formats/parked-note';
-import { suggestion } from '../../util/suggestion';
-import { quote } from '../../util/text';
 import type { Aws } from '../aws';
-import type { Directory } from '../find-router';
+import { type Directory, directoryEntry } from '../find-router';
 import { deployedTypeReader } from '../groups';
 import { tryReadParked } from '../read-parked';
 import type { ScannedMessage } from '../scan';
@@ -21,17 +19,14 @@ export function destinationSources(
   name: string,
   force = false,
 ): Source[] {
-  const entry = directory.get(name);
-  if (!entry)
-    throw new Error(`The router has no destination ${quote(name)}. ${suggestion(name, [...directory.keys()])}`);
+  const entry = directoryEntry(directory, name);
   const typeOf = deployedTypeReader(manifest);
   // `messageFor` gives the form that a queue takes.
   const targets = targetsOf(aws, manifest, new Map([[name, { ...entry, raw: true }]]));
 
   const decide = (received: ScannedMessage, stays?: string): RedriveDecision => {
     const message = renewed(messageFor(entry, manifest, received), received);
-    const inner = 'url' in entry && !entry.raw && fromEnveloped(message.envelope.Message, {});
-    const type = typeOf(inner || message);
+    const type = typeOf(unwrapped(entry, message));
     if (stays) return { type, stays };
     const actions = [{ kind: 'deliver', message, destination: name } as const];
     return { type, outcome: 'redriven', job: { message, actions, delivered: [] } };
@@ -55,7 +50,7 @@ export function destinationSources(
 }
 
 /** A destination keeps its dead-letter queues when it changes kind, so any of them can hold any form. */
-function messageFor(entry: DirectoryEntry, manifest: Manifest, received: ScannedMessage): SnsMessage {
+export function messageFor(entry: DirectoryEntry, manifest: Manifest, received: ScannedMessage): SnsMessage {
   const denied = deniedByTopic(received);
   if ('url' in entry) {
     if (!denied) return fromRaw(received);
@@ -66,8 +61,13 @@ function messageFor(entry: DirectoryEntry, manifest: Manifest, received: Scanned
   return denied ?? (ours ? enveloped : fromRaw(received));
 }
 
+/** The message as it was published, where `messageFor` gave an envelope as the body. */
+export function unwrapped(entry: DirectoryEntry, message: SnsMessage): SnsMessage {
+  return ('url' in entry && !entry.raw && fromEnveloped(message.envelope.Message, {})) || message;
+}
+
 /** A producer's message may carry a note too, if it was once parked, and that one is part of the message. */
-function deniedByTopic(received: ScannedMessage): SnsMessage | undefined {
+export function deniedByTopic(received: ScannedMessage): SnsMessage | undefined {
   if (!(NOTE_ATTRIBUTE in received.attributes)) return undefined;
   const { message, reason } = tryReadParked(received);
   return reason?.startsWith('denied:') ? message : undefined;
