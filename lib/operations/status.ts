@@ -5,7 +5,10 @@ import { type DriftStatus, driftStatus } from './drift';
 import type { DeployedRouter } from './find-router';
 import { describeQueue, type QueueDepth } from './queue';
 
-export type QueueStatus = { readonly url: string } & (QueueDepth | { readonly error: string });
+export type QueueStatus = { readonly url: string; readonly oldestSeconds?: number } & (
+  | QueueDepth
+  | { readonly error: string }
+);
 
 export interface DestinationStatus {
   /** A destination has one of these two. */

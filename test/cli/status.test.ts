@@ -1,6 +1,6 @@
 import { DeleteQueueCommand, ReceiveMessageCommand, SendMessageCommand } from '@aws-sdk/client-sqs';
-import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import { describe, expect, it } from 'vitest';
+import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { describe, expect, it, vi } from 'vitest';
 import { defineRoutes } from '../../lib';
 import { ContentRouter } from '../../lib/cdk';
 import { runCommand, tempFile } from '../support/command';
@@ -15,7 +15,7 @@ it('shows the depth of every queue, and exits 1 once something is stuck', async 
   const { status, routers } = await router.json('status');
   expect(status).toBe(0);
   expect(routers).toMatchObject([{ router: 'test', topicArn: router.topicArn, unmatched: { waiting: 0 } }]);
-  expect(routers[0].destinations.orders.queue).toEqual({
+  expect(routers[0].destinations.orders.queue).toMatchObject({
     url: router.url('orders'),
     waiting: 2,
     inFlight: 1,
@@ -37,8 +37,39 @@ it('shows the depth of every queue, and exits 1 once something is stuck', async 
     '  (unmatched)  4        0',
     '4 messages unmatched: see sns-router unmatched',
     '3 messages dead-lettered for refunds: see sns-router redrive --destination refunds --dry-run',
+    'Age of the oldest message',
+    ...['orders', 'refunds DLQ', 'refunds subscription DLQ', '\\(unmatched\\)'].map((name) =>
+      expect.stringMatching(`^  ${name} +(unknown|at least \\d+s)$`),
+    ),
     '',
   ]);
+});
+
+it('shows the age of the oldest message in one call, receives none, and does without CloudWatch', async () => {
+  const router = await operatedRouter(tableWith(), (stack) => {
+    const role = new Role(stack, 'OnCall', { roleName: 'on-call', assumedBy: new ServicePrincipal('a.b') });
+    const actions = ['cloudformation:DescribeStacks', 'ssm:GetParameters', 'sqs:GetQueueAttributes'];
+    role.addToPolicy(new PolicyStatement({ actions, resources: ['*'] }));
+    return {};
+  });
+  vi.setSystemTime(Date.now() - 26.5 * 3600_000);
+  await router.sqs
+    .send(new SendMessageCommand({ QueueUrl: router.url('orders'), MessageBody: 'old' }))
+    .finally(() => vi.useRealTimers());
+  await router.sqs.send(new SendMessageCommand({ QueueUrl: router.url('orders'), MessageBody: 'new' }));
+
+  const calls = [];
+  router.runtime.faults.call = ({ action, functionName }) => void (functionName || calls.push(action));
+  expect((await router.run('status')).stdout).toContain('Age of the oldest message\n  orders  at least 1d 2h\n');
+  expect(calls.filter((action) => /Metric|Receive/.test(action))).toEqual(['GetMetricData']);
+  const { queue, dlq } = (await router.json('status')).routers[0].destinations.orders;
+  expect([Math.floor(queue.oldestSeconds / 1800), dlq.oldestSeconds]).toEqual([53, undefined]);
+
+  const { accessKeyId, secretAccessKey } = router.runtime.credentialsFor('on-call');
+  const env = { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey };
+  const denied = await runCommand(['status', '--stack', 'Test', '--endpoint', router.runtime.endpoint], { env });
+  expect(denied.status).toBe(0);
+  expect(denied.stdout).toContain('were not read. cloudwatch:GetMetricData was denied.');
 });
 
 it('shows the other queues when one cannot be read', async () => {

@@ -3,8 +3,10 @@ import { connect } from '../../operations/aws';
 import { findRouters } from '../../operations/find-router';
 import { totalDepth } from '../../operations/queue';
 import { type DestinationStatus, type QueueStatus, type RouterStatus, routerStatus } from '../../operations/status';
+import { withAges } from '../../operations/status-ages';
 import { type StackFlags, withStackOptions } from '../aws-options';
 import { columns, counted, printError, printResult, setExitCode } from '../output';
+import { ageLines } from '../reports/ages';
 
 export function register(program: Command): void {
   withStackOptions(program.command('status'))
@@ -20,8 +22,14 @@ export function register(program: Command): void {
 async function status(options: StackFlags): Promise<void> {
   const aws = connect(options);
   const manifests = await findRouters(aws, options);
-  const routers = await Promise.all(manifests.map((manifest) => routerStatus(aws, manifest)));
-  printResult(options, { routers }, routers.flatMap((router) => ['', ...statusLines(router)]).slice(1));
+  const routers = await Promise.all(
+    manifests.map(async (manifest) => withAges(aws, await routerStatus(aws, manifest))),
+  );
+  printResult(
+    options,
+    { routers },
+    routers.flatMap((router) => ['', ...statusLines(router), ...ageLines(router)]).slice(1),
+  );
 
   const groups = routers.flatMap(({ destinations, fallback }) => [...Object.values(destinations), fallback]);
   const stuck = [...routers.map(({ unmatched }) => unmatched), ...groups.flatMap(dlqsOf)];
@@ -67,7 +75,7 @@ function statusLines({ router, topicArn, destinations, fallback, unmatched, stac
     ),
     ...(drift.error ? [`The subscriptions were not compared with SNS. ${drift.error}`] : []),
     ...advice([unmatched], 'unmatched', 'unmatched'),
-    ...advice(dlqsOf(fallback), 'dead-lettered for the router Lambda', 'redrive FILE --dry-run'),
+    ...advice(dlqsOf(fallback), 'dead-lettered for the router Lambda', 'redrive --dry-run'),
     ...named.flatMap(([name, queues]) =>
       advice(dlqsOf(queues), `dead-lettered for ${name}`, `redrive --destination ${name} --dry-run`),
     ),
