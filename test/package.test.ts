@@ -30,7 +30,7 @@ it.each([
   ],
   [
     'sns-router/cdk',
-    ['ContentRouter', 'FilteredSubscription', 'IdempotencyTable', 'Signalling', 'WorkerPool'],
+    ['ContentRouter', 'FilteredSubscription', 'IdempotencyTable', 'RegisteredRoute', 'Signalling', 'WorkerPool'],
     /dynalite|@aws-sdk|@smithy|esbuild/,
   ],
   [

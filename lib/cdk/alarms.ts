@@ -16,6 +16,7 @@ export interface RouterParts {
   readonly routerName: string;
   readonly topic: ITopic;
   readonly safetyNet: boolean;
+  readonly hasClaims: boolean;
   readonly destinations: ReadonlyMap<string, Target>;
   readonly fallback: QueueTarget;
   readonly unmatchedQueue: IQueue;
@@ -95,6 +96,10 @@ export function addRouterAlarms(
   if (!parts.safetyNet) {
     const unseen = onTopic(parts.topic, 'FilteredOut-NoMessageAttributes', 'FilteredOut-InvalidAttributes');
     add('UnseenMessages', unseen, 1, 'SNS discarded messages that its filters cannot see, and the safety net is off');
+  }
+  if (parts.hasClaims) {
+    const problems = combined('SUM', ['ClaimsIgnored', 'ClaimDenied', 'ClaimsUnreadable'].map(count));
+    alarms.add(parts.driftCheck, 'Claims', problems, 1, 'a claim is ignored or denied, or the claims cannot be read');
   }
   alarms.nearExpiry(scope, [unmatchedQueue], 'the unmatched queue');
 

@@ -1,3 +1,4 @@
+import { addClaims, checkClaimsPath } from './claims';
 import { Duration, Names } from 'aws-cdk-lib';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
@@ -57,6 +58,8 @@ export class ContentRouter extends ContentRouterBase {
     const table = tableOf(routes);
     const safetyNet = hasSafetyNet(this, props, table);
     checkProps(this, { ...props, safetyNet }, table);
+    const claims = props.registeredRoutes?.path;
+    if (props.registeredRoutes) checkClaimsPath(this, 'registeredRoutes.path', claims);
     this.routerName = props.routerName ?? this.node.path;
     this.topic = props.topic ?? this.newTopic(props);
     const { topic, routerName } = this;
@@ -111,13 +114,14 @@ export class ContentRouter extends ContentRouterBase {
       trustLabelledAttributes,
       liveSuffix: driftCheck.parameterSuffix,
       unmatchedQueue: this.unmatchedQueue,
-      hasOwnRoutes: plan.hasLambdaRoutes,
+      hasOwnRoutes: plan.hasLambdaRoutes || claims !== undefined,
       functionProps: props.functionProps,
     });
     this.function = handler.lambda;
     this.fallbackQueue = fallback.queue;
     for (const [name, queue] of this.queues) configureCrossAccountQueue(this, handler.lambda, name, queue);
     for (const target of destinations.values()) target.connect?.(handler.lambda);
+    if (claims) addClaims(driftCheck.scope, claims, handler, fallback.deadLetterQueues);
     orderDeploy(handler.lambda, [...destinations.values()], fallback);
     const subscriptions = [...destinations.values(), fallback].flatMap(({ subscription }) => subscription ?? []);
     addDriftCheck(driftCheck.scope, handler.lambda, handler.live, subscriptions);
@@ -127,6 +131,7 @@ export class ContentRouter extends ContentRouterBase {
       routerName,
       topic,
       safetyNet,
+      hasClaims: claims !== undefined,
       destinations,
       fallback,
       unmatchedQueue,
@@ -148,6 +153,7 @@ export class ContentRouter extends ContentRouterBase {
       fallbackDlq: (fallback.deadLetterQueues[1] as IQueue).queueUrl,
       fallbackSubscriptionDlq: fallback.deadLetterQueues[0].queueUrl,
       directory: handler.directory,
+      ...(claims && { claims }),
       plan: handler.plan,
       live: handler.live,
       function: handler.lambda.functionName,

@@ -3,6 +3,7 @@ export { FilteredSubscription, type FilteredSubscriptionProps } from './filtered
 export { IdempotencyTable, type IdempotencyTableProps } from './idempotency-table';
 export type { ContentRouterAttributes } from './imported-router';
 export type { AlarmOptions, ContentRouterProps, DestinationOptions, RouterFunctionOptions } from './props';
+export { RegisteredRoute, type RegisteredRouteProps } from './registered-route';
 export type { IContentRouter } from './router-base';
 export { Signalling } from './signalling';
 export type { JwtOptions, SignallingProps } from './signalling-props';

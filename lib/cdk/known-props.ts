@@ -35,6 +35,7 @@ export const ROUTER_PROPS = {
   dashboard: true,
   alarms: { unroutableThreshold: true, fallbackBacklog: true },
   functionProps: { memorySize: true, maxConcurrency: true, logRetention: true, roleName: true },
+  registeredRoutes: { path: true },
   destinations: {
     '*': {
       group: true,

@@ -82,6 +82,13 @@ export interface ContentRouterProps {
   /** @default true */
   readonly dashboard?: boolean;
 
+  /**
+   * Each parameter `PATH/NAME` in Parameter Store claims messages that the table leaves unmatched. See docs/claims.md.
+   * Whoever may write under the path can receive those messages.
+   * @default - no claims
+   */
+  readonly registeredRoutes?: { readonly path: string };
+
   /** For the router Lambda. */
   readonly functionProps?: RouterFunctionOptions;
 

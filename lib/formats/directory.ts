@@ -26,6 +26,8 @@ export interface Manifest {
   readonly fallbackDlq: string;
   readonly fallbackSubscriptionDlq: string;
   readonly directory: readonly string[];
+  /** The path of `registeredRoutes`. */
+  readonly claims?: string;
   /** The plan parameter. With the settle time, it tells a redrive what SNS has already delivered. */
   readonly plan: string;
   readonly settleMillis: number;

@@ -19,6 +19,10 @@ export const ENVIRONMENT = {
   directoryParameters: 'DIRECTORY_PARAMETERS',
   /** How many more there are, each named by `groupDirectoryName`. */
   groupDirectories: 'GROUP_DIRECTORIES',
+  /** Only with `registeredRoutes`, as is the next. */
+  claimsPath: 'CLAIMS_PATH',
+  /** Comma-separated. */
+  fallbackDeadLetters: 'FALLBACK_DLQ_URLS',
 } as const;
 
 /** How a destination's queue takes messages. */

@@ -73,6 +73,24 @@ export function ssm({ access }: ServiceContext): Service {
       return { Parameters: found.filter(Boolean), InvalidParameters: Names.filter((_name, index) => !found[index]) };
     },
 
+    GetParametersByPath({ Path = '', Recursive, MaxResults = 10, NextToken }: Ssm.GetParametersByPathRequest, call) {
+      if (!Path.startsWith('/')) throw new AwsError(INVALID, `The path ${quote(Path)} must start with "/".`);
+      const prefix = Path.replace(/\/?$/, '/');
+      read(prefix.slice(0, -1), call);
+      const below = [...histories.values()]
+        .map((history) => history.at(-1) as Version)
+        .filter(({ Name = '' }) => Name.startsWith(prefix) && (Recursive || !Name.includes('/', prefix.length)));
+      const size = integerIn('MaxResults', MaxResults, 1, 10, INVALID);
+      const { items, next } = page(below, ({ Name = '' }) => Name, size, NextToken);
+      return { Parameters: items.map((item) => ({ ...item, ARN: parameterArn(item.Name ?? '') })), NextToken: next };
+    },
+
+    DeleteParameter({ Name = '' }: Ssm.DeleteParameterRequest, call) {
+      if (!read(Name, call)) throw new AwsError('ParameterNotFound', `The parameter ${quote(Name)} does not exist.`);
+      histories.delete(parameterArn(Name));
+      return {};
+    },
+
     PutParameter({ Name = '', Value = '', Type, Tier, Overwrite }: Ssm.PutParameterRequest, call) {
       const history = read(Name, call) ?? [];
       const last = history.at(-1);

@@ -8,6 +8,7 @@ import { evaluatePolicies, type Policy } from './policy';
 export interface Role {
   readonly name: string;
   readonly arn: string;
+  tags?: readonly { readonly Key: string; readonly Value: string }[] | undefined;
   /** Functions, because a managed policy can change after it was attached. */
   readonly policies: Set<() => Policy | undefined>;
 }
@@ -119,6 +120,7 @@ function evaluateRequest({ name, role, sourceArn }: Caller, action: string, reso
     'aws:principalservicename': role ? undefined : name,
     'aws:principalarn': role?.arn,
     'aws:principalaccount': role && ACCOUNT,
+    ...Object.fromEntries((role?.tags ?? []).map(({ Key, Value }) => [`aws:principaltag/${Key.toLowerCase()}`, Value])),
     'aws:sourcearn': sourceArn,
     'aws:sourceaccount': sourceArn && ACCOUNT,
     'aws:sourceowner': sourceArn && ACCOUNT,

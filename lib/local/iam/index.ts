@@ -7,6 +7,7 @@ import type { Policy } from './policy';
 interface RoleProperties {
   RoleName?: string;
   Path?: string;
+  Tags?: Role['tags'];
   Policies?: { PolicyDocument: Policy }[];
   ManagedPolicyArns?: string[];
 }
@@ -71,7 +72,8 @@ export function iam({ access }: ServiceContext): Service {
     create(properties, context) {
       const name = properties.RoleName ?? context.generateName(64);
       const created: Role = { name, arn: arnOf('iam', `role${properties.Path ?? '/'}${name}`), policies: new Set() };
-      const { update } = attached(properties, ({ Policies = [], ManagedPolicyArns = [] }) => {
+      const { update } = attached(properties, ({ Policies = [], ManagedPolicyArns = [], Tags }) => {
+        created.tags = Tags;
         const inline = Policies.map((entry) => () => entry.PolicyDocument);
         return attach([created], [...inline, ...ManagedPolicyArns.map((arn) => () => managed.get(arn))]);
       });

@@ -1,0 +1,54 @@
+// The router's side of `registeredRoutes`.
+
+import { Stack, Tags, Token } from 'aws-cdk-lib';
+import type { IRole } from 'aws-cdk-lib/aws-iam';
+import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { CfnParameter } from 'aws-cdk-lib/aws-ssm';
+import type { Construct } from 'constructs';
+import { CLAIMS_TAG } from '../formats/claim';
+import { claimsRecordName, INITIAL_CLAIMS_RECORD } from '../formats/claims-record';
+import { ENVIRONMENT } from '../formats/settings';
+import { quote } from '../util/text';
+import { fail } from './access';
+import { allow } from './router-grants';
+
+/** A tag's value holds 256 characters, and a parameter's name 15 levels. */
+const PATH = /^(?=.{2,256}$)(\/[\w.-]+){1,14}$/;
+
+export function checkClaimsPath(scope: Construct, prop: string, path: unknown): void {
+  if (typeof path !== 'string' || Token.isUnresolved(path) || !PATH.test(path)) {
+    fail(
+      scope,
+      `${prop} is ${quote(path)}. Give a path such as "/shop/claims", known at synth: up to 14 levels and 256 characters, of letters, digits, "_", "." and "-", with no "/" at the end.`,
+    );
+  }
+  if (/^\/(aws|ssm)/i.test(path))
+    fail(scope, `${prop} is ${quote(path)}, and AWS reserves names that start with "aws" or "ssm". Give another.`);
+  if (path === '/sns-router' || (!Token.isUnresolved(Stack.of(scope).stackName) && path === `/sns-router/${Stack.of(scope).stackName}`))
+    fail(scope, `${prop} is ${quote(path)}, where routers keep their own parameters. Give another.`);
+}
+
+/** Lets the router Lambda read the claims. It gets no right to send: each claim's queue admits it by its role's tag. */
+export function addClaims(
+  scope: Construct,
+  path: string,
+  { lambda, live }: { readonly lambda: LambdaFunction; readonly live: string },
+  fallbackDeadLetters: readonly IQueue[],
+): void {
+  const arnOf = (name: string): string =>
+    Stack.of(scope).formatArn({ service: 'ssm', resource: `parameter${name}` });
+  const name = claimsRecordName(live);
+  new CfnParameter(scope, 'ClaimsRecord', {
+    name,
+    type: 'String',
+    tier: 'Intelligent-Tiering',
+    value: INITIAL_CLAIMS_RECORD,
+    description: 'The claims whose changes have been logged. The router Lambda writes it.',
+  });
+  Tags.of(lambda.role as IRole).add(CLAIMS_TAG, path);
+  allow(lambda, ['ssm:GetParametersByPath'], [arnOf(path)]);
+  allow(lambda, ['ssm:GetParameters', 'ssm:PutParameter'], [arnOf(name)]);
+  lambda.addEnvironment(ENVIRONMENT.claimsPath, path);
+  lambda.addEnvironment(ENVIRONMENT.fallbackDeadLetters, fallbackDeadLetters.map(({ queueUrl }) => queueUrl).join(','));
+}
