@@ -12,6 +12,7 @@ const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'ts
 const LAZY = [
   { specifier: 're2js', in: require.resolve('re2js'), file: 'regex' },
   { specifier: './drift/check', in: 'lib/router/drift/check.ts', file: 'drift' },
+  { specifier: './claims/deployed', in: 'lib/router/claims/deployed.ts', file: 'claims' },
   { specifier: './senders/topic', in: 'lib/router/senders/topic.ts', file: 'topic' },
 ];
 

@@ -7,8 +7,8 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { CfnParameter } from 'aws-cdk-lib/aws-ssm';
 import type { Construct } from 'constructs';
 import { CLAIMS_TAG } from '../formats/claim';
-import { claimsRecordName, INITIAL_CLAIMS_RECORD } from '../formats/claims-record';
-import { ENVIRONMENT } from '../formats/settings';
+import { INITIAL_CLAIMS_RECORD } from '../formats/claims-record';
+import { claimsRecordName, ENVIRONMENT } from '../formats/settings';
 import { quote } from '../util/text';
 import { fail } from './access';
 import { allow } from './router-grants';
@@ -25,7 +25,10 @@ export function checkClaimsPath(scope: Construct, prop: string, path: unknown): 
   }
   if (/^\/(aws|ssm)/i.test(path))
     fail(scope, `${prop} is ${quote(path)}, and AWS reserves names that start with "aws" or "ssm". Give another.`);
-  if (path === '/sns-router' || (!Token.isUnresolved(Stack.of(scope).stackName) && path === `/sns-router/${Stack.of(scope).stackName}`))
+  if (
+    path === '/sns-router' ||
+    (!Token.isUnresolved(Stack.of(scope).stackName) && path === `/sns-router/${Stack.of(scope).stackName}`)
+  )
     fail(scope, `${prop} is ${quote(path)}, where routers keep their own parameters. Give another.`);
 }
 
@@ -36,8 +39,7 @@ export function addClaims(
   { lambda, live }: { readonly lambda: LambdaFunction; readonly live: string },
   fallbackDeadLetters: readonly IQueue[],
 ): void {
-  const arnOf = (name: string): string =>
-    Stack.of(scope).formatArn({ service: 'ssm', resource: `parameter${name}` });
+  const arnOf = (name: string): string => Stack.of(scope).formatArn({ service: 'ssm', resource: `parameter${name}` });
   const name = claimsRecordName(live);
   new CfnParameter(scope, 'ClaimsRecord', {
     name,

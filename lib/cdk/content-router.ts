@@ -1,4 +1,3 @@
-import { addClaims, checkClaimsPath } from './claims';
 import { Duration, Names } from 'aws-cdk-lib';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
@@ -14,6 +13,7 @@ import { fail } from './access';
 import { addRouterAlarms, type RouterParts } from './alarms';
 import { capacityProblems, checkPlan } from './capacity';
 import { checkProps, unknownDestination, warnOfRoutes } from './check-props';
+import { addClaims, checkClaimsPath } from './claims';
 import { addDashboard } from './dashboard';
 import { orderDeploy } from './deploy-order';
 import { addDriftCheck, placeDriftCheck } from './drift-check';

@@ -78,7 +78,10 @@ export class RegisteredRoute<const H extends HeaderDeclarations = HeaderDeclarat
       fail(this, messageOf(error));
     }
     if (!isSameEnvironment(this, queue))
-      fail(this, `Queue ${queue.node.path} is in another account or region. Use one beside the router, or a FilteredSubscription.`);
+      fail(
+        this,
+        `Queue ${queue.node.path} is in another account or region. Use one beside the router, or a FilteredSubscription.`,
+      );
 
     const policy = admitRouter(this, path, queue);
     const parameter = new StringParameter(this, 'Claim', {
@@ -101,7 +104,12 @@ function admitRouter(scope: Construct, path: string, queue: IQueue): ReturnType<
     const policies = admitted.get(target) ?? new Map();
     admitted.set(target, policies);
     const conditions = { StringEquals: { ...isRouter, ...more } };
-    const statement = new PolicyStatement({ principals: [new AnyPrincipal()], actions, resources: [resource], conditions });
+    const statement = new PolicyStatement({
+      principals: [new AnyPrincipal()],
+      actions,
+      resources: [resource],
+      conditions,
+    });
     if (!policies.has(path)) policies.set(path, addOrWarn(scope, target, statement));
     return policies.get(path);
   };

@@ -12,10 +12,6 @@ export const INITIAL_CLAIMS_RECORD = '{"v":1,"claims":{}}';
 /** By `recordKey`, a short digest of the claim and of whether it was in force. */
 export type ClaimsRecord = ReadonlyMap<string, string>;
 
-export function claimsRecordName(liveParameter: string): string {
-  return `${liveParameter}-claims`;
-}
-
 export function shortDigest(value: unknown): string {
   return digest(value).slice(0, DIGEST_LENGTH);
 }

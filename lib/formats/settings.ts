@@ -56,3 +56,7 @@ export interface RouterSettings {
   /** The routes whose `test` is in the routes module. */
   readonly tested: readonly string[];
 }
+
+export function claimsRecordName(liveParameter: string): string {
+  return `${liveParameter}-claims`;
+}

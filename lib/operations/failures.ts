@@ -8,7 +8,7 @@ const BAD_CREDENTIALS = /ExpiredToken|InvalidClientTokenId|UnrecognizedClient|In
 const UNREACHABLE = /^(ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH|EADDRNOTAVAIL|EPIPE|TimeoutError)/;
 
 type CallInput = Partial<
-  Record<'QueueUrl' | 'TopicArn' | 'StackName' | 'FunctionName' | 'Name', string> & { Names: string[] }
+  Record<'QueueUrl' | 'TopicArn' | 'StackName' | 'FunctionName' | 'Name' | 'Path', string> & { Names: string[] }
 >;
 
 /** Whether the next call to the same queue or topic would fail too. */
@@ -16,11 +16,15 @@ export function isFatal(code: string): boolean {
   return [DENIED, NOT_FOUND, BAD_CREDENTIALS].some((kind) => kind.test(code));
 }
 
+export function isMissing(code: string): boolean {
+  return NOT_FOUND.test(code);
+}
+
 export function explainFailure(error: Error, action: string, input: object, endpoint: string | undefined): string {
-  const { QueueUrl, TopicArn, StackName, FunctionName, Name, Names } = input as CallInput;
+  const { QueueUrl, TopicArn, StackName, FunctionName, Name, Path, Names } = input as CallInput;
   const { name, code = name } = error as NodeJS.ErrnoException;
   const detail = error.message.replace(/\s+/g, ' ').replace(/\.? ?$/, '');
-  const resource = QueueUrl ?? TopicArn ?? StackName ?? FunctionName ?? Name ?? Names?.join(', ');
+  const resource = QueueUrl ?? TopicArn ?? StackName ?? FunctionName ?? Name ?? Path ?? Names?.join(', ');
   const call = resource ? `${action} on ${resource}` : action;
 
   if (/^(Credentials|Token)ProviderError$/.test(name)) {

@@ -4,7 +4,8 @@ import type { Manifest } from '../formats/directory';
 import type { Registrations } from '../router/registrations';
 import type { RouteTable } from '../routes/types';
 import type { Aws } from './aws';
+import { readClaimRegistry } from './claims';
 
-export async function readRegistrations(_aws: Aws, _manifest: Manifest, _routes: RouteTable): Promise<Registrations> {
-  return {};
+export async function readRegistrations(aws: Aws, manifest: Manifest, routes: RouteTable): Promise<Registrations> {
+  return { claims: await readClaimRegistry(aws, manifest, routes) };
 }

@@ -1,6 +1,7 @@
 import { readDirectory } from '../aws/parameters';
 import type { DirectoryEntry } from '../formats/directory';
 import type { Aws } from './aws';
+import { type ClaimsStatus, claimsStatus } from './claims';
 import { type DriftStatus, driftStatus } from './drift';
 import type { DeployedRouter } from './find-router';
 import { describeQueue, type QueueDepth } from './queue';
@@ -27,6 +28,8 @@ export interface RouterStatus {
   /** After a failed deploy that was rolled back, the stack is whole again and has not `failed`. */
   readonly stack: { readonly status: string; readonly failed: boolean };
   readonly drift: DriftStatus;
+  /** Only with `registeredRoutes`. */
+  readonly claims?: ClaimsStatus;
 }
 
 export async function routerStatus(aws: Aws, manifest: DeployedRouter): Promise<RouterStatus> {
@@ -56,6 +59,7 @@ export async function routerStatus(aws: Aws, manifest: DeployedRouter): Promise<
       raw: false,
       fifo: manifest.fifo,
     }),
+    ...(manifest.claims && { claims: await claimsStatus(aws, manifest, manifest.claims) }),
     unmatched: await depthOf(manifest.unmatched),
     stack: { status: manifest.stackStatus, failed: manifest.stackStatus.endsWith('_FAILED') },
     drift: await driftStatus(aws, manifest, directory),

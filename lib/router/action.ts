@@ -6,6 +6,11 @@ export interface RegisteredQueue extends Delivery {
   readonly url: string;
 }
 
+export interface Recipient {
+  readonly destination: string;
+  readonly queue: RegisteredQueue;
+}
+
 /** What is to be done with a message. Deciding gives actions, and one executor runs them. */
 export type Action = { readonly message: SnsMessage } & (
   | {
@@ -13,6 +18,8 @@ export type Action = { readonly message: SnsMessage } & (
       readonly destination: string;
       /** Where the destination registered itself. Its name is then only a label. */
       readonly queue?: RegisteredQueue;
+      /** Each takes the message if the queue before it is gone or denies it. If none does, it is parked. */
+      readonly standbys?: readonly Recipient[];
       /** It may repeat a delivery by SNS. */
       readonly repeat?: boolean;
       /** SNS's filters could not see the message. */
@@ -20,6 +27,8 @@ export type Action = { readonly message: SnsMessage } & (
     }
   | { readonly kind: 'park'; readonly reason: string }
   | { readonly kind: 'drop' }
+  /** It cannot be decided yet. None of its job is done, and the message comes back. */
+  | { readonly kind: 'defer'; readonly reason: string }
 );
 
 /** All that is to be done with one message from a queue, before it is acknowledged. */

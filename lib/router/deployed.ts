@@ -8,9 +8,9 @@ import { writeLine } from '../aws/emf';
 import { readDirectory } from '../aws/parameters';
 import { groupDirectoryName, queueUrlsOf } from '../formats/directory';
 import { FALLBACK } from '../formats/plan-parameter';
-import { ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
+import { claimsRecordName, ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
 import { tableReply } from '../formats/table-reply';
-import { defineRoutes } from '../routes/define';
+import { defineRoutes, tableOf } from '../routes/define';
 import type { RouteDefinition } from '../routes/types';
 import { messageOf, quote } from '../util/text';
 import type { Difference } from './drift/compare';
@@ -33,13 +33,31 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
   // The account's other programs share the quota, and many instances can start at once.
   const ssm = createClient(SSMClient, { maxAttempts: 7, ...TIMEOUTS });
   const liveParameter = variable('liveParameter');
-  const reader = new PlanReader(ssm, { ...settings, plan: variable('planParameter'), live: liveParameter });
+  const claimsRecord = variable('claimsPath') ? claimsRecordName(liveParameter) : undefined;
+  const reader = new PlanReader(ssm, {
+    ...settings,
+    plan: variable('planParameter'),
+    live: liveParameter,
+    claimsRecord,
+  });
   const grouped = Array.from({ length: Number(variable('groupDirectories')) }, (_, at) =>
     groupDirectoryName(variable('planParameter'), at),
   );
   const directory = (): ReturnType<typeof readDirectory> =>
     readDirectory(ssm, [...variable('directoryParameters').split(',').filter(Boolean), ...grouped]);
   const drift = new DriftReporter(settings.routerName, writeLine);
+  const history = new FreshHistory(reader, settings, Number(variable('refreshMillis')));
+  const claims = claimsRecord
+    ? (require('./claims/deployed') as typeof import('./claims/deployed')).deployedClaims({
+        settings,
+        table: tableOf(routes),
+        ssm,
+        reader,
+        history,
+        directory,
+        variable,
+      })
+    : undefined;
 
   const route = routerHandler(settings, routes, {
     sqs: createClient(SQSClient, TIMEOUTS),
@@ -48,7 +66,8 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
       return topicSender((region) => sharedClient({ ...TIMEOUTS, region }), topicArn);
     },
     unmatchedUrl: variable('unmatchedQueue'),
-    history: new FreshHistory(reader, settings, Number(variable('refreshMillis'))),
+    history: claims?.cache ?? history,
+    claims: claims && (async () => claims.cache.registry),
     directory,
     log: writeLine,
   });
@@ -64,11 +83,13 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
   return async (event: RouterEvent) => {
     if (event.describe) return { batchItemFailures: [], ...tableReply(settings) };
     if (event.scheduled) {
+      const checkingClaims = claims?.check();
       // Lambda would retry an error, perhaps beside the next check, and there must be one writer.
       await check().then(
         (differences) => drift.checked(differences),
         (error) => drift.failed(messageOf(error)),
       );
+      await checkingClaims;
       return { batchItemFailures: [] };
     }
     const response = await route(event);

@@ -6,7 +6,7 @@ import type { QueueEntry } from '../aws/queue-entry';
 import { reason } from '../routes/match';
 import { append } from '../util/collections';
 import { quote } from '../util/text';
-import { destinationsIn, type Job, parkReason, type RegisteredQueue } from './action';
+import { type Job, parkReason, type Recipient, type RegisteredQueue } from './action';
 import { deadLetterForms, parkedForms } from './parked';
 import { type Sender, sendAll } from './senders/sender';
 
@@ -41,34 +41,61 @@ interface Keeping {
   readonly forms: readonly QueueEntry[];
 }
 
+/** A message on its way to a destination. */
+interface Sending {
+  readonly job: Job;
+  readonly destination: string;
+  readonly message: SnsMessage;
+  readonly sender: Sender;
+  readonly entry: unknown;
+  readonly deadLetters?: Destination['deadLetters'];
+  readonly standbys?: readonly Recipient[] | undefined;
+}
+
 export class Results {
   /** These must be tried again. All other jobs are done. */
   readonly failed = new Map<Job, JobFailure>();
   /** Why each is in the unmatched queue. */
   readonly parked = new Map<Job, string>();
+  /** What a claim's queue answered, each time that it denied a message. */
+  readonly claimDenials: string[] = [];
+  /** The standby that each went on to. */
+  readonly passedTo = new Map<Job, string>();
 }
 
 /** In no particular order. The note on a parked message says who has it, so parking comes last. */
 export async function execute(jobs: readonly Job[], targets: Targets, results = new Results()): Promise<Results> {
   const refusals = new Map<Job, { readonly destination: string; readonly why: string }[]>();
-  const sends = jobs.flatMap((job) =>
-    job.actions.flatMap((action) => {
-      if (action.kind !== 'deliver') return [];
-      const { destination, message, queue } = action;
-      const { sender, refusal, deadLetters } =
-        (queue ? targets.registered(queue) : targets.destinations.get(destination)) ?? {};
-      const why = refusal?.(message);
-      if (why) append(refusals, job, { destination, why });
-      else if (sender) return { job, destination, message, deadLetters, sender, entry: sender.entryOf(message) };
-      else results.failed.set(job, { description: `destination ${quote(destination)} is not in the directory` });
-      return [];
-    }),
-  );
+  for (const job of jobs) {
+    const deferral = job.actions.find((action) => action.kind === 'defer');
+    if (deferral) results.failed.set(job, { description: deferral.reason });
+  }
+  const sends = jobs
+    .filter((job) => !results.failed.has(job))
+    .flatMap((job) =>
+      job.actions.flatMap((action): Sending | [] => {
+        if (action.kind !== 'deliver') return [];
+        const { destination, message, queue, standbys } = action;
+        const { sender, refusal, deadLetters } =
+          (queue ? targets.registered(queue) : targets.destinations.get(destination)) ?? {};
+        const why = refusal?.(message);
+        if (why) append(refusals, job, { destination, why });
+        else if (sender)
+          return { job, destination, message, deadLetters, standbys, sender, entry: sender.entryOf(message) };
+        else results.failed.set(job, { description: `destination ${quote(destination)} is not in the directory` });
+        return [];
+      }),
+    );
   const denied: Keeping[] = [];
-  for (const [{ job, destination, message, sender, deadLetters }, cause] of await sendAll(sends)) {
+  for (const [{ job, destination, message, sender, deadLetters, standbys }, cause] of await sendOrPassOn(
+    sends,
+    targets,
+    results,
+  )) {
     const failure = sendFailure(`the ${sender.kind} of ${quote(destination)}`, sender, cause);
     const why = reason(cause.kind === 'invalid' ? 'refused' : 'denied', failure.description);
-    if (cause.kind === 'invalid' && targets.parkRefused) append(refusals, job, { destination, why });
+    const final = cause.kind === 'invalid' || (cause.kind === 'rejected' && standbys);
+    if (final && targets.parkRefused) append(refusals, job, { destination, why });
     else if (cause.kind === 'rejected' && deadLetters) {
       const place = `the dead-letter queue of ${quote(destination)}`;
       denied.push({ job, why, place, sender: deadLetters, forms: deadLetterForms(message, why, deadLetters.address) });
@@ -80,12 +107,41 @@ export async function execute(jobs: readonly Job[], targets: Targets, results = 
     const refused = refusals.get(job) ?? [];
     const why = parkReason(job) ?? refused[0]?.why;
     if (why === undefined || results.failed.has(job)) return [];
-    const sent = destinationsIn(job).filter((name) => !refused.some(({ destination }) => destination === name));
+    const sent = reachedBy(job, results).filter((name) => !refused.some(({ destination }) => destination === name));
     const forms = parkedForms(job.message, why, [...job.delivered, ...sent]);
     return { job, why, forms, place: 'the unmatched queue', sender: targets.unmatched };
   });
   for (const { job, why } of await keep(parking, results)) results.parked.set(job, why);
   return results;
+}
+
+/** The job's destinations, with a standby in the place of the claim that it stood in for. */
+export function reachedBy(job: Job, { passedTo }: Pick<Results, 'passedTo'>): string[] {
+  return job.actions.flatMap((action) =>
+    action.kind === 'deliver' ? ((action.standbys && passedTo.get(job)) ?? action.destination) : [],
+  );
+}
+
+/** Gives the failures that no standby made up for. */
+async function sendOrPassOn(
+  sends: readonly Sending[],
+  targets: Targets,
+  results: Results,
+): Promise<[Sending, EntryFailure][]> {
+  const failures: [Sending, EntryFailure][] = [];
+  const passed: Sending[] = [];
+  for (const [send, cause] of await sendAll(sends)) {
+    const denied = cause.kind === 'rejected' && send.standbys;
+    if (denied)
+      results.claimDenials.push(sendFailure(`the queue of ${quote(send.destination)}`, send.sender, cause).description);
+    const [next, ...standbys] = denied || [];
+    if (next) {
+      const { sender } = targets.registered(next.queue);
+      results.passedTo.set(send.job, next.destination);
+      passed.push({ ...send, destination: next.destination, standbys, sender, entry: sender.entryOf(send.message) });
+    } else failures.push([send, cause]);
+  }
+  return passed.length > 0 ? [...failures, ...(await sendOrPassOn(passed, targets, results))] : failures;
 }
 
 /** For FIFO. One entry of a batch can fail while a later one succeeds, so a call holds one message of each group. */

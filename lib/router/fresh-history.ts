@@ -47,9 +47,7 @@ export class FreshHistory {
       });
       if (newestTrusted > this.coveredUntil) {
         await refreshOnce();
-        // The read began after this batch arrived, which needs no clock.
-        if (Date.parse(newestTrusted) <= this.readAt && newestTrusted > this.coveredUntil)
-          this.coveredUntil = newestTrusted;
+        this.coverByArrival(newestTrusted);
       }
       if (oldestDoubted !== '~') {
         // Doubt is safe on any history, so it is not worth a wait. But it repeats messages, so it is worth a read.
@@ -58,6 +56,18 @@ export class FreshHistory {
       }
       if (this.reader.record === record) return result;
     }
+  }
+
+  /** Makes sure that the parameters were read after a message of this batch was published. */
+  async cover(publishedAt: string): Promise<void> {
+    if (publishedAt <= this.coveredUntil) return;
+    await this.refresh();
+    this.coverByArrival(publishedAt);
+  }
+
+  /** The read began after this batch arrived, which needs no clock. */
+  private coverByArrival(publishedAt: string): void {
+    if (Date.parse(publishedAt) <= this.readAt && publishedAt > this.coveredUntil) this.coveredUntil = publishedAt;
   }
 
   private async refresh(): Promise<void> {

@@ -9,12 +9,15 @@ import { type PlanRecord, seenAt } from './history';
 export interface PlanSource {
   readonly plan: string;
   readonly live?: string | undefined;
+  /** The claims record, whose version says when to list the claims again. */
+  readonly claimsRecord?: string | undefined;
   readonly settleMillis: number;
 }
 
 export class PlanReader {
   /** It is replaced when it changes, and only then. */
   record: PlanRecord = { versions: [], live: undefined };
+  claimsVersion: number | undefined;
   private liveValue: string | undefined;
   /** No earlier version can be read. */
   private complete = false;
@@ -26,8 +29,9 @@ export class PlanReader {
 
   /** One call. */
   async refresh(): Promise<void> {
-    const { plan, live } = this.source;
-    const found = await readParameters(this.ssm, live ? [plan, live] : [plan]);
+    const { plan, live, claimsRecord } = this.source;
+    const found = await readParameters(this.ssm, [plan, live || [], claimsRecord ?? []].flat());
+    this.claimsVersion = found.find(({ name }) => name === claimsRecord)?.version;
     const [latest, state] = [plan, live].map((wanted) => found.find(({ name }) => name === wanted));
     if (!latest) throw new Error(`The parameter ${plan} is missing. The stack must create it again.`);
     const known = this.record.versions.at(-1);

@@ -49,6 +49,11 @@ export function reporter(
       );
       count('Repeated', deliveries.filter(({ repeat }) => repeat).length);
     }
+    const denials = [...new Set(results.claimDenials)];
+    if (denials.length > 0) {
+      const fields = { Router, level: 'ERROR', message: 'A claim was passed over', denials };
+      lines.push(metricLine({ ClaimDenied: results.claimDenials.length }, [['Router']], fields));
+    }
     if (Object.keys(counts).length > 0) lines.push(metricLine(counts, [['Router']], { Router }));
     return lines;
   };

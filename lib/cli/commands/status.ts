@@ -7,13 +7,14 @@ import { withAges } from '../../operations/status-ages';
 import { type StackFlags, withStackOptions } from '../aws-options';
 import { columns, counted, printError, printResult, setExitCode } from '../output';
 import { ageLines } from '../reports/ages';
+import { claimLines, hasClaimProblems } from '../reports/claims';
 
 export function register(program: Command): void {
   withStackOptions(program.command('status'))
     .description("show the depth of a running router's queues, and whether SNS is as it was deployed")
     .addHelpText(
       'after',
-      '\nExit status 1: messages are unmatched or dead-lettered, a subscription has drifted, or the stack has failed.',
+      '\nExit status 1: messages are unmatched or dead-lettered, a subscription has drifted, a claim is broken, or the stack has failed.',
     )
     .addHelpText('after', '\nExample:\n  sns-router status --stack Shop --region eu-west-1')
     .action(status);
@@ -37,11 +38,25 @@ async function status(options: StackFlags): Promise<void> {
     'error' in each ? each.error : [],
   );
   if (errors.length > 0) printError(`${counted(errors.length, 'queue')} could not be read. ${errors[0]}`);
-  const broken = routers.some(({ stack, drift }) => stack.failed || drift.differences.length > 0);
-  setExitCode({ failed: errors.length > 0, findings: broken || total(stuck) > 0 });
+  const broken = routers.some(
+    ({ stack, drift, claims }) => stack.failed || hasClaimProblems(claims) || drift.differences.length > 0,
+  );
+  setExitCode({
+    failed: errors.length > 0 || routers.some(({ claims }) => claims?.error),
+    findings: broken || total(stuck) > 0,
+  });
 }
 
-function statusLines({ router, topicArn, destinations, fallback, unmatched, stack, drift }: RouterStatus): string[] {
+function statusLines({
+  router,
+  topicArn,
+  destinations,
+  fallback,
+  unmatched,
+  stack,
+  drift,
+  claims,
+}: RouterStatus): string[] {
   const live = (depth: QueueStatus): string[] =>
     'error' in depth ? ['?', '?'] : [String(depth.waiting + depth.delayed), String(depth.inFlight)];
   const dead = (depth: QueueStatus | undefined): string =>
@@ -74,6 +89,7 @@ function statusLines({ router, topicArn, destinations, fallback, unmatched, stac
         `${kind === 'drift' ? 'Drift in' : 'The last deploy has not reached'} ${destination}: ${problem}. See docs/runbook.md#drift`,
     ),
     ...(drift.error ? [`The subscriptions were not compared with SNS. ${drift.error}`] : []),
+    ...claimLines(claims),
     ...advice([unmatched], 'unmatched', 'unmatched'),
     ...advice(dlqsOf(fallback), 'dead-lettered for the router Lambda', 'redrive --dry-run'),
     ...named.flatMap(([name, queues]) =>

@@ -1,8 +1,8 @@
 // Send first, then delete: a run that is killed between the two repeats a message instead of losing it.
 
 import type { SQSClient } from '@aws-sdk/client-sqs';
-import { destinationsIn, type Job, parkReason } from '../../router/action';
-import { execute, type Targets } from '../../router/execute';
+import { type Job, parkReason } from '../../router/action';
+import { execute, Results, reachedBy, type Targets } from '../../router/execute';
 import { isFatal } from '../failures';
 import { Groups } from '../groups';
 import { RateLimiter } from '../rate-limiter';
@@ -67,17 +67,18 @@ export class Redriver {
         else moves.push({ ...decision, received });
       }
     }
-    const moved = dryRun ? moves : await this.send(moves, source.targets);
+    const results = new Results();
+    const moved = dryRun ? moves : await this.send(moves, source.targets, results);
     for (const { outcome, job } of moved) {
       this.counts[outcome]++;
-      for (const name of destinationsIn(job)) this.to.set(name, (this.to.get(name) ?? 0) + 1);
+      for (const name of reachedBy(job, results)) this.to.set(name, (this.to.get(name) ?? 0) + 1);
     }
     return dryRun ? [] : moved.map(({ received }) => received);
   }
 
   private blockage(job: Job, { destinations, registered, unmatched }: Targets): string | undefined {
     const senders = job.actions.flatMap((action) =>
-      action.kind === 'deliver'
+      action.kind === 'deliver' && !action.standbys?.length
         ? (action.queue ? registered(action.queue) : destinations.get(action.destination))?.sender
         : [],
     );
@@ -86,10 +87,10 @@ export class Redriver {
   }
 
   /** Gives the moves whose every send succeeded. */
-  private async send(moves: readonly Move[], targets: Targets): Promise<Move[]> {
+  private async send(moves: readonly Move[], targets: Targets, results: Results): Promise<Move[]> {
     const jobs = moves.map(({ job }) => job);
     this.limiter.consume(jobs.filter(({ actions }) => actions.some(({ kind }) => kind !== 'drop')).length);
-    const { failed } = await execute(jobs, targets);
+    const { failed } = await execute(jobs, targets, results);
     for (const { job, type } of moves) {
       const { send, description } = failed.get(job) ?? {};
       const detail = send ? send.error.message || send.error.name : description;

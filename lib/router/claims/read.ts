@@ -89,6 +89,8 @@ function queueChecker({ fallbackUrl, otherUrls, directory, fifo }: ClaimingRoute
     if (own.has(queueKey(url))) refuse("is one of the router's own queues. Give a queue of your own.");
     if (!url.startsWith(home)) refuse(`is in another region or account. Give one that starts with ${home}.`);
     if (url.endsWith('.fifo') === fifo) return;
-    refuse(`is ${fifo ? 'not FIFO, and the router is. Give a FIFO' : 'FIFO, and the router is not. Give a standard'} queue.`);
+    refuse(
+      `is ${fifo ? 'not FIFO, and the router is. Give a FIFO' : 'FIFO, and the router is not. Give a standard'} queue.`,
+    );
   };
 }

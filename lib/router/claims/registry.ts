@@ -11,8 +11,7 @@ export function claimRegistry(table: Table, claims: readonly Claim[]): Registry 
   const rules = claims.map(({ name, clauses, queueUrl: url, rawMessageDelivery: raw }): Rule => {
     // No destination of a table has a colon in its name.
     recipients.set(name, { destination: `claim:${name}`, queue: { url, raw, fifo: url.endsWith('.fifo') } });
-    const flow = { continues: true, tap: false, exclusive: false };
-    return { name, clauses, outcome: 'routed', to: [], ...flow, test: undefined, description: undefined };
+    return { name, clauses, outcome: 'routed', to: [], continues: true, tap: false, exclusive: false };
   });
   const match = tableMatcher({ ...table, rules });
 

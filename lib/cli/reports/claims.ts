@@ -1,0 +1,37 @@
+import type { ClaimsStatus } from '../../operations/claims';
+import { printable, quote } from '../../util/text';
+import { columns } from '../output';
+
+export function hasClaimProblems(claims: ClaimsStatus | undefined): boolean {
+  return claims !== undefined && claimProblems(claims).length > 0;
+}
+
+export function claimLines(claims: ClaimsStatus | undefined): string[] {
+  if (!claims) return [];
+  const { path, active, error } = claims;
+  const rows = active.map(({ name, priority, queueUrl, when }) => [
+    name,
+    String(priority),
+    queueUrl.slice(queueUrl.lastIndexOf('/') + 1),
+    quote(when),
+  ]);
+  const listed =
+    rows.length > 0
+      ? [
+          `Claims under ${path}, in the order tried:`,
+          ...columns([['name', 'priority', 'queue', 'when'], ...rows], '  '),
+        ]
+      : [`No claim is in force under ${path}.`];
+  return [
+    ...(error ? [] : listed),
+    ...claimProblems(claims).map((problem) => printable(`${problem} See docs/runbook.md#claims`)),
+  ];
+}
+
+function claimProblems({ active, ignored, error }: ClaimsStatus): string[] {
+  return [
+    ...(error ? [`The claims could not be read. ${error}`] : []),
+    ...active.flatMap(({ name, queueMissing }) => (queueMissing ? `The queue of claim ${name} does not exist.` : [])),
+    ...ignored.map(({ name, problem }) => `Claim ${name} is ignored. ${problem}`),
+  ];
+}
