@@ -2,7 +2,7 @@ import { DeleteQueueCommand, SetQueueAttributesCommand } from '@aws-sdk/client-s
 import { DeleteParameterCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { RegisteredRoute } from '../../lib/cdk';
 import { deployStack, receiveAll } from '../support/runtime';
 import { operatedRouter } from '../support/stack-command';
@@ -164,21 +164,18 @@ describe('claims', () => {
   it('that cannot be read hold back only the messages that need them', async () => {
     const router = await claimedRouter();
     await Promise.all(Array.from({ length: 201 }, (_, at) => router.put(`c${at}`, '{}')));
-    const lines = [];
-    router.runtime.on('event', ({ line = '' }) => lines.push(line));
     await router.publish({ type: 'other' });
     await router.publish({ type: 'placed', note: 'a " hides it from SNS' });
-    await vi.waitFor(async () => {
-      expect(lines.join()).toContain('Will try again: the claims cannot be read');
-      expect([await router.depth(router.url('orders')), await router.depth(router.manifest.fallback)]).toEqual([
-        [1, 0],
-        [0, 1],
-      ]);
-    }, 10_000);
+    expect(await router.taken('orders')).toHaveLength(1);
+    expect(await router.depth(router.manifest.fallbackDlq)).toEqual([1, 0]);
     expect([await router.depth(router.url('unmatched')), router.alarm()]).toEqual([[0, 0], 'ALARM']);
     expect(await router.json('status')).toMatchObject({
       status: 2,
       routers: [{ claims: { error: expect.stringContaining('over 200') } }],
     });
+
+    for (const name of ['c0', 'c1']) await router.ssm.send(new DeleteParameterCommand({ Name: `${path}/${name}` }));
+    await router.register({ rest: { when: {} } });
+    expect(await router.json('redrive', router.file)).toMatchObject({ status: 0, to: { 'claim:rest': 1 } });
   });
 });
