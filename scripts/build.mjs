@@ -13,6 +13,7 @@ const LAZY = [
   { specifier: 're2js', in: require.resolve('re2js'), file: 'regex' },
   { specifier: './drift/check', in: 'lib/router/drift/check.ts', file: 'drift' },
   { specifier: './claims/deployed', in: 'lib/router/claims/deployed.ts', file: 'claims' },
+  { specifier: './discovery/reader', in: 'lib/router/discovery/reader.ts', file: 'discovery' },
   { specifier: './senders/topic', in: 'lib/router/senders/topic.ts', file: 'topic' },
 ];
 

@@ -20,11 +20,15 @@ export type SubscriptionState =
 /** Both calls are allowed 30 a second in the smallest regions. The SDK backs off where others use the rest. */
 const CALLS_PER_SECOND = 20;
 
-export async function listSubscriptions(sns: SNSClient, TopicArn: string): Promise<ListedSubscription[]> {
+export async function listSubscriptions(
+  sns: SNSClient,
+  TopicArn: string,
+  callsPerSecond = CALLS_PER_SECOND,
+): Promise<ListedSubscription[]> {
   const listed: ListedSubscription[] = [];
   let NextToken: string | undefined;
   do {
-    if (NextToken) await sleep(1000 / CALLS_PER_SECOND);
+    if (NextToken) await sleep(1000 / callsPerSecond);
     const page = await sns.send(new ListSubscriptionsByTopicCommand({ TopicArn, NextToken }));
     for (const { SubscriptionArn = '', Protocol = '', Endpoint = '', Owner = '' } of page.Subscriptions ?? []) {
       listed.push({ arn: SubscriptionArn, protocol: Protocol, endpoint: Endpoint, owner: Owner });
@@ -35,13 +39,17 @@ export async function listSubscriptions(sns: SNSClient, TopicArn: string): Promi
 }
 
 /** In order. The first few calls go at once, and the rest are paced. */
-export function readSubscriptions(sns: SNSClient, arns: readonly (string | undefined)[]): Promise<SubscriptionState[]> {
+export function readSubscriptions(
+  sns: SNSClient,
+  arns: readonly (string | undefined)[],
+  callsPerSecond = CALLS_PER_SECOND,
+): Promise<SubscriptionState[]> {
   const burst = CALLS_PER_SECOND / 2;
   let nextAt = 0;
   return mapConcurrently(arns, burst, async (arn) => {
     if (!arn?.startsWith('arn:')) return { status: arn === 'PendingConfirmation' ? 'unconfirmed' : 'missing' };
     const now = Date.now();
-    nextAt = Math.max(nextAt, now - (1000 * burst) / CALLS_PER_SECOND) + 1000 / CALLS_PER_SECOND;
+    nextAt = Math.max(nextAt, now - (1000 * burst) / callsPerSecond) + 1000 / callsPerSecond;
     if (nextAt > now) await sleep(nextAt - now);
     return readSubscription(sns, arn);
   });

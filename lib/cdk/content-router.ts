@@ -100,7 +100,7 @@ export class ContentRouter extends ContentRouterBase {
     suppressDlqNag(this.unmatchedQueue);
 
     const settleTime = props.settleTime ?? Duration.minutes(30);
-    const { trustLabelledAttributes = false } = props;
+    const { trustLabelledAttributes = false, discoverSubscriptions = false } = props;
     const driftCheck = placeDriftCheck(this);
     const handler = new RouterFunction(this, 'Handler', {
       routes,
@@ -112,6 +112,7 @@ export class ContentRouter extends ContentRouterBase {
       topic,
       fallback,
       trustLabelledAttributes,
+      discoverSubscriptions,
       liveSuffix: driftCheck.parameterSuffix,
       unmatchedQueue: this.unmatchedQueue,
       hasOwnRoutes: plan.hasLambdaRoutes || claims !== undefined,
@@ -124,7 +125,7 @@ export class ContentRouter extends ContentRouterBase {
     if (claims) addClaims(driftCheck.scope, claims, handler, fallback.deadLetterQueues);
     orderDeploy(handler.lambda, [...destinations.values()], fallback);
     const subscriptions = [...destinations.values(), fallback].flatMap(({ subscription }) => subscription ?? []);
-    addDriftCheck(driftCheck.scope, handler.lambda, handler.live, subscriptions);
+    addDriftCheck(driftCheck.scope, handler.lambda, handler.live, subscriptions, discoverSubscriptions);
 
     const { unmatchedQueue } = this;
     const parts: RouterParts = {
@@ -158,6 +159,7 @@ export class ContentRouter extends ContentRouterBase {
       live: handler.live,
       function: handler.lambda.functionName,
       ...(trustLabelledAttributes && { trustLabelledAttributes }),
+      ...(discoverSubscriptions && { discoverSubscriptions }),
       settleMillis: settleTime.toMilliseconds(),
     };
     addOutputs(this, manifest, destinations);

@@ -3,7 +3,7 @@ import { CfnRule } from 'aws-cdk-lib/aws-events';
 import { CfnPermission, type IFunction } from 'aws-cdk-lib/aws-lambda';
 import { CfnParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
-import { INITIAL_LIVE_VALUE } from '../formats/live-parameter';
+import { discoveryParameterNames, INITIAL_LIVE_VALUE } from '../formats/live-parameter';
 
 /** Counted before the router's alarms, which add a third. Past it the stack may come to have no room left. */
 const CROWDED_STACK = 300;
@@ -29,6 +29,7 @@ export function addDriftCheck(
   lambda: IFunction,
   parameterName: string,
   subscriptions: readonly Construct[],
+  discovers: boolean,
 ): void {
   const parameter = new CfnParameter(scope, 'Live', {
     name: parameterName,
@@ -36,6 +37,10 @@ export function addDriftCheck(
     value: INITIAL_LIVE_VALUE,
     description: 'What the drift check has seen in SNS. The router Lambda writes it.',
   });
+  const description = "Part of what the drift check has found of the topic's other subscriptions.";
+  const discovered = (discovers ? discoveryParameterNames(parameterName) : []).map(
+    (name, at) => new CfnParameter(scope, `Subscriptions${at}`, { name, type: 'String', value: '-', description }),
+  );
   const input = JSON.stringify({ Records: [], scheduled: true });
   const rule = new CfnRule(scope, 'Schedule', {
     description: "sns-router: compares the topic's subscriptions with the deployed plan",
@@ -51,7 +56,7 @@ export function addDriftCheck(
     ],
   });
   // A check before the first subscriptions exist would report them missing.
-  rule.node.addDependency(parameter, ...subscriptions);
+  rule.node.addDependency(parameter, ...discovered, ...subscriptions);
   new CfnPermission(scope, 'Permission', {
     action: 'lambda:InvokeFunction',
     functionName: lambda.functionArn,

@@ -29,6 +29,7 @@ export const ROUTER_PROPS = {
   safetyNet: true,
   settleTime: true,
   trustLabelledAttributes: true,
+  discoverSubscriptions: true,
   bodyFilters: true,
   removalPolicy: true,
   alarmTopic: true,

@@ -65,6 +65,12 @@ export interface ContentRouterProps {
   readonly trustLabelledAttributes?: boolean;
 
   /**
+   * Reads the filters of the topic's other subscriptions, and does not park a message that one of them takes.
+   * @default false
+   */
+  readonly discoverSubscriptions?: boolean;
+
+  /**
    * For the queues and the log group.
    * @default RemovalPolicy.RETAIN
    */

@@ -3,6 +3,7 @@ import { type Function as LambdaFunction, RecursiveLoop } from 'aws-cdk-lib/aws-
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
+import { discoveryParameterNames } from '../formats/live-parameter';
 import { FALLBACK } from '../formats/plan-parameter';
 import { ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
 import type { RouteTable } from '../routes/types';
@@ -24,6 +25,7 @@ export interface RouterFunctionProps {
   readonly topic: ITopic;
   readonly fallback: QueueTarget;
   readonly trustLabelledAttributes: boolean;
+  readonly discoverSubscriptions: boolean;
   /** Follows the plan parameter's name in that of the live parameter. */
   readonly liveSuffix: string;
   readonly unmatchedQueue: IQueue;
@@ -34,6 +36,10 @@ export interface RouterFunctionProps {
 
 /** Six times the router Lambda's timeout, as AWS advises, and room for the batch window. */
 export const FALLBACK_VISIBILITY = Duration.seconds(200);
+/** Time to read many subscriptions, and to end before the next check begins. */
+const DISCOVERY_TIMEOUT = Duration.seconds(55);
+/** SNS allows 30 in the smallest regions. */
+const DISCOVERY_READS_PER_SECOND = 20;
 const DEFAULT_CONCURRENCY = 16;
 /** By all instances together, at worst. Parameter Store allows an account 40. */
 const PARAMETER_READS_PER_SECOND = 32;
@@ -83,7 +89,9 @@ export class RouterFunction extends Construct {
       roleName,
       // Each hop of a long workflow on one topic passes through here, which Lambda would take for a loop.
       recursiveLoop: RecursiveLoop.ALLOW,
+      ...(props.discoverSubscriptions && { timeout: DISCOVERY_TIMEOUT }),
       environment: {
+        ...(props.discoverSubscriptions && { [ENVIRONMENT.discoveryRate]: String(DISCOVERY_READS_PER_SECOND) }),
         [ENVIRONMENT.unmatchedQueue]: unmatchedQueue.queueUrl,
         [ENVIRONMENT.planParameter]: plan.parameterName,
         [ENVIRONMENT.liveParameter]: this.live,
@@ -106,6 +114,8 @@ export class RouterFunction extends Construct {
       [liveArn, ...[plan, ...directory].map(({ parameterArn }) => parameterArn)],
     );
     allow(this.lambda, ['ssm:PutParameter'], [liveArn]);
+    if (props.discoverSubscriptions)
+      allow(this.lambda, ['ssm:GetParameters', 'ssm:PutParameter'], discoveryParameterNames(liveArn));
     // The first release's instances call this, and some start while an upgrade from it is under way.
     allow(this.lambda, ['ssm:GetParameterHistory'], [plan.parameterArn]);
     // SNS authorizes a call about a subscription against its topic.

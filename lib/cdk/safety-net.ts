@@ -5,8 +5,19 @@ import { quote } from '../util/text';
 import type { ContentRouterProps } from './props';
 
 /** Whether the router Lambda sees every message. Only a table on attributes alone can do without that. */
-export function hasSafetyNet(scope: Construct, { safetyNet = true }: ContentRouterProps, { headers }: Table): boolean {
+export function hasSafetyNet(
+  scope: Construct,
+  { safetyNet = true, discoverSubscriptions }: ContentRouterProps,
+  { headers }: Table,
+): boolean {
   const lifted = headers.find(({ source }) => source.kind !== 'attribute');
+  if (!safetyNet && discoverSubscriptions) {
+    Annotations.of(scope).addWarningV2(
+      'sns-router:safetyNetKept',
+      "safetyNet: false saves nothing with discoverSubscriptions. The router Lambda must see the messages that SNS's filters cannot, so it still sees every message. Remove safetyNet.",
+    );
+    return true;
+  }
   if (safetyNet || !lifted) return safetyNet;
   Annotations.of(scope).addWarningV2(
     'sns-router:safetyNetKept',

@@ -7,19 +7,19 @@ import { LOCAL_STACK, type RouterSelector } from '../operations/find-router';
 export type AwsFlags = AwsOptions & { readonly json?: boolean };
 export type StackFlags = AwsFlags & RouterSelector;
 
-export function withAwsOptions(command: Command): Command {
+export function withAwsOptions(command: Command, jsonHelp = 'print the result as one line of JSON'): Command {
   return command
     .option('--profile <name>', 'AWS profile (overrides AWS_PROFILE)')
     .option('--region <name>', "AWS region (overrides AWS_REGION and the profile's region)")
     .option('--endpoint <url>', 'endpoint URL (overrides AWS_ENDPOINT_URL)', parseUrl)
-    .option('--json', 'print the result as one line of JSON');
+    .option('--json', jsonHelp);
 }
 
-export function withStackOptions(command: Command): Command {
+export function withStackOptions(command: Command, jsonHelp?: string): Command {
   command
     .option('--stack <name>', `CloudFormation stack (default with an endpoint: ${LOCAL_STACK})`)
     .option('--router <name>', 'routerName or construct path, if the stack has several routers');
-  return withAwsOptions(command);
+  return withAwsOptions(command, jsonHelp);
 }
 
 /** Parses a flag that may be repeated. */

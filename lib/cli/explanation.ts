@@ -10,6 +10,7 @@ import { subscriptionOf, writePlan } from '../formats/plan-parameter';
 import { destinationsIn, parkReason } from '../router/action';
 import { decider } from '../router/decide';
 import { PlanHistory } from '../router/history';
+import type { Registrations } from '../router/registrations';
 import type { Visibility } from '../routes/read-message';
 import { messageReader } from '../routes/read-message';
 import type { Rule } from '../routes/table';
@@ -41,6 +42,8 @@ export interface Explanation {
     readonly filtersAttributes: boolean;
     /** The destinations whose body policy may match: no recording settles it. */
     readonly unverified: readonly string[];
+    /** Given a stack that discovers them, the other subscriptions to which SNS delivers it. */
+    readonly subscribers?: readonly string[] | undefined;
     /** Whether, with `safetyNet: false`, the router Lambda may never see a message that it has to send or park. */
     readonly lostWithoutNet: boolean;
   };
@@ -48,7 +51,12 @@ export interface Explanation {
   readonly omitted: Readonly<Record<string, number>>;
 }
 
-export function explainer(routes: RouteTable, plan: Plan, limit: number): (envelope: Envelope) => Explanation {
+export function explainer(
+  routes: RouteTable,
+  plan: Plan,
+  limit: number,
+  registrations?: Registrations,
+): (envelope: Envelope) => Explanation {
   const { table } = plan;
   const read = messageReader(table.headers);
   const destinations = [...plan.destinations].map(([name, { policy, scope }]) => {
@@ -83,7 +91,8 @@ export function explainer(routes: RouteTable, plan: Plan, limit: number): (envel
     const selected = filters
       .filter((filter) => passesFilter(filter, { attributes, body: envelope.Message }))
       .map(({ name }) => name);
-    const job = decide({ envelope: { ...envelope, Timestamp: new Date().toISOString() } }, history);
+    const message = { envelope: { ...envelope, Timestamp: new Date().toISOString() } };
+    const job = decide(message, history, registrations);
     const [send, park] = job ? [destinationsIn(job), parkReason(job)] : [[]];
     const needed = send.length > 0 || park !== undefined;
 
@@ -101,6 +110,7 @@ export function explainer(routes: RouteTable, plan: Plan, limit: number): (envel
         visibility,
         filtersAttributes,
         unverified,
+        subscribers: registrations?.takers?.(message),
         lostWithoutNet: needed && !(fallback && filterTest({ policy: fallback })(reading) === 'yes'),
       },
       nearest:

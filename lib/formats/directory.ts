@@ -36,6 +36,7 @@ export interface Manifest {
   /** The router Lambda's name, where it answers `TABLE_REQUEST`. The first release's does not. */
   readonly function?: string;
   readonly trustLabelledAttributes?: boolean;
+  readonly discoverSubscriptions?: boolean;
 }
 
 /** Each parameter holds a JSON object of these by destination name. */

@@ -14,6 +14,8 @@ export interface ParkedNote {
   readonly timestamp: string;
   readonly subject?: string;
   readonly delivered?: readonly string[];
+  /** The ARNs of other subscriptions that want the message, and may not have it. */
+  readonly subscriptions?: readonly string[];
 }
 
 export function readNote(text: string): ParkedNote {

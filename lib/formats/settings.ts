@@ -15,6 +15,8 @@ export const ENVIRONMENT = {
   fallbackQueue: 'FALLBACK_QUEUE_URL',
   /** The least time between two reads of the parameters by one instance. */
   refreshMillis: 'REFRESH_MILLIS',
+  /** Set where the router discovers subscriptions: how many it reads in a second. */
+  discoveryRate: 'DISCOVERY_READS_PER_SECOND',
   /** Comma-separated. */
   directoryParameters: 'DIRECTORY_PARAMETERS',
   /** How many more there are, each named by `groupDirectoryName`. */

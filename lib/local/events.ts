@@ -84,6 +84,8 @@ export interface Faults {
   deliverTwice?: (queueName: string, message: Published) => boolean;
   /** How long the subscription of this queue keeps its old filter policy after a change. */
   policyDelayMs?: (queueName: string) => number;
+  /** An `unconfirmed` subscription is listed as pending, and gets nothing. SNS refuses to show an `unreadable` one. */
+  subscriptionState?: (queueName: string) => 'unconfirmed' | 'unreadable' | undefined;
   /** Denies sending to the queue, whoever sends. */
   denyQueue?: (queueName: string) => boolean;
   /** Kills the function's process once the handler has finished, before its result is used. */

@@ -12,7 +12,10 @@ const CALLS_PER_SECOND: Readonly<Record<string, number>> = {
 };
 
 /** Variables that only pace a function's calls. `marker` is another variable, by which that function is known. */
-const PACING = [{ marker: ENVIRONMENT.planParameter, unpaced: { [ENVIRONMENT.refreshMillis]: '0' } }];
+const PACING = [
+  { marker: ENVIRONMENT.planParameter, unpaced: { [ENVIRONMENT.refreshMillis]: '0' } },
+  { marker: ENVIRONMENT.discoveryRate, unpaced: { [ENVIRONMENT.discoveryRate]: 'Infinity' } },
+];
 
 /** A function's environment where there are no quotas to wait for. */
 export function withoutPacing(env: Readonly<Record<string, string>>): Record<string, string> {

@@ -2,6 +2,7 @@ import { readDirectory } from '../aws/parameters';
 import type { DirectoryEntry } from '../formats/directory';
 import type { Aws } from './aws';
 import { type ClaimsStatus, claimsStatus } from './claims';
+import { type DiscoveryStatus, discoveryStatus } from './discovery';
 import { type DriftStatus, driftStatus } from './drift';
 import type { DeployedRouter } from './find-router';
 import { describeQueue, type QueueDepth } from './queue';
@@ -30,6 +31,8 @@ export interface RouterStatus {
   readonly drift: DriftStatus;
   /** Only with `registeredRoutes`. */
   readonly claims?: ClaimsStatus;
+  /** Where the router discovers subscriptions. */
+  readonly discovery?: DiscoveryStatus;
 }
 
 export async function routerStatus(aws: Aws, manifest: DeployedRouter): Promise<RouterStatus> {
@@ -63,5 +66,6 @@ export async function routerStatus(aws: Aws, manifest: DeployedRouter): Promise<
     unmatched: await depthOf(manifest.unmatched),
     stack: { status: manifest.stackStatus, failed: manifest.stackStatus.endsWith('_FAILED') },
     drift: await driftStatus(aws, manifest, directory),
+    ...(manifest.discoverSubscriptions && { discovery: await discoveryStatus(aws, manifest) }),
   };
 }

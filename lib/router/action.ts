@@ -25,7 +25,12 @@ export type Action = { readonly message: SnsMessage } & (
       /** SNS's filters could not see the message. */
       readonly rescue?: boolean;
     }
-  | { readonly kind: 'park'; readonly reason: string }
+  | {
+      readonly kind: 'park';
+      readonly reason: string;
+      /** The ARNs of other subscriptions that want it. */
+      readonly subscriptions?: readonly string[];
+    }
   | { readonly kind: 'drop' }
   /** It cannot be decided yet. None of its job is done, and the message comes back. */
   | { readonly kind: 'defer'; readonly reason: string }

@@ -51,19 +51,22 @@ export function decider(
     const reading = read(envelope);
     if (reading.malformed) {
       const job = parkMalformed(message, reading, reading.malformed, history);
-      const actions = subscribers?.(message, reading) ?? job.actions;
+      const actions = subscribers?.(message, reading, true) ?? job.actions;
       return actions.length > 0 ? { ...job, actions } : undefined;
     }
     const match = routes.match(reading.values);
 
     const anyRaw = match.to.some((name) => deliveries.get(name)?.raw);
     const refusal = anyRaw ? rawRefusal(envelope, reading.attributeCount) : undefined;
-    const registered =
-      match.reason === NO_ROUTE_REASON ? (claims?.(message, reading) ?? subscribers?.(message, reading)) : undefined;
-    const why = registered ? refusal : (match.reason ?? refusal);
-    const actions: Action[] = registered ? [...registered] : [];
+    const noRoute = match.reason === NO_ROUTE_REASON;
+    const claimed = noRoute ? claims?.(message, reading) : undefined;
+    const subscribed = subscribers?.(message, reading, noRoute && !claimed);
+    const why = noRoute && (claimed || subscribed) ? refusal : (match.reason ?? refusal);
+    const actions: Action[] = [];
     if (why) actions.push({ kind: 'park', message, reason: why });
-    else if (match.outcome === 'dropped') actions.push({ kind: 'drop', message });
+    else if (match.outcome === 'dropped' && !subscribed) actions.push({ kind: 'drop', message });
+    if (claimed) actions.push(...claimed);
+    if (subscribed) actions.push(...subscribed);
     // Whatever the outcome, there may be taps to deliver to.
     const delivered: string[] = [];
     for (const destination of match.to) {
@@ -76,7 +79,7 @@ export function decider(
       }
     }
     return actions.length > 0
-      ? { message, actions, delivered, external: match.outcome === 'external' || registered?.length === 0 }
+      ? { message, actions, delivered, external: subscribed ? subscribed.length === 0 : match.outcome === 'external' }
       : undefined;
   };
 }

@@ -13,7 +13,6 @@ import { tableReply } from '../formats/table-reply';
 import { defineRoutes, tableOf } from '../routes/define';
 import type { RouteDefinition } from '../routes/types';
 import { messageOf, quote } from '../util/text';
-import type { Difference } from './drift/compare';
 import { DriftReporter } from './drift/report';
 import { FreshHistory } from './fresh-history';
 import { type RouterHandler, routerHandler } from './handler';
@@ -46,7 +45,15 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
   const directory = (): ReturnType<typeof readDirectory> =>
     readDirectory(ssm, [...variable('directoryParameters').split(',').filter(Boolean), ...grouped]);
   const drift = new DriftReporter(settings.routerName, writeLine);
-  const history = new FreshHistory(reader, settings, Number(variable('refreshMillis')));
+  const discoveryRate = Number(variable('discoveryRate')) || undefined;
+  const discovery = discoveryRate
+    ? new (require('./discovery/reader') as typeof import('./discovery/reader')).DiscoveryReader(
+        ssm,
+        liveParameter,
+        tableOf(routes),
+      )
+    : undefined;
+  const history = new FreshHistory(reader, settings, Number(variable('refreshMillis')), discovery);
   const claims = claimsRecord
     ? (require('./claims/deployed') as typeof import('./claims/deployed')).deployedClaims({
         settings,
@@ -72,12 +79,21 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
     log: writeLine,
   });
 
-  async function check(): Promise<Difference[]> {
+  async function check(): Promise<void> {
     // In a bundle of its own, so that an instance that only routes never loads the SNS client.
     const { checkDrift } = require('./drift/check') as typeof import('./drift/check');
     const queueUrls = queueUrlsOf(await directory());
     queueUrls.set(FALLBACK, variable('fallbackQueue'));
-    return checkDrift({ settings, ssm, reader, topicArn: variable('topicArn'), liveParameter, queueUrls });
+    return checkDrift({
+      settings,
+      ssm,
+      reader,
+      topicArn: variable('topicArn'),
+      liveParameter,
+      queueUrls,
+      discoveryRate,
+      report: (differences) => drift.checked(differences),
+    });
   }
 
   return async (event: RouterEvent) => {
@@ -85,15 +101,12 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
     if (event.scheduled) {
       const checkingClaims = claims?.check();
       // Lambda would retry an error, perhaps beside the next check, and there must be one writer.
-      await check().then(
-        (differences) => drift.checked(differences),
-        (error) => drift.failed(messageOf(error)),
-      );
+      await check().catch((error) => drift.failed(messageOf(error)));
       await checkingClaims;
       return { batchItemFailures: [] };
     }
     const response = await route(event);
-    drift.watch(reader.record);
+    drift.watch(reader.record, discoveryRate !== undefined);
     return response;
   };
 }

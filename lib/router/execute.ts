@@ -108,7 +108,8 @@ export async function execute(jobs: readonly Job[], targets: Targets, results = 
     const why = parkReason(job) ?? refused[0]?.why;
     if (why === undefined || results.failed.has(job)) return [];
     const sent = reachedBy(job, results).filter((name) => !refused.some(({ destination }) => destination === name));
-    const forms = parkedForms(job.message, why, [...job.delivered, ...sent]);
+    const subscriptions = job.actions.flatMap((action) => (action.kind === 'park' && action.subscriptions) || []);
+    const forms = parkedForms(job.message, why, [...job.delivered, ...sent], subscriptions);
     return { job, why, forms, place: 'the unmatched queue', sender: targets.unmatched };
   });
   for (const { job, why } of await keep(parking, results)) results.parked.set(job, why);

@@ -4,8 +4,10 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RouterSettings } from '../formats/settings';
+import type { DiscoveryReader } from './discovery/reader';
 import { PlanHistory, type PlanRecord, type SnsHistory } from './history';
 import type { PlanReader } from './plan-reader';
+import type { SubscriberRegistry } from './registrations';
 
 /** SNS's clock stamps the message, and ours times the read. */
 const CLOCK_SKEW_MILLIS = 100;
@@ -22,10 +24,11 @@ export class FreshHistory {
     private readonly reader: PlanReader,
     private readonly settings: Pick<RouterSettings, 'destinations' | 'settleMillis'>,
     private readonly refreshMillis: number,
+    private readonly discovery?: DiscoveryReader,
   ) {}
 
   /** Calls `decide`, which must be pure, and again if what it relied on was out of date. Throws if a read fails. */
-  async decideWith<T>(decide: (history: SnsHistory) => T): Promise<T> {
+  async decideWith<T>(decide: (history: SnsHistory, subscribers?: SubscriberRegistry) => T): Promise<T> {
     let fresh = false;
     const refreshOnce = async (): Promise<void> => {
       if (!fresh) await this.refresh();
@@ -37,14 +40,24 @@ export class FreshHistory {
       const history = this.historyOf(record);
       let newestTrusted = '';
       let oldestDoubted = '~';
-      const result = decide({
-        delivered(destination, message, publishedAt) {
-          const verdict = history.delivered(destination, message, publishedAt);
-          if (verdict === 'yes' && publishedAt > newestTrusted) newestTrusted = publishedAt;
-          if (verdict === 'maybe' && publishedAt < oldestDoubted) oldestDoubted = publishedAt;
-          return verdict;
+      const registry = this.discovery?.registry;
+      const subscribers: SubscriberRegistry = (message, reading, unmatched) => {
+        // Parking relies on it too: a subscription that the check has found must not be missed.
+        const { Timestamp } = message.envelope;
+        if ((unmatched || reading.visibility === 'no') && Timestamp > newestTrusted) newestTrusted = Timestamp;
+        return registry?.(message, reading, unmatched);
+      };
+      const result = decide(
+        {
+          delivered(destination, message, publishedAt) {
+            const verdict = history.delivered(destination, message, publishedAt);
+            if (verdict === 'yes' && publishedAt > newestTrusted) newestTrusted = publishedAt;
+            if (verdict === 'maybe' && publishedAt < oldestDoubted) oldestDoubted = publishedAt;
+            return verdict;
+          },
         },
-      });
+        this.discovery && subscribers,
+      );
       if (newestTrusted > this.coveredUntil) {
         await refreshOnce();
         this.coverByArrival(newestTrusted);
@@ -54,7 +67,7 @@ export class FreshHistory {
         if (Date.now() >= this.readAt + this.refreshMillis) await refreshOnce();
         await this.reader.reachBack(Date.parse(oldestDoubted));
       }
-      if (this.reader.record === record) return result;
+      if (this.reader.record === record && this.discovery?.registry === registry) return result;
     }
   }
 
@@ -75,6 +88,7 @@ export class FreshHistory {
     if (wait > 0) await sleep(Math.min(wait, this.refreshMillis));
     const startedAt = Date.now();
     await this.reader.refresh();
+    await this.discovery?.follow(this.reader.record.live);
     this.readAt = startedAt;
     this.coveredUntil = new Date(startedAt - CLOCK_SKEW_MILLIS).toISOString();
   }

@@ -32,9 +32,10 @@ export function routerHandler(settings: RouterSettings, routes: RouteTable, deps
   let targets = directoryTargets(deps, deps.unmatchedUrl, new Map());
 
   return async ({ Records: records }) => {
-    const registrations = { claims: await deps.claims?.() };
+    const claims = await deps.claims?.();
     // If the history cannot be read, this throws, and the whole batch comes back.
-    const jobOf = await deps.history.decideWith((history) => {
+    const jobOf = await deps.history.decideWith((history, subscribers) => {
+      const registrations = { claims, subscribers };
       const decided = new Map<SQSRecord, Job>();
       for (const record of records) {
         const job = decideFallback(receivedOf(record), decide, history, registrations);

@@ -16,12 +16,18 @@ export interface Parked {
 }
 
 /** The forms in which the message fits the unmatched queue, the plainest first. */
-export function parkedForms(message: SnsMessage, reason: string, reached: readonly string[] = []): QueueEntry[] {
+export function parkedForms(
+  message: SnsMessage,
+  reason: string,
+  reached: readonly string[] = [],
+  wanting: readonly string[] = [],
+): QueueEntry[] {
   const { envelope } = message;
   const delivered = reached.length > 0 ? reached : undefined;
+  const subscriptions = wanting.length > 0 ? wanting : undefined;
   const noted = (form: ParkedNote['form']): QueueEntry => {
     const { MessageId: messageId, TopicArn: topicArn, Timestamp: timestamp, Subject: subject } = envelope;
-    const note: ParkedNote = { v: 1, form, reason, messageId, topicArn, timestamp, subject, delivered };
+    const note: ParkedNote = { v: 1, form, reason, messageId, topicArn, timestamp, subject, delivered, subscriptions };
     const entry = queueEntry(message, { raw: form === 'raw', fifo: false });
     const attribute = { DataType: 'String', StringValue: asciiJson(note) };
     return { ...entry, MessageAttributes: { ...entry.MessageAttributes, [NOTE_ATTRIBUTE]: attribute } };

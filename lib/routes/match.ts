@@ -14,6 +14,7 @@ export type ReasonCode =
   | 'refused'
   | 'denied'
   | 'too-many-hops'
+  | 'unseen'
   | 'not-from-sns';
 
 export function reason(code: ReasonCode, detail: string): string {

@@ -27,12 +27,13 @@ export function register(program: Command): void {
     .command('dev')
     .description('run a router for a table, or a whole CDK app, on this machine, and show the path of each message')
     .argument('[file]', 'route table (.ts, .js or .json, or routes.ts#NAME); reloaded when you save it')
-    .addOption(app.conflicts(['fifo', 'safetyNet', 'enveloped']))
+    .addOption(app.conflicts(['fifo', 'safetyNet', 'enveloped', 'discover']))
     .option('--parameters <name=value>', "a value for a parameter of the app's stacks; repeatable", addParameter)
     .option('--port <number>', 'port on 127.0.0.1; 0 picks a free port', numberParser(0, 65_535), DEFAULT_PORT)
     .option('--fifo', 'use a FIFO topic and queues')
     .option('--no-safety-net', 'turn the safety net off, as the prop safetyNet: false does')
     .option('--enveloped', "deliver in SNS's JSON envelope, as rawMessageDelivery: false does")
+    .option('--discover', "do not park what other subscriptions' filters take, as discoverSubscriptions does")
     .option('--json', 'print one JSON object per line')
     .addHelpText(
       'after',
@@ -63,6 +64,7 @@ async function dev(file: string | undefined, options: Options): Promise<void> {
   let unwatch: (() => void) | undefined;
   try {
     const first = await deploy(runtime);
+    if (options.discover) await runtime.runSchedules();
     if (file !== undefined) unwatch = watchTable(file, async () => show(await deploy(runtime), 'updated'));
     const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
     show(first);

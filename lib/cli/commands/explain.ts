@@ -1,8 +1,11 @@
 import type { Command } from 'commander';
 import { compile } from '../../compiler/compile';
+import type { Registrations } from '../../router/registrations';
 import { tableOf } from '../../routes/define';
+import type { RouteTable } from '../../routes/types';
 import { parseJson } from '../../util/parse-json';
 import { messageOf } from '../../util/text';
+import { type StackFlags, withStackOptions } from '../aws-options';
 import { context } from '../context';
 import { explainer } from '../explanation';
 import { HEADER_ARGUMENTS_HELP, spellingWarnings } from '../header-arguments';
@@ -15,7 +18,7 @@ import { explainReport } from '../reports/explain';
 /** What one ReceiveMessage call can give, with room for JSON's escapes. */
 const MAX_INPUT = { messages: 10, bytes: 32 * 1024 * 1024 };
 
-interface Options extends OfflineOptions {
+interface Options extends OfflineOptions, StackFlags {
   readonly body?: string;
   readonly subject?: string;
 }
@@ -23,7 +26,7 @@ interface Options extends OfflineOptions {
 const NO_MESSAGE = 'Give headers, as in type=order.placed, or a message as JSON on standard input.';
 
 export function register(program: Command): void {
-  withCompileOptions(program.command('explain'))
+  withStackOptions(withCompileOptions(program.command('explain')), 'print one JSON object a message')
     .description('show where a message goes, and why; exit 1 if it ends in the unmatched queue')
     .argument('<file>', TABLE_HELP)
     .argument(
@@ -33,13 +36,13 @@ export function register(program: Command): void {
     .option('--body <text>', 'message body, for headers that are read from it')
     .option('--subject <text>', 'message subject')
     .addOption(limitOption('routes to list'))
-    .option('--json', 'print one JSON object a message')
     .addHelpText(
       'after',
       `
 Examples:
   sns-router explain routes.ts type=order.placed amount=12000
   sns-router explain routes.ts --body "$(cat event.json)"
+  sns-router explain routes.ts type=order.refunded --stack Shop
   aws sqs receive-message --queue-url "$URL" --message-attribute-names All | sns-router explain routes.ts`,
     )
     .action(explain);
@@ -56,10 +59,22 @@ async function explain(file: string, headers: readonly string[], options: Option
     throw new Error(`The input holds ${messages.length} messages. Give ${MAX_INPUT.messages} at most.`);
   }
   const plan = compile(table, { fifo: options.fifo, bodyFilters: options.bodyFilters, safetyNet: false });
-  const explanations = messages.map(explainer(routes, plan, options.limit));
+  const explanations = messages.map(explainer(routes, plan, options.limit, await registrationsOf(routes, options)));
   if (options.json) for (const explanation of explanations) printJson(explanation);
   else printLines(explanations.flatMap((each, at) => [...(at > 0 ? ['', '---', ''] : []), ...explainReport(each)]));
   context().exitCode = explanations.some(({ path }) => path.parked !== null) ? EXIT.findings : EXIT.fine;
+}
+
+/** Only a flag makes this command call AWS: the environment alone does not. */
+async function registrationsOf(routes: RouteTable, options: Options): Promise<Registrations | undefined> {
+  if ((options.stack ?? options.endpoint ?? options.router) === undefined) return undefined;
+  // Loaded here, so that the offline command starts without the SDK.
+  const { connect } = require('../../operations/aws') as typeof import('../../operations/aws');
+  const { findRouter } = require('../../operations/find-router') as typeof import('../../operations/find-router');
+  const { readRegistrations } =
+    require('../../operations/registrations') as typeof import('../../operations/registrations');
+  const aws = connect(options);
+  return readRegistrations(aws, await findRouter(aws, options), routes);
 }
 
 async function readInput(): Promise<unknown> {

@@ -8,6 +8,7 @@ import { type StackFlags, withStackOptions } from '../aws-options';
 import { columns, counted, printError, printResult, setExitCode } from '../output';
 import { ageLines } from '../reports/ages';
 import { claimLines, hasClaimProblems } from '../reports/claims';
+import { discoveryLines } from '../reports/discovery';
 
 export function register(program: Command): void {
   withStackOptions(program.command('status'))
@@ -39,7 +40,8 @@ async function status(options: StackFlags): Promise<void> {
   );
   if (errors.length > 0) printError(`${counted(errors.length, 'queue')} could not be read. ${errors[0]}`);
   const broken = routers.some(
-    ({ stack, drift, claims }) => stack.failed || hasClaimProblems(claims) || drift.differences.length > 0,
+    ({ stack, drift, claims, discovery }) =>
+      stack.failed || discovery?.stale || hasClaimProblems(claims) || drift.differences.length > 0,
   );
   setExitCode({
     failed: errors.length > 0 || routers.some(({ claims }) => claims?.error),
@@ -56,6 +58,7 @@ function statusLines({
   stack,
   drift,
   claims,
+  discovery,
 }: RouterStatus): string[] {
   const live = (depth: QueueStatus): string[] =>
     'error' in depth ? ['?', '?'] : [String(depth.waiting + depth.delayed), String(depth.inFlight)];
@@ -90,6 +93,7 @@ function statusLines({
     ),
     ...(drift.error ? [`The subscriptions were not compared with SNS. ${drift.error}`] : []),
     ...claimLines(claims),
+    ...(discovery ? discoveryLines(discovery) : []),
     ...advice([unmatched], 'unmatched', 'unmatched'),
     ...advice(dlqsOf(fallback), 'dead-lettered for the router Lambda', 'redrive --dry-run'),
     ...named.flatMap(([name, queues]) =>

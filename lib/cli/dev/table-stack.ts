@@ -14,6 +14,7 @@ export interface TableOptions {
   readonly fifo?: boolean;
   readonly safetyNet: boolean;
   readonly enveloped?: boolean;
+  readonly discover?: boolean;
 }
 
 /** Synthesizes a router for the table in a file, and creates or updates it on the runtime. */
@@ -31,7 +32,12 @@ export function deployTable(runtime: Runtime, routesFile: string, options: Table
         { group, rawMessageDelivery: !enveloped },
       ]),
     );
-    const settings = { routerName: 'dev', settleTime: Duration.seconds(0), dashboard: false };
+    const settings = {
+      routerName: 'dev',
+      settleTime: Duration.seconds(0),
+      dashboard: false,
+      discoverSubscriptions: options.discover,
+    };
     new ContentRouter(stack, 'Router', { routes, routesFile, fifo, safetyNet, destinations, ...settings });
     const { tableName } = new IdempotencyTable(stack, 'Idempotency');
     const warnings = annotationsOf(app.synth(), 'warning');

@@ -28,6 +28,7 @@ export function explainReport(explanation: Explanation): string[] {
 
 function pathLines({ match, path }: Explanation): string[] {
   const wrong = path.sns.filter((name) => !match.to.includes(name));
+  const { subscribers = [] } = path;
   const anyway = wrong.length > 0 ? ' anyway, because a filter policy matches' : '';
   return [
     path.filtersAttributes &&
@@ -42,6 +43,7 @@ function pathLines({ match, path }: Explanation): string[] {
       wrong.length > 0 &&
       `The table does not name ${inLine(wrong)} for it. Send declared headers without a label.`,
     path.unverified.length > 0 && `Unverified: SNS's body filter may deliver it to ${inLine(path.unverified)}.`,
+    subscribers.length > 0 && `SNS delivers it to ${inLine(subscribers)}, outside this router.`,
     path.function.length > 0 && `The router Lambda delivers it to ${inLine(path.function)}.`,
     path.parked !== null &&
       `The router Lambda keeps it in the unmatched queue, and counts it in Unroutable (${path.parked}).`,

@@ -62,7 +62,11 @@ export function snsActions(deps: SnsDependencies): Actions {
     ListSubscriptionsByTopic({ TopicArn, NextToken }: Sns.ListSubscriptionsByTopicInput, call) {
       const { items, next } = page(authorize(TopicArn, call).subscriptions.values(), ({ arn }) => arn, PAGE, NextToken);
       const common = { TopicArn, Protocol: 'sqs', Owner: ACCOUNT };
-      const Subscriptions = items.map(({ arn, queueArn }) => ({ ...common, SubscriptionArn: arn, Endpoint: queueArn }));
+      const Subscriptions = items.map(({ arn, queueArn, state }) => ({
+        ...common,
+        SubscriptionArn: state === 'unconfirmed' ? 'PendingConfirmation' : arn,
+        Endpoint: queueArn,
+      }));
       return { Subscriptions, NextToken: next };
     },
 
@@ -88,6 +92,8 @@ export function snsActions(deps: SnsDependencies): Actions {
     GetSubscriptionAttributes({ SubscriptionArn = '' }: Sns.GetSubscriptionAttributesInput, call) {
       const subscription = authorizeSubscription(SubscriptionArn, call);
       if (!subscription) throw subscriptionNotFound(SubscriptionArn);
+      if (subscription.state === 'unreadable')
+        throw new AwsError('AuthorizationError', `Not authorized to read ${quote(SubscriptionArn)}`, 403);
       return { Attributes: new Map(Object.entries(subscription.describe()).filter(([, value]) => value)) };
     },
 

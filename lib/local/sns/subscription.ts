@@ -81,6 +81,10 @@ export class Subscription {
     return this.topic.subscriptions.get(this.queueArn) === this;
   }
 
+  get state(): 'unconfirmed' | 'unreadable' | undefined {
+    return this.faults.subscriptionState?.(this.queueName);
+  }
+
   /** Leaves the other attributes as they are. */
   configure(changes: SubscriptionAttributes): void {
     const attributes = { ...this.attributes, ...changes };
@@ -125,7 +129,7 @@ export class Subscription {
       Owner: ACCOUNT,
       Protocol: this.attributes.Protocol,
       Endpoint: this.queueArn,
-      PendingConfirmation: 'false',
+      PendingConfirmation: String(this.state === 'unconfirmed'),
       ConfirmationWasAuthenticated: 'true',
       RawMessageDelivery: String(this.raw),
       RedrivePolicy: text(RedrivePolicy),

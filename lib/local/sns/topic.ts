@@ -125,6 +125,7 @@ export class Topic {
   private fanOut(notification: Notification): void {
     const input = filterInput(notification);
     for (const subscription of this.subscriptions.values()) {
+      if (subscription.state === 'unconfirmed') continue;
       const filteredOut = subscription.filterAt(notification.timestamp)?.(input);
       if (filteredOut) for (const metric of filteredOut) this.record(metric);
       else {

@@ -61,15 +61,14 @@ export function tableSources(
     const { message, reason = '', delivered = [], unreadable } = tryReadParked(received);
     const type = typeOf(message);
     if (unreadable) return { type, stays: reason };
-    const job = decide(message, NOT_BY_SNS, registrations);
+    const job = decide(message, NOT_BY_SNS, { ...registrations, subscribers: registrations.resend });
     if (!job || job.external)
       return { type, stays: 'external: its route is external, and that subscription may never have had it' };
     // All or none: the message cannot note who got it this time, so each run would send it to them again.
     const stays = parkReason(job);
     if (stays) return { type, stays };
-    const actions = job.actions.filter(
-      (action) => action.kind !== 'deliver' || !delivered.includes(action.destination),
-    );
+    const reached = [...delivered, ...(registrations.takers?.(message) ?? [])];
+    const actions = job.actions.filter((action) => action.kind !== 'deliver' || !reached.includes(action.destination));
     return decisionOf(received, { ...job, actions });
   }
 

@@ -1,5 +1,5 @@
 import { dimensionValue, metricLine } from '../../aws/emf';
-import { HEARTBEAT_MILLIS } from '../../formats/live-parameter';
+import { DISCOVERY_STALE_MILLIS, HEARTBEAT_MILLIS } from '../../formats/live-parameter';
 import type { PlanRecord } from '../history';
 import type { Difference } from './compare';
 
@@ -23,10 +23,11 @@ export class DriftReporter {
   }
 
   /** A check that never runs cannot say so. The instances that route do, once a minute each. */
-  watch({ live, versions }: PlanRecord): void {
+  watch({ live, versions }: PlanRecord, discovers = false): void {
     const now = Date.now();
-    const lastSign = live?.checkedAt ?? versions.at(-1)?.since ?? now;
-    if (now - lastSign < MAX_SILENCE_MILLIS || now < this.quietUntil) return;
+    const discovered = discovers ? live?.discovery?.checkedAt : undefined;
+    const lastSign = discovered ?? live?.checkedAt ?? versions.at(-1)?.since ?? now;
+    if (now - lastSign < (discovered ? DISCOVERY_STALE_MILLIS : MAX_SILENCE_MILLIS) || now < this.quietUntil) return;
     this.quietUntil = now + 60_000;
     this.failed(`it has recorded nothing since ${new Date(lastSign).toISOString()}.`);
   }

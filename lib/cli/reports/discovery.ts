@@ -1,0 +1,25 @@
+import type { DiscoveryStatus } from '../../operations/discovery';
+import { printable } from '../../util/text';
+import { counted } from '../output';
+
+const PROBLEMS: Readonly<Record<DiscoveryStatus['ignored'][number]['problem'], string>> = {
+  unconfirmed: 'it is not confirmed',
+  unreadable: 'SNS does not let the router read it',
+  'not-understood': 'its filter policy is not understood',
+  'router-fallback': "it is another router's fallback",
+  'too-large': 'there is no room to store its filter policy',
+};
+
+export function discoveryLines({ checkedAt, stale, subscribers, ignored, error }: DiscoveryStatus): string[] {
+  if (error) return [`The discovered subscriptions could not be read. ${error}`];
+  const see = 'so all that the table leaves unmatched is parked. See docs/runbook.md#drift-check';
+  return [
+    ...(checkedAt
+      ? [`Discovered ${counted(subscribers.length, 'other subscription')} with a filter, at ${checkedAt}.`]
+      : []),
+    ...(stale ? [`${checkedAt ? 'Discovery has stopped' : 'No subscription has been discovered yet'}, ${see}`] : []),
+    ...ignored.map(({ name, problem, detail }) =>
+      printable(`Ignored ${name}: ${PROBLEMS[problem]}.${detail ? ` ${detail}` : ''}`),
+    ),
+  ];
+}

@@ -1,0 +1,191 @@
+import { SubscribeCommand } from '@aws-sdk/client-sns';
+import { GetParameterCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
+import { Duration } from 'aws-cdk-lib';
+import { Topic } from 'aws-cdk-lib/aws-sns';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { describe, expect, it } from 'vitest';
+import { defineRoutes } from '../../lib';
+import { ContentRouter, FilteredSubscription } from '../../lib/cdk';
+import { deployStack } from '../support/runtime';
+import { hasShared, readShared } from '../support/shared';
+import { discoveringRouter } from '../support/subscribers';
+
+const ORDERS = {
+  headers: { type: 'string', amount: 'number' },
+  routes: [{ name: 'placed', when: { type: 'placed' }, to: 'orders' }],
+};
+
+describe('a router that discovers subscriptions', () => {
+  it('parks what no filter takes, as teams subscribe, change and leave, and redrives to a new subscriber', async () => {
+    const router = await discoveringRouter(undefined, { settleTime: Duration.seconds(0) });
+    const everything = await router.subscribe('everything');
+    const even = await router.subscribe('even', { type: ['even'] });
+    await router.subscribe('bodies', { order: { state: [{ prefix: 'paid' }] } }, { scope: 'MessageBody' });
+    await router.check();
+    await router.publishTypes('even', 'odd');
+    await router.publish({ type: 'x' }, '{"order":{"state":"paid-in-full"}}');
+    await router.runtime.idle();
+    expect([router.count('Unroutable'), router.count('Unroutable', 'odd')]).toEqual([1, 1]);
+
+    const odd = await router.subscribe('odd', { type: ['odd'] }, { raw: false });
+    await router.check();
+    await router.publishTypes('odd');
+    expect(await router.json('redrive', router.file)).toMatchObject({ status: 0, to: { [router.arnOf('odd')]: 1 } });
+    expect((await odd.bodies()).map((body) => JSON.parse(body).Message)).toEqual(['odd', 'odd']);
+    expect([await router.parked(), (await everything.bodies()).length]).toEqual([[], 4]);
+
+    await odd.remove();
+    await even.change({ type: ['two'] });
+    await everything.change({ type: ['three'] });
+    await router.check();
+    await router.publishTypes('odd', 'even', 'two', 'three');
+    expect(await router.parked()).toEqual(['even no-route', 'odd no-route']);
+
+    const explained = (type) => router.json('explain', router.file, `type=${type}`);
+    expect(await explained('two')).toMatchObject({ status: 0, path: { subscribers: [router.arnOf('even')] } });
+    expect(await explained('odd')).toMatchObject({ status: 1, path: { subscribers: [] } });
+    expect(router.events('denied')).toEqual([]);
+  });
+
+  it('parks what SNS hid from a subscriber, also where a route took it, and redrives it to that subscriber alone', async () => {
+    const router = await discoveringRouter(ORDERS);
+    const team = await router.subscribe('team', { type: ['placed', 'paid'] });
+    const untyped = await router.subscribe('untyped', { type: [{ exists: false }] });
+    await router.subscribe('bodies', { id: [{ exists: false }] }, { scope: 'MessageBody' });
+    await router.check();
+    await router.publish({ type: 'paid', note: 'a "quote"' }, 'paid');
+    await router.publish({ type: 'placed', note: 'a "quote"' }, 'placed');
+    await router.publish({}, 'bare');
+    await router.runtime.idle();
+    expect(await router.json('redrive', router.file)).toMatchObject({ status: 0, redriven: 3 });
+    expect([(await team.bodies()).sort(), await untyped.bodies()]).toEqual([['paid', 'placed'], ['bare']]);
+    expect(await router.received('orders')).toHaveLength(1);
+
+    await router.publish({ type: 'paid', note: '"' });
+    const [{ MessageAttributes }] = await router.received('unmatched');
+    expect(JSON.parse(MessageAttributes['sns-router.unmatched'].StringValue)).toMatchObject({
+      v: 1,
+      reason: expect.stringMatching(/^unseen: .*:team/),
+      subscriptions: [team.arn],
+    });
+
+    const many = Object.fromEntries(Array.from({ length: 10 }, (_, at) => [`a${at}`, 'x']));
+    await router.publish({ type: 'paid', ...many }, 'eleven');
+    await router.publish({ type: 'other' }, 'not JSON');
+    await router.publish({ type: 'paid', amount: 'ten' }, 'theirs');
+    await router.publish({ type: 'placed', amount: 'ten' }, 'ours');
+    expect(await router.parked()).toEqual(['eleven too-many-attributes', 'not JSON no-route', 'ours wrong-type']);
+  });
+
+  it("takes a FilteredSubscription for a match, and lists those that it does not trust, another router's fallback among them", async () => {
+    const router = await discoveringRouter();
+    await deployStack(
+      router.runtime,
+      (stack) => {
+        const topic = Topic.fromTopicArn(stack, 'Topic', router.topicArn);
+        const headers = { type: 'string' };
+        new FilteredSubscription(stack, 'Mine', {
+          topic,
+          headers,
+          when: { type: 'mine' },
+          queue: new Queue(stack, 'Q'),
+        });
+        new ContentRouter(stack, 'Other', { topic, routes: defineRoutes(ORDERS), safetyNet: false });
+      },
+      'Team',
+    );
+    for (const name of ['unconfirmed', 'unreadable']) await router.subscribe(name, { type: [name] });
+    router.runtime.faults.subscriptionState = (name) => (name.startsWith('un') ? name : undefined);
+    expect(await router.json('status')).toMatchObject({ status: 1, routers: [{ discovery: { stale: true } }] });
+    await router.check();
+    const { status, routers } = await router.json('status');
+    expect([status, ...routers[0].discovery.ignored.map(({ problem }) => problem)]).toEqual([
+      0,
+      'router-fallback',
+      'unconfirmed',
+      'unreadable',
+    ]);
+    expect((await router.run('status')).stdout).toContain(
+      `Ignored ${router.arnOf('unconfirmed')}: it is not confirmed.`,
+    );
+    await router.publishTypes('mine', 'placed', 'unconfirmed', 'unreadable');
+    expect(await router.parked()).toEqual(['unconfirmed no-route', 'unreadable no-route']);
+  });
+
+  it('parks and alarms once the check has stopped, and a redrive repeats nothing that SNS had delivered', async () => {
+    const router = await discoveringRouter();
+    const team = await router.subscribe('team', { type: ['paid'] });
+    await router.check();
+    const ssm = new SSMClient(router.runtime.clientConfig);
+    const put = (Name, Value) => ssm.send(new PutParameterCommand({ Name, Value, Overwrite: true }));
+    const live = JSON.parse((await ssm.send(new GetParameterCommand({ Name: router.manifest.live }))).Parameter.Value);
+    const mark = (changes) =>
+      put(router.manifest.live, JSON.stringify({ ...live, discovery: { ...live.discovery, ...changes } }));
+
+    await mark({ checkedAt: Date.now() - 181_000 });
+    await router.publishTypes('paid');
+    expect([router.count('Unroutable'), router.firing()]).toEqual([1, expect.arrayContaining(['drift-check'])]);
+    await router.check();
+    expect(await router.json('redrive', router.file)).toMatchObject({ status: 0, redriven: 0, alreadyDelivered: 1 });
+    expect(await team.bodies()).toEqual(['paid']);
+
+    await put(`${router.manifest.live}-subscriptions-0`, 'torn');
+    await mark({ digest: 'another' });
+    await router.publishTypes('paid');
+    expect(await router.parked()).toEqual(['paid no-route']);
+    await router.check();
+    await router.publishTypes('paid');
+    expect(await router.parked()).toEqual([]);
+  });
+
+  it('does not trust a subscription of its own that is being removed by the deploy that turns discovery on', async () => {
+    const router = await discoveringRouter(ORDERS, { discoverSubscriptions: false });
+    await router.check();
+    // As between CloudFormation's update and its clean-up: the deploy is done, and the subscription is still there.
+    const queue = router.url('orders').split('/').at(-1);
+    await router.redeploy({ ...ORDERS, routes: [] }, { discoverSubscriptions: true });
+    const Attributes = { FilterPolicy: '{"type":["placed"]}' };
+    await router.sns.send(
+      new SubscribeCommand({ TopicArn: router.topicArn, Protocol: 'sqs', Endpoint: router.arnOf(queue), Attributes }),
+    );
+    await router.check();
+    await router.publishTypes('placed');
+    expect(await router.parked()).toEqual(['placed no-route']);
+  });
+
+  it('does not trust a subscription of its own once its queue has left the directory', async () => {
+    const router = await discoveringRouter(ORDERS);
+    await router.check();
+    const [Name] = router.manifest.directory;
+    await new SSMClient(router.runtime.clientConfig).send(
+      new PutParameterCommand({ Name, Value: '{}', Overwrite: true }),
+    );
+    await router.check();
+    expect((await router.json('status')).routers[0].discovery).toMatchObject({ stale: false, subscribers: [] });
+  });
+
+  it.skipIf(!hasShared)('parks exactly what no filter took, on a real topic with 145 subscriptions', async () => {
+    const router = await discoveringRouter({ headers: { eventType: 'string' }, typeHeader: 'eventType', routes: [] });
+    const real = readShared('real-topic.json');
+    const teams = await Promise.all(real.map(({ queue, policy, scope }) => router.subscribe(queue, policy, { scope })));
+    await router.check();
+    const listed = real.flatMap(({ policy }) => policy?.eventType ?? []).filter((type) => typeof type === 'string');
+    const types = [...new Set(listed), ...Array.from({ length: 100 }, (_, at) => `unknown.${at}`)];
+    const bodyOf = (eventType) => JSON.stringify({ eventType });
+    for (const eventType of types) await router.publish({ eventType }, bodyOf(eventType));
+    const parked = await router.parked();
+    const filtered = teams.filter((_, at) => Object.keys(real[at].policy ?? {}).length > 0);
+    const taken = new Set((await Promise.all(filtered.map((team) => team.bodies()))).flat());
+    const untaken = types.map(bodyOf).filter((body) => !taken.has(body));
+    expect([teams.length, untaken.length >= 100, taken.size > 100]).toEqual([145, true, true]);
+    expect(parked).toEqual(untaken.map((body) => `${body} no-route`).sort());
+
+    const late = await router.subscribe('late', { eventType: ['unknown.0'] });
+    for (const expected of [[], ['body no-route']]) {
+      await router.check();
+      await router.publish({ eventType: 'unknown.0' });
+      expect(await router.parked()).toEqual(expected);
+      await late.remove();
+    }
+  });
+});
