@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { Quotas } from '../../lib/local/quotas';
 import { discoveringRouter } from '../support/subscribers';
 
 it('reads 200 filtered and 2,000 unfiltered subscriptions within the quotas, each run in under a minute', {
@@ -9,6 +10,8 @@ it('reads 200 filtered and 2,000 unfiltered subscriptions within the quotas, eac
   for (let at = 0; at < 2_199; at++)
     teams.push(await router.subscribe(`team-${at}`, at < 199 ? { type: [`type-${at}`] } : undefined));
   router.runtime.faults.enforceQuotas = true;
+  const [quotas, overQuota] = [new Quotas(), []];
+  router.runtime.faults.call = (call) => void (quotas.admit(call) || overQuota.push(call));
   const check = async () => {
     const began = Date.now();
     await router.check();
@@ -27,8 +30,5 @@ it('reads 200 filtered and 2,000 unfiltered subscriptions within the quotas, eac
   expect([known.has(teams[0].arn), known.has(added.arn)]).toEqual([false, true]);
   for (let runs = 1; runs < 4 && !known.has(teams[1_000].arn); runs++) known = await check();
   expect([known.size, known.has(teams[1_000].arn)]).toEqual([200, true]);
-  expect([
-    router.count('DriftCheckFailed'),
-    router.events('call').filter(({ error }) => /Thrott/.test(error ?? '')),
-  ]).toEqual([0, []]);
+  expect([router.count('DriftCheckFailed'), overQuota]).toEqual([0, []]);
 });
