@@ -40,7 +40,10 @@ export function readClaim(text: string, headers: unknown): StoredClaim & { reado
   if (bytes > CLAIM_LIMITS.bytes)
     throw new Error(`It has ${bytes} bytes, and the limit is ${CLAIM_LIMITS.bytes}. Split it into several claims.`);
   const claim = tryParseJson(text.trim());
-  if (!isObject(claim)) throw new Error('It is not a JSON object. Write { "v": 1, "when": ..., "queueUrl": ... }.');
+  if (!isObject(claim))
+    throw new Error(
+      'It is not a JSON object. Write { "v": 1, "when": ..., "queueUrl": ... }, with no comments or trailing commas.',
+    );
   const { v, when, queueUrl, priority = DEFAULT_PRIORITY, rawMessageDelivery = true } = claim;
   if (typeof v === 'number' && v > 1) throw new Error(`Its version is ${v}. Upgrade the router, or write version 1.`);
   if (v !== 1) throw new Error(`v is ${quote(v)}. Give "v": 1.`);

@@ -1,4 +1,5 @@
-import { DeleteQueueCommand, SetQueueAttributesCommand } from '@aws-sdk/client-sqs';
+import { SubscribeCommand } from '@aws-sdk/client-sns';
+import { CreateQueueCommand, DeleteQueueCommand, SetQueueAttributesCommand } from '@aws-sdk/client-sqs';
 import { DeleteParameterCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
@@ -123,6 +124,23 @@ describe('claims', () => {
     // The operator's own credentials may send to it.
     expect(await router.json('redrive', router.file)).toMatchObject({ status: 0, to: { 'claim:odd': 5 } });
     expect(await router.taken('odd')).toHaveLength(5);
+  });
+
+  it('come before discovered subscriptions, in the router Lambda and in explain', async () => {
+    const router = await claimedRouter({ discoverSubscriptions: true });
+    const Endpoint = router.topicArn.replace(':sns:', ':sqs:').replace(/[^:]+$/, 'theirs');
+    await router.sqs.send(new CreateQueueCommand({ QueueName: 'theirs' }));
+    const Attributes = { FilterPolicy: '{"n":[{"numeric":["<",4]}]}' };
+    await router.sns.send(new SubscribeCommand({ TopicArn: router.topicArn, Protocol: 'sqs', Endpoint, Attributes }));
+    await router.register({ even: EVEN });
+    // 1 and 3 are the subscriber's alone.
+    expect(await router.count0to10('even', 'unmatched')).toEqual([6, 3]);
+    expect(await router.json('explain', router.file, 'n=2')).toMatchObject({
+      status: 0,
+      path: { function: ['claim:even'], parked: null },
+    });
+    expect((await router.run('explain', router.file, 'n=6')).stdout).toContain('delivers it to claim:even.');
+    expect((await router.run('explain', router.file, 'n=5')).status).toBe(1);
   });
 
   it('keep the order of a FIFO group, also past a queue that is gone', async () => {
