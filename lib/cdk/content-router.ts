@@ -158,6 +158,7 @@ export class ContentRouter extends ContentRouterBase {
       plan: handler.plan,
       live: handler.live,
       function: handler.lambda.functionName,
+      ...(props.bodyFilters === false && { bodyFilters: false }),
       ...(trustLabelledAttributes && { trustLabelledAttributes }),
       ...(discoverSubscriptions && { discoverSubscriptions }),
       settleMillis: settleTime.toMilliseconds(),

@@ -35,6 +35,8 @@ export interface Manifest {
   readonly live?: string;
   /** The router Lambda's name, where it answers `TABLE_REQUEST`. The first release's does not. */
   readonly function?: string;
+  /** Present where the router has turned body filters off. */
+  readonly bodyFilters?: false;
   readonly trustLabelledAttributes?: boolean;
   readonly discoverSubscriptions?: boolean;
 }

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
+import { dirname } from 'node:path';
 import { expect, it } from 'vitest';
 import { tableReply, unpackDefinition } from '../../lib/formats/table-reply';
 import { connect } from '../../lib/operations/aws';
 import { readDeployedTable } from '../../lib/operations/deployed-table';
 import { loadRoutes } from '../../lib/routes/routes-file';
-import { tempFile } from '../support/command';
+import { runCommand, tempFile } from '../support/command';
 import { operatedRouter, REFUNDS, tableWith } from '../support/stack-command';
 
 it('redrives by the deployed table when no file is given, and suggests the type that was meant', async () => {
@@ -64,4 +65,28 @@ it("fits 10,000 routes in Lambda's reply, and leaves out a table that does not f
   const definition = definitionWith(100);
   expect(unpackDefinition(tableReply({ definition, tested: [] }).definition)).toEqual(definition);
   expect(tableReply({ definition: definitionWith(480), tested: [] })).toEqual({ v: 1, tested: [] });
+});
+
+it('explains headers, and what peek prints, by the deployed table', async () => {
+  const router = await operatedRouter(tableWith());
+  await router.park('refunded', 12);
+  await router.redeploy(tableWith(REFUNDS));
+  const goesTo = ({ stdout }) =>
+    stdout
+      .trimEnd()
+      .split('\n')
+      .map((line) => JSON.parse(line).path.sns);
+
+  expect(goesTo(await router.run('explain', 'type=refunded', 'amount=1', '--json'))).toEqual([['refunds']]);
+  const { stdout: lines } = await router.run('peek', '--limit', '20');
+  expect(goesTo(await router.pipe(lines, 'explain', '--json'))).toEqual(Array(12).fill(['refunds']));
+  const windows = `\ufeff${lines.replaceAll('\n', '\r\n\r\n')}`;
+  expect(goesTo(await router.pipe(windows, 'explain', '--json'))).toHaveLength(12);
+  expect((await router.pipe(`${lines}{"cut`, 'explain')).stderr).toContain('at line 13');
+
+  // A file is used in place of the deployed table, even if its name looks like a header.
+  const cwd = dirname(tempFile('env=old.json', tableWith()));
+  const { status, stdout } = await router.start(['explain', 'env=old.json', 'type=refunded', '--json'], { cwd }).ended;
+  expect([status, goesTo({ stdout })]).toEqual([1, [[]]]);
+  expect((await runCommand(['explain', 'type=refunded'])).stderr).toContain("Give the table's file");
 });
