@@ -2,7 +2,8 @@
 
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { AwsOptions } from '../operations/aws';
-import { LOCAL_STACK, type RouterSelector } from '../operations/find-router';
+import type { RouterSelector } from '../operations/find-router';
+import { LOCAL_STACK } from '../operations/local-stack';
 
 export type AwsFlags = AwsOptions & { readonly json?: boolean };
 export type StackFlags = AwsFlags & RouterSelector;

@@ -5,6 +5,7 @@ import { type DirectoryEntry, MANIFEST_OUTPUT, type Manifest } from '../formats/
 import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 import type { Aws } from './aws';
+import { LOCAL_STACK } from './local-stack';
 
 export interface RouterSelector {
   readonly stack?: string;
@@ -17,9 +18,6 @@ export interface DeployedRouter extends Manifest {
   /** As CloudFormation has it, such as `UPDATE_FAILED`. */
   readonly stackStatus: string;
 }
-
-/** What `dev` deploys. */
-export const LOCAL_STACK = 'Dev';
 
 /** The router that was asked for, or else all of them. */
 export async function findRouters(aws: Aws, { stack, router }: RouterSelector): Promise<DeployedRouter[]> {

@@ -2,7 +2,7 @@ import { Annotations, App, Duration, Stack } from 'aws-cdk-lib';
 import { ContentRouter } from '../../cdk/content-router';
 import { IdempotencyTable } from '../../cdk/idempotency-table';
 import type { Runtime } from '../../local/runtime';
-import { LOCAL_STACK } from '../../operations/find-router';
+import { LOCAL_STACK } from '../../operations/local-stack';
 import { tableOf } from '../../routes/define';
 import { loadRoutes } from '../../routes/routes-file';
 import { destinationsOf } from '../../routes/table';
