@@ -12,13 +12,15 @@ import type { RouteTable } from 'sns-router';
 import { ContentRouter } from 'sns-router/cdk';
 import routes from '../examples/orders/tracking-routes';
 import { ENVIRONMENT } from '../lib/formats/settings';
-import { startRuntime } from '../lib/local/runtime';
+import { type Runtime, startRuntime } from '../lib/local/runtime';
 import type { RouterHandler } from '../lib/router/handler';
 import { bulkyUpload, PAYMENTS, payment, UPLOADS, upload } from './body-tables';
 import { type Result, rates, seeded, times } from './measure';
 
 interface Deployed {
   readonly handler: RouterHandler;
+  readonly runtime: Runtime;
+  readonly topicArn: string;
   readonly asset: string;
   readonly outdir: string;
   /** To AWS, so far. */
@@ -35,19 +37,25 @@ export async function functionBenchmark(): Promise<Result[]> {
   ];
 }
 
-async function withRouter<T>(table: RouteTable, measure: (deployed: Deployed) => Promise<T>): Promise<T> {
+export async function withRouter<T>(
+  table: RouteTable,
+  measure: (deployed: Deployed) => Promise<T>,
+  discoverSubscriptions = false,
+): Promise<T> {
   const outdir = mkdtempSync(join(tmpdir(), 'sns-router-bench-'));
   const runtime = await startRuntime();
   try {
     const app = new App({ outdir });
     const stack = new Stack(app, 'Bench');
-    new ContentRouter(stack, 'Router', { routes: table });
+    const { topic } = new ContentRouter(stack, 'Router', { routes: table, discoverSubscriptions });
     const { Resources } = app.synth().getStackByName('Bench').template;
     const deployed = await runtime.deploy(outdir, 'Bench');
     const plan = Object.keys(Resources).find((id) => id.includes('HandlerPlan'));
     Object.assign(process.env, {
       AWS_ENDPOINT_URL: runtime.endpoint,
       [ENVIRONMENT.planParameter]: deployed.resolve({ Ref: plan }),
+      [ENVIRONMENT.liveParameter]: discoverSubscriptions ? `${deployed.resolve({ Ref: plan })}-live` : '',
+      [ENVIRONMENT.discoveryRate]: discoverSubscriptions ? '20' : '',
       [ENVIRONMENT.refreshMillis]: '500',
     });
     const asset = join(outdir, readdirSync(outdir).find((name) => name.startsWith('asset.')) ?? '', 'index.js');
@@ -55,7 +63,8 @@ async function withRouter<T>(table: RouteTable, measure: (deployed: Deployed) =>
     runtime.on('event', ({ type }) => {
       calls += Number(type === 'call');
     });
-    return await measure({ handler: require(asset).handler, asset, outdir, calls: () => calls });
+    const topicArn = deployed.resolve(stack.resolve(topic.topicArn));
+    return await measure({ handler: require(asset).handler, runtime, topicArn, asset, outdir, calls: () => calls });
   } finally {
     await runtime.close();
     rmSync(outdir, { recursive: true, force: true });
@@ -73,14 +82,21 @@ async function attributeResults({ handler, asset, outdir, calls }: Deployed): Pr
 }
 
 async function bodyResult(what: string, table: RouteTable, bodies: readonly object[]): Promise<Result> {
-  const parse = (text: string): unknown => JSON.parse(JSON.parse(text).Message);
   const value = await withRouter(table, ({ handler }) =>
-    timeBeside(parse, handler, batchOf(bodies.map((body) => ({ body })))),
+    timeBeside(parseBoth, handler, batchOf(bodies.map((body) => ({ body })))),
   );
   return { what: `on ${what}, beside parsing envelope and body`, value, unit: 'x', atMost: 2 };
 }
 
-async function timeBeside(parse: (text: string) => unknown, handler: RouterHandler, event: SQSEvent): Promise<number> {
+export function parseBoth(text: string): unknown {
+  return JSON.parse(JSON.parse(text).Message);
+}
+
+export async function timeBeside(
+  parse: (text: string) => unknown,
+  handler: RouterHandler,
+  event: SQSEvent,
+): Promise<number> {
   // With no queues in its environment, the handler fails any message that it has to send.
   deepStrictEqual(await handler(event), { batchItemFailures: [] });
   const rate = await rates({
@@ -143,7 +159,7 @@ function deliveredBatch(): SQSEvent {
 }
 
 /** Envelopes with SNS's fields at their real sizes. */
-function batchOf(messages: readonly { body: object; attributes?: object }[]): SQSEvent {
+export function batchOf(messages: readonly { body: object; attributes?: object }[]): SQSEvent {
   const TopicArn = 'arn:aws:sns:us-east-1:000000000000:Bench-Router';
   const Records = messages.map(({ body, attributes }) => {
     const envelope = {

@@ -4,6 +4,7 @@ import { columns, print } from '../lib/cli/output';
 import { loopbackEnvironment } from '../lib/local/environment';
 import { compileBenchmark } from './compile';
 import { consumerBenchmark } from './consumer';
+import { discoveryBenchmark } from './discovery';
 import { functionBenchmark } from './function';
 import { matchBenchmark } from './match';
 import type { Result } from './measure';
@@ -13,6 +14,7 @@ const BENCHMARKS: Record<string, () => Result[] | Promise<Result[]>> = {
   match: matchBenchmark,
   compile: compileBenchmark,
   function: functionBenchmark,
+  discovery: discoveryBenchmark,
   publisher: publisherBenchmark,
   consumer: consumerBenchmark,
 };

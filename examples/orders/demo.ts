@@ -6,6 +6,7 @@ import { DeleteMessageBatchCommand, type Message, ReceiveMessageCommand, SQSClie
 import { columns, print } from '../../lib/cli/output';
 import type { Runtime } from '../../lib/local/runtime';
 import { runLocally } from '../local';
+import { teamSubscribes } from './live-topic-demo';
 import routes from './routes';
 import { shopTwice } from './shop-demo';
 import { OrdersStack } from './stack';
@@ -60,6 +61,7 @@ async function main(): Promise<void> {
   } finally {
     await runtime.close();
   }
+  print('', ...(await teamSubscribes()));
 }
 
 async function publish(sns: SNSClient, TopicArn: string, { label, headers, count }: Kind): Promise<void> {

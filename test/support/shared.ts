@@ -6,6 +6,6 @@ const folder = join(__dirname, '../../../shared');
 
 export const hasShared = existsSync(folder);
 
-export function readShared(path) {
+export function readShared(path: string) {
   return JSON.parse(readFileSync(join(folder, path), 'utf8'));
 }
