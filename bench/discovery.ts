@@ -19,8 +19,11 @@ export async function discoveryBenchmark(): Promise<Result[]> {
     return [];
   }
   const recorded: Recorded[] = readShared('real-topic.json');
+  // Only types that some subscription takes whatever else the message holds: parking is timed by its call to SQS.
   const typesOf = (some: readonly Recorded[]): unknown[] =>
-    some.flatMap(({ policy }) => policy?.eventType ?? []).filter((type) => typeof type === 'string');
+    some
+      .flatMap(({ policy }) => (Object.keys(policy ?? {}).length === 1 && policy?.eventType) || [])
+      .filter((type) => typeof type === 'string');
   const onAttributes = new Set(typesOf(recorded.filter(({ scope }) => scope !== 'MessageBody')));
   const all = [...new Set(typesOf(recorded))];
   const routes = defineRoutes({ headers: { eventType: 'string' }, typeHeader: 'eventType', routes: [] });

@@ -5,8 +5,8 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { describe, expect, it } from 'vitest';
 import { defineRoutes } from '../../lib';
-import { ContentRouter, FilteredSubscription } from '../../lib/cdk';
-import { deployStack } from '../support/runtime';
+import { ContentRouter, FilteredSubscription, RegisteredRoute } from '../../lib/cdk';
+import { deployStack, receiveAll } from '../support/runtime';
 import { hasShared, readShared } from '../support/shared';
 import { discoveringRouter } from '../support/subscribers';
 
@@ -162,6 +162,36 @@ describe('a router that discovers subscriptions', () => {
     );
     await router.check();
     expect((await router.json('status')).routers[0].discovery).toMatchObject({ stale: false, subscribers: [] });
+  });
+
+  it('gives a claim its message although a subscription takes it too, and parks what neither takes', async () => {
+    const path = '/claims';
+    const router = await discoveringRouter(undefined, { registeredRoutes: { path } });
+    const team = await router.subscribe('team', { type: ['both', 'subscribed'] });
+    const build = (stack) => {
+      const queue = new Queue(stack, 'Queue');
+      new RegisteredRoute(stack, 'Claim', { path, headers: { type: 'string' }, when: { type: 'both' }, queue });
+      return { queue };
+    };
+    const { queue, valueOf: resolve } = await deployStack(router.runtime, build, 'Team');
+    await router.check();
+    await router.publishTypes('both', 'subscribed', 'neither');
+    expect(await receiveAll(router.sqs, resolve(queue.queueUrl))).toMatchObject([{ Body: 'both' }]);
+    expect([await team.bodies(), await router.parked()]).toEqual([['both', 'subscribed'], ['neither no-route']]);
+  });
+
+  it('redrives to a FIFO subscriber, and keeps a message that a queue in another region wants', async () => {
+    const router = await discoveringRouter(undefined, { fifo: true });
+    for (const type of ['near', 'far'])
+      await router.publish({ type }, type, { MessageGroupId: 'g', MessageDeduplicationId: type });
+    await router.runtime.idle();
+    const near = await router.subscribe('near.fifo', { type: ['near', 'far'] });
+    const Endpoint = router.arnOf('far.fifo').replace('us-east-1', 'eu-west-1');
+    const Attributes = { FilterPolicy: '{"type":["far"]}' };
+    await router.sns.send(new SubscribeCommand({ TopicArn: router.topicArn, Protocol: 'sqs', Endpoint, Attributes }));
+    await router.check();
+    expect(await router.json('redrive', router.file)).toMatchObject({ status: 1, redriven: 1, stayed: 1 });
+    expect([await near.bodies(), await router.parked()]).toEqual([['near'], ['far no-route']]);
   });
 
   it.skipIf(!hasShared)('parks exactly what no filter took, on a real topic with 145 subscriptions', async () => {

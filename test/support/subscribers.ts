@@ -23,7 +23,10 @@ export async function discoveringRouter(table = EMPTY_TABLE, props = {}) {
     check: () => runtime.runSchedules(),
     subscribe: async (QueueName, policy, { scope = 'MessageAttributes', raw = true } = {}) => {
       const { QueueUrl } = await sqs.send(
-        new CreateQueueCommand({ QueueName, Attributes: { Policy: JSON.stringify(FROM_SNS) } }),
+        new CreateQueueCommand({
+          QueueName,
+          Attributes: { Policy: JSON.stringify(FROM_SNS), ...(QueueName.endsWith('.fifo') && { FifoQueue: 'true' }) },
+        }),
       );
       const filter = policy && { FilterPolicy: JSON.stringify(policy), FilterPolicyScope: scope };
       const Attributes = { RawMessageDelivery: String(raw), ...filter };
