@@ -19,8 +19,7 @@ it('reads 200 filtered and 2,000 unfiltered subscriptions within the quotas, eac
     const { subscribers } = (await router.json('status')).routers[0].discovery;
     return new Set(subscribers.map(({ subscriptionArn }) => subscriptionArn));
   };
-  await check();
-  await check();
+  for (let runs = 0; runs < 3; runs++) await check();
   expect((await check()).size).toBe(199);
 
   await teams[0].remove();
