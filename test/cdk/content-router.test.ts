@@ -273,8 +273,8 @@ describe('at synth', () => {
       () => ({ routes: tableOf([A], { examples: [{ headers: { type: 'a' }, to: [] }] }) }),
       /goes to alpha/,
     ],
-    ['more resources than a stack holds', () => ({ routes: tableOf(many(70)) }), /AWS allows 500.*split the table/],
-    ['more policies than a topic holds', () => ({ routes: tableOf(many(201)) }), /201 destinations.*split the table/],
+    ['more resources than a stack holds', () => ({ routes: tableOf(many(70)) }), /AWS allows 500.*group/],
+    ['more policies than a topic holds', () => ({ routes: tableOf(many(201)) }), /201 destinations.*[Ss]plit/],
   ])('refuses %s, and names the fix', (_, props, message) => {
     expect(() => synth(props)).toThrow(message);
   });

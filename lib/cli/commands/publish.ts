@@ -34,7 +34,10 @@ export function register(program: Command): void {
   withStackOptions(program.command('publish'))
     .description("publish one message, or a JSON Lines file, to a running router's topic")
     .argument('[headers...]', HEADER_ARGUMENTS_HELP)
-    .option('--body <text>', 'message body, sent unchanged (default: {}, with any headers that are read from the body)')
+    .option(
+      '--body <text>',
+      'message body, sent unchanged. Without it, headers that are read from the body make it up (default: "{}")',
+    )
     .option('--id <text>', 'message id (default: random)')
     .option('--group-id <text>', 'message group id (required on a FIFO topic)')
     .addOption(new Option('--file <path>', 'JSON Lines file, or - for stdin').conflicts(['body', 'id', 'groupId']))
