@@ -6,7 +6,7 @@ import { readParked } from '../../lib/router/parked';
 import { receiveAll } from './runtime';
 import { operatedRouter } from './stack-command';
 
-export const EMPTY_TABLE = { headers: { type: 'string' }, routes: [] };
+const EMPTY_TABLE = { headers: { type: 'string' }, routes: [] };
 const FROM_SNS = {
   Statement: [
     { Effect: 'Allow', Principal: { Service: 'sns.amazonaws.com' }, Action: 'sqs:SendMessage', Resource: '*' },
