@@ -37,6 +37,14 @@ await build({
   mainFields: ['module', 'main'],
   plugins: [
     {
+      // The client requires S3 and OpenTelemetry on demand, and our handlers use neither through it.
+      name: 'optional-packages',
+      setup: (bundler) =>
+        bundler.onResolve({ filter: /^@/ }, ({ importer, kind }) =>
+          kind === 'require-call' && importer.startsWith(resolve('lib/client')) ? { external: true } : undefined,
+        ),
+    },
+    {
       name: 'lazy-files',
       setup: (bundler) =>
         bundler.onResolve({ filter: /./ }, ({ path, kind }) => {

@@ -30,6 +30,7 @@ import { allowServicePublishers } from './service-publishers';
 import { createTarget, unsubscribable } from './targets/create-target';
 import { warnOfShortVisibility } from './targets/function-timeouts';
 import { QueueTarget } from './targets/queue-target';
+import { addTracing } from './tracing';
 
 /** A topic that routes each message to the queues that a table names for it, and keeps those that match nothing. */
 export class ContentRouter extends ContentRouterBase {
@@ -119,6 +120,7 @@ export class ContentRouter extends ContentRouterBase {
       functionProps: props.functionProps,
     });
     this.function = handler.lambda;
+    addTracing(this, topic, handler.lambda, props);
     this.fallbackQueue = fallback.queue;
     for (const [name, queue] of this.queues) configureCrossAccountQueue(this, handler.lambda, name, queue);
     for (const target of destinations.values()) target.connect?.(handler.lambda);

@@ -31,6 +31,7 @@ export const ROUTER_PROPS = {
   trustLabelledAttributes: true,
   discoverSubscriptions: true,
   bodyFilters: true,
+  tracing: { resourcePolicy: true },
   removalPolicy: true,
   alarmTopic: true,
   dashboard: true,

@@ -71,6 +71,13 @@ export interface ContentRouterProps {
   readonly discoverSubscriptions?: boolean;
 
   /**
+   * Turns on X-Ray for the router Lambda, and for the topic if the router creates it. SNS needs an X-Ray resource
+   * policy, and an account holds five: give `{ resourcePolicy: false }` where another stack has made one.
+   * @default false
+   */
+  readonly tracing?: boolean | { readonly resourcePolicy?: boolean };
+
+  /**
    * For the queues and the log group.
    * @default RemovalPolicy.RETAIN
    */

@@ -3,9 +3,10 @@
  * - `overloaded`: not sent, as too many messages are waiting.
  * - `refused`: SNS will not take it, however often it is sent.
  * - `unconfirmed`: the attempts or the time ran out, or a signal aborted. It may have arrived. Publish it again under the same id.
+ * - `offload`: not sent, as S3 did not take its body.
  * - `group-failed`: not sent, as an earlier message of its FIFO group failed.
  */
-export type PublishErrorCode = 'invalid' | 'overloaded' | 'refused' | 'unconfirmed' | 'group-failed';
+export type PublishErrorCode = 'invalid' | 'overloaded' | 'refused' | 'unconfirmed' | 'offload' | 'group-failed';
 
 type MessageErrorOptions = ErrorOptions & { readonly id?: string; readonly ids?: readonly string[] };
 
@@ -33,12 +34,14 @@ export class PublishError extends Error {
  * - `handler`: the handler, `parse` or `idOf` threw. The message comes back.
  * - `no-id`: idempotency is on, and the message has no stable id. It comes back.
  * - `sqs`, `store`: a call to the queue or to the idempotency store failed.
+ * - `offload`: its body could not be fetched from S3. It comes back.
  * - `lease-lost`: another consumer may now have the message.
  * - `timeout`: the handler passed `timeoutSeconds`, or its request's deadline.
  * - `slow`: the handler has no time limit, and is still running after a long time.
  * - `aborted`: the signal of `stop` aborted. The messages in `ids` may come back.
  */
-export type ConsumeErrorCode = 'handler' | 'no-id' | 'sqs' | 'store' | 'lease-lost' | 'timeout' | 'slow' | 'aborted';
+export type ConsumeErrorCode =
+  'handler' | 'no-id' | 'sqs' | 'store' | 'offload' | 'lease-lost' | 'timeout' | 'slow' | 'aborted';
 
 export class ConsumeError extends Error {
   override readonly name = 'ConsumeError';

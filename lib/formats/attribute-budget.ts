@@ -1,5 +1,6 @@
 // The attributes that sns-router reserves. A raw delivery carries ten in all, so each of ours is one fewer for the
-// producer. A feature asks `hasRoomFor` before it adds one.
+// producer. A feature asks `hasRoomFor` before it adds one. Trace context is optional: it takes only the room that is
+// left, and gives it up to whatever is required.
 
 import { MAX_ATTRIBUTES } from '../routes/attributes';
 
@@ -13,9 +14,36 @@ export const RESERVED_ATTRIBUTES = {
   /** Of a request to a worker pool. */
   replyTo: 'sns-router.reply-to',
   deadline: 'sns-router.deadline',
+  /** The size of a body that is kept in S3. The name is that of AWS's Extended Client. */
+  payloadSize: 'ExtendedPayloadSize',
 } as const;
+
+/** Either marks a body as kept in S3. Java's SQS client writes the second. */
+export const PAYLOAD_SIZE_ATTRIBUTES: readonly string[] = [RESERVED_ATTRIBUTES.payloadSize, 'SQSLargePayloadSize'];
+
+/** What tracing libraries put on a message. */
+export const TRACE_ATTRIBUTE =
+  /^(traceparent|tracestate|baggage|AWSTraceHeader|X-Amzn-Trace-Id|b3|X-B3-.+|_datadog|newrelic|sentry-trace)$/i;
+
+/** Lower for what a trace needs more: W3C's parent, other propagators' ids, W3C's state, and then baggage. */
+export function traceRank(name: string): number {
+  return name === 'traceparent' ? 0 : name === 'tracestate' ? 2 : name === 'baggage' ? 3 : 1;
+}
 
 /** Whether the message stays within ten attributes once it has these too. */
 export function hasRoomFor(attributes: object, ...names: readonly string[]): boolean {
   return new Set([...Object.keys(attributes), ...names]).size <= MAX_ATTRIBUTES;
+}
+
+/** The attributes, less as much trace context as must go to make room for `name`. `undefined` if that is not enough. */
+export function makeRoomFor<T>(attributes: Readonly<Record<string, T>>, name: string): Record<string, T> | undefined {
+  const kept = { ...attributes };
+  const optional = Object.keys(kept).filter((each) => TRACE_ATTRIBUTE.test(each));
+  optional.sort((a, b) => traceRank(a) - traceRank(b));
+  while (!hasRoomFor(kept, name)) {
+    const dropped = optional.pop();
+    if (dropped === undefined) return undefined;
+    delete kept[dropped];
+  }
+  return kept;
 }

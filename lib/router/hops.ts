@@ -2,7 +2,7 @@
 // router Lambda. So a message counts the topics that it has been passed on to.
 
 import type { SnsMessage } from '../aws/message';
-import { hasRoomFor, RESERVED_ATTRIBUTES } from '../formats/attribute-budget';
+import { makeRoomFor, RESERVED_ATTRIBUTES } from '../formats/attribute-budget';
 import { reason } from '../routes/match';
 
 /** Low, as a cycle that fans out multiplies a message at each hop. */
@@ -14,7 +14,7 @@ export function hopRefusal(message: SnsMessage): string | undefined {
   if (hopsOf(message) >= MAX_HOPS) {
     return reason('too-many-hops', `routers have passed it on ${MAX_HOPS} times, so they probably form a cycle`);
   }
-  if (hasRoomFor(message.envelope.MessageAttributes ?? {}, HOPS)) return undefined;
+  if (makeRoomFor(message.envelope.MessageAttributes ?? {}, HOPS)) return undefined;
   return reason('too-many-attributes', `it has no room for ${HOPS}, which it needs to be passed on to a topic`);
 }
 
@@ -24,7 +24,7 @@ export function withNextHop(message: SnsMessage): SnsMessage {
 
 /** For a redrive. A message with no room goes without a count, and the next router stops it if need be. */
 export function withFirstHop(message: SnsMessage): SnsMessage {
-  return hasRoomFor(message.envelope.MessageAttributes ?? {}, HOPS) ? withHops(message, 1) : message;
+  return makeRoomFor(message.envelope.MessageAttributes ?? {}, HOPS) ? withHops(message, 1) : message;
 }
 
 /** Anything that we did not write counts as none, and is overwritten. */
@@ -34,6 +34,7 @@ function hopsOf({ envelope }: SnsMessage): number {
 }
 
 function withHops({ envelope, original: _, ...message }: SnsMessage, count: number): SnsMessage {
-  const MessageAttributes = { ...envelope.MessageAttributes, [HOPS]: { Type: 'Number', Value: String(count) } };
+  const others = makeRoomFor(envelope.MessageAttributes ?? {}, HOPS) ?? envelope.MessageAttributes;
+  const MessageAttributes = { ...others, [HOPS]: { Type: 'Number', Value: String(count) } };
   return { ...message, envelope: { ...envelope, MessageAttributes } };
 }

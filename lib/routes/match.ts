@@ -8,6 +8,7 @@ export type ReasonCode =
   | 'no-route'
   | 'wrong-type'
   | 'inexact-number'
+  | 'offloaded'
   | 'test-threw'
   | 'too-many-attributes'
   | 'forbidden-characters'

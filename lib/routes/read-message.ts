@@ -4,8 +4,9 @@ import { isObject } from '../util/json';
 import { quote } from '../util/text';
 import { breaksFilters, type EnvelopeAttributes, exactNumber, type FilterValue, parseStringArray } from './attributes';
 import { Body, type Found, pathFinder } from './body';
+import { isPointer } from './body-pointer';
 import { reason, wrongType } from './match';
-import type { Field } from './table';
+import { type Field, readsBody } from './table';
 
 /** Whether SNS's filters saw a message as we do. It is `unknown` where no recording settles that. */
 export type Visibility = 'yes' | 'no' | 'unknown';
@@ -45,6 +46,8 @@ export interface ReaderOptions {
 /** No inherited properties, and quicker than an object with no prototype at all. */
 const BARE = Object.create(null);
 
+const OFFLOADED = reason('offloaded', 'its body is kept in S3, and the table reads headers from the body');
+
 export function messageReader(fields: readonly Field[], options: ReaderOptions = {}): MessageReader {
   const read = attributeReader(
     fields.filter(({ source }) => source.kind === 'attribute'),
@@ -57,9 +60,12 @@ export function messageReader(fields: readonly Field[], options: ReaderOptions =
       : { field, find: source.kind === 'body' ? pathFinder(source.path) : undefined };
   });
   if (lifted.length === 0) return read;
+  const needsBody = readsBody({ headers: fields });
 
   return (message) => {
     const reading = read(message);
+    // Its headers are unknown, not absent, so a route on their absence must not take it.
+    if (needsBody && !reading.body.json && isPointer(reading.body.text)) reading.malformed ??= OFFLOADED;
     const values: Values = Object.assign(Object.create(BARE), reading.attributes);
     for (const { field, find } of lifted) {
       const json = find && reading.body.json;

@@ -24,6 +24,7 @@ else {
   const router = new ContentRouter(stack, 'Router', {
     routes,
     fifo: true,
+    tracing: true,
     encryptionKey: new Key(stack, 'Key', { enableKeyRotation: true }),
   });
   const other = new ContentRouter(stack, 'Other', { routes, fifo: true });

@@ -3,6 +3,7 @@ import { checkInteger } from '../../util/check-integer';
 import { quote } from '../../util/text';
 import { sqsClient } from '../clients';
 import type { AbortOptions } from '../deadline';
+import { downloader } from '../offload/downloader';
 import { Dispatcher } from './dispatcher';
 import { checkHandler, processor, timeLimitOf } from './processor';
 import { ErrorReporter } from './reporter';
@@ -18,14 +19,16 @@ export function consume<Body = string>(options: ConsumeOptions<Body>): Consumer 
   const leaseSeconds = options.leaseSeconds ?? 30;
   const timeLimit = timeLimitOf(options.timeoutSeconds, leaseSeconds);
   const reporter = new ErrorReporter(queueUrl, options.onError);
+  const region = /^https:\/\/sqs\.([a-z0-9-]+)\./.exec(queueUrl)?.[1];
+  const download = downloader(options.offload, region);
   const dispatcher = new Dispatcher({
     queueUrl,
     leaseSeconds,
     reporter,
     concurrency: options.concurrency ?? 10,
     prefetch: checkInteger('prefetch', options.prefetch ?? 10, 0, 1000),
-    sqs: options.sqs ?? sqsClient({ region: /^https:\/\/sqs\.([a-z0-9-]+)\./.exec(queueUrl)?.[1] }),
-    process: processor(options, { reporter, leaseSeconds }, () => timeLimit),
+    sqs: options.sqs ?? sqsClient({ region }),
+    process: processor(options, { reporter, leaseSeconds, download }, () => timeLimit),
     rawMessageDelivery: options.rawMessageDelivery,
     retrySeconds:
       options.retrySeconds ?? ((receiveCount) => backoffMillis(receiveCount, 2_000, 900_000, 3, 0.25) / 1000),

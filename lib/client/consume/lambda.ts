@@ -3,6 +3,7 @@ import { receivedOf } from '../../aws/message';
 import { checkInteger } from '../../util/check-integer';
 import { append } from '../../util/collections';
 import { mapConcurrently } from '../../util/concurrency';
+import { downloader } from '../offload/downloader';
 import { decodeMessage } from './message';
 import { checkHandler, processor, timeLimitOf } from './processor';
 import { ErrorReporter } from './reporter';
@@ -24,11 +25,13 @@ export function sqsHandler<Body = string>(options: HandlerOptions<Body>): SqsHan
   checkHandler(options.handler);
   const concurrency = checkInteger('concurrency', options.concurrency ?? 10, 1, 10_000);
   const { millis, enforced } = timeLimitOf(options.timeoutSeconds, LEASE_SECONDS);
+  const download = downloader(options.offload);
 
   return async ({ Records: records }, context) => {
     const source = records[0]?.eventSourceARN ?? '';
     const reporter = new ErrorReporter(source, options.onError);
-    const process = processor(options, { reporter, leaseSeconds: LEASE_SECONDS, retryCompletion: false }, () => {
+    const deps = { reporter, download, leaseSeconds: LEASE_SECONDS, retryCompletion: false };
+    const process = processor(options, deps, () => {
       const left = (context?.getRemainingTimeInMillis() ?? Infinity) - ANSWER_MILLIS;
       return { millis: Math.min(millis, Math.max(left, ANSWER_MILLIS / 2)), enforced, keepAlive: true };
     });

@@ -1,5 +1,6 @@
 import { type Envelope, fromEnvelopeAttributes, parseEnvelope, type SendableAttribute } from '../../aws/envelope';
 import type { ReceivedMessage } from '../../aws/message';
+import { TRACE_ATTRIBUTE } from '../../formats/attribute-budget';
 import { toEnvelopeAttributes } from '../../routes/attributes';
 import { type AttributeValue, fromAttribute, ID_ATTRIBUTE } from '../attributes';
 import type { Message, MessageMetadata } from './types';
@@ -11,9 +12,8 @@ export interface DecodedMessage {
   readonly metadata: MessageMetadata;
 }
 
-/** What is put on a message in transit: by SNS on a dead letter, and by tracing libraries. */
-const TRANSPORT_ATTRIBUTE =
-  /^(RequestID|ErrorCode|ErrorMessage|traceparent|tracestate|baggage|AWSTraceHeader|X-Amzn-Trace-Id|b3|X-B3-.+|_datadog|newrelic|sentry-trace)$/i;
+/** What SNS puts on a dead letter. */
+const ERROR_ATTRIBUTE = /^(RequestID|ErrorCode|ErrorMessage)$/i;
 
 /** The same message from raw and from enveloped delivery. */
 export function decodeMessage(received: ReceivedMessage, rawMessageDelivery?: boolean): DecodedMessage {
@@ -42,7 +42,8 @@ export function decodeMessage(received: ReceivedMessage, rawMessageDelivery?: bo
 
 /** SNS puts a producer's attributes inside the envelope. With one outside, the body is the producer's own. */
 function envelopeOf({ body, attributes }: ReceivedMessage, raw: boolean | undefined): Envelope | undefined {
-  const isRaw = raw ?? Object.keys(attributes).some((name) => !TRANSPORT_ATTRIBUTE.test(name));
+  const isRaw =
+    raw ?? Object.keys(attributes).some((name) => !ERROR_ATTRIBUTE.test(name) && !TRACE_ATTRIBUTE.test(name));
   return !isRaw && body.startsWith('{') ? parseEnvelope(body) : undefined;
 }
 

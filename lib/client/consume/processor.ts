@@ -2,6 +2,8 @@ import { checkInteger } from '../../util/check-integer';
 import { quote } from '../../util/text';
 import { ID_ATTRIBUTE } from '../attributes';
 import { type RunOnceOptions, runOnce } from '../idempotency/run-once';
+import { type Downloader, isOffloaded } from '../offload/downloader';
+import { inMessageSpan } from '../tracing/span';
 import type { DecodedMessage } from './message';
 import { type TimeLimit, withTimeLimit } from './time-limit';
 import type { HandlerOptions, Message } from './types';
@@ -27,15 +29,18 @@ export function timeLimitOf(timeoutSeconds: number | undefined, leaseSeconds: nu
 /** What `consume` and the Lambda wrapper both do with a message. */
 export function processor<Body>(
   options: HandlerOptions<Body>,
-  onceOptions: Omit<RunOnceOptions, 'store'>,
+  { download, ...onceOptions }: Omit<RunOnceOptions, 'store'> & { readonly download: Downloader },
   timeLimit: () => TimeLimit,
 ): Processor {
   const { reporter } = onceOptions;
   const { handler, parse, idOf, idempotency: store } = options;
 
-  return async ({ message: sent, hasStableId, metadata }, lost) => {
+  const process: Processor = async ({ message: received, hasStableId, metadata }, lost) => {
     const limited = <T>(id: string, run: () => T | Promise<T>) =>
       withTimeLimit(run, timeLimit(), { reporter, id, lost });
+    const sent = isOffloaded(received)
+      ? await limited(received.id, () => download(received, reporter, lost.signal))
+      : received;
     const parsed = (parse ? { ...sent, body: await limited(sent.id, () => parse(sent.body)) } : sent) as Message<Body>;
     const customId = idOf?.(parsed);
     if (customId !== undefined && (typeof customId !== 'string' || customId === '')) {
@@ -52,4 +57,5 @@ export function processor<Body>(
     }
     return (await runOnce({ ...onceOptions, store }, message.id, lost, work)).state;
   };
+  return (decoded, lost) => inMessageSpan(decoded, reporter.queue, () => process(decoded, lost));
 }

@@ -2,6 +2,7 @@ import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { AttributeValue } from '../attributes';
 import type { AbortOptions } from '../deadline';
 import type { IdempotencyStore } from '../idempotency/store';
+import type { OffloadOptions } from '../offload/s3';
 import type { ErrorListener } from './reporter';
 
 export interface Message<Body = string> {
@@ -31,6 +32,11 @@ export interface MessageMetadata {
 export interface HandlerContext extends MessageMetadata {
   /** Aborted once another consumer may have the message: on a lost lease, a timeout or an aborted `stop`. */
   readonly signal: AbortSignal;
+}
+
+export interface ConsumerOffloadOptions extends OffloadOptions {
+  /** The names of the only buckets that it reads. */
+  readonly buckets: readonly string[];
 }
 
 export interface HandlerOptions<Body = string> {
@@ -66,6 +72,11 @@ export interface HandlerOptions<Body = string> {
    * @default - an envelope is unwrapped unless it comes with a producer's attribute
    */
   readonly rawMessageDelivery?: boolean;
+  /**
+   * Fetches a body that its publisher put in S3.
+   * @default - nothing is fetched
+   */
+  readonly offload?: ConsumerOffloadOptions;
   /** @default console.error */
   readonly onError?: ErrorListener;
 }

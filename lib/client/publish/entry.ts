@@ -4,11 +4,13 @@ import { createHash, randomUUID } from 'node:crypto';
 import type { PublishBatchRequestEntry } from '@aws-sdk/client-sns';
 import type { SendableAttribute } from '../../aws/envelope';
 import { messageBytes } from '../../aws/limits';
+import { hasRoomFor, RESERVED_ATTRIBUTES } from '../../formats/attribute-budget';
 import { MAX_ATTRIBUTES, sqsForbids } from '../../routes/attributes';
 import type { Field } from '../../routes/table';
 import { sqsJson } from '../../util/json';
 import { messageOf, quote } from '../../util/text';
 import { ID_ATTRIBUTE, toAttribute } from '../attributes';
+import type { Upload, Uploader } from '../offload/uploader';
 import { headerPlacer } from './headers';
 import { invalid } from './invalid';
 import type { PublishOptions } from './types';
@@ -25,6 +27,12 @@ export interface Entry {
   /** The value of the type header, if the rules name one. */
   readonly type?: string | undefined;
   readonly request: Omit<PublishBatchRequestEntry, 'Id'>;
+  /** Of a body that must be in S3 before the request is sent. */
+  readonly upload?: Upload | undefined;
+  /** X-Ray's. */
+  readonly traceHeader?: string | undefined;
+  /** Runs a call in the trace context of whoever published. */
+  readonly inCallerContext?: (<T>(call: () => T) => T) | undefined;
 }
 
 export interface TopicRules {
@@ -32,12 +40,14 @@ export interface TopicRules {
   readonly typeHeader?: string;
   readonly fifo: boolean;
   readonly maxBytes: number;
+  readonly offload?: Uploader | undefined;
 }
 
+const PAYLOAD_SIZE = RESERVED_ATTRIBUTES.payloadSize;
 const MAX_ID_LENGTH = 1024;
 const FIFO_ID = /^[!-~]{1,128}$/;
 
-export function entryMaker({ headers, typeHeader = '', fifo, maxBytes }: TopicRules): (draft: Draft) => Entry {
+export function entryMaker({ headers, typeHeader = '', fifo, maxBytes, offload }: TopicRules): (draft: Draft) => Entry {
   const place = headerPlacer(headers);
 
   return ({ id = randomUUID(), groupId, ...draft }) => {
@@ -52,18 +62,28 @@ export function entryMaker({ headers, typeHeader = '', fifo, maxBytes }: TopicRu
     const placed = place(new Map(definedEntries(draft.headers)), new Map(definedEntries(draft.attributes ?? {})), body);
     if (placed.attributes.has(ID_ATTRIBUTE)) invalid(`${quote(ID_ATTRIBUTE)} is set by the publisher. Give it as id.`);
     const attributes = attributesOf(placed.attributes.set(ID_ATTRIBUTE, id));
-    const bytes = messageBytes(body, attributes) + Buffer.byteLength(placed.subject ?? '');
+    const sizeWith = (text: string): number => messageBytes(text, attributes) + Buffer.byteLength(placed.subject ?? '');
+    let bytes = sizeWith(body);
+    const upload = bytes > maxBytes ? offload?.(id, body) : undefined;
+    if (upload) {
+      attributes[PAYLOAD_SIZE] = sizeAttribute(attributes, upload);
+      bytes = sizeWith(upload.pointer);
+    }
     if (bytes > maxBytes) {
-      invalid(`The message is ${bytes} bytes, and the topic takes ${maxBytes}. Store the data, and send a reference.`);
+      const fix = upload
+        ? 'Its body is not counted. Shorten its attributes.'
+        : 'Store the data, and send a reference, as the offload option does.';
+      invalid(`The message is ${bytes} bytes, and the topic takes ${maxBytes}. ${fix}`);
     }
     // Deduplication by content would ignore the attributes, and drop a second message with the same body.
     const MessageDeduplicationId = fifo ? deduplicationId(id) : undefined;
     return {
       id,
       bytes,
+      upload,
       type: placed.values.get(typeHeader)?.toString(),
       request: {
-        Message: body,
+        Message: upload?.pointer ?? body,
         Subject: placed.subject,
         MessageAttributes: attributes,
         MessageGroupId: groupId,
@@ -90,6 +110,15 @@ function attributesOf(values: ReadonlyMap<string, unknown>): Record<string, Send
       return [name, typeof attribute === 'string' ? invalid(`${what} cannot be sent. ${attribute}`) : attribute];
     }),
   );
+}
+
+function sizeAttribute(attributes: object, { bytes }: Upload): SendableAttribute {
+  if (!hasRoomFor(attributes, PAYLOAD_SIZE)) {
+    invalid(
+      `A body in S3 needs the attribute ${PAYLOAD_SIZE}, and the message has ${MAX_ATTRIBUTES} with its id. Move one to the body.`,
+    );
+  }
+  return { DataType: 'Number', StringValue: String(bytes) };
 }
 
 function bodyText(body: unknown): string {

@@ -5,6 +5,7 @@ import { PublishBatchCommand, type SNSClient } from '@aws-sdk/client-sns';
 import Denque from 'denque';
 import { callBatch, type EntryFailure, isPermanent } from '../../aws/batch';
 import { LIMITS } from '../../aws/limits';
+import { setTraceHeader } from '../../aws/trace-header';
 import { backoffMillis } from '../../util/backoff';
 import { messageOf, quote } from '../../util/text';
 import { onAbort, timeoutError, withDeadline } from '../deadline';
@@ -35,7 +36,7 @@ interface Pending {
   failed: boolean;
   lastError?: Error;
   retryTimer?: NodeJS.Timeout;
-  /** Tells the call that carries it that it has been given up. */
+  /** Tells the upload or the call that carries it that it has been given up. */
   onFailed?: () => void;
 }
 
@@ -53,11 +54,11 @@ export class PublishBatcher {
 
   constructor(private readonly options: PublishBatcherOptions) {}
 
-  /** It has its place in its group from now on, however long its check takes. */
+  /** It has its place in its group from now on, however long its check and its upload take. */
   send(entry: Entry, check: Promise<void> = Promise.resolve(), signal?: AbortSignal): Promise<Published> {
     let pending!: Pending;
     const sent = new Promise<Published>((resolve, reject) => {
-      const valid = check.then(() => true).catch(reject);
+      const valid = check.then(() => this.upload(pending)).catch(reject);
       pending = { entry, resolve, reject, valid, attempts: 0, inDoubt: false, failed: false };
     });
     this.unsettled.add(pending);
@@ -93,6 +94,18 @@ export class PublishBatcher {
       for (const pending of left) this.giveUp(pending, cause);
       return left.map(({ entry }) => entry.id);
     };
+  }
+
+  /** Uploads of one group run side by side. One that fails is a gap in the group, as a failed publish is. */
+  private upload(pending: Pending): Promise<unknown> | true {
+    const { entry, failed } = pending;
+    if (!entry.upload || failed) return true;
+    const unwanted = new AbortController();
+    pending.onFailed = () => unwanted.abort();
+    return entry.upload.run(unwanted.signal).then(
+      () => true,
+      (error: PublishError) => pending.failed || this.fail(pending, error),
+    );
   }
 
   private async enqueueIfValid(pending: Pending): Promise<void> {
@@ -138,6 +151,11 @@ export class PublishBatcher {
     while (batch.length < LIMITS.batchEntries && (this.ready.peekFront()?.entry.bytes ?? Infinity) <= room) {
       const next = this.ready.shift() as Pending;
       if (next.failed) continue;
+      // SNS takes X-Ray's header from the request, so a call carries only one.
+      if (batch[0] && batch[0].entry.traceHeader !== next.entry.traceHeader) {
+        this.ready.unshift(next);
+        break;
+      }
       room -= next.entry.bytes;
       batch.push(next);
     }
@@ -151,11 +169,13 @@ export class PublishBatcher {
       if (batch.every(({ failed }) => failed)) unwanted.abort();
     };
     for (const pending of batch) pending.onFailed = onFailed;
+    const { traceHeader, inCallerContext = (call) => call() } = (batch[0] as Pending).entry;
     const results = await callBatch(
       batch.map(({ entry }) => entry.request),
       (PublishBatchRequestEntries) => {
         const command = new PublishBatchCommand({ TopicArn, PublishBatchRequestEntries });
-        return withDeadline(ATTEMPT_MILLIS, (http) => sns.send(command, http), unwanted.signal);
+        if (traceHeader) setTraceHeader(command, traceHeader);
+        return withDeadline(ATTEMPT_MILLIS, (http) => inCallerContext(() => sns.send(command, http)), unwanted.signal);
       },
     );
     for (const [at, { messageId = '', failure }] of results.entries()) {
@@ -210,6 +230,7 @@ export class PublishBatcher {
       const why = `Not sent, as ${quote(id)} before it in its group failed. Publish both again, in order.`;
       later.failed = true;
       later.reject(new PublishError('group-failed', why, { id: later.entry.id, cause: error }));
+      later.onFailed?.();
     }
     this.groups.delete(request.MessageGroupId);
   }

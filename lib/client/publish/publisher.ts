@@ -2,7 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { LIMITS } from '../../aws/limits';
 import { tableOf } from '../../routes/define';
 import { readHeaderList } from '../../routes/read-table';
-import type { Field } from '../../routes/table';
+import { type Field, readsBody } from '../../routes/table';
 import type { HeaderDeclarations } from '../../routes/types';
 import { checkInteger } from '../../util/check-integer';
 import { isObject } from '../../util/json';
@@ -11,6 +11,8 @@ import { inLine, messageOf, printable, quote } from '../../util/text';
 import { snsClient } from '../clients';
 import { type AbortOptions, abortable } from '../deadline';
 import { PublishError } from '../errors';
+import { uploader } from '../offload/uploader';
+import { withTraceContext } from '../tracing/inject';
 import { eventDraft } from './cloud-event';
 import { type Draft, definedEntries, entryMaker } from './entry';
 import { invalid } from './invalid';
@@ -35,10 +37,16 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
   checkInteger('maxPendingBytes', maxPendingBytes, 1024, Number.MAX_SAFE_INTEGER);
   checkInteger('maxAttempts', maxAttempts, 1, 100);
   if (timeoutSeconds !== undefined) checkInteger('timeoutSeconds', timeoutSeconds, 1, 86_400);
+  if (options.offload !== undefined && readsBody({ headers })) {
+    throw new TypeError(
+      'The table reads headers from the body, which the router cannot see in S3. Send those headers as attributes, or leave out offload.',
+    );
+  }
 
+  const offload = options.offload === undefined ? undefined : uploader(options.offload, region);
   const sns = options.sns ?? snsClient({ region });
   const batcher = new PublishBatcher({ sns, topicArn, fifo, maxBytes, maxAttempts, timeoutSeconds });
-  const entryOf = entryMaker({ headers, typeHeader, fifo, maxBytes });
+  const entryOf = entryMaker({ headers, typeHeader, fifo, maxBytes, offload });
   const inFlight = new Set<Promise<unknown>>();
   let pendingBytes = 0;
 
@@ -52,8 +60,8 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
 
   const send = async (draft: Draft, data: unknown, signal: AbortSignal | undefined): Promise<Published> => {
     const values = Object.fromEntries([...definedEntries(headersFromBody(data)), ...definedEntries(draft.headers)]);
-    const entry = entryOf({ ...draft, headers: values });
-    const cost = entry.bytes + OVERHEAD_BYTES;
+    const entry = withTraceContext(entryOf({ ...draft, headers: values }), headers, maxBytes);
+    const cost = entry.bytes + (entry.upload?.bytes ?? 0) + OVERHEAD_BYTES;
     if (pendingBytes > 0 && pendingBytes + cost > maxPendingBytes) {
       const why = `${inFlight.size} messages are waiting for SNS. Await them or flush(), or raise maxPendingBytes.`;
       throw new PublishError('overloaded', why, { id: entry.id });

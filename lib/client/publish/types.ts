@@ -3,6 +3,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { HeaderDeclarations, KnownValue, RouteTable } from '../../routes/types';
 import type { AttributeValue } from '../attributes';
 import type { AbortOptions } from '../deadline';
+import type { PublisherOffloadOptions } from '../offload/uploader';
 
 /** Where a header lists its values, only those. A header that is read from the body is not given. */
 export type PublishHeaders<H extends HeaderDeclarations> = {
@@ -26,6 +27,11 @@ export type PublisherOptions<H extends HeaderDeclarations, Body = unknown> = (
    * @default 262144
    */
   readonly maxMessageBytes?: number;
+  /**
+   * Puts a body that is too large for the topic in S3, and publishes a pointer to it.
+   * @default - such a message is `invalid`
+   */
+  readonly offload?: PublisherOffloadOptions;
   /**
    * How much may wait to be sent. Each message counts for its size and 1 KiB more.
    * @default 134217728

@@ -30,6 +30,7 @@ export function cloudwatch(alarms: Alarms, access: Access): Service {
     resources: {
       'AWS::CloudWatch::Alarm': alarm,
       'AWS::CloudWatch::Dashboard': nameOnly('DashboardName', 255),
+      'AWS::XRay::ResourcePolicy': nameOnly('PolicyName', 128),
       'AWS::Logs::LogGroup': nameOnly('LogGroupName', 512, (name) => arnOf('logs', `log-group:${name}:*`)),
     },
     close: () => clearInterval(timer),

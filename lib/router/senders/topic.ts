@@ -4,6 +4,7 @@ import { PublishBatchCommand, type PublishBatchRequestEntry, SNSClient } from '@
 import { type ClientOptions, createClient } from '../../aws/clients';
 import { fromEnvelopeAttributes } from '../../aws/envelope';
 import { LIMITS, messageBytes } from '../../aws/limits';
+import { setTraceHeader } from '../../aws/trace-header';
 import type { Sender } from './sender';
 
 type TopicEntry = Omit<PublishBatchRequestEntry, 'Id'> & {
@@ -48,15 +49,4 @@ export function sharedClient(options: ClientOptions): SNSClient {
   const client = clients.get(options.region) ?? createClient(SNSClient, options);
   clients.set(options.region, client);
   return client;
-}
-
-/** Early, as the SDK otherwise sets that of the invocation. */
-function setTraceHeader(command: PublishBatchCommand, traceHeader: string): void {
-  command.middlewareStack.add(
-    (next) => (call) => {
-      (call.request as { headers: Record<string, string> }).headers['X-Amzn-Trace-Id'] = traceHeader;
-      return next(call);
-    },
-    { step: 'build', priority: 'high' },
-  );
 }

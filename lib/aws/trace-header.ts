@@ -1,0 +1,12 @@
+import type { PublishBatchCommand } from '@aws-sdk/client-sns';
+
+/** SNS takes X-Ray's header from the request. It is set early, as the SDK otherwise sets that of the invocation. */
+export function setTraceHeader(command: PublishBatchCommand, traceHeader: string): void {
+  command.middlewareStack.add(
+    (next) => (call) => {
+      (call.request as { headers: Record<string, string> }).headers['X-Amzn-Trace-Id'] = traceHeader;
+      return next(call);
+    },
+    { step: 'build', priority: 'high' },
+  );
+}

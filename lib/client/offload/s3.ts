@@ -1,0 +1,33 @@
+// What both ends of a large message share. The S3 client is loaded by the first program that sets `offload`.
+
+import type * as S3 from '@aws-sdk/client-s3';
+import { createClient } from '../../aws/clients';
+import { checkInteger } from '../../util/check-integer';
+import { quote } from '../../util/text';
+
+export interface OffloadOptions {
+  /**
+   * The largest body, up to 256 MiB. Each is held in memory.
+   * @default 67108864
+   */
+  readonly maxBytes?: number;
+  /** @default - a client that finds the bucket's region */
+  readonly s3?: S3.S3Client;
+}
+
+/** Where the publisher puts bodies. */
+export const KEY_PREFIX = 'sns-router/bodies/';
+/** For one body, with whatever retries the client makes. */
+export const TRANSFER_MILLIS = 60_000;
+
+export function openS3(options: OffloadOptions, region: string | undefined) {
+  const maxBytes = checkInteger('offload.maxBytes', options.maxBytes ?? 64 * 2 ** 20, 1024, 256 * 2 ** 20);
+  const sdk: typeof S3 = require('@aws-sdk/client-s3');
+  const config = { region, followRegionRedirects: true, maxAttempts: 5, timeoutMillis: 25_000 };
+  return { sdk, maxBytes, s3: options.s3 ?? createClient(sdk.S3Client, config) };
+}
+
+export function checkBucketName(option: string, name: unknown): void {
+  if (typeof name === 'string' && /^[\w.-]{3,255}$/.test(name)) return;
+  throw new TypeError(`${option} is ${quote(name)}. Give the name of a bucket, not its ARN or URL.`);
+}
