@@ -6,6 +6,8 @@ import { Construct } from 'constructs';
 import { discoveryParameterNames } from '../formats/live-parameter';
 import { FALLBACK } from '../formats/plan-parameter';
 import { ENVIRONMENT, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
+import { tableOf } from '../routes/define';
+import { hasSplit } from '../routes/table';
 import type { RouteTable } from '../routes/types';
 import { bundledFunction } from './bundled-function';
 import type { RouterFunctionOptions } from './props';
@@ -13,7 +15,7 @@ import { allow, grantRouting } from './router-grants';
 import { addDirectory, addGroupDirectory, addPlanParameter, settingsOf } from './router-parameters';
 import { routesModule } from './routes-module';
 import type { QueueTarget } from './targets/queue-target';
-import type { Target } from './targets/target';
+import { publishToTopic, type Target } from './targets/target';
 
 export interface RouterFunctionProps {
   readonly routes: RouteTable;
@@ -36,8 +38,8 @@ export interface RouterFunctionProps {
 
 /** Six times the router Lambda's timeout, as AWS advises, and room for the batch window. */
 export const FALLBACK_VISIBILITY = Duration.seconds(200);
-/** Time to read many subscriptions, and to end before the next check begins. */
-const DISCOVERY_TIMEOUT = Duration.seconds(55);
+/** Time to read many subscriptions or to publish many parts, and to end before the next check begins. */
+const LONG_TIMEOUT = Duration.seconds(55);
 /** SNS allows 30 in the smallest regions. */
 const DISCOVERY_READS_PER_SECOND = 20;
 const DEFAULT_CONCURRENCY = 16;
@@ -68,6 +70,7 @@ export class RouterFunction extends Construct {
     this.live = this.plan + props.liveSuffix;
     this.directory = directory.map(({ parameterName }) => parameterName);
 
+    const splits = hasSplit(tableOf(props.routes));
     const module = routesModule(this, props.routes, props.routesFile);
     const { examples: _, ...definition } = props.routes.definition;
     const settings: RouterSettings = {
@@ -89,7 +92,7 @@ export class RouterFunction extends Construct {
       roleName,
       // Each hop of a long workflow on one topic passes through here, which Lambda would take for a loop.
       recursiveLoop: RecursiveLoop.ALLOW,
-      ...(props.discoverSubscriptions && { timeout: DISCOVERY_TIMEOUT }),
+      ...((props.discoverSubscriptions || splits) && { timeout: LONG_TIMEOUT }),
       environment: {
         ...(props.discoverSubscriptions && { [ENVIRONMENT.discoveryRate]: String(DISCOVERY_READS_PER_SECOND) }),
         [ENVIRONMENT.unmatchedQueue]: unmatchedQueue.queueUrl,
@@ -106,7 +109,14 @@ export class RouterFunction extends Construct {
     });
     this.lambda.node.defaultChild?.node.addDependency(...grouped);
 
-    grantRouting(this, this.lambda, fallbackQueue, unmatchedQueue, [...props.destinations.values()]);
+    grantRouting(
+      this,
+      this.lambda,
+      fallbackQueue,
+      unmatchedQueue,
+      [...props.destinations.values()],
+      splits ? [publishToTopic(topic)] : [],
+    );
     const liveArn = plan.parameterArn + props.liveSuffix;
     allow(
       this.lambda,
@@ -123,11 +133,13 @@ export class RouterFunction extends Construct {
 
     // Large batches cost less, but their window can hold a message for 20 seconds.
     const large = !props.hasOwnRoutes && !fallbackQueue.fifo;
+    // A FIFO parent's parts are published one by one, so one parent can need the whole invocation.
+    const small = splits && fallbackQueue.fifo ? 1 : 10;
     this.lambda.addEventSourceMapping('Source', {
       eventSourceArn: fallbackQueue.queueArn,
       reportBatchItemFailures: true,
       maxConcurrency,
-      batchSize: large ? 1000 : 10,
+      batchSize: large ? 1000 : small,
       maxBatchingWindow: large ? Duration.seconds(5) : fallbackQueue.fifo ? undefined : Duration.seconds(0),
     });
   }

@@ -27,8 +27,9 @@ export function grantRouting(
   fallbackQueue: IQueue,
   unmatchedQueue: IQueue,
   destinations: readonly Target[],
+  others: readonly SendGrant[],
 ): void {
-  const grants = [sendToQueue(unmatchedQueue), ...destinations.flatMap(({ sendGrants }) => sendGrants)];
+  const grants = [sendToQueue(unmatchedQueue), ...destinations.flatMap(({ sendGrants }) => sendGrants), ...others];
   const keys = new Set([fallbackQueue.encryptionMasterKey ?? [], ...grants.map(({ key }) => key ?? [])].flat());
   for (const key of keys) {
     if (key.grant(lambda, ...SEND_KEY_ACTIONS).success) continue;

@@ -36,7 +36,7 @@ export function planOf(compilation: Compilation, safetyNet: boolean): Plan {
   );
   const fallback = { policy: safetyNet ? {} : complementOf(compilation).policy, scope: 'MessageAttributes' } as const;
   const routes = routePaths(compilation);
-  const delivering = routes.filter((_, at) => table.rules[at]?.outcome === 'routed');
+  const delivering = routes.filter((_, at) => table.rules[at]?.outcome === 'routed' || table.rules[at]?.split);
   const hasLambdaRoutes = delivering.some(({ path }) => path !== 'native' && path !== 'dead');
   return { table, destinations, routes, hasLambdaRoutes, fallback, externalOverlaps: externalOverlaps(compilation) };
 }

@@ -22,7 +22,7 @@ export function externalOverlaps({ reaches, space: { budget, diagrams } }: Compi
     outcome === 'external' && !continues && !exclusive;
   const losers = new Map<Rule, string[]>();
   for (const { rule, shadowedBy } of reaches) {
-    if (rule.outcome !== 'routed') continue;
+    if (rule.outcome !== 'routed' && !rule.split) continue;
     for (const earlier of shadowedBy.filter(suspect)) append(losers, earlier, rule.name);
   }
   // A rule with a test shadows nothing for certain, so it is compared with each later one.
@@ -31,7 +31,7 @@ export function externalOverlaps({ reaches, space: { budget, diagrams } }: Compi
       if (!rule.test || !suspect(rule)) continue;
       for (const later of reaches.slice(at + 1)) {
         budget.spend(1);
-        if (later.rule.outcome === 'routed' && diagrams.intersects(possible, later.possible))
+        if ((later.rule.outcome === 'routed' || later.rule.split) && diagrams.intersects(possible, later.possible))
           append(losers, rule, later.rule.name);
       }
     }

@@ -9,6 +9,10 @@ export const RESERVED_ATTRIBUTES = {
   id: 'sns-router.id',
   /** How many routers have passed the message on to a topic. */
   hops: 'sns-router.hops',
+  /** Of a part of a split message: `INDEX/COUNT`. */
+  part: 'sns-router.part',
+  /** Only of a part of a part: the counts of the earlier splits, separated by commas. */
+  splits: 'sns-router.splits',
   /** Why a message is parked, or is a topic's dead letter. */
   unmatched: 'sns-router.unmatched',
   /** Of a request to a worker pool. */

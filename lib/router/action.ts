@@ -31,6 +31,8 @@ export type Action = { readonly message: SnsMessage } & (
       /** The ARNs of other subscriptions that want it. */
       readonly subscriptions?: readonly string[];
     }
+  /** The parts go to the router's own topic. */
+  | { readonly kind: 'split'; readonly parts: readonly SnsMessage[] }
   | { readonly kind: 'drop' }
   /** It cannot be decided yet. None of its job is done, and the message comes back. */
   | { readonly kind: 'defer'; readonly reason: string }
@@ -53,6 +55,13 @@ export function destinationsIn({ actions }: Job): string[] {
 /** Those that the directory must hold. */
 export function tableDestinationsIn({ actions }: Job): string[] {
   return actions.flatMap((action) => (action.kind === 'deliver' && !action.queue ? action.destination : []));
+}
+
+/** Stands among the destinations in a parked message's note, if its parts were published. No name has brackets. */
+export const PARTS_PUBLISHED = '(parts)';
+
+export function partsIn({ actions }: Job): SnsMessage[] {
+  return actions.flatMap((action) => (action.kind === 'split' ? action.parts : []));
 }
 
 export function parkReason({ actions }: Job): string | undefined {

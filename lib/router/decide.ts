@@ -11,6 +11,7 @@ import type { RouteTable } from '../routes/types';
 import { type Action, type Job, parkJob } from './action';
 import type { SnsHistory } from './history';
 import type { Registrations } from './registrations';
+import { splitAction } from './split/parts';
 
 /** Pure. It gives no job for a message that needs nothing. */
 export type Decide = (message: SnsMessage, history: SnsHistory, registrations?: Registrations) => Job | undefined;
@@ -26,6 +27,7 @@ export function decider(
   const { headers, rules } = tableOf(routes);
   const read = messageReader(headers, options);
   const taps = [...new Set(rules.flatMap(({ tap, to }) => (tap ? to : [])))];
+  const splits = new Map(rules.flatMap(({ name, split }) => (split ? [[name, split] as const] : [])));
 
   const onlyAttributes = headers.every(({ source }) => source.kind === 'attribute');
 
@@ -65,6 +67,8 @@ export function decider(
     const actions: Action[] = [];
     if (why) actions.push({ kind: 'park', message, reason: why });
     else if (match.outcome === 'dropped' && !subscribed) actions.push({ kind: 'drop', message });
+    const split = match.outcome === 'split' && splits.get(match.routes.at(-1) as string);
+    if (split) actions.push(splitAction(message, split));
     if (claimed) actions.push(...claimed);
     if (subscribed) actions.push(...subscribed);
     // Whatever the outcome, there may be taps to deliver to.

@@ -68,6 +68,7 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
 
   const route = routerHandler(settings, routes, {
     sqs: createClient(SQSClient, TIMEOUTS),
+    topicArn: variable('topicArn'),
     topicSender(topicArn) {
       const { topicSender, sharedClient } = require('./senders/topic') as typeof import('./senders/topic');
       return topicSender((region) => sharedClient({ ...TIMEOUTS, region }), topicArn);

@@ -6,9 +6,10 @@ import type { QueueEntry } from '../aws/queue-entry';
 import { reason } from '../routes/match';
 import { append } from '../util/collections';
 import { quote } from '../util/text';
-import { type Job, parkReason, type Recipient, type RegisteredQueue } from './action';
+import { type Action, type Job, PARTS_PUBLISHED, parkReason, type Recipient, type RegisteredQueue } from './action';
 import { deadLetterForms, parkedForms } from './parked';
 import { type Sender, sendAll } from './senders/sender';
+import { publishParts } from './split/publish';
 
 export interface Destination {
   readonly sender: Sender;
@@ -22,6 +23,8 @@ export interface Targets {
   readonly unmatched: Sender<QueueEntry>;
   readonly destinations: ReadonlyMap<string, Destination>;
   registered(queue: RegisteredQueue): Destination;
+  /** For the parts of a split. */
+  ownTopic(): Sender;
   /** Whether a message that a destination refuses for good is parked. If not, its job fails. */
   readonly parkRefused: boolean;
 }
@@ -103,17 +106,34 @@ export async function execute(jobs: readonly Job[], targets: Targets, results = 
   }
   await keep(denied, results);
 
+  // After the deliveries, so that a queue that keeps failing does not repeat the parts each time.
+  const splitting = new Set(jobs.filter((job) => !results.failed.has(job) && job.actions.some(isSplit)));
+  if (splitting.size > 0) {
+    const topic = targets.ownTopic();
+    for (const [job, cause] of await publishParts([...splitting], topic)) {
+      const failure = sendFailure("the router's topic", topic, cause);
+      if (cause.kind === 'invalid' && targets.parkRefused)
+        append(refusals, job, { destination: PARTS_PUBLISHED, why: reason('cannot-split', failure.description) });
+      else results.failed.set(job, failure);
+    }
+  }
+
   const parking = jobs.flatMap((job) => {
     const refused = refusals.get(job) ?? [];
     const why = parkReason(job) ?? refused[0]?.why;
     if (why === undefined || results.failed.has(job)) return [];
-    const sent = reachedBy(job, results).filter((name) => !refused.some(({ destination }) => destination === name));
+    const tried = [...reachedBy(job, results), ...(splitting.has(job) ? [PARTS_PUBLISHED] : [])];
+    const sent = tried.filter((name) => !refused.some(({ destination }) => destination === name));
     const subscriptions = job.actions.flatMap((action) => (action.kind === 'park' && action.subscriptions) || []);
     const forms = parkedForms(job.message, why, [...job.delivered, ...sent], subscriptions);
     return { job, why, forms, place: 'the unmatched queue', sender: targets.unmatched };
   });
   for (const { job, why } of await keep(parking, results)) results.parked.set(job, why);
   return results;
+}
+
+function isSplit({ kind }: Action): boolean {
+  return kind === 'split';
 }
 
 /** The job's destinations, with a standby in the place of the claim that it stood in for. */

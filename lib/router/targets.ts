@@ -7,6 +7,8 @@ import type { Sender } from './senders/sender';
 
 export interface Transports {
   readonly sqs: SQSClient;
+  /** The router's own. */
+  readonly topicArn: string;
   topicSender(topicArn: string): Sender;
 }
 
@@ -43,6 +45,7 @@ export function directoryTargets(
     unmatched: queueSender(sqs, unmatchedUrl),
     destinations,
     registered: (queue) => ({ sender: queueSender(sqs, queue.url, queue) }),
+    ownTopic: () => transports.topicSender(transports.topicArn),
     parkRefused: routing,
   };
 }

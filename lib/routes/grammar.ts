@@ -59,12 +59,32 @@ export const HEADER_KEYS = {
   },
 } as const satisfies Keys;
 
+export const SET_FROM_KEYS = {
+  from: { ...BODY_PATH, description: 'A path in the body of the parent, such as "body.id".' },
+} as const satisfies Keys;
+
+const SET_VALUES: readonly Schema[] = [
+  { type: 'string', minLength: 1 },
+  { type: 'number' },
+  { type: 'array', items: { type: 'string' }, minItems: 1 },
+  { type: 'object', properties: SET_FROM_KEYS, required: ['from'], additionalProperties: false },
+];
+
 export const ROUTE_KEYS = {
   name: { ...text(TABLE_LIMITS.routeNameLength, 'Unique in the table.'), pattern: '\\S' },
   when: { ...oneOrList('clause', 1), description: 'Conditions by header, or a list of alternatives. {} matches all.' },
   to: { ...oneOrList('destination', 1), description: 'The destination, or several.' },
   drop: { const: true, description: 'Discards the message, and counts it.' },
   external: { const: true, description: "Leaves the message to a subscription that is not the router's." },
+  split: {
+    anyOf: [{ const: 'body' }, BODY_PATH],
+    description: 'The path of a list, such as "body.lines". Each element is published as a message of its own.',
+  },
+  set: {
+    type: 'object',
+    additionalProperties: { anyOf: SET_VALUES },
+    description: "With split: attributes for the parts, over the parent's own.",
+  },
   continue: flag('Whether later routes are tried after this one has matched.'),
   tap: flag('Delivers a copy and goes on, without counting as a match.'),
   // JSON cannot hold a function.
@@ -73,7 +93,7 @@ export const ROUTE_KEYS = {
 } as const satisfies Keys;
 
 /** A route has exactly one of these keys. */
-export const OUTCOMES = { to: 'routed', drop: 'dropped', external: 'external' } as const;
+export const OUTCOMES = { to: 'routed', drop: 'dropped', external: 'external', split: 'split' } as const;
 
 export const EXAMPLE_KEYS = {
   headers: { type: 'object', description: "The message's headers." },

@@ -15,6 +15,7 @@ export type ReasonCode =
   | 'refused'
   | 'denied'
   | 'too-many-hops'
+  | 'cannot-split'
   | 'unseen'
   | 'not-from-sns';
 
@@ -91,9 +92,12 @@ function passes(test: NonNullable<Rule['test']>, table: Table, values: Values): 
   return Boolean(result);
 }
 
-/** Taps have no say. Of the others, a delivery outranks an external route, and either outranks a later drop. */
+/** Taps have no say. Of the others, the first of these decides: a split, a delivery, an external route, a drop. */
 function matchOf(matched: readonly Rule[]): Match {
-  const deciding = matched.find(({ tap, outcome }) => !tap && outcome === 'routed') ?? matched.find(({ tap }) => !tap);
+  const deciding =
+    matched.find(({ split }) => split) ??
+    matched.find(({ tap, outcome }) => !tap && outcome === 'routed') ??
+    matched.find(({ tap }) => !tap);
   if (!deciding) return unmatched(NO_ROUTE_REASON, matched);
   return Object.freeze({ outcome: deciding.outcome, ...namesOf(matched) });
 }

@@ -6,6 +6,7 @@ import { DESTINATION, EXAMPLE_KEYS, fits, OUTCOMES, ROUTE_KEYS, TABLE_KEYS } fro
 import { Location } from './problems';
 import { type Declared, findHeader, readWhen } from './read-condition';
 import { readHeaders } from './read-headers';
+import { readSplit } from './read-split';
 import { type Field, type Rule, TABLE_LIMITS, type Table, typeName } from './table';
 
 export function readTable(definition: unknown): Table {
@@ -85,9 +86,9 @@ function readRule(route: Readonly<Record<string, unknown>>, declared: Declared, 
   const [key = 'to'] = given;
   if (given.length !== 1) {
     location.report(
-      `It has ${given.join(' and ') || 'no outcome'}. Give exactly one of to, drop: true and external: true.`,
+      `It has ${given.join(' and ') || 'no outcome'}. Give exactly one of to, split, drop: true and external: true.`,
     );
-  } else if (key !== 'to' && !fits(ROUTE_KEYS[key], route[key])) {
+  } else if (key !== 'to' && key !== 'split' && !fits(ROUTE_KEYS[key], route[key])) {
     location.at(key).report(`${key} can only be true, not ${quote(route[key])}. Remove it, and give another outcome.`);
   }
   const to = route.to === undefined ? [] : readDestinations(route.to, location.at('to'));
@@ -95,13 +96,25 @@ function readRule(route: Readonly<Record<string, unknown>>, declared: Declared, 
     location.at('to').report('The list is empty. Name a destination, or use drop: true.');
   }
 
+  const split = route.split === undefined ? undefined : readSplit(route, declared, location);
+  if (!split && route.set !== undefined) location.at('set').report('Only a split has parts. Remove set, or add split.');
+
   const flow = readFlow(route, key, location);
   if (route.test !== undefined && typeof route.test !== 'function') {
     location.at('test').report('test must be a function, so it needs a TypeScript or JavaScript table.');
   }
   const test = route.test as Rule['test'];
   const description = readDescription(route.description, location.at('description'));
-  return { name: String(route.name), clauses, outcome: OUTCOMES[key], to, ...flow, test, description };
+  return {
+    name: String(route.name),
+    clauses,
+    outcome: OUTCOMES[key],
+    to,
+    ...(split && { split }),
+    ...flow,
+    test,
+    description,
+  };
 }
 
 function readFlow(

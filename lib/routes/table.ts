@@ -50,12 +50,23 @@ export function typeName({ type, list }: Pick<Field, 'type' | 'list'>): string {
 /** Conditions by header name, all of which must hold. */
 export type Clause = ReadonlyMap<string, Condition>;
 
+export interface Split {
+  /** The keys that lead to the list. There are none where the body is the list. */
+  readonly path: readonly string[];
+  /** The attributes that it gives the parts. `from` is a path in the parent. */
+  readonly set: readonly ({ readonly name: string; readonly field: Field | undefined } & (
+    | { readonly value: string | number | readonly string[] }
+    | { readonly from: readonly string[] }
+  ))[];
+}
+
 export interface Rule {
   readonly name: string;
   /** Any of them may hold. */
   readonly clauses: readonly Clause[];
-  readonly outcome: 'routed' | 'dropped' | 'external';
+  readonly outcome: 'routed' | 'dropped' | 'external' | 'split';
   readonly to: readonly string[];
+  readonly split?: Split;
   /** Whether later rules are tried. It is true of every tap. */
   readonly continues: boolean;
   /** It delivers a copy, and has no say in the message's outcome. */
@@ -102,6 +113,10 @@ export function destinationsOf(table: Table): string[] {
 /** The conditions that hold no others. */
 export function leavesOf(condition: Condition): Condition[] {
   return 'of' in condition ? [condition.of].flat().flatMap(leavesOf) : [condition];
+}
+
+export function hasSplit({ rules }: Table): boolean {
+  return rules.some(({ split }) => split);
 }
 
 export function readsBody({ headers }: Pick<Table, 'headers'>): boolean {

@@ -76,6 +76,13 @@ type AllOf<H extends HeaderDeclarations> = { readonly [K in keyof H]?: Condition
 /** An object: all its headers must hold. An array of them: any may hold. */
 export type When<H extends HeaderDeclarations = HeaderDeclarations> = AllOf<H> | readonly AllOf<H>[];
 
+type FromParent = { readonly from: BodyPath };
+type PartValue = string | number | readonly string[];
+
+type PartAttributes<H extends HeaderDeclarations> = Readonly<Record<string, PartValue | FromParent>> & {
+  readonly [K in keyof H]?: KnownValue<H[K]> | ValueType<H[K]> | FromParent;
+};
+
 export type Route<H extends HeaderDeclarations = HeaderDeclarations> = {
   readonly name: string;
   readonly when: When<H>;
@@ -91,6 +98,8 @@ export type Route<H extends HeaderDeclarations = HeaderDeclarations> = {
       readonly tap?: false;
       readonly drop?: never;
       readonly external?: never;
+      readonly split?: never;
+      readonly set?: never;
     }
   | {
       readonly to: string | readonly string[];
@@ -99,9 +108,13 @@ export type Route<H extends HeaderDeclarations = HeaderDeclarations> = {
       readonly continue?: never;
       readonly drop?: never;
       readonly external?: never;
+      readonly split?: never;
+      readonly set?: never;
     }
   | {
       readonly external: true;
+      readonly split?: never;
+      readonly set?: never;
       /** `true` lets later routes have its messages too. `false` says that they are meant not to. */
       readonly continue?: boolean;
       readonly to?: never;
@@ -109,11 +122,24 @@ export type Route<H extends HeaderDeclarations = HeaderDeclarations> = {
       readonly drop?: never;
     }
   | {
+      /** The path of a list. Each element is published to the router's topic as a message of its own. */
+      readonly split: BodyPath | 'body';
+      /** Attributes for the parts, over those of the parent. `from` reads the parent's body. */
+      readonly set?: PartAttributes<H>;
+      readonly to?: never;
+      readonly continue?: never;
+      readonly tap?: never;
+      readonly drop?: never;
+      readonly external?: never;
+    }
+  | {
       readonly drop: true;
       readonly to?: never;
       readonly continue?: never;
       readonly tap?: never;
       readonly external?: never;
+      readonly split?: never;
+      readonly set?: never;
     }
 );
 
@@ -140,10 +166,10 @@ export interface RouteDefinition<H extends HeaderDeclarations = HeaderDeclaratio
 export type Match = {
   /** The routes that matched, in table order, taps included. */
   readonly routes: readonly string[];
-  /** Where the outcome is not `routed`, these are the destinations of taps. */
+  /** Where the outcome is not `routed`, these are the destinations of taps, and of routes before a split. */
   readonly to: readonly string[];
 } & (
-  | { readonly outcome: 'routed' | 'dropped' | 'external'; readonly reason?: undefined }
+  | { readonly outcome: 'routed' | 'dropped' | 'external' | 'split'; readonly reason?: undefined }
   /** The reason is a fixed code, a colon and a sentence. */
   | { readonly outcome: 'unmatched'; readonly reason: string }
 );

@@ -5,9 +5,8 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import type { TopicDirectoryEntry } from '../../formats/directory';
 import { digest } from '../../util/digest';
-import { isAwsManaged } from '../access';
 import { topicMetric } from '../metrics';
-import { type SendGrant, sendToQueue, type Target } from './target';
+import { publishToTopic, type SendGrant, sendToQueue, type Target } from './target';
 
 /** A destination that the router Lambda publishes to. It has no subscription and no queue, only dead-letter queues. */
 export abstract class PublishingTarget extends Construct implements Target {
@@ -29,10 +28,7 @@ export abstract class PublishingTarget extends Construct implements Target {
   }
 
   get sendGrants(): SendGrant[] {
-    const { topicArn: arn, masterKey } = this.topic;
-    // The policy of SNS's own key already lets the account's roles use it.
-    const key = isAwsManaged(masterKey) ? undefined : masterKey;
-    return [{ action: 'sns:Publish', resource: this.topic, arn, key }, sendToQueue(this.deadLetterQueues[0])];
+    return [publishToTopic(this.topic), sendToQueue(this.deadLetterQueues[0])];
   }
 
   metricDelivered(label: string): IMetric {

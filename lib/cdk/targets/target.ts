@@ -7,6 +7,7 @@ import type { Construct } from 'constructs';
 import type { FilterPolicy, FilterScope } from '../../filter/match';
 import type { DirectoryEntry } from '../../formats/directory';
 import type { DestinationSettings } from '../../formats/settings';
+import { isAwsManaged } from '../access';
 import type { QueueDefaults } from '../queues';
 
 /** A kind of destination, at synth. Its run-time half is a `Sender`, made from its directory entry. */
@@ -44,6 +45,12 @@ export interface SendGrant {
   readonly resource: IQueue | ITopic;
   readonly arn: string;
   readonly key: IKey | undefined;
+}
+
+export function publishToTopic(topic: ITopic): SendGrant {
+  // The policy of SNS's own key already lets the account's roles use it.
+  const key = isAwsManaged(topic.masterKey) ? undefined : topic.masterKey;
+  return { action: 'sns:Publish', resource: topic, arn: topic.topicArn, key };
 }
 
 export function sendToQueue(queue: IQueue): SendGrant {

@@ -2,7 +2,7 @@
 
 import type { SnsMessage } from '../../aws/message';
 import type { Manifest } from '../../formats/directory';
-import { type Action, type Job, parkReason, tableDestinationsIn } from '../../router/action';
+import { type Action, type Job, PARTS_PUBLISHED, parkReason, tableDestinationsIn } from '../../router/action';
 import { decideFallback, decider } from '../../router/decide';
 import type { Targets } from '../../router/execute';
 import { PlanHistory, type SnsHistory } from '../../router/history';
@@ -52,7 +52,13 @@ export function tableSources(
     const missing = tableDestinationsIn(job).find((name) => !directory.has(name));
     if (missing) return { type, stays: `no-queue: the stack has no destination ${quote(missing)}` };
     const has = (wanted: Action['kind']): boolean => job.actions.some(({ kind }) => kind === wanted);
-    const outcome = has('park') ? 'parked' : has('drop') ? 'dropped' : has('deliver') ? 'redriven' : 'alreadyDelivered';
+    const outcome = has('park')
+      ? 'parked'
+      : has('drop')
+        ? 'dropped'
+        : has('deliver') || has('split')
+          ? 'redriven'
+          : 'alreadyDelivered';
     const actions = job.actions.map((action) => ({ ...action, message: renewed(action.message, received) }));
     return { type, outcome, job: { ...job, actions } };
   }
@@ -68,7 +74,11 @@ export function tableSources(
     const stays = parkReason(job);
     if (stays) return { type, stays };
     const reached = [...delivered, ...(registrations.takers?.(message) ?? [])];
-    const actions = job.actions.filter((action) => action.kind !== 'deliver' || !reached.includes(action.destination));
+    const actions = job.actions.filter((action) =>
+      action.kind === 'split'
+        ? !reached.includes(PARTS_PUBLISHED)
+        : action.kind !== 'deliver' || !reached.includes(action.destination),
+    );
     return decisionOf(received, { ...job, actions });
   }
 
@@ -93,7 +103,7 @@ export function tableSources(
 }
 
 export function targetsOf({ sqs, sns }: Aws, manifest: Manifest, directory: Directory): Targets {
-  const transports = { sqs, topicSender: (arn: string) => topicSender(sns, arn) };
+  const transports = { sqs, topicArn: manifest.topicArn, topicSender: (arn: string) => topicSender(sns, arn) };
   return directoryTargets(transports, manifest.unmatched, directory, 'redrive');
 }
 
