@@ -53,7 +53,7 @@ export function routeMayWantTest({ headers, rules }: Table): (reading: Reading) 
   let clauses: ((reading: Reading) => boolean)[][] | undefined;
   return (reading) => {
     clauses ??= rules
-      .filter(({ tap, outcome }) => !tap && outcome === 'routed')
+      .filter(({ tap, outcome, split }) => split || (!tap && outcome === 'routed'))
       .flatMap((rule) => rule.clauses)
       .map((clause) =>
         [...clause].map(([name, condition]) => {
