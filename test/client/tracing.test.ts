@@ -2,14 +2,16 @@ import { spawnSync } from 'node:child_process';
 import { cpSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { Topic } from 'aws-cdk-lib/aws-sns';
 import { buildSync } from 'esbuild';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { createPublisher, sqsHandler } from '../../lib/client';
 import { makeRoomFor } from '../../lib/formats/attribute-budget';
 import { sqsEvent } from '../../lib/testing';
 import { resourcesAt } from '../contract/contract';
 import { tempFile } from '../support/command';
 import { start } from '../support/consumer';
+import { testRouter } from '../support/router';
 import { testRuntime } from '../support/runtime';
 import { operatedRouter, REFUNDS, tableWith } from '../support/stack-command';
 
@@ -121,6 +123,28 @@ it("sends each sampled caller's X-Ray header in a call of its own", async () => 
   const got = (await queue.drain()).map(({ Body, Attributes }) => `${Body} ${Attributes.AWSTraceHeader}`);
   expect(new Set(got)).toEqual(new Set([`a ${header(a.traceId)}`, `b ${header(b.traceId)}`]));
   expect(batches()).toBe(2);
+});
+
+it('sends the X-Ray header of the invocation that published, whichever runs when the batch leaves', async () => {
+  const { publish, queue } = await setUp();
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const headers = ['Root=1-a', 'Root=1-b'];
+  await Promise.all(headers.map((body) => vi.stubEnv('_X_AMZN_TRACE_ID', body) && publish({ body })));
+  const got = (await queue.drain()).map(({ Body, Attributes }) => [Body, Attributes.AWSTraceHeader]);
+  expect(got.sort()).toEqual(headers.map((header) => [header, header]));
+});
+
+it('passes a message that its trace has filled on to a topic, with its parent', async () => {
+  tracing();
+  const table = { headers: { type: 'string' }, routes: [{ name: 'on', when: { type: 'a' }, to: 'next' }] };
+  const router = await testRouter(table, (stack) => ({ destinations: { next: { topic: new Topic(stack, 'Next') } } }));
+  const { publish } = createPublisher({ headers: table.headers, topicArn: router.topicArn, sns: router.sns });
+  const attributes = Object.fromEntries([...'bcdef'].map((name) => [name, 'v']));
+  await withState(() => publish({ headers: { type: 'a' }, body: 'x', attributes }));
+  expect(await router.received('unmatched')).toEqual([]);
+  const [first, second] = router.events('published').map((event) => Object.keys(event.attributes));
+  expect(first).toHaveLength(10);
+  expect(second).toEqual([...first.filter((name) => name !== 'baggage'), 'sns-router.hops']);
 });
 
 it("keeps a trace on the router Lambda's path, and through parking and a redrive", async () => {

@@ -42,3 +42,16 @@ test('deploys a bucket with notifications and auto-delete, and reports a notific
   expect(reasons).toEqual([expect.stringContaining('Custom::S3BucketNotifications')]);
   await expect(s3.getObjectTagging({ Bucket: 'files', Key: 'a' })).rejects.toThrow('does not support');
 });
+
+test('serves a function that has only its environment', async () => {
+  const { runtime } = await testRuntime();
+  await deployStack(runtime, (stack) => {
+    const code = cdk.aws_lambda.Code.fromInline(`const s3 = new (require('@aws-sdk/client-s3').S3)();
+      const place = { Bucket: 'files', Key: 'a' };
+      exports.handler = (Body) => s3.putObject({ ...place, Body }).then(() => s3.getObject(place)).then((got) => got.Body.transformToString());`);
+    const props = { functionName: 'echo', runtime: cdk.aws_lambda.Runtime.NODEJS_22_X, handler: 'index.handler', code };
+    const echo = new cdk.aws_lambda.Function(stack, 'F', { ...props, timeout: cdk.Duration.seconds(30) });
+    new cdk.aws_s3.Bucket(stack, 'B', { bucketName: 'files' }).grantReadWrite(echo);
+  });
+  expect(await runtime.invoke('echo', 'hello')).toBe('hello');
+});

@@ -58,5 +58,5 @@ function filterSafeMembers(list: string): string {
 /** Where the AWS SDK finds it in Lambda. */
 function invocationTraceHeader(): string | undefined {
   const { awslambda } = globalThis as { awslambda?: { InvokeStore?: { getXRayTraceId?(): string | undefined } } };
-  return awslambda && (awslambda.InvokeStore?.getXRayTraceId?.() ?? process.env._X_AMZN_TRACE_ID);
+  return awslambda?.InvokeStore?.getXRayTraceId?.() ?? process.env._X_AMZN_TRACE_ID;
 }
