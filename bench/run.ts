@@ -5,6 +5,7 @@ import { loopbackEnvironment } from '../lib/local/environment';
 import { compileBenchmark } from './compile';
 import { consumerBenchmark } from './consumer';
 import { discoveryBenchmark } from './discovery';
+import { findBenchmark } from './find';
 import { functionBenchmark } from './function';
 import { matchBenchmark } from './match';
 import type { Result } from './measure';
@@ -17,6 +18,7 @@ const BENCHMARKS: Record<string, () => Result[] | Promise<Result[]>> = {
   discovery: discoveryBenchmark,
   publisher: publisherBenchmark,
   consumer: consumerBenchmark,
+  find: findBenchmark,
 };
 
 function row({ what, value, unit, atLeast, atMost }: Result): string[] {

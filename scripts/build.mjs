@@ -11,6 +11,7 @@ const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'ts
 /** What the router Lambda loads only when it needs it, each from a file of its own beside index.js. */
 const LAZY = [
   { specifier: 're2js', in: require.resolve('re2js'), file: 'regex' },
+  { specifier: './archive', in: 'lib/router/archive.ts', file: 'archive' },
   { specifier: './drift/check', in: 'lib/router/drift/check.ts', file: 'drift' },
   { specifier: './claims/deployed', in: 'lib/router/claims/deployed.ts', file: 'claims' },
   { specifier: './discovery/reader', in: 'lib/router/discovery/reader.ts', file: 'discovery' },

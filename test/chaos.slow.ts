@@ -41,3 +41,12 @@ it.for([
   expect(result).toMatchObject({ misrouted: 0 });
   expect(status).toBe(1);
 });
+
+it.concurrent('archives every message through S3 errors, and replays a share that runs again only if asked', async ({
+  expect,
+}) => {
+  const { status, archived, faults, recovery } = await chaos('--archive');
+  expect(archived).toMatchObject({ notFound: 0, wronglyReplayed: 0, handledAgain: 0, reprocessedOnce: archived.share });
+  for (const count of [archived.share, faults.s3Errors, recovery.archivefailed]) expect(count).toBeGreaterThan(0);
+  expect(status).toBe(0);
+});

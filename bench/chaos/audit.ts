@@ -37,6 +37,7 @@ export async function findCopies(
   sqs: SQSClient,
   queues: ReadonlyMap<string, string>,
   messages: readonly Sent[],
+  onReceived?: (queue: string, message: ReceivedMessage) => void,
 ): Promise<Map<string, string[]>> {
   const copies = new Map<string, string[]>();
   async function drain(name: string, QueueUrl: string): Promise<void> {
@@ -45,8 +46,9 @@ export async function findCopies(
       const { Messages } = await sqs.send(new ReceiveMessageCommand(receive));
       if (!Messages) return;
       for (const { MessageId: id = '', Body: body = '', MessageAttributes: attributes = {} } of Messages) {
-        const { Message = '', MessageAttributes = {} } =
-          opened(name, { id, body, attributes, system: {} })?.envelope ?? {};
+        const received = { id, body, attributes, system: {} };
+        onReceived?.(name, received);
+        const { Message = '', MessageAttributes = {} } = opened(name, received)?.envelope ?? {};
         const sent = messages[Number.parseInt(Message, 10)];
         if (sent?.body === Message && isDeepStrictEqual(MessageAttributes, toEnvelopeAttributes(sent.attributes))) {
           append(copies, sent.id, name);

@@ -11,6 +11,8 @@ export interface Injected {
   laggingPolicies: number;
   throttledParameterCalls: number;
   stoppedDeploys: number;
+  /** Only with an archive. */
+  s3Errors?: number;
   /** How long after a deploy began an old instance was still at work. */
   oldInstanceSeconds: number;
 }
@@ -25,6 +27,9 @@ export interface Conditions {
   /** A deploy stops before this destination's subscription. */
   stopBefore?: string | undefined;
 }
+
+/** Counted in calls. It outlasts the retries of several batches. */
+const S3_OUTAGE = { from: 50, to: 350 };
 
 /** Sets every fault, and counts each as it strikes. */
 export function inject(faults: Faults, seed: number, conditions: Conditions, mostLagMillis: number): Injected {
@@ -41,7 +46,7 @@ export function inject(faults: Faults, seed: number, conditions: Conditions, mos
     oldInstanceSeconds: 0,
   };
   const count = (fault: keyof Injected, strikes: boolean): boolean => {
-    injected[fault] += Number(strikes);
+    injected[fault] = (injected[fault] ?? 0) + Number(strikes);
     return strikes;
   };
   // Each has its own sequence, so the nth call meets the same fate however the processes interleave.
@@ -52,12 +57,18 @@ export function inject(faults: Faults, seed: number, conditions: Conditions, mos
   };
   const [throttle, loseReply] = [chance('throttled', 2), chance('lostReplies', 1)];
   const [kill, busy] = [chance('kills', 2), chance('throttledParameterCalls', 50)];
+  const s3Error = chance('s3Errors', 5);
+  let s3Calls = 0;
   const lag = seeded(seed);
   const halfFails = seeded(seed + 1);
   const failing = new WeakMap<object, boolean>();
 
   faults.enforceQuotas = true;
   faults.call = ({ service }) => {
+    if (service === 's3') {
+      const down = ++s3Calls > S3_OUTAGE.from && s3Calls <= S3_OUTAGE.to;
+      if (count('s3Errors', down) || s3Error()) return 'throttle';
+    }
     if (throttle() || (service === 'ssm' && conditions.parameterStoreBusy && busy())) return 'throttle';
     return loseReply() ? 'lose-reply' : undefined;
   };

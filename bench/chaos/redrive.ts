@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Runtime } from '../../lib/local/runtime';
 import { STACK } from './stack';
 
-const COMMAND = join(__dirname, '../../bin/sns-router.js');
+export const COMMAND = join(__dirname, '../../bin/sns-router.js');
 const MAX_REDRIVES = 5;
 
 /** As an operator would: again, while it says that it left something undone. */

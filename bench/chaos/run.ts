@@ -7,6 +7,7 @@ import { parseArgs } from 'node:util';
 import { columns, EXIT, print, printError, printJson } from '../../lib/cli/output';
 import { loopbackEnvironment } from '../../lib/local/environment';
 import { startRuntime } from '../../lib/local/runtime';
+import { archivePasses } from './archive';
 import { runScenario } from './scenario';
 import { SAFEGUARDS } from './stack';
 
@@ -18,6 +19,7 @@ async function main(): Promise<void> {
       minute: { type: 'string', default: '60' },
       without: { type: 'string' },
       'acknowledge-first': { type: 'boolean', default: false },
+      archive: { type: 'boolean', default: false },
       json: { type: 'boolean', default: false },
     },
   });
@@ -26,6 +28,7 @@ async function main(): Promise<void> {
     seed: whole('--seed', values.seed, 0, 2 ** 31),
     minute: whole('--minute', values.minute, 4, 60),
     acknowledgeFirst: values['acknowledge-first'],
+    archive: values.archive,
     without: SAFEGUARDS.find((name) => name === values.without),
   };
   if (scenario.without !== values.without)
@@ -45,6 +48,7 @@ async function main(): Promise<void> {
         Faults: faults,
         Recovery: recovery,
         'In the drift window': driftWindow,
+        ...(details.archived && { Archive: details.archived }),
         Result: audit,
       };
       for (const line of wrong) print(line);
@@ -59,7 +63,8 @@ async function main(): Promise<void> {
         );
       }
     }
-    process.exitCode = audit.lost + audit.misrouted > 0 ? EXIT.findings : EXIT.fine;
+    const archiveFails = details.archived && !archivePasses(details.archived);
+    process.exitCode = audit.lost + audit.misrouted > 0 || archiveFails ? EXIT.findings : EXIT.fine;
   } finally {
     await runtime.close();
     rmSync(folder, { recursive: true, force: true });

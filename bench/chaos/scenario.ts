@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { LIMITS, messageBytes } from '../../lib/aws/limits';
+import type { ReceivedMessage } from '../../lib/aws/message';
 import { readDirectory } from '../../lib/aws/parameters';
 import { PublishBatcher } from '../../lib/client/publish/publish-batcher';
 import { queueUrlsOf } from '../../lib/formats/directory';
@@ -14,6 +15,7 @@ import { connect } from '../../lib/operations/aws';
 import { findRouter } from '../../lib/operations/find-router';
 import { chunks } from '../../lib/util/collections';
 import { mapConcurrently } from '../../lib/util/concurrency';
+import { type ArchiveAudit, auditArchive, REPLAYED, withId } from './archive';
 import { type Audit, audit, awaitHidden, excuseWindow, findCopies } from './audit';
 import { Drift } from './drift';
 import { type Conditions, type Injected, inject } from './faults';
@@ -27,6 +29,7 @@ export interface Scenario {
   /** How many seconds stand for a minute. */
   readonly minute: number;
   readonly acknowledgeFirst: boolean;
+  readonly archive: boolean;
   readonly without: Safeguard | undefined;
 }
 
@@ -42,6 +45,7 @@ export interface Outcome {
   readonly wrongAfter: Readonly<Record<string, number>>;
   /** What is lost here is not in the audit. */
   readonly driftWindow: { readonly published: number; readonly lost: number };
+  readonly archived: ArchiveAudit | undefined;
   readonly audit: Audit;
 }
 
@@ -74,7 +78,7 @@ export async function runScenario(
   const aws = connect({ endpoint: runtime.endpoint });
   const manifest = await findRouter(aws, { stack: STACK });
   const queues = queueUrlsOf(await readDirectory(aws.ssm, manifest.directory));
-  const messages = traffic(scenario.messages, seed);
+  const messages = traffic(scenario.messages, seed).map((sent) => (scenario.archive ? withId(sent) : sent));
   const drift = new Drift(runtime, minuteMillis);
   await drift.start();
   const conditions: Conditions = { denied: new Set() };
@@ -123,19 +127,21 @@ export async function runScenario(
     maxBytes: LIMITS.topicBytes,
     maxAttempts: 20,
   });
+  const snsIds = new Set<string>();
   let from = 0;
   for (const [percent, minutes, what, happen] of events) {
     const to = countAt(percent);
     const bursts = chunks(messages.slice(from, to), Math.ceil((to - from) / (minutes > 0 ? BURSTS : 1)));
     const began = Date.now();
     for (const [at, burst] of bursts.entries()) {
-      await mapConcurrently(burst, 100, ({ id, body, attributes }) =>
+      const ids = await mapConcurrently(burst, 100, ({ id, body, attributes }) =>
         batcher.send({
           id,
           bytes: messageBytes(body, attributes),
           request: { Message: body, MessageAttributes: attributes },
         }),
       );
+      for (const { messageId } of ids) snsIds.add(messageId);
       await sleep(Math.max(0, began + (minutes * minuteMillis * (at + 1)) / bursts.length - Date.now()));
     }
     from = to;
@@ -147,7 +153,7 @@ export async function runScenario(
 
   say('         redriving');
   const recovery: Record<string, number> = {};
-  for (const name of ['Unroutable', 'Rescued', 'Repeated', 'Drifted']) {
+  for (const name of ['Unroutable', 'Rescued', 'Repeated', 'Drifted', ...(scenario.archive ? ['ArchiveFailed'] : [])]) {
     recovery[name.toLowerCase()] = runtime.metrics.sum('SnsRouter', name, { Router: 'chaos' });
   }
   const sources = [[newTable], ...DESTINATIONS.map((name) => ['--destination', name])];
@@ -160,14 +166,23 @@ export async function runScenario(
   const hidden = await awaitHidden(sqs, [...queues.values()]);
   const wrong: string[] = [];
   const wrongAfter: Record<string, number> = {};
-  const { copies, lost } = excuseWindow(messages, await findCopies(sqs, queues, messages), drift.window, DRIFTING);
+  const originals: ReceivedMessage[] = [];
+  const all = await findCopies(
+    sqs,
+    queues,
+    messages,
+    (queue, message) => queue === REPLAYED && originals.push(message),
+  );
+  const { copies, lost } = excuseWindow(messages, all, drift.window, DRIFTING);
   const result = audit(messages, copies, ({ id, old, new: changed }, found) => {
     const [, , what = 'the start'] = events.findLast(([percent]) => countAt(percent) <= Number(id)) ?? [];
     wrongAfter[what] = (wrongAfter[what] ?? 0) + 1;
     if (wrong.length < MAX_NAMED)
       wrong.push(`Message ${id} belongs in [${old}] or [${changed}], and is in [${found}].`);
   });
+  if (scenario.archive) say('         searching and replaying the archive');
   return {
+    archived: scenario.archive ? await auditArchive(aws, manifest, queues, messages, snsIds, originals) : undefined,
     faults,
     recovery,
     hidden,

@@ -15,6 +15,7 @@ export type Safeguard = (typeof SAFEGUARDS)[number];
 export interface StackOptions {
   readonly settleMillis: number;
   readonly acknowledgeFirst: boolean;
+  readonly archive: boolean;
   readonly without: Safeguard | undefined;
 }
 
@@ -48,6 +49,7 @@ export function synthesize(outdir: string, table: RouteDefinition, options: Stac
     routerName: 'chaos',
     settleTime: Duration.millis(options.settleMillis),
     destinations: { [ENVELOPED]: { rawMessageDelivery: false } },
+    archive: options.archive ? { retention: Duration.days(1) } : undefined,
     alarms: false,
     dashboard: false,
   });

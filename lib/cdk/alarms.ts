@@ -17,6 +17,7 @@ export interface RouterParts {
   readonly topic: ITopic;
   readonly safetyNet: boolean;
   readonly hasClaims: boolean;
+  readonly hasArchive: boolean;
   readonly destinations: ReadonlyMap<string, Target>;
   readonly fallback: QueueTarget;
   readonly unmatchedQueue: IQueue;
@@ -97,6 +98,8 @@ export function addRouterAlarms(
     const unseen = onTopic(parts.topic, 'FilteredOut-NoMessageAttributes', 'FilteredOut-InvalidAttributes');
     add('UnseenMessages', unseen, 1, 'SNS discarded messages that its filters cannot see, and the safety net is off');
   }
+  if (parts.hasArchive)
+    alarms.add(parts.driftCheck, 'Archive', count('ArchiveFailed'), 1, 'messages could not be archived');
   if (parts.hasClaims) {
     const problems = combined('SUM', ['ClaimsIgnored', 'ClaimDenied', 'ClaimsUnreadable'].map(count));
     alarms.add(parts.driftCheck, 'Claims', problems, 1, 'a claim is ignored or denied, or the claims cannot be read');

@@ -1,5 +1,6 @@
 import { Duration, Names } from 'aws-cdk-lib';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
@@ -11,6 +12,7 @@ import { tableOf } from '../routes/define';
 import { readsBody } from '../routes/table';
 import { fail } from './access';
 import { addRouterAlarms, type RouterParts } from './alarms';
+import { addArchive, checkArchive } from './archive';
 import { capacityProblems, checkPlan } from './capacity';
 import { checkProps, unknownDestination, warnOfRoutes } from './check-props';
 import { addClaims, checkClaimsPath } from './claims';
@@ -50,6 +52,8 @@ export class ContentRouter extends ContentRouterBase {
   readonly function: IFunction;
   /** Where messages wait for the router Lambda. */
   readonly fallbackQueue: IQueue;
+  /** With `archive`. */
+  readonly archiveBucket: IBucket | undefined;
   private readonly destinationNames: readonly string[];
   private readonly queues: ReadonlyMap<string, IQueue>;
 
@@ -61,6 +65,7 @@ export class ContentRouter extends ContentRouterBase {
     checkProps(this, { ...props, safetyNet }, table);
     const claims = props.registeredRoutes?.path;
     if (props.registeredRoutes) checkClaimsPath(this, 'registeredRoutes.path', claims);
+    checkArchive(this, { ...props, safetyNet });
     this.routerName = props.routerName ?? this.node.path;
     this.topic = props.topic ?? this.newTopic(props);
     const { topic, routerName } = this;
@@ -122,6 +127,8 @@ export class ContentRouter extends ContentRouterBase {
     this.function = handler.lambda;
     addTracing(this, topic, handler.lambda, props);
     this.fallbackQueue = fallback.queue;
+    const archive = props.archive && addArchive(this, props.archive, handler.lambda, encryptionKey);
+    this.archiveBucket = archive?.bucket;
     for (const [name, queue] of this.queues) configureCrossAccountQueue(this, handler.lambda, name, queue);
     for (const target of destinations.values()) target.connect?.(handler.lambda);
     if (claims) addClaims(driftCheck.scope, claims, handler, fallback.deadLetterQueues);
@@ -134,6 +141,7 @@ export class ContentRouter extends ContentRouterBase {
       routerName,
       topic,
       safetyNet,
+      hasArchive: Boolean(archive),
       hasClaims: claims !== undefined,
       destinations,
       fallback,
@@ -157,6 +165,7 @@ export class ContentRouter extends ContentRouterBase {
       fallbackSubscriptionDlq: fallback.deadLetterQueues[0].queueUrl,
       directory: handler.directory,
       ...(claims && { claims }),
+      ...(archive && { archive: archive.location }),
       plan: handler.plan,
       live: handler.live,
       function: handler.lambda.functionName,

@@ -2,7 +2,13 @@ export { ContentRouter } from './content-router';
 export { FilteredSubscription, type FilteredSubscriptionProps } from './filtered-subscription';
 export { IdempotencyTable, type IdempotencyTableProps } from './idempotency-table';
 export type { ContentRouterAttributes } from './imported-router';
-export type { AlarmOptions, ContentRouterProps, DestinationOptions, RouterFunctionOptions } from './props';
+export type {
+  AlarmOptions,
+  ArchiveOptions,
+  ContentRouterProps,
+  DestinationOptions,
+  RouterFunctionOptions,
+} from './props';
 export { RegisteredRoute, type RegisteredRouteProps } from './registered-route';
 export type { IContentRouter } from './router-base';
 export { Signalling } from './signalling';

@@ -35,6 +35,7 @@ export const ROUTER_PROPS = {
   removalPolicy: true,
   alarmTopic: true,
   dashboard: true,
+  archive: { retention: true, bucket: true, prefix: true },
   alarms: { unroutableThreshold: true, fallbackBacklog: true },
   functionProps: { memorySize: true, maxConcurrency: true, logRetention: true, roleName: true },
   registeredRoutes: { path: true },

@@ -2,6 +2,7 @@ import type { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { ITopic, ITopicSubscription } from 'aws-cdk-lib/aws-sns';
 import type { IQueue, QueueProps } from 'aws-cdk-lib/aws-sqs';
 import type { RouteTable } from '../routes/types';
@@ -102,11 +103,31 @@ export interface ContentRouterProps {
    */
   readonly registeredRoutes?: { readonly path: string };
 
+  /**
+   * Keeps every message in S3, for `sns-router find` and `replay`. It needs the safety net.
+   * @default - no archive
+   */
+  readonly archive?: ArchiveOptions;
+
   /** For the router Lambda. */
   readonly functionProps?: RouterFunctionOptions;
 
   /** @default - a new queue for each destination, with raw delivery */
   readonly destinations?: Readonly<Record<string, DestinationOptions>>;
+}
+
+export interface ArchiveOptions {
+  /** In whole days. It becomes a lifecycle rule on the prefix, which the owner of an imported bucket must add. */
+  readonly retention: Duration;
+
+  /** @default - a new bucket: private, TLS only, encrypted with `encryptionKey` if there is one, and always retained */
+  readonly bucket?: IBucket;
+
+  /**
+   * It ends in a slash, and nothing else may write under it. The commands read only the current one.
+   * @default - `messages/`, or in your own bucket `sns-router/ACCOUNT/REGION/ROUTER/`
+   */
+  readonly prefix?: string;
 }
 
 export interface RouterFunctionOptions {

@@ -2,6 +2,7 @@
 // are kept in parameters, which the manifest output lists.
 
 import type { ValueType } from '../routes/table';
+import type { ArchiveLocation } from './archive';
 import type { Delivery } from './settings';
 
 /** The name of a stack output ends in this, or has only a hash after it. */
@@ -38,6 +39,7 @@ export interface Manifest {
   /** Present where the router has turned body filters off. */
   readonly bodyFilters?: false;
   readonly trustLabelledAttributes?: boolean;
+  readonly archive?: ArchiveLocation;
   readonly discoverSubscriptions?: boolean;
 }
 

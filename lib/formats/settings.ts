@@ -25,6 +25,9 @@ export const ENVIRONMENT = {
   claimsPath: 'CLAIMS_PATH',
   /** Comma-separated. */
   fallbackDeadLetters: 'FALLBACK_DLQ_URLS',
+  /** Only with `archive`, as is the next. */
+  archiveBucket: 'ARCHIVE_BUCKET',
+  archivePrefix: 'ARCHIVE_PREFIX',
 } as const;
 
 /** How a destination's queue takes messages. */

@@ -29,6 +29,8 @@ export interface Aws {
   client<Client extends object>(service: string, Service: new (config: object) => Client): Client;
 }
 
+/** The calls that IAM knows by another name. */
+const IAM_ACTIONS: Readonly<Record<string, string>> = { Invoke: 'InvokeFunction', ListObjectsV2: 'ListBucket' };
 const LOOPBACK = /^https?:\/\/(127\.0\.0\.1|localhost|\[::1\])(:|\/|$)/;
 
 export function connect(options: AwsOptions): Aws {
@@ -43,6 +45,9 @@ export function connect(options: AwsOptions): Aws {
     region: options.region ?? (env.AWS_REGION || env.AWS_DEFAULT_REGION || (anonymous ? 'us-east-1' : undefined)),
     credentials: anonymous && !env.AWS_ACCESS_KEY_ID ? { accessKeyId: 'test', secretAccessKey: 'test' } : undefined,
     customUserAgent: options.userAgent,
+    // For S3. An endpoint has no host name for each bucket, and a user's bucket can be in any region.
+    forcePathStyle: endpoint !== undefined,
+    followRegionRedirects: true,
     maxAttempts: 5,
     timeoutMillis: 20_000,
   };
@@ -58,7 +63,7 @@ export function connect(options: AwsOptions): Aws {
       (next, context) => (call) =>
         next(call).catch((error: Error) => {
           const name = context.commandName?.replace(/(Batch)?Command$/, '');
-          const action = `${service}:${name === 'Invoke' ? 'InvokeFunction' : name}`;
+          const action = `${service}:${IAM_ACTIONS[name ?? ''] ?? name}`;
           throw Object.assign(error, { message: explainFailure(error, action, call.input, endpoint) });
         }),
       { step: 'initialize', priority: 'high' },

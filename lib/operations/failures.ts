@@ -8,7 +8,9 @@ const BAD_CREDENTIALS = /ExpiredToken|InvalidClientTokenId|UnrecognizedClient|In
 const UNREACHABLE = /^(ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH|EADDRNOTAVAIL|EPIPE|TimeoutError)/;
 
 type CallInput = Partial<
-  Record<'QueueUrl' | 'TopicArn' | 'StackName' | 'FunctionName' | 'Name' | 'Path', string> & { Names: string[] }
+  Record<'Bucket' | 'QueueUrl' | 'TopicArn' | 'StackName' | 'FunctionName' | 'Name' | 'Path', string> & {
+    Names: string[];
+  }
 >;
 
 /** Whether the next call to the same queue or topic would fail too. */
@@ -21,10 +23,10 @@ export function isMissing(code: string): boolean {
 }
 
 export function explainFailure(error: Error, action: string, input: object, endpoint: string | undefined): string {
-  const { QueueUrl, TopicArn, StackName, FunctionName, Name, Path, Names } = input as CallInput;
+  const { Bucket, QueueUrl, TopicArn, StackName, FunctionName, Name, Path, Names } = input as CallInput;
   const { name, code = name } = error as NodeJS.ErrnoException;
   const detail = error.message.replace(/\s+/g, ' ').replace(/\.? ?$/, '');
-  const resource = QueueUrl ?? TopicArn ?? StackName ?? FunctionName ?? Name ?? Path ?? Names?.join(', ');
+  const resource = Bucket ?? QueueUrl ?? TopicArn ?? StackName ?? FunctionName ?? Name ?? Path ?? Names?.join(', ');
   const call = resource ? `${action} on ${resource}` : action;
 
   if (/^(Credentials|Token)ProviderError$/.test(name)) {

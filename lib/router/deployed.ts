@@ -65,6 +65,10 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
         variable,
       })
     : undefined;
+  const location = { bucket: variable('archiveBucket'), prefix: variable('archivePrefix') };
+  const archive = location.bucket
+    ? (require('./archive') as typeof import('./archive')).archiver(location, settings.routerName, routes, writeLine)
+    : undefined;
 
   const route = routerHandler(settings, routes, {
     sqs: createClient(SQSClient, TIMEOUTS),
@@ -77,6 +81,7 @@ export function deployedHandler(assetDirectory: string): RouterHandler {
     history: claims?.cache ?? history,
     claims: claims && (async () => claims.cache.registry),
     directory,
+    archive,
     log: writeLine,
   });
 

@@ -166,8 +166,11 @@ async function sendOrPassOn(
 }
 
 /** For FIFO. One entry of a batch can fail while a later one succeeds, so a call holds one message of each group. */
-export async function executeInOrder(jobs: readonly Job[], targets: Targets): Promise<Results> {
-  const results = new Results();
+export async function executeInOrder(
+  jobs: readonly Job[],
+  targets: Targets,
+  results = new Results(),
+): Promise<Results> {
   for (let waiting = jobs; waiting.length > 0; ) {
     const heads = new Map(waiting.toReversed().map((job) => [job.message.groupId, job]));
     await execute([...heads.values()], targets, results);

@@ -7,8 +7,9 @@ import type { RouterSettings } from '../formats/settings';
 import { tableOf } from '../routes/define';
 import type { RouteTable } from '../routes/types';
 import { type Job, tableDestinationsIn } from './action';
+import type { Archiver } from './archive';
 import { decideFallback, decider } from './decide';
-import { execute, executeInOrder } from './execute';
+import { execute, executeInOrder, Results } from './execute';
 import type { FreshHistory } from './fresh-history';
 import type { Registry } from './registrations';
 import { reporter } from './report';
@@ -20,6 +21,7 @@ export interface HandlerDependencies extends Transports {
   directory(): Promise<ReadonlyMap<string, DirectoryEntry>>;
   /** Called once a batch. If it throws, the whole batch comes back. */
   readonly claims?: (() => Promise<Registry>) | undefined;
+  readonly archive?: Archiver | undefined;
   log(line: string): void;
 }
 
@@ -43,19 +45,26 @@ export function routerHandler(settings: RouterSettings, routes: RouteTable, deps
       }
       return decided;
     });
-    if (jobOf.size === 0) return { batchItemFailures: [] };
+    if (jobOf.size === 0 && !deps.archive) return { batchItemFailures: [] };
 
     const jobs = [...jobOf.values()];
     // A directory that was read in the middle of a deploy may lack a destination, and is then read again.
     if (jobs.flatMap(tableDestinationsIn).some((name) => !targets.destinations.has(name))) {
       targets = directoryTargets(deps, deps.unmatchedUrl, await deps.directory());
     }
-    const results = await (settings.fifo ? executeInOrder : execute)(jobs, targets);
-    for (const line of report(jobs, results)) deps.log(line);
+    const results = new Results();
+    const run = (some: readonly Job[]): Promise<Results> =>
+      (settings.fifo ? executeInOrder : execute)(some, targets, results);
+    const unarchived = await deps.archive?.(records, jobOf, run, results);
+    if (!unarchived) await run(jobs);
+    const counted = unarchived?.size
+      ? [...jobOf].flatMap(([record, job]) => (unarchived.has(record) ? [] : job))
+      : jobs;
+    for (const line of report(counted, results)) deps.log(line);
 
     const stoppedGroups = new Set<string | undefined>();
     const retried = records.filter((record) => {
-      const failed = results.failed.has(jobOf.get(record) as Job);
+      const failed = results.failed.has(jobOf.get(record) as Job) || unarchived?.has(record);
       if (failed && settings.fifo) stoppedGroups.add(record.attributes.MessageGroupId);
       return failed || stoppedGroups.has(record.attributes.MessageGroupId);
     });

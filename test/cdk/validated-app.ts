@@ -1,6 +1,6 @@
 // Every construct in its main forms, synthesized with CDK's validation and cdk-nag switched on.
 
-import { App, Stack, Validations } from 'aws-cdk-lib';
+import { App, Duration, Stack, Validations } from 'aws-cdk-lib';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { AwsSolutionsChecks } from 'cdk-nag';
@@ -25,9 +25,14 @@ else {
     routes,
     fifo: true,
     tracing: true,
+    archive: { retention: Duration.days(90) },
     encryptionKey: new Key(stack, 'Key', { enableKeyRotation: true }),
   });
-  const other = new ContentRouter(stack, 'Other', { routes, fifo: true });
+  const other = new ContentRouter(stack, 'Other', {
+    routes,
+    fifo: true,
+    archive: { retention: Duration.days(7), bucket: router.archiveBucket },
+  });
   const when = { amount: { gt: 5 } };
   new FilteredSubscription(stack, 'Copy', {
     topic: router.topic,

@@ -8,7 +8,7 @@ import type { FilterPolicy, FilterScope } from '../../filter/match';
 import { type PolicyUsage, policyUsage } from '../../filter/usage';
 import { failedExamples } from '../../routes/examples';
 import { ListLimiter } from '../list-limiter';
-import { type Cost, costPerMillion } from './cost';
+import { type ArchiveCost, archiveCostPerMillion, type Cost, costPerMillion } from './cost';
 import { type Evidence, EvidenceFinder, holds } from './evidence';
 import { type HeaderWarning, headerWarningsOf } from './header-warnings';
 import { type HiddenLosses, soleMatchesOf, withEvidence } from './hidden-losses';
@@ -41,6 +41,7 @@ export interface Findings extends Warnings, HiddenLosses {
   readonly fallback: PolicyUse;
   /** `null` for a FIFO router. */
   readonly cost: Cost | null;
+  readonly archiveCost: ArchiveCost;
   readonly notes: readonly string[];
   readonly omitted: Readonly<Record<string, number>>;
 }
@@ -104,6 +105,7 @@ export function checkTable(compiled: Compilation, max: number, fifo = false, mes
     policies: limiter.takeBy('policies', policies, ({ combinations }) => -combinations),
     fallback: useOf(fallback),
     cost: fifo ? null : costPerMillion(plan, messageKb),
+    archiveCost: archiveCostPerMillion(plan, fifo, messageKb),
     notes,
     omitted: limiter.omitted,
   };

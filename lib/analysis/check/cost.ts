@@ -28,11 +28,22 @@ interface BodyFilterCost {
   readonly byFunctionInstead: CostRange;
 }
 
+/** What `archive` adds. */
+export interface ArchiveCost {
+  readonly writes: CostRange;
+  /** For each month of retention. At most: it counts nothing for compression. */
+  readonly storagePerMonth: number;
+  readonly messageKb: number;
+}
+
 /** List prices in us-east-1 for a standard topic and queues, in dollars per million. */
 const PRICES = { publishes: 0.5, sqsRequests: 0.4, invocations: 0.2, armGbSeconds: 13.3334, bodyFilterKb: 0.09 };
+const S3_PRICES = { puts: 5, kbMonths: 0.023 / 1.048576 };
+/** The envelope's other fields, its signature among them, and the decision. */
+const ARCHIVE_OVERHEAD_KB = 1;
 const FUNCTION_GB = 0.5;
 /** Assumed, not measured on AWS. */
-const SECONDS = { invocation: 0.005, message: 0.0001, send: 0.02 };
+const SECONDS = { invocation: 0.005, message: 0.0001, send: 0.02, put: 0.05 };
 const SQS_BATCH = 10;
 
 /** A function with routes of its own takes small batches, so as not to hold their messages. */
@@ -49,9 +60,8 @@ export function costPerMillion({ table, destinations, hasLambdaRoutes }: Plan, m
     const sqs = 1 + (sends ? 3 : 2) * requests;
     return sqs * PRICES.sqsRequests + PRICES.invocations / batch + seconds * FUNCTION_GB * PRICES.armGbSeconds;
   };
-  const cents = (dollars: number): number => Math.round(dollars * 100) / 100;
   const range = (cost: (batch: number) => number, smallBatches = hasLambdaRoutes): CostRange => ({
-    busy: cents(cost(smallBatches ? 10 : 1000)),
+    busy: cents(cost(fullBatch(smallBatches))),
     quiet: cents(cost(1)),
   });
   const forwarded = (batch: number): number => PRICES.publishes + fallback(batch, true);
@@ -65,4 +75,22 @@ export function costPerMillion({ table, destinations, hasLambdaRoutes }: Plan, m
     byFunctionInstead: range(forwarded, true),
   };
   return { withNet, withoutNet: withNet, unfilteredFallback: true, ...(subscriptions > 0 && { bodyFilters }) };
+}
+
+/** Each batch is one object, and the router Lambda waits for it. */
+export function archiveCostPerMillion({ hasLambdaRoutes }: Plan, fifo: boolean, messageKb: number): ArchiveCost {
+  const quiet = S3_PRICES.puts + SECONDS.put * FUNCTION_GB * PRICES.armGbSeconds;
+  return {
+    writes: { busy: cents(quiet / fullBatch(hasLambdaRoutes || fifo)), quiet: cents(quiet) },
+    storagePerMonth: cents((messageKb + ARCHIVE_OVERHEAD_KB) * S3_PRICES.kbMonths),
+    messageKb,
+  };
+}
+
+function fullBatch(small: boolean): number {
+  return small ? 10 : 1000;
+}
+
+function cents(dollars: number): number {
+  return Math.round(dollars * 100) / 100;
 }

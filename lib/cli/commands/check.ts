@@ -14,7 +14,12 @@ export function register(program: Command): void {
     .description("run a table's examples and show how it compiles; exit 1 unless it is sound and can be deployed")
     .argument('<file>', TABLE_HELP)
     .option('--no-stack-limits', 'do not say when a router with the default props needs groups')
-    .option('--message-kb <number>', 'size of a message in KB, for the price of body filters', parseKb, 1)
+    .option(
+      '--message-kb <number>',
+      'size of a message in KB, for the price of body filters and of an archive',
+      parseKb,
+      1,
+    )
     .option('--allow-inconclusive', 'exit 0 although some routes are too complex to compare')
     .addHelpText('after', '\nExample:\n  sns-router check routes.ts')
     .action(check);

@@ -27,13 +27,14 @@ export function register(program: Command): void {
     .command('dev')
     .description('run a router for a table, or a whole CDK app, on this machine, and show the path of each message')
     .argument('[file]', 'route table (.ts, .js or .json, or routes.ts#NAME); reloaded when you save it')
-    .addOption(app.conflicts(['fifo', 'safetyNet', 'enveloped', 'discover']))
+    .addOption(app.conflicts(['fifo', 'safetyNet', 'enveloped', 'archive', 'discover']))
     .option('--parameters <name=value>', "a value for a parameter of the app's stacks; repeatable", addParameter)
     .option('--port <number>', 'port on 127.0.0.1; 0 picks a free port', numberParser(0, 65_535), DEFAULT_PORT)
     .option('--fifo', 'use a FIFO topic and queues')
     .option('--no-safety-net', 'turn the safety net off, as the prop safetyNet: false does')
     .option('--enveloped', "deliver in SNS's JSON envelope, as rawMessageDelivery: false does")
     .option('--discover', "do not park what other subscriptions' filters take, as discoverSubscriptions does")
+    .option('--archive', 'keep every message for find and replay, as the prop archive does')
     .option('--json', 'print one JSON object per line')
     .addHelpText(
       'after',

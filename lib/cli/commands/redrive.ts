@@ -1,7 +1,5 @@
 import type { Command } from 'commander';
 import { readDirectory } from '../../aws/parameters';
-import type { Manifest } from '../../formats/directory';
-import { isDeployedTable } from '../../formats/table-digest';
 import { connect, REDRIVE_USER_AGENT } from '../../operations/aws';
 import { readDeployedTable } from '../../operations/deployed-table';
 import { findRouter } from '../../operations/find-router';
@@ -10,11 +8,11 @@ import { type RedriveOptions, Redriver } from '../../operations/redrive/redriver
 import { tableSources } from '../../operations/redrive/sources';
 import { readRegistrations } from '../../operations/registrations';
 import { loadRoutes } from '../../routes/routes-file';
-import type { RouteTable } from '../../routes/types';
 import { rateOption, type StackFlags, typeOption, withStackOptions } from '../aws-options';
 import { context } from '../context';
 import { columns, counted, printError, printResult, setExitCode } from '../output';
 import { withProgress } from '../progress';
+import { checkTable } from '../routing-table';
 import { groupLines, unreachedLines } from '../scan-report';
 
 interface Options extends StackFlags, RedriveOptions {
@@ -81,16 +79,6 @@ async function redrive(file: string | undefined, options: Options): Promise<void
   if (error) printError(error);
   const left = staying.total + counts.parked + counts.unreached + counts.undeleted;
   setExitCode({ failed: Boolean(error), findings: left > 0 });
-}
-
-/** Returns whether the table differs from the deployed one. Throws if it does, unless the flags allow that. */
-function checkTable(routes: RouteTable, manifest: Manifest, file: string, { dryRun, force }: Options): boolean {
-  if (isDeployedTable(routes, manifest)) return false;
-  const order = manifest.canonicalTable ? '' : ' An earlier release deployed it, so the order of its keys may count.';
-  const what = `${file} is not the table that is deployed.${order}`;
-  if (!dryRun && !force) throw new Error(`${what} Deploy it first, or add --force to route these messages by it.`);
-  printError(`warning: ${what}`);
-  return true;
 }
 
 function redriveLines({ counts, staying }: Redriver, to: readonly [string, number][], dryRun: boolean): string[] {

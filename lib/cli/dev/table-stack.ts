@@ -14,6 +14,7 @@ export interface TableOptions {
   readonly fifo?: boolean;
   readonly safetyNet: boolean;
   readonly enveloped?: boolean;
+  readonly archive?: boolean;
   readonly discover?: boolean;
 }
 
@@ -38,7 +39,8 @@ export function deployTable(runtime: Runtime, routesFile: string, options: Table
       dashboard: false,
       discoverSubscriptions: options.discover,
     };
-    new ContentRouter(stack, 'Router', { routes, routesFile, fifo, safetyNet, destinations, ...settings });
+    const archive = options.archive ? { retention: Duration.days(1) } : undefined;
+    new ContentRouter(stack, 'Router', { routes, routesFile, fifo, safetyNet, destinations, archive, ...settings });
     const { tableName } = new IdempotencyTable(stack, 'Idempotency');
     const warnings = annotationsOf(app.synth(), 'warning');
     const deployed = await runtime.deploy(outdir, LOCAL_STACK);

@@ -1,7 +1,7 @@
 // The findings of `check` for a person: how the table compiles, then what to look at, and last the summary.
 
 import type { Findings, PolicyUse } from '../../analysis/check/check';
-import type { Cost, CostRange } from '../../analysis/check/cost';
+import type { ArchiveCost, Cost, CostRange } from '../../analysis/check/cost';
 import type { Evidence } from '../../analysis/check/evidence';
 import type { Compilation } from '../../compiler/compilation';
 import { FILTER_LIMITS } from '../../filter/limits';
@@ -46,7 +46,7 @@ export function checkReport(findings: CheckResult, { table, reaches }: Compilati
     `${count(counts.routes, 'route')} to ${count(counts.destinations, 'destination')}: ${counts.native} by SNS, ${counts['partly-native']} by both, ${counts.function} by the router Lambda, ${counts.dead} dead.`,
     ...section('Routes', routeLines(findings), omitted.routes),
     ...section('Filter policies', policyLines(findings), omitted.policies),
-    ...section(COST_TITLE, costLines(findings.cost)),
+    ...section(COST_TITLE, [...costLines(findings.cost), archiveLine(findings.archiveCost)]),
     ...section('Overlaps, which the earlier route wins', overlaps, omitted.overlaps),
     ...section('Known values that match nothing', values, omitted.unmatchedValues),
     ...section('Headers under "not", which fails where the header is absent', absent, omitted.absentHeaders),
@@ -98,10 +98,16 @@ function policyLines({ policies, fallback }: Findings): string[] {
   return columns([heading, ...rows, row('(fallback, safety net off)', fallback)], '  ');
 }
 
+function range({ busy, quiet }: CostRange): string {
+  return [...new Set([busy, quiet])].map((each) => each.toFixed(2)).join(' to ');
+}
+
+function archiveLine({ writes, storagePerMonth, messageKb }: ArchiveCost): string {
+  return `  An archive adds ${range(writes)}, and up to ${storagePerMonth.toFixed(2)} a month to keep messages of ${messageKb} KB.`;
+}
+
 function costLines(cost: Cost | null): string[] {
   if (!cost) return ['  Not estimated for a FIFO router, whose prices depend on the size of the messages.'];
-  const range = ({ busy, quiet }: CostRange): string =>
-    [...new Set([busy, quiet])].map((each) => each.toFixed(2)).join(' to ');
   const row = (label: string, by: 'bySns' | 'byFunction'): string[] => [
     label,
     range(cost.withNet[by]),

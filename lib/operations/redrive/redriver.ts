@@ -68,12 +68,23 @@ export class Redriver {
       }
     }
     const results = new Results();
-    const moved = dryRun ? moves : await this.send(moves, source.targets, results);
+    const moved = dryRun ? moves : await this.send(await this.archive(moves, source), source.targets, results);
     for (const { outcome, job } of moved) {
       this.counts[outcome]++;
       for (const name of reachedBy(job, results)) this.to.set(name, (this.to.get(name) ?? 0) + 1);
     }
     return dryRun ? [] : moved.map(({ received }) => received);
+  }
+
+  /** Gives the moves that may go on. The others stay unsent, so that each run does not send them again. */
+  private async archive(moves: readonly Move[], { archive }: Source): Promise<readonly Move[]> {
+    if (!archive) return moves;
+    const failures = await archive(moves.flatMap(({ record }) => record ?? []));
+    return moves.filter(({ record, type }) => {
+      const error = record && failures.get(record);
+      if (error) this.staying.add(type, `failed: it could not be archived. ${error.message}`);
+      return !error;
+    });
   }
 
   private blockage(job: Job, { destinations, registered, unmatched }: Targets): string | undefined {

@@ -1,8 +1,11 @@
 // The queues that a redrive reads, and what it is to do with each of their messages.
 
 import type { SnsMessage } from '../../aws/message';
+import type { ArchiveRecord } from '../../formats/archive';
 import type { Manifest } from '../../formats/directory';
 import { type Action, type Job, PARTS_PUBLISHED, parkReason, tableDestinationsIn } from '../../router/action';
+import { recorder } from '../../router/archive-record';
+import type { ArchiveWriter } from '../../router/archive-writer';
 import { decideFallback, decider } from '../../router/decide';
 import type { Targets } from '../../router/execute';
 import { PlanHistory, type SnsHistory } from '../../router/history';
@@ -11,6 +14,7 @@ import { topicSender } from '../../router/senders/topic';
 import { directoryTargets } from '../../router/targets';
 import type { RouteTable } from '../../routes/types';
 import { quote } from '../../util/text';
+import { deployedArchiveWriter } from '../archive/client';
 import type { Aws } from '../aws';
 import { readDeployedPlans } from '../deployed-plans';
 import type { Directory } from '../find-router';
@@ -21,16 +25,22 @@ import type { ScannedMessage } from '../scan';
 /** Either why the message stays, or what must be done before it is deleted and counted under its outcome. */
 export type RedriveDecision = { readonly type: string | undefined } & (
   | { readonly stays: string }
-  | { readonly outcome: 'redriven' | 'dropped' | 'parked' | 'alreadyDelivered'; readonly job: Job }
+  | {
+      readonly outcome: 'redriven' | 'dropped' | 'parked' | 'alreadyDelivered';
+      readonly job: Job;
+      /** The router Lambda may never have archived the message, so the source's `archive` must take this first. */
+      readonly record?: ArchiveRecord | undefined;
+    }
 );
 
 export interface Source {
   readonly queueUrl: string;
   readonly targets: Targets;
+  readonly archive?: ArchiveWriter | undefined;
   decide(received: ScannedMessage): RedriveDecision | Promise<RedriveDecision>;
 }
 
-const NOT_BY_SNS: SnsHistory = { delivered: () => 'no' };
+export const NOT_BY_SNS: SnsHistory = { delivered: () => 'no' };
 const ADDED_BY_SNS = ['RequestID', 'ErrorCode', 'ErrorMessage'];
 
 /** The unmatched queue and the fallback's dead-letter queues, whose messages go where the table says. */
@@ -47,7 +57,10 @@ export function tableSources(
 
   const targets = targetsOf(aws, manifest, directory);
 
-  function decisionOf(received: ScannedMessage, job: Job): RedriveDecision {
+  const archive = deployedArchiveWriter(aws, manifest);
+  const recordOf = archive && recorder(routes);
+
+  function decisionOf(received: ScannedMessage, job: Job, record?: ArchiveRecord): RedriveDecision {
     const type = typeOf(job.message);
     const missing = tableDestinationsIn(job).find((name) => !directory.has(name));
     if (missing) return { type, stays: `no-queue: the stack has no destination ${quote(missing)}` };
@@ -60,7 +73,7 @@ export function tableSources(
           ? 'redriven'
           : 'alreadyDelivered';
     const actions = job.actions.map((action) => ({ ...action, message: renewed(action.message, received) }));
-    return { type, outcome, job: { ...job, actions } };
+    return { type, outcome, record, job: { ...job, actions } };
   }
 
   function decideParked(received: ScannedMessage): RedriveDecision {
@@ -88,15 +101,17 @@ export function tableSources(
       ({ record, destinations }) => new PlanHistory(record, destinations, manifest.settleMillis),
     );
     const job = decideFallback(received, decide, await history, registrations);
-    return decisionOf(received, job ?? { message: tryReadParked(received).message, actions: [], delivered: [] });
+    const idle = (): Job => ({ message: tryReadParked(received).message, actions: [], delivered: [] });
+    return decisionOf(received, job ?? idle(), recordOf?.(received, job));
   }
 
   return [
     { queueUrl: manifest.unmatched, targets, decide: decideParked },
-    { queueUrl: manifest.fallbackDlq, targets, decide: decideDeadLetter },
+    { queueUrl: manifest.fallbackDlq, targets, archive, decide: decideDeadLetter },
     {
       queueUrl: manifest.fallbackSubscriptionDlq,
       targets,
+      archive,
       decide: (received) => decideDeadLetter(withoutSnsNotes(received)),
     },
   ];

@@ -1,0 +1,33 @@
+// Where a replay stands, as one word that `--resume` takes.
+
+import { randomBytes } from 'node:crypto';
+import { quote } from '../../util/text';
+import type { TimeRange } from '../archive/objects';
+import type { Position } from '../archive/reader';
+
+export interface Checkpoint {
+  /** New ids derive from it, so a message that one run sends twice has one id. */
+  readonly run: string;
+  /** Everything before it is done. */
+  readonly position: Position;
+  readonly until: string;
+}
+
+const TOKEN = /^([0-9a-f]{12})\.([0-9a-z]{1,9})\.([0-9a-z]{1,9})\.(\d*)\.([\w-]*)$/;
+
+export function firstCheckpoint({ since, until }: TimeRange): Checkpoint {
+  return { run: randomBytes(6).toString('hex'), position: { publishedAt: since, messageId: '' }, until };
+}
+
+/** The start of an id sorts before the id, so cutting it short can repeat a message but not skip one. */
+export function writeCheckpoint({ run, position: { publishedAt, sequence, messageId }, until }: Checkpoint): string {
+  const times = [publishedAt, until].map((time) => Date.parse(time).toString(36));
+  return [run, ...times, sequence, sequence ? '' : /^[\w-]{0,8}/.exec(messageId)?.[0]].join('.');
+}
+
+export function readCheckpoint(token: string): Checkpoint {
+  const [, run, from = '', to = '', sequence, messageId = ''] = TOKEN.exec(token) ?? [];
+  if (!run) throw new Error(`--resume is ${quote(token)}. Give the whole word that the stopped replay printed.`);
+  const timeOf = (text: string): string => new Date(Number.parseInt(text, 36)).toISOString();
+  return { run, position: { publishedAt: timeOf(from), sequence, messageId }, until: timeOf(to) };
+}
