@@ -42,7 +42,7 @@ it.for([
   expect(status).toBe(1);
 });
 
-it.concurrent('archives every message through S3 errors, and replays a share that runs again only if asked', async ({
+it('archives every message through S3 errors, and replays a share that runs again only if asked', async ({
   expect,
 }) => {
   const { status, archived, faults, recovery } = await chaos('--archive');

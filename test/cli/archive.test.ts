@@ -75,7 +75,9 @@ it('archives every outcome, finds it by id or header, and replays to one destina
   const replay = (name, ...args) => router.json('replay', '--destination', name, '--since', '1h', ...args);
   expect(await replay('orders', '--dry-run')).toMatchObject({ status: 0, replayed: 2 });
   expect(await replay('ledger')).toMatchObject({ status: 0, replayed: 1, resume: null });
-  expect(bodies(await router.received('ledger'))).toEqual(bodies(ledger));
+  // That URL names the subscription, which for the archived envelope was the fallback's.
+  const envelopes = (messages) => bodies(messages).map((body) => body.replace(/"UnsubscribeURL".*/, ''));
+  expect(envelopes(await router.received('ledger'))).toEqual(envelopes(ledger));
   expect(await router.received('orders')).toEqual([]);
   await replay('orders');
   expect(idsOf(await router.received('orders')).sort()).toEqual(['order-1', undefined]);
@@ -156,7 +158,7 @@ it('reads only the hours asked for, in order and once each, and names what it ca
   const replay = (...args) =>
     router.json('replay', '--destination', 'orders', '--reprocess', '--since', '2026-03-01T10:00', ...args);
   let sends = 0;
-  router.runtime.faults.denyQueue = () => ++sends > 25;
+  router.runtime.faults.denyQueue = () => ++sends > 2;
   const stopped = await replay('--rate', '100');
   expect(stopped).toMatchObject({ status: 2, finished: false });
   delete router.runtime.faults.denyQueue;
