@@ -117,13 +117,13 @@ export function auditSubscriptions({ subscriptions: all, unread }: Subscriptions
   };
 }
 
-function filterProblems({ policy = {}, scope }: DeclaredSubscription): string[] {
+export function filterProblems({ policy = {}, scope }: DeclaredSubscription): string[] {
   if (!SCOPES.includes(scope))
     return [`${quote(scope)} is no FilterPolicyScope. Use MessageAttributes or MessageBody.`];
   return filterPolicyProblems(policy, scope as FilterScope | undefined);
 }
 
-function endpointConflicts(subscription: DeclaredSubscription, seen: Map<string, DeclaredSubscription>): string[] {
+export function endpointConflicts(subscription: DeclaredSubscription, seen: Map<string, DeclaredSubscription>): string[] {
   const { protocol, endpoint, rawDelivery, skipReason } = subscription;
   if (endpoint === undefined || skipReason) return [];
   const first = seen.get(`${protocol} ${endpoint}`) ?? subscription;
@@ -144,7 +144,7 @@ function parsed(policy: unknown): unknown {
   return typeof policy === 'string' ? tryParseJson(policy) : policy;
 }
 
-function unknownShape(policy: FilterPolicy, scope: unknown): string | undefined {
+export function unknownShape(policy: FilterPolicy, scope: unknown): string | undefined {
   const text = JSON.stringify(policy);
   for (const { path, entries } of scope === 'MessageBody' ? bodyBranches(policy).flat() : []) {
     if (entries.includes(null)) return 'Its policy matches null in the body, and the audit compares only values.';

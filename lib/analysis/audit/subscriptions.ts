@@ -19,6 +19,8 @@ export interface DeclaredSubscription {
   readonly rawDelivery?: boolean;
   /** The resource that declares it. */
   readonly source?: { readonly stack: string; readonly logicalId: string; readonly type: string };
+  /** For one that was read from SNS. */
+  readonly live?: { readonly arn: string; readonly owner: string };
   /** Why the reader cannot tell which messages it gets. */
   readonly skipReason?: string;
 }

@@ -1,22 +1,28 @@
 import type { Command } from 'commander';
 import { auditSubscriptions } from '../../analysis/audit/audit';
-import { subscriptionsIn } from '../../analysis/audit/template-subscriptions';
-import { JSON_HELP, limitOption, type OfflineOptions, printResult } from '../offline';
+import { withAwsOptions } from '../aws-options';
+import { limitOption, type OfflineOptions, printResult } from '../offline';
 import { auditReport } from '../reports/audit';
-import { readTemplates } from '../templates';
+import { readSource, SOURCE_HELP, type SourceOptions } from '../subscription-source';
 
 export function register(program: Command): void {
-  program
+  const command = program
     .command('audit')
     .description('check SNS subscriptions; exit 1 if SNS would refuse one, or a message reaches none')
-    .argument('<path>', 'a CloudFormation or SAM template in JSON or YAML, or a cdk.out folder')
-    .addOption(limitOption())
-    .option('--json', JSON_HELP)
+    .argument('[path]', SOURCE_HELP)
+    .option('--topic <arn>', 'read a live topic, in place of a path')
+    .addOption(limitOption());
+  withAwsOptions(command)
     .addHelpText('after', '\nExample:\n  cdk synth --quiet && sns-router audit cdk.out')
     .action(audit);
 }
 
-function audit(path: string, options: OfflineOptions): void {
-  const found = auditSubscriptions(subscriptionsIn(readTemplates(path)), options.limit);
-  printResult(options, found, auditReport(found), found.ok);
+async function audit(path: string | undefined, options: OfflineOptions & SourceOptions): Promise<void> {
+  if (path !== undefined && options.topic !== undefined) throw new Error('Give a path or --topic, not both.');
+  const source = await readSource(path, options);
+  const audited = auditSubscriptions(source, options.limit);
+  const isDeserted = options.topic !== undefined && source.subscriptions.length === 0;
+  const gaps = [{ topic: options.topic ?? '', samples: [{}], unless: [] }];
+  const found = isDeserted ? { ...audited, ok: false, counts: { topics: 1, subscriptions: 0 }, gaps } : audited;
+  printResult(options, found, auditReport(found, path === undefined), found.ok);
 }

@@ -3,7 +3,7 @@ import { inLine } from '../../util/text';
 import { formatMessageArguments } from '../message-arguments';
 import { count, indent, NO_SAMPLE, section } from './text';
 
-export function auditReport(audit: Audit): string[] {
+export function auditReport(audit: Audit, live = false): string[] {
   const { ok, complete, counts, refused, overlaps, gaps, unfiltered, unjudged, omitted } = audit;
   const verdict = ok ? (complete ? 'OK' : 'INCOMPLETE') : 'FAILED';
   const total = (name: keyof Audit, items: readonly unknown[]): number => items.length + (omitted[name] ?? 0);
@@ -17,7 +17,7 @@ export function auditReport(audit: Audit): string[] {
     ...indent(samples.map((sample) => formatMessageArguments(sample))),
   ]);
   return [
-    `${count(counts.subscriptions, 'subscription')} to ${count(counts.topics, 'topic')}. Any that are declared elsewhere are not seen.`,
+    `${count(counts.subscriptions, 'subscription')} to ${count(counts.topics, 'topic')}.${live ? '' : ' Any that are declared elsewhere are not seen.'}`,
     ...section('SNS would refuse', indent(refusals), omitted.refused),
     ...section('Overlaps: both get the message', indent(pairs), omitted.overlaps),
     ...section('Messages that nobody gets', indent(lost), omitted.gaps),
