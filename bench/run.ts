@@ -2,6 +2,7 @@
 
 import { columns, print } from '../lib/cli/output';
 import { loopbackEnvironment } from '../lib/local/environment';
+import { checkBenchmark } from './check';
 import { compileBenchmark } from './compile';
 import { consumerBenchmark } from './consumer';
 import { discoveryBenchmark } from './discovery';
@@ -14,6 +15,7 @@ import { publisherBenchmark } from './publisher';
 const BENCHMARKS: Record<string, () => Result[] | Promise<Result[]>> = {
   match: matchBenchmark,
   compile: compileBenchmark,
+  check: checkBenchmark,
   function: functionBenchmark,
   discovery: discoveryBenchmark,
   publisher: publisherBenchmark,

@@ -9,7 +9,8 @@ import type { Aws } from './aws';
 /** In the order of their names, so that two readings can be compared. The ARN gives the region. */
 export async function topicSubscriptions(aws: Aws, topic: string): Promise<Subscriptions> {
   const [, region] = /^arn:[\w-]+:sns:([a-z\d-]+):\d{12}:[\w-]{1,256}(?:\.fifo)?$/.exec(topic) ?? [];
-  if (!region) throw new Error(`${quote(topic)} is not a topic's ARN, such as arn:aws:sns:us-east-1:123456789012:orders.`);
+  if (!region)
+    throw new Error(`${quote(topic)} is not a topic's ARN, such as arn:aws:sns:us-east-1:123456789012:orders.`);
   const sns = aws.sns(region);
   const listed = await listSubscriptions(sns, topic).catch((cause: Error) => {
     if (!cause.name.startsWith('NotFound')) throw cause;

@@ -123,7 +123,10 @@ export function filterProblems({ policy = {}, scope }: DeclaredSubscription): st
   return filterPolicyProblems(policy, scope as FilterScope | undefined);
 }
 
-export function endpointConflicts(subscription: DeclaredSubscription, seen: Map<string, DeclaredSubscription>): string[] {
+export function endpointConflicts(
+  subscription: DeclaredSubscription,
+  seen: Map<string, DeclaredSubscription>,
+): string[] {
   const { protocol, endpoint, rawDelivery, skipReason } = subscription;
   if (endpoint === undefined || skipReason) return [];
   const first = seen.get(`${protocol} ${endpoint}`) ?? subscription;

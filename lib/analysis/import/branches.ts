@@ -3,10 +3,11 @@
 import { bodyBranches } from '../../filter/leaves';
 import type { FilterPolicy } from '../../filter/match';
 import { BODY_PREFIX } from '../../routes/grammar';
-import { isObject } from '../../util/json';
 import { quote } from '../../util/text';
 import { filterProblems, unknownShape } from '../audit/audit';
 import type { DeclaredSubscription } from '../audit/subscriptions';
+import { type KeyConditions, keyConditions } from '../policy-conditions';
+import { bodyLocation } from '../samples/locations';
 
 export interface PolicyKey {
   /** The same for all spellings of one key, and different in the two scopes. */
@@ -15,13 +16,14 @@ export interface PolicyKey {
   readonly label: string;
   readonly inBody: boolean;
   readonly entries: readonly unknown[];
+  readonly conditions: KeyConditions;
 }
 
 /** A subscription with no filter has one branch, with no keys. */
 export type Branches = readonly (readonly PolicyKey[])[];
 
 /** The branches, or why no route can stand for this subscription. */
-export function branchesOf(subscription: DeclaredSubscription): Branches | string {
+export function readBranches(subscription: DeclaredSubscription): Branches | string {
   const { skipReason, policy: given = {}, scope } = subscription;
   if (skipReason) return skipReason;
   const [refusal] = filterProblems(subscription);
@@ -31,7 +33,8 @@ export function branchesOf(subscription: DeclaredSubscription): Branches | strin
   const branches = bodyBranches(policy).map((leaves) =>
     leaves.map(({ path, entries }): PolicyKey => {
       const label = (inBody ? BODY_PREFIX : '') + path.join('.');
-      return { id: `${inBody ? 'body' : 'attribute'} ${label}`, label, inBody, entries };
+      const conditions = keyConditions([inBody ? bodyLocation(path) : label, entries]);
+      return { id: `${inBody ? 'body' : 'attribute'} ${label}`, label, inBody, entries, conditions };
     }),
   );
   const problems = branches.flatMap((branch) => branch.flatMap((key) => keyProblem(key, branch) ?? []));
@@ -45,12 +48,12 @@ function keyProblem(key: PolicyKey, branch: readonly PolicyKey[]): string | unde
   if (!inBody && entries.some((entry) => entry === null || typeof entry === 'boolean'))
     return `It compares the attribute ${quote(label)} with true, false or null, which only a String.Array can hold and no header can.`;
   if (entries.includes(null)) return `It matches null at ${quote(label)}, and a table takes null for absent.`;
-  return inBody && label.includes('[]') ? `The key ${quote(label)} holds "[]", which a header's path ignores.` : undefined;
+  return inBody && label.includes('[]')
+    ? `The key ${quote(label)} holds "[]", which a header's path ignores.`
+    : undefined;
 }
 
 /** Whether the filter asks for nothing that a message with no attributes, or no JSON body, lacks. */
 export function matchesEmptyMessage(branches: Branches): boolean {
-  const mayBeAbsent = ({ entries }: PolicyKey): boolean =>
-    entries.some((entry) => isObject(entry) && entry.exists === false);
-  return branches.some((branch) => branch.length > 0 && branch.every(mayBeAbsent));
+  return branches.some((branch) => branch.length > 0 && branch.every(({ conditions }) => conditions.absent));
 }

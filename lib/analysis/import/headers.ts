@@ -2,11 +2,9 @@
 
 import { attributeNameProblem } from '../../routes/attributes';
 import { BODY_PREFIX, type HEADER_TYPES } from '../../routes/grammar';
-import type { ValueType } from '../../routes/table';
 import type { HeaderDeclaration } from '../../routes/types';
 import { append } from '../../util/collections';
 import { quote } from '../../util/text';
-import { keyConditions } from '../policy-conditions';
 import type { PolicyKey } from './branches';
 import { UniqueNames } from './names';
 
@@ -23,11 +21,6 @@ export interface ImportedHeader {
 
 const MAX_NAME_LENGTH = 200;
 
-export function typesIn({ entries }: PolicyKey): ValueType[] {
-  const booleans: ValueType[] = entries.some((entry) => typeof entry === 'boolean') ? ['boolean'] : [];
-  return [...new Set([...keyConditions(entries).types, ...booleans])];
-}
-
 /** By key id: its header, or why it can have none. `declared` has the user's own types, by label. */
 export function inferHeaders(
   keys: readonly PolicyKey[],
@@ -41,7 +34,7 @@ export function inferHeaders(
   const names = new UniqueNames(distinct.flatMap(({ inBody, label }) => (inBody ? [] : label)));
 
   const headerOf = ({ id, label, inBody }: PolicyKey): ImportedHeader | string => {
-    const types = [...new Set(uses.get(id)?.flatMap(typesIn))];
+    const types = [...new Set(uses.get(id)?.flatMap(({ conditions }) => conditions.types))];
     if (inBody && parents.has(label))
       return `It takes ${quote(label)} for a value, and a policy looks at keys inside it. A table cannot have both.`;
     if (types.length > 1 && !declared.has(label)) {

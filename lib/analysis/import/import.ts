@@ -6,7 +6,7 @@ import type { Route, RouteDefinition } from '../../routes/types';
 import { inLine, quote } from '../../util/text';
 import { endpointConflicts } from '../audit/audit';
 import type { DeclaredSubscription, Skipped, Subscriptions } from '../audit/subscriptions';
-import { type Branches, branchesOf } from './branches';
+import { type Branches, readBranches } from './branches';
 import { chooseTypeHeader, type HeaderType, type ImportedHeader, inferHeaders } from './headers';
 import { destinationNames, UniqueNames } from './names';
 import { translate } from './when';
@@ -40,7 +40,9 @@ export function importSubscriptions(source: Subscriptions, options: ImportOption
   const labels = new Set(keys.map(({ label }) => label));
   for (const label of declared.keys()) {
     if (!labels.has(label))
-      throw new Error(`No policy that can be imported has the key ${quote(label)}. The keys are: ${inLine([...labels])}.`);
+      throw new Error(
+        `No policy that can be imported has the key ${quote(label)}. The keys are: ${inLine([...labels])}.`,
+      );
   }
   const headers = inferHeaders(keys, declared);
   const names = destinationNames([...filters.keys()]);
@@ -98,7 +100,7 @@ function readFilters(all: readonly DeclaredSubscription[], omitted: Skipped[]): 
   for (const subscription of all) {
     const { name, protocol, endpoint } = subscription;
     const isRepeat = endpoints.has(`${protocol} ${endpoint}`);
-    const branches = branchesOf(subscription);
+    const branches = readBranches(subscription);
     const why =
       typeof branches === 'string'
         ? branches

@@ -7,9 +7,8 @@ import type { Condition } from '../../routes/table';
 import type { When } from '../../routes/types';
 import { isObject } from '../../util/json';
 import { quote } from '../../util/text';
-import { keyConditions } from '../policy-conditions';
 import { type Branches, matchesEmptyMessage, type PolicyKey } from './branches';
-import { type ImportedHeader, typesIn } from './headers';
+import type { ImportedHeader } from './headers';
 
 export interface Translation {
   readonly when: When;
@@ -19,7 +18,10 @@ export interface Translation {
 }
 
 /** The route's condition, or why there can be none. */
-export function translate(branches: Branches, byId: ReadonlyMap<string, ImportedHeader | string>): Translation | string {
+export function translate(
+  branches: Branches,
+  byId: ReadonlyMap<string, ImportedHeader | string>,
+): Translation | string {
   const keys = branches.flat();
   const headerOf = ({ id }: PolicyKey): ImportedHeader => byId.get(id) as ImportedHeader;
   const differences = new Set<string>();
@@ -30,7 +32,7 @@ export function translate(branches: Branches, byId: ReadonlyMap<string, Imported
     if (list && key.entries.some((entry) => isObject(entry) && 'anything-but' in entry)) {
       return `On the list ${quote(key.label)}, anything-but holds if some element is another, and a route's "not" only if every element is.`;
     }
-    for (const other of typesIn(key).filter((each) => each !== type))
+    for (const other of key.conditions.types.filter((each) => each !== type))
       differences.add(`It compares ${quote(key.label)} with a ${other}, and the table parks a message that has one.`);
   }
   const clauses = branches
@@ -50,11 +52,9 @@ export function translate(branches: Branches, byId: ReadonlyMap<string, Imported
   return tableProblem(headers, when) ?? { when, headers, differences: [...differences] };
 }
 
-function alternatives({ entries }: PolicyKey, header: ImportedHeader): unknown[] {
-  const conditions = keyConditions(entries);
+function alternatives({ conditions }: PolicyKey, header: ImportedHeader): unknown[] {
   const options = written(conditions[HEADER_TYPES[header.type].type]);
-  const booleans = header.type === 'boolean' ? entries.filter((entry) => typeof entry === 'boolean') : [];
-  return [...new Set([...booleans, ...options]), ...(conditions.absent ? [{ exists: false }] : [])];
+  return [...new Set(options), ...(conditions.absent ? [{ exists: false }] : [])];
 }
 
 /** A list of alternatives. */

@@ -36,7 +36,11 @@ export function register(program: Command): void {
     .argument('[path]', SOURCE_HELP)
     .option('--topic <arn>', 'read a live topic; with a path, the name of the topic to import')
     .addOption(new Option('--format <name>', 'ts adds the destinations prop').choices(['json', 'ts']).default('json'))
-    .option('--header <key=type>', 'the type of an attribute or body.PATH, such as tags=string[]; repeatable', addHeader)
+    .option(
+      '--header <key=type>',
+      'the type of an attribute or body.PATH, such as tags=string[]; repeatable',
+      addHeader,
+    )
     .option('--external', 'make every route external, so that each subscription stays as it is');
   withAwsOptions(command).addHelpText('after', HELP).action(importTable);
 }

@@ -44,7 +44,7 @@ export function importedModule({ definition, destinations }: ImportedTable, grou
     return [name, { queue, rawMessageDelivery, group: grouped ? groupOf(name) : undefined }];
   });
   const givenType = Object.keys(given).length > 0 && literal(given, 'ts', '  ', 7);
-  const sqsImports = [givenType && givenType.includes('queue: IQueue') && 'type IQueue', usesArn && 'Queue'];
+  const sqsImports = [String(givenType).includes('queue: IQueue') && 'type IQueue', usesArn && 'Queue'];
   const lines = [
     usesStack && "import { Stack } from 'aws-cdk-lib';",
     `import { ${sqsImports.filter(Boolean).join(', ')} } from 'aws-cdk-lib/aws-sqs';`,
