@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { App, Stack } from 'aws-cdk-lib';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { defineRoutes, parseRoutes } from '../../lib';
@@ -184,7 +185,7 @@ it('asks which of several topics to import', async () => {
   expect((await imported(subscriptions, '--topic', 'events2')).table.definition.routes).toMatchObject([{ to: 'b' }]);
 });
 
-it("prints TypeScript that compiles, and keeps users' text as text", async () => {
+it("prints TypeScript that compiles and that check reads, and keeps users' text as text", async () => {
   const policy = { type: ['\'); throw 1; /* */ ` \u2028\u001b" \n'] };
   const template = templateOf(
     [
@@ -198,10 +199,11 @@ it("prints TypeScript that compiles, and keeps users' text as text", async () =>
   writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify({ extends: '../../tsconfig.json', include: ['*.ts'] }));
   const compiled = spawnSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', folder], { encoding: 'utf8' });
   expect(compiled).toMatchObject({ status: 0, stdout: '' });
+  expect(await runCommand(['check', join(folder, 'routes.ts')])).toMatchObject({ status: 0, stderr: '' });
   const { default: routes, destinations } = await import(join(folder, 'routes.ts'));
   expect(routes.definition).toEqual(JSON.parse((await run(template)).stdout));
   const given = { named: { rawMessageDelivery: true }, Unnamed: { queue: 'given' } };
-  expect(Object.values(destinations(new Stack(new App()), given))).toMatchObject([
+  expect(Object.values(destinations(new Stack(new App()), Queue, given))).toMatchObject([
     { queue: { queueArn: queueArn('constructor') }, rawMessageDelivery: true },
     { queue: { queueName: 'named' }, rawMessageDelivery: true },
     { queue: 'given', rawMessageDelivery: false },

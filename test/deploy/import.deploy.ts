@@ -4,6 +4,7 @@ import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { App, Stack } from 'aws-cdk-lib';
 import { Topic } from 'aws-cdk-lib/aws-sns';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { expect, onTestFinished, test } from 'vitest';
 import { ContentRouter } from '../../lib/cdk';
 import { runCommand, tempFile } from '../support/command';
@@ -26,7 +27,7 @@ test.skipIf(!hasShared)('the module imported from a real topic synthesizes, and 
   const app = new App({ outdir });
   const stack = new Stack(app, 'Shared', { env: { account: '123456789012', region: 'us-east-1' } });
   const topic = Topic.fromTopicArn(stack, 'Topic', TOPIC);
-  new ContentRouter(stack, 'Router', { routes, topic, destinations: destinations(stack) });
+  new ContentRouter(stack, 'Router', { routes, topic, destinations: destinations(stack, Queue) });
   app.synth();
   const templates = readdirSync(outdir).filter((file) => file.endsWith('.template.json'));
   expect(templates).toHaveLength(17);

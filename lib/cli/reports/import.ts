@@ -10,6 +10,7 @@ const GROUPS = 8;
 
 const WARNING = `/**
  * The \`destinations\` prop of ContentRouter: the existing queues, each with the form of message that it gets today.
+ * Call it as destinations(stack, Queue). A table's file may import only types from the CDK, so Queue is passed in.
  *
  * DO NOT DEPLOY THIS WHILE THE OLD SUBSCRIPTIONS EXIST. SNS allows a queue one subscription to a topic, so the deploy
  * fails, and deleting the old one first loses messages. Follow "Taking over a consumer's subscription":
@@ -27,28 +28,23 @@ export function importedModule({ definition, destinations }: ImportedTable, grou
 
   // What only a deploy would show, the caller gives.
   const given: Record<string, unknown> = Object.create(null);
-  let [usesArn, usesStack] = [false, false];
   const options = [...destinations].map(([name, { endpoint = '', rawDelivery }]) => {
     const arn = arnExpression(endpoint);
     const parameter = (prop: string): Code => new Code(`given[${literal(name)}].${prop}`);
     if (!arn || rawDelivery === undefined) {
       given[name] = {
-        queue: arn ? undefined : new Code('IQueue'),
+        queue: arn ? undefined : new Code('sqs.IQueue'),
         rawMessageDelivery: rawDelivery === undefined ? new Code('boolean') : undefined,
       };
     }
-    usesArn ||= arn !== undefined;
-    usesStack ||= arn?.startsWith('Stack') ?? false;
     const queue = arn ? new Code(`queue(${literal(name)}, ${arn})`) : parameter('queue');
     const rawMessageDelivery = rawDelivery ?? parameter('rawMessageDelivery');
     return [name, { queue, rawMessageDelivery, group: grouped ? groupOf(name) : undefined }];
   });
   const givenType = Object.keys(given).length > 0 && literal(given, 'ts', '  ', 7);
-  const sqsImports = [String(givenType).includes('queue: IQueue') && 'type IQueue', usesArn && 'Queue'];
   const lines = [
-    usesStack && "import { Stack } from 'aws-cdk-lib';",
-    `import { ${sqsImports.filter(Boolean).join(', ')} } from 'aws-cdk-lib/aws-sqs';`,
-    "import type { Construct } from 'constructs';",
+    "import type { Stack } from 'aws-cdk-lib';",
+    "import type * as sqs from 'aws-cdk-lib/aws-sqs';",
     routesImport,
     "import type { DestinationOptions } from 'sns-router/cdk';",
     ...table,
@@ -57,10 +53,11 @@ export function importedModule({ definition, destinations }: ImportedTable, grou
     grouped && GROUP_WARNING,
     ' */',
     'export function destinations(',
-    `  ${usesArn ? '' : '_'}scope: Construct,`,
+    '  stack: Stack,',
+    '  Queue: typeof sqs.Queue,',
     givenType && `  given: ${givenType},`,
     '): Record<string, DestinationOptions> {',
-    usesArn && "  const queue = (name: string, arn: string) => Queue.fromQueueArn(scope, 'Queue-' + name, arn);",
+    "  const queue = (name: string, arn: string) => Queue.fromQueueArn(stack, 'Queue-' + name, arn);",
     `  return ${literal(Object.fromEntries(options), 'ts', '  ', 8)};`,
     '}',
   ];
@@ -80,5 +77,5 @@ function arnExpression(endpoint: string): string | undefined {
   const region = /^\$\{AWS::Region\}$/.test(arn.region) ? undefined : arn.region;
   const account = /^\$\{AWS::AccountId\}$/.test(arn.account) ? undefined : arn.account;
   if ([region, account, arn.name].some((part) => part?.includes('${'))) return undefined;
-  return `Stack.of(scope).formatArn(${literal({ service: 'sqs', region, account, resource: arn.name }, 'ts', '    ')})`;
+  return `stack.formatArn(${literal({ service: 'sqs', region, account, resource: arn.name }, 'ts', '    ')})`;
 }
