@@ -7,6 +7,8 @@ import { readTemplates } from './templates';
 
 export type SourceOptions = AwsOptions & { readonly topic?: string };
 
+type TopicReader = Pick<typeof import('../operations/topic-subscriptions'), 'topicSubscriptions'>;
+
 export const SOURCE_HELP = 'a CloudFormation or SAM template in JSON or YAML, or a cdk.out folder';
 
 export async function readSource(path: string | undefined, options: SourceOptions): Promise<Subscriptions> {
@@ -14,6 +16,6 @@ export async function readSource(path: string | undefined, options: SourceOption
   if (options.topic === undefined) throw new Error('Give a template, a cdk.out folder, or --topic ARN.');
   // Loaded here, as reading a template needs no SDK.
   const { connect }: typeof import('../operations/aws') = require('../operations/aws');
-  const live: typeof import('../operations/topic-subscriptions') = require('../operations/topic-subscriptions');
-  return live.topicSubscriptions(connect(options), options.topic);
+  const { topicSubscriptions }: TopicReader = require('../operations/topic-subscriptions');
+  return topicSubscriptions(connect(options), options.topic);
 }

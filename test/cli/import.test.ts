@@ -132,6 +132,7 @@ it.each([
   ['a key inside and outside $or', { policy: { a: ['x'], $or: [{ a: ['y'] }, { b: ['z'] }] } }, 'two conditions'],
   ['a body key that is also a parent', inBody({ $or: [{ a: ['x'] }, { a: { b: ['y'] } }] }), 'keys inside it'],
   ['a policy that SNS refuses', { policy: { a: [] } }, 'SNS would refuse'],
+  ['a misspelt protocol', { Protocol: 'SQS ' }, 'one of the protocols'],
   ['a deploy-time value', { policy: { a: [{ Ref: 'P' }] } }, 'deploy time'],
   ['a second policy for one queue', { queue: 'good', policy: { a: ['x'] } }, 'same endpoint'],
 ])('lists %s, and imports the rest', async (_, bad, why) => {

@@ -29,6 +29,7 @@ export interface ImportedTable {
   readonly notes: readonly string[];
 }
 
+const PROTOCOLS = ['sqs', 'lambda', 'firehose', 'http', 'https', 'email', 'email-json', 'sms', 'application'];
 /** One is kept for the type header. */
 const MAX_HEADERS = TABLE_LIMITS.headers - 1;
 
@@ -104,8 +105,8 @@ function readFilters(all: readonly DeclaredSubscription[], omitted: Skipped[]): 
     const why =
       typeof branches === 'string'
         ? branches
-        : !protocol || protocol.includes('${') || !endpoint
-          ? 'Its protocol or endpoint is missing, or known only at deploy time.'
+        : !PROTOCOLS.includes(protocol ?? '') || !endpoint
+          ? `It needs an endpoint, and one of the protocols ${PROTOCOLS.join(', ')}, written out.`
           : endpointConflicts(subscription, endpoints)[0];
     if (why) omitted.push({ name, why });
     else if (!isRepeat) filters.set(subscription, branches as Branches);

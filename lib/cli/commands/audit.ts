@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { auditSubscriptions } from '../../analysis/audit/audit';
 import { withAwsOptions } from '../aws-options';
-import { limitOption, type OfflineOptions, printResult } from '../offline';
+import { JSON_HELP, limitOption, type OfflineOptions, printResult } from '../offline';
 import { auditReport } from '../reports/audit';
 import { readSource, SOURCE_HELP, type SourceOptions } from '../subscription-source';
 
@@ -12,7 +12,7 @@ export function register(program: Command): void {
     .argument('[path]', SOURCE_HELP)
     .option('--topic <arn>', 'read a live topic, in place of a path')
     .addOption(limitOption());
-  withAwsOptions(command)
+  withAwsOptions(command, JSON_HELP)
     .addHelpText('after', '\nExample:\n  cdk synth --quiet && sns-router audit cdk.out')
     .action(audit);
 }
