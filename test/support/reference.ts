@@ -52,6 +52,14 @@ export function firstMatch(definition, headers) {
   }
   const to = [...new Set(matched.flatMap((route) => route.to ?? []))];
   const some = (key) => matched.some((route) => route[key] && !route.tap);
-  const outcome = some('to') ? 'routed' : some('external') ? 'external' : some('drop') ? 'dropped' : 'unmatched';
+  const outcome = some('split')
+    ? 'split'
+    : some('to')
+      ? 'routed'
+      : some('external')
+        ? 'external'
+        : some('drop')
+          ? 'dropped'
+          : 'unmatched';
   return { outcome, routes: matched.map((route) => route.name), to };
 }

@@ -3,8 +3,9 @@
 import { fromEnvelopeAttributes } from '../../aws/envelope';
 import { LIMITS, messageBytes } from '../../aws/limits';
 import type { SnsMessage } from '../../aws/message';
-import { hasRoomFor, RESERVED_ATTRIBUTES } from '../../formats/attribute-budget';
+import { makeRoomFor, RESERVED_ATTRIBUTES } from '../../formats/attribute-budget';
 import { type EnvelopeAttributes, exactNumber } from '../../routes/attributes';
+import { isPointer } from '../../routes/body-pointer';
 import { reason } from '../../routes/match';
 import { attributeOf, pathText, type SetValue, SPLIT_LIMITS, setValueProblem } from '../../routes/split';
 import type { Split } from '../../routes/table';
@@ -33,6 +34,7 @@ export function splitAction(message: SnsMessage, split: Split): Action {
 }
 
 function partsOf({ envelope, groupId, traceHeader }: SnsMessage, { path, set }: Split): SnsMessage[] {
+  if (isPointer(envelope.Message)) refuse('its body is in S3, where the router cannot read it');
   if (tryParseJson(envelope.Message) === undefined) refuse('its body is not JSON');
   const json = envelope.Message.trim();
   const elements = elementsAt(json, path);
@@ -40,13 +42,14 @@ function partsOf({ envelope, groupId, traceHeader }: SnsMessage, { path, set }: 
   const earlier = earlierCounts(inherited);
   checkCount(elements.length, earlier);
 
-  const shared: EnvelopeAttributes = {
+  const wanted: EnvelopeAttributes = {
     ...inherited,
     ...Object.fromEntries(set.map((setting) => [setting.name, settingIn(json, setting)])),
     ...(earlier.length > 0 && { [SPLITS]: attributeOf(earlier.join(',')) }),
+    [ID]: attributeOf(''),
   };
-  if (!hasRoomFor(shared, ID, PART))
-    refuse(`its parts have no room for their attributes, ${ID} and ${PART} among them`);
+  const shared =
+    makeRoomFor(wanted, PART) ?? refuse(`its parts have no room for their attributes, ${ID} and ${PART} among them`);
 
   const parent = inherited[ID]?.Value ?? envelope.MessageId;
   let totalBytes = 0;
