@@ -78,6 +78,8 @@ export function schedules(functions: Functions): Service & { runAll(): Promise<v
   return {
     resources: { 'AWS::Events::Rule': rule },
     async runAll() {
+      // It stands for the next run, which would otherwise begin beside it.
+      for (const { timer } of enabled.values()) timer?.refresh();
       await Promise.all([...enabled.values()].map(({ run }) => run()));
     },
     close() {
