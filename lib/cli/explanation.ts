@@ -13,6 +13,7 @@ import { PlanHistory } from '../router/history';
 import type { Registrations } from '../router/registrations';
 import type { Visibility } from '../routes/read-message';
 import { messageReader } from '../routes/read-message';
+import { routesOf } from '../routes/slip';
 import type { Rule } from '../routes/table';
 import type { Headers, Match, RouteTable } from '../routes/types';
 
@@ -59,6 +60,7 @@ export function explainer(
 ): (envelope: Envelope) => Explanation {
   const { table } = plan;
   const read = messageReader(table.headers);
+  const written = routesOf(table.rules);
   const destinations = [...plan.destinations].map(([name, { policy, scope }]) => {
     const subscription = policy && subscriptionOf(name, { policy, scope });
     return { name, raw: true, fifo: false, subscription };
@@ -97,7 +99,7 @@ export function explainer(
     const needed = send.length > 0 || park !== undefined;
 
     const limiter = new ListLimiter(limit);
-    const steps = malformed ? [] : stepsOf(table.rules, headers, match, limiter);
+    const steps = malformed ? [] : stepsOf(written, headers, match, limiter);
     return {
       headers,
       match,

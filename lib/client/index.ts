@@ -8,4 +8,4 @@ export { dynamoDbStore } from './idempotency/dynamodb-store';
 export { memoryStore } from './idempotency/memory-store';
 export type { IdempotencyStore } from './idempotency/store';
 export { createPublisher } from './publish/publisher';
-export type { CloudEvent, Publication, Published, Publisher, PublisherOptions } from './publish/types';
+export type { CloudEvent, ForwardOptions, Publication, Published, Publisher, PublisherOptions } from './publish/types';

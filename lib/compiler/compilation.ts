@@ -98,7 +98,7 @@ export function complementOf({ table, space, scopes: [terms], destinations, reac
     const delivered = reaches.some(({ rule }) => rule.tap) ? diagrams.and(covered, diagrams.union(routed)) : covered;
     const required = diagrams.union(
       reaches.flatMap(({ rule, possible }) =>
-        rule.test || rule.split
+        rule.test || rule.split || rule.outcome === 'unmatched'
           ? possible
           : rule.to.map((name) => diagrams.minus(possible, destinations.get(name)?.messages ?? NONE)),
       ),

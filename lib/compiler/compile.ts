@@ -1,6 +1,7 @@
 // The compiler's entry point: a table in, plain data out. Only lib/analysis imports this folder's other files.
 
 import type { FilterPolicy, FilterScope } from '../filter/match';
+import { routesOf } from '../routes/slip';
 import type { Table } from '../routes/table';
 import { buildCompilation, type Compilation, type CompileOptions, complementOf } from './compilation';
 import { type ExternalOverlap, externalOverlaps } from './external-overlaps';
@@ -36,7 +37,8 @@ export function planOf(compilation: Compilation, safetyNet: boolean): Plan {
   );
   const fallback = { policy: safetyNet ? {} : complementOf(compilation).policy, scope: 'MessageAttributes' } as const;
   const routes = routePaths(compilation);
-  const delivering = routes.filter((_, at) => table.rules[at]?.outcome === 'routed' || table.rules[at]?.split);
+  const written = routesOf(table.rules);
+  const delivering = routes.filter((_, at) => written[at]?.outcome === 'routed' || written[at]?.split);
   const hasLambdaRoutes = delivering.some(({ path }) => path !== 'native' && path !== 'dead');
   return { table, destinations, routes, hasLambdaRoutes, fallback, externalOverlaps: externalOverlaps(compilation) };
 }

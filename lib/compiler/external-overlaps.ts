@@ -37,8 +37,8 @@ export function externalOverlaps({ reaches, space: { budget, diagrams } }: Compi
     }
   });
   return reaches.flatMap(({ rule }) => {
-    const takesFrom = losers.get(rule);
-    if (!takesFrom) return [];
+    if (!losers.has(rule)) return [];
+    const takesFrom = [...new Set(losers.get(rule))];
     const warning = `External route ${quote(rule.name)} takes messages from ${inLine(takesFrom.map((name) => quote(name)))}, whose queues then miss them. Give it continue: true, or continue: false if that is meant.`;
     return { route: rule.name, takesFrom, warning };
   });

@@ -6,6 +6,7 @@ import type { Axis } from './axis';
 import type { Compilation } from './compilation';
 import { ALL, type MessageSet, NONE } from './diagram';
 import type { Reach } from './reach';
+import { reachesByRoute } from './route-reaches';
 
 export interface RoutePath {
   readonly route: string;
@@ -36,21 +37,32 @@ export function routePaths(compiled: Compilation): RoutePath[] {
 
 function findPaths(compiled: Compilation): RoutePath[] {
   const { budget } = compiled.space;
+  const pathOf = (reach: Reach): RoutePath => {
+    const unknown = { path: 'function', ...TOO_COMPLEX } as const;
+    const path =
+      pathWithoutPolicy(reach) ?? budget.attempt(STEPS_PER_ROUTE, () => deliveryPath(compiled, reach)) ?? unknown;
+    return { route: reach.rule.name, ...path };
+  };
   return budget.share(STEPS_PER_TABLE, () =>
-    compiled.reaches.map((reach) => {
-      const unknown = { path: 'function', ...TOO_COMPLEX } as const;
-      const path =
-        pathWithoutPolicy(reach) ?? budget.attempt(STEPS_PER_ROUTE, () => deliveryPath(compiled, reach)) ?? unknown;
-      return { route: reach.rule.name, ...path };
-    }),
+    reachesByRoute(compiled.reaches).map((own) =>
+      own[0].rule.slip ? slipPath(own.slice(0, -1).map(pathOf)) : pathOf(own[0]),
+    ),
   );
+}
+
+/** From the paths of its stops. Parking an unknown stop is the router Lambda's work, as for any unmatched message. */
+function slipPath(stops: readonly RoutePath[]): RoutePath {
+  const live = stops.filter(({ path }) => path !== 'dead');
+  const slow = live.find(({ path }) => path !== 'native');
+  if (!slow) return (live[0] ?? stops[0]) as RoutePath;
+  return { ...slow, path: live.every(({ path }) => path === 'function') ? 'function' : 'partly-native' };
 }
 
 /** Why a route can never match, if it cannot. */
 function whyDead({ when, possible, shadowedBy }: Reach): string | undefined {
   if (possible !== NONE) return undefined;
   if (when === NONE) return 'Its conditions contradict each other. Correct them, or remove it.';
-  const names = inLine(shadowedBy.map(({ name }) => quote(name)));
+  const names = inLine([...new Set(shadowedBy.map(({ name }) => quote(name)))]);
   return `Every message that it matches is taken first by ${names}. Move it up, or remove it.`;
 }
 
@@ -140,7 +152,7 @@ function scopeCause(
 function headerCause({ header }: Axis, shadowed: Reach | undefined): Cause {
   const name = quote(header.name);
   const earlier = shadowed?.shadowedBy.filter(({ clauses }) => clauses.some((clause) => clause.has(header.name)));
-  const routes = earlier?.slice(0, 3).map((rule) => `route ${quote(rule.name)}`);
+  const routes = earlier && [...new Set(earlier.map((rule) => `route ${quote(rule.name)}`))].slice(0, 3);
   const problem = routes
     ? `SNS cannot filter on ${name} to exclude the messages that ${routes.join(' or ') || 'an earlier route'} matches`
     : `SNS cannot express its condition on ${name}`;

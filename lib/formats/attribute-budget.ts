@@ -3,6 +3,7 @@
 // left, and gives it up to whatever is required.
 
 import { MAX_ATTRIBUTES } from '../routes/attributes';
+import { LATER_STOPS, NEXT_STOP } from '../routes/slip';
 
 export const RESERVED_ATTRIBUTES = {
   /** The publisher's id for the message, which outlives SNS's and SQS's own. */
@@ -13,6 +14,9 @@ export const RESERVED_ATTRIBUTES = {
   part: 'sns-router.part',
   /** Only of a part of a part: the counts of the earlier splits, separated by commas. */
   splits: 'sns-router.splits',
+  /** A routing slip. */
+  nextStop: NEXT_STOP,
+  laterStops: LATER_STOPS,
   /** Why a message is parked, or is a topic's dead letter. */
   unmatched: 'sns-router.unmatched',
   /** Of a request to a worker pool. */

@@ -127,7 +127,7 @@ export function withTests({ definition, tested }: RouterSettings, assetDirectory
     throw new Error(`In Lambda the routes file has no test for ${quote(missing)}. Make it the same everywhere.`);
   const wanted = new Set(tested);
   const routes = definition.routes.map((route) =>
-    wanted.has(route.name) ? { ...route, test: tests.get(route.name) } : route,
+    wanted.has(route.name) && !route.slip ? { ...route, test: tests.get(route.name) } : route,
   );
   return { ...definition, routes };
 }

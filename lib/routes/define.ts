@@ -14,14 +14,16 @@ const tables = new WeakMap<object, Table>();
  * The table is a frozen copy, so that the stack and the router Lambda get the same one whatever becomes of `given`.
  * @throws RouteTableError, which lists every problem of the table.
  */
-export function defineRoutes<const H extends HeaderDeclarations>(given: RouteDefinition<H>): RouteTable<H> {
+export function defineRoutes<const H extends HeaderDeclarations, Stop extends string = string>(
+  given: RouteDefinition<H, Stop>,
+): RouteTable<H, Stop> {
   const definition = frozenCopy(given);
   const table = readTable(definition);
   let matcher: RouteTable['match'] | undefined;
   let read: MessageReader | undefined;
-  const routes: RouteTable<H> = {
+  const routes: RouteTable<H, Stop> = {
     headers: definition.headers,
-    definition: definition as unknown as RouteDefinition,
+    definition: definition as unknown as RouteDefinition<HeaderDeclarations, Stop>,
     match(headers) {
       matcher ??= tableMatcher(table);
       return matcher(headers);

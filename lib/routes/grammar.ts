@@ -85,6 +85,11 @@ export const ROUTE_KEYS = {
     additionalProperties: { anyOf: SET_VALUES },
     description: "With split: attributes for the parts, over the parent's own.",
   },
+  slip: listOf('destination', {
+    minItems: 1,
+    maxItems: TABLE_LIMITS.stops,
+    description: 'The destinations that a message may name as its stops. The route needs no when.',
+  }),
   continue: flag('Whether later routes are tried after this one has matched.'),
   tap: flag('Delivers a copy and goes on, without counting as a match.'),
   // JSON cannot hold a function.
@@ -93,7 +98,7 @@ export const ROUTE_KEYS = {
 } as const satisfies Keys;
 
 /** A route has exactly one of these keys. */
-export const OUTCOMES = { to: 'routed', drop: 'dropped', external: 'external', split: 'split' } as const;
+export const OUTCOMES = { to: 'routed', drop: 'dropped', external: 'external', split: 'split', slip: 'routed' } as const;
 
 export const EXAMPLE_KEYS = {
   headers: { type: 'object', description: "The message's headers." },

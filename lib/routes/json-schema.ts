@@ -23,7 +23,11 @@ const requiring = (keys: readonly string[]): Schema[] => keys.map((key) => ({ re
 
 const definitions: Record<Definition, Schema> = {
   header: { anyOf: [HEADER_KEYS.type, objectOf(HEADER_KEYS, 'type')] },
-  route: { ...objectOf(ROUTE_KEYS, 'name', 'when'), oneOf: requiring(Object.keys(OUTCOMES)) },
+  route: {
+    ...objectOf(ROUTE_KEYS, 'name'),
+    anyOf: requiring(['when', 'slip']),
+    oneOf: requiring(Object.keys(OUTCOMES)),
+  },
   example: {
     ...objectOf(EXAMPLE_KEYS, 'to'),
     anyOf: requiring(Object.keys(EXAMPLE_KEYS).filter((key) => key !== 'to')),

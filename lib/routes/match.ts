@@ -6,6 +6,7 @@ import type { Headers, Match } from './types';
 /** Why a message is unmatched. The codes are stored with parked messages, and never change. */
 export type ReasonCode =
   | 'no-route'
+  | 'unknown-stop'
   | 'wrong-type'
   | 'inexact-number'
   | 'offloaded'
@@ -92,13 +93,17 @@ function passes(test: NonNullable<Rule['test']>, table: Table, values: Values): 
   return Boolean(result);
 }
 
-/** Taps have no say. Of the others, the first of these decides: a split, a delivery, an external route, a drop. */
+/** Taps have no say. Of the others, the first of these decides: an unknown stop, a split, a delivery, an external route, a drop. */
 function matchOf(matched: readonly Rule[]): Match {
+  const last = matched.at(-1);
+  if (last?.outcome === 'unmatched') {
+    return unmatched(reason('unknown-stop', `its next stop is not in the slip of route ${quote(last.name)}`), matched);
+  }
   const deciding =
     matched.find(({ split }) => split) ??
     matched.find(({ tap, outcome }) => !tap && outcome === 'routed') ??
     matched.find(({ tap }) => !tap);
-  if (!deciding) return unmatched(NO_ROUTE_REASON, matched);
+  if (!deciding || deciding.outcome === 'unmatched') return unmatched(NO_ROUTE_REASON, matched);
   return Object.freeze({ outcome: deciding.outcome, ...namesOf(matched) });
 }
 

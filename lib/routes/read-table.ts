@@ -7,6 +7,7 @@ import { Location } from './problems';
 import { type Declared, findHeader, readWhen } from './read-condition';
 import { readHeaders } from './read-headers';
 import { readSplit } from './read-split';
+import { checkSlipRoute, lowerSlip, withNextStop } from './slip';
 import { type Field, type Rule, TABLE_LIMITS, type Table, typeName } from './table';
 
 export function readTable(definition: unknown): Table {
@@ -14,7 +15,8 @@ export function readTable(definition: unknown): Table {
   if (!isObject(definition)) location.refuse(`Expected an object with headers and routes, not ${quote(definition)}.`);
   location.reportUnknownKeys(definition, TABLE_KEYS);
 
-  const declared = readHeaders(definition.headers, location.at('headers'));
+  const own = readHeaders(definition.headers, location.at('headers'));
+  const declared = withNextStop(own, definition.routes, location.at('headers'));
   const typeHeader = readTypeHeader(
     definition.typeHeader ?? TABLE_KEYS.typeHeader.default,
     declared,
@@ -74,8 +76,15 @@ function readRules(routes: unknown, declared: Declared, location: Location): Rul
     } else if (seen.has(name)) {
       here.at('name').report(`Duplicate name: routes[${seen.get(name)}] has it too. Rename one.`);
     } else seen.set(name, index);
-    return readRule(route, declared, here);
+    return route.slip === undefined ? readRule(route, declared, here) : readSlip(route, declared, here);
   });
+}
+
+function readSlip(route: Readonly<Record<string, unknown>>, declared: Declared, location: Location): Rule[] {
+  checkSlipRoute(route, location);
+  const rule = readRule({ ...route, when: route.when === undefined ? {} : route.when }, declared, location);
+  const to = Array.isArray(route.slip) ? readDestinations(route.slip, location.at('slip')) : [];
+  return lowerSlip({ ...rule, to }, location);
 }
 
 function readRule(route: Readonly<Record<string, unknown>>, declared: Declared, location: Location): Rule {
@@ -86,9 +95,9 @@ function readRule(route: Readonly<Record<string, unknown>>, declared: Declared, 
   const [key = 'to'] = given;
   if (given.length !== 1) {
     location.report(
-      `It has ${given.join(' and ') || 'no outcome'}. Give exactly one of to, split, drop: true and external: true.`,
+      `It has ${given.join(' and ') || 'no outcome'}. Give exactly one of to, split, slip, drop: true and external: true.`,
     );
-  } else if (key !== 'to' && key !== 'split' && !fits(ROUTE_KEYS[key], route[key])) {
+  } else if (key !== 'to' && key !== 'split' && key !== 'slip' && !fits(ROUTE_KEYS[key], route[key])) {
     location.at(key).report(`${key} can only be true, not ${quote(route[key])}. Remove it, and give another outcome.`);
   }
   const to = route.to === undefined ? [] : readDestinations(route.to, location.at('to'));

@@ -64,7 +64,8 @@ export interface Rule {
   readonly name: string;
   /** Any of them may hold. */
   readonly clauses: readonly Clause[];
-  readonly outcome: 'routed' | 'dropped' | 'external' | 'split';
+  /** `unmatched` is for a stop that a slip route does not list. */
+  readonly outcome: 'routed' | 'dropped' | 'external' | 'split' | 'unmatched';
   readonly to: readonly string[];
   readonly split?: Split;
   /** Whether later rules are tried. It is true of every tap. */
@@ -73,6 +74,8 @@ export interface Rule {
   readonly tap: boolean;
   /** The table says `continue: false`, so it is meant to keep its messages from later rules. */
   readonly exclusive: boolean;
+  /** The stops of the slip route that it was lowered from. The rules of one slip route share its name. */
+  readonly slip?: readonly string[];
   readonly description?: string;
   readonly test?: (headers: Headers) => unknown;
 }
@@ -94,6 +97,8 @@ export interface TableExample {
 export const TABLE_LIMITS = {
   routes: 10_000,
   headers: 100,
+  /** Of one slip route. */
+  stops: 100,
   nesting: 16,
   /** Keys in a body path. */
   pathDepth: 16,

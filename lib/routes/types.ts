@@ -83,7 +83,28 @@ type PartAttributes<H extends HeaderDeclarations> = Readonly<Record<string, Part
   readonly [K in keyof H]?: KnownValue<H[K]> | ValueType<H[K]> | FromParent;
 };
 
-export type Route<H extends HeaderDeclarations = HeaderDeclarations> = {
+export type Route<H extends HeaderDeclarations = HeaderDeclarations, Stop extends string = string> =
+  (ConditionalRoute<H> & { readonly slip?: never }) | SlipRoute<H, Stop>;
+
+/** Sends a message to the stop that it names, and parks one that names any other. */
+interface SlipRoute<H extends HeaderDeclarations, Stop extends string> {
+  readonly name: string;
+  /** The destinations that a message may name. */
+  readonly slip: readonly Stop[];
+  /** @default - every message that has a next stop */
+  readonly when?: When<H>;
+  readonly description?: string;
+  readonly to?: never;
+  readonly drop?: never;
+  readonly external?: never;
+  readonly continue?: never;
+  readonly tap?: never;
+  readonly split?: never;
+  readonly set?: never;
+  readonly test?: never;
+}
+
+type ConditionalRoute<H extends HeaderDeclarations> = {
   readonly name: string;
   readonly when: When<H>;
   /** For people, such as who owns the route. It has no effect on routing. */
@@ -144,7 +165,7 @@ export type Route<H extends HeaderDeclarations = HeaderDeclarations> = {
 );
 
 export interface Example<H extends HeaderDeclarations = HeaderDeclarations> {
-  readonly headers?: HeaderValues<H>;
+  readonly headers?: HeaderValues<H> & { readonly 'sns-router.next'?: string };
   /** Text, or a value that stands for its JSON. Headers with `from` are read from it and from the subject. */
   readonly body?: unknown;
   readonly subject?: string;
@@ -152,14 +173,14 @@ export interface Example<H extends HeaderDeclarations = HeaderDeclarations> {
   readonly to: string | readonly string[];
 }
 
-export interface RouteDefinition<H extends HeaderDeclarations = HeaderDeclarations> {
+export interface RouteDefinition<H extends HeaderDeclarations = HeaderDeclarations, Stop extends string = string> {
   readonly headers: H;
   /**
    * The string header that labels the `Unroutable` metric.
    * @default 'type'
    */
   readonly typeHeader?: NoInfer<keyof H> & string;
-  readonly routes: readonly Route<NoInfer<H>>[];
+  readonly routes: readonly Route<NoInfer<H>, Stop>[];
   readonly examples?: readonly Example<NoInfer<H>>[];
 }
 
@@ -183,10 +204,10 @@ export interface PlainMessage {
   readonly subject?: string | undefined;
 }
 
-export interface RouteTable<H extends HeaderDeclarations = HeaderDeclarations> {
+export interface RouteTable<H extends HeaderDeclarations = HeaderDeclarations, Stop extends string = string> {
   readonly headers: H;
   /** A frozen copy of the table as it was given. */
-  readonly definition: RouteDefinition;
+  readonly definition: RouteDefinition<HeaderDeclarations, Stop>;
   /** Headers that the table does not declare are ignored; `undefined` and `null` are absent. */
   match(headers: Headers): Match;
   /** Reads the headers from a message, as the router Lambda does, and gives what `match` gives. */

@@ -47,7 +47,7 @@ export interface Findings extends Warnings, HiddenLosses {
 }
 
 export function checkTable(compiled: Compilation, max: number, fifo = false, messageKb = 1): Findings {
-  const { table, reaches } = compiled;
+  const { table } = compiled;
   const finder = new EvidenceFinder(compiled);
   const limiter = new ListLimiter(max);
   const plan = planOf(compiled, false);
@@ -72,7 +72,7 @@ export function checkTable(compiled: Compilation, max: number, fifo = false, mes
     });
 
   const notes: string[] = [];
-  const inexact = reaches.filter(({ exact }) => !exact).length;
+  const inexact = finder.reaches.filter(({ exact }) => !exact).length;
   if (inexact > 0)
     notes.push(`${inexact} of the routes are too complex to compare with earlier ones. They may be dead, or overlap.`);
   if (!complete) notes.push('The table is too complex to tell which known values match nothing.');

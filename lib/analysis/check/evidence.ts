@@ -3,6 +3,7 @@
 import type { Compilation } from '../../compiler/compilation';
 import { type MessageSet, NONE } from '../../compiler/diagram';
 import type { Reach } from '../../compiler/reach';
+import { routeReaches } from '../../compiler/route-reaches';
 import { tableMatcher } from '../../routes/match';
 import type { Clause, Rule } from '../../routes/table';
 import type { Match } from '../../routes/types';
@@ -19,6 +20,8 @@ export interface Evidence {
 const STEPS_PER_SET = 1_000_000;
 
 export class EvidenceFinder {
+  /** One for each route. */
+  readonly reaches: readonly Reach[];
   private readonly sampler: Sampler;
   private readonly match: (sample: Sample) => Match;
   private readonly positions: ReadonlyMap<string, number>;
@@ -26,7 +29,8 @@ export class EvidenceFinder {
   constructor(readonly compiled: Compilation) {
     this.sampler = new Sampler(compiled.space, compiled.table.typeHeader);
     this.match = tableMatcher(compiled.table);
-    this.positions = new Map(compiled.table.rules.map(({ name }, at) => [name, at]));
+    this.reaches = routeReaches(compiled);
+    this.positions = new Map(this.reaches.map(({ rule }, at) => [rule.name, at]));
   }
 
   /** A set, unless it takes too much work. */
@@ -40,13 +44,13 @@ export class EvidenceFinder {
   }
 
   reachOf(name: string): Reach {
-    return this.compiled.reaches[this.positions.get(name) as number] as Reach;
+    return this.reaches[this.positions.get(name) as number] as Reach;
   }
 
   /** The earlier route that kept a message from this one, if one did. */
   shadowingRoute(match: Match, { name }: Rule): Reach | undefined {
     const at = this.positions.get(match.routes.at(-1) ?? '') ?? Number.POSITIVE_INFINITY;
-    const reach = at < (this.positions.get(name) as number) ? this.compiled.reaches[at] : undefined;
+    const reach = at < (this.positions.get(name) as number) ? this.reaches[at] : undefined;
     return reach?.rule.continues ? undefined : reach;
   }
 }

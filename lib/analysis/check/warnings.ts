@@ -41,14 +41,15 @@ export function warningsOf(finder: EvidenceFinder, limiter: ListLimiter): Warnin
   return { overlaps, unmatchedValues: values ?? [], absentHeaders, complete: values !== undefined };
 }
 
-/** A route that matches everything, or that continues, overlaps by design, and is left out. */
+/** A route that matches everything, or that continues, overlaps by design, and is left out. So is a slip route. */
 function overlapsOf(finder: EvidenceFinder, limiter: ListLimiter): Overlap[] {
   const { diagrams } = finder.compiled.space;
-  const live = finder.compiled.reaches.filter(({ when, possible }) => possible !== NONE && when !== ALL);
+  const live = finder.reaches.filter(({ rule, when, possible }) => possible !== NONE && when !== ALL && !rule.slip);
   const overlaps: Overlap[] = [];
   for (const { rule, when, shadowedBy } of live) {
-    const shown = shadowedBy.slice(0, limiter.max - overlaps.length);
-    limiter.omit('overlaps', shadowedBy.length - shown.length);
+    const takers = shadowedBy.filter(({ slip }) => !slip);
+    const shown = takers.slice(0, limiter.max - overlaps.length);
+    limiter.omit('overlaps', takers.length - shown.length);
     for (const earlier of shown) {
       const both = finder.attempt(() => diagrams.and(when, finder.reachOf(earlier.name).possible));
       const evidence = finder.evidence(
@@ -64,7 +65,7 @@ function overlapsOf(finder: EvidenceFinder, limiter: ListLimiter): Overlap[] {
 /** Known values that no route but a tap takes. Of the type header, also those that routes take only with certain other headers. */
 function unmatchedValuesOf(finder: EvidenceFinder, limiter: ListLimiter): UnmatchedValue[] | undefined {
   const { space, table } = finder.compiled;
-  const reaches = finder.compiled.reaches.filter(({ rule }) => !rule.tap);
+  const reaches = finder.compiled.reaches.filter(({ rule }) => !rule.tap && rule.outcome !== 'unmatched');
   const { diagrams, budget } = space;
   const axes = space.axes.filter(({ header }) => header.known.length > 0);
   if (axes.length === 0) return [];
@@ -91,7 +92,7 @@ function unmatchedValuesOf(finder: EvidenceFinder, limiter: ListLimiter): Unmatc
 
 /** `not` fails where its header is absent, so such a message skips the route. This finds where it goes instead. */
 function absentHeadersOf(finder: EvidenceFinder, limiter: ListLimiter): AbsentHeader[] {
-  const candidates = finder.compiled.reaches.flatMap((reach) => {
+  const candidates = finder.reaches.flatMap((reach) => {
     if (reach.possible === NONE) return [];
     const names = reach.rule.clauses.flatMap((clause) => [...clause.keys()].filter((name) => negates(clause, name)));
     return [...new Set(names)].map((header) => ({ reach, header }));

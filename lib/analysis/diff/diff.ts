@@ -2,6 +2,7 @@
 
 import type { Compilation } from '../../compiler/compilation';
 import { type Field, typeName } from '../../routes/table';
+import { append } from '../../util/collections';
 import { printable } from '../../util/text';
 import { ListLimiter } from '../list-limiter';
 import { locationOf } from '../samples/locations';
@@ -63,8 +64,11 @@ const TRUNCATION_NOTES = {
   work: 'The tables are too complex to compare in full, so messages that are not listed may move, or be at risk, too.',
 };
 
-function signaturesByName({ rules, signatures }: Side): Map<string, string | undefined> {
-  return new Map(rules.map(({ name }, at) => [name, signatures[at]]));
+function signaturesByName({ rules, signatures }: Side): Map<string, string> {
+  const byName = new Map<string, string[]>();
+  for (const [at, { name }] of rules.entries()) append(byName, name, signatures[at] as string);
+  // A slip route has a rule for each stop, in an order that means nothing.
+  return new Map([...byName].map(([name, own]) => [name, own.sort().join()]));
 }
 
 function notesOn({ before, after, retyped }: Comparison): string[] {

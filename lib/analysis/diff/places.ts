@@ -55,14 +55,18 @@ export function placeSets(mixed: MixedSpace, table: Table, reaches: readonly Rea
   const sets = new Map([...parts].map(([name, each]) => [name, diagrams.and(diagrams.union(each), wellFormed)]));
   // Of the outcomes of the routes that a message matches, taps aside, the earliest in this list is the message's.
   let matched = NONE;
+  const parked = diagrams.union(
+    reaches.flatMap(({ rule, possible }) => (rule.outcome === 'unmatched' ? possible : [])),
+  );
+  const settled = diagrams.minus(wellFormed, parked);
   for (const outcome of ['routed', 'external', 'dropped']) {
     const messages = diagrams.union(
       reaches.flatMap(({ rule, possible }) => (rule.outcome === outcome && !rule.tap ? possible : [])),
     );
-    if (outcome !== 'routed') sets.set(`(${outcome})`, diagrams.and(diagrams.minus(messages, matched), wellFormed));
+    if (outcome !== 'routed') sets.set(`(${outcome})`, diagrams.and(diagrams.minus(messages, matched), settled));
     matched = diagrams.or(matched, messages);
   }
-  sets.set(UNMATCHED, diagrams.minus(ALL, diagrams.and(matched, wellFormed)));
+  sets.set(UNMATCHED, diagrams.minus(ALL, diagrams.and(matched, settled)));
   const inexact = reaches.filter(({ exact }) => !exact);
   return { sets, uncertain: diagrams.union(inexact.map(({ possible, certain }) => diagrams.minus(possible, certain))) };
 }

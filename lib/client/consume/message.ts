@@ -10,6 +10,8 @@ export interface DecodedMessage {
   /** Whether the id is the publisher's. */
   readonly hasStableId: boolean;
   readonly metadata: MessageMetadata;
+  /** The message's headers, with their types. */
+  readonly attributes: Readonly<Record<string, SendableAttribute>>;
 }
 
 /** What SNS puts on a dead letter. */
@@ -27,6 +29,7 @@ export function decodeMessage(received: ReceivedMessage, rawMessageDelivery?: bo
       headers: valuesOf(others),
       body: envelope?.Message ?? body,
     },
+    attributes: others,
     hasStableId: own?.StringValue !== undefined,
     metadata: {
       receiveCount: Number(system.ApproximateReceiveCount ?? 1),

@@ -5,6 +5,7 @@ import { type RunOnceOptions, runOnce } from '../idempotency/run-once';
 import { type Downloader, isOffloaded } from '../offload/downloader';
 import { inMessageSpan } from '../tracing/span';
 import type { DecodedMessage } from './message';
+import { rememberOrigin } from './origin';
 import { type TimeLimit, withTimeLimit } from './time-limit';
 import type { HandlerOptions, Message } from './types';
 
@@ -35,7 +36,7 @@ export function processor<Body>(
   const { reporter } = onceOptions;
   const { handler, parse, idOf, idempotency: store } = options;
 
-  const process: Processor = async ({ message: received, hasStableId, metadata }, lost) => {
+  const process: Processor = async ({ message: received, hasStableId, metadata, attributes }, lost) => {
     const limited = <T>(id: string, run: () => T | Promise<T>) =>
       withTimeLimit(run, timeLimit(), { reporter, id, lost });
     const sent = isOffloaded(received)
@@ -47,6 +48,9 @@ export function processor<Body>(
       throw reporter.error('no-id', `idOf gave ${quote(customId)}. Return a string that is not empty`, sent.id);
     }
     const message = { ...parsed, id: customId ?? sent.id };
+    rememberOrigin(message, () => {
+      return { ...metadata, attributes, id: hasStableId ? sent.id : undefined, text: sent.body, parsed: message.body };
+    });
     const work = async (): Promise<undefined> =>
       void (await limited(message.id, () => handler(message, { ...metadata, signal: lost.signal })));
     if (!store) return work().then(() => 'done');

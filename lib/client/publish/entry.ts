@@ -15,10 +15,22 @@ import { headerPlacer } from './headers';
 import { invalid } from './invalid';
 import type { PublishOptions } from './types';
 
-export interface Draft extends PublishOptions {
+export interface Draft extends Omit<PublishOptions, 'groupId'> {
+  readonly groupId?: string | undefined;
   readonly headers: Readonly<Record<string, unknown>>;
   readonly body: unknown;
   readonly id?: string | undefined;
+  /** The attributes of its routing slip. */
+  readonly slip?: Readonly<Record<string, string>> | undefined;
+  readonly inherited?: Inherited;
+}
+
+/** What a forwarded message keeps. It is not checked against the table, which has routed it once already. */
+export interface Inherited {
+  readonly attributes: Readonly<Record<string, SendableAttribute>>;
+  readonly trace: Readonly<Record<string, SendableAttribute>>;
+  readonly subject: string | undefined;
+  readonly traceHeader: string | undefined;
 }
 
 export interface Entry {
@@ -61,8 +73,10 @@ export function entryMaker({ headers, typeHeader = '', fifo, maxBytes, offload }
     const body = bodyText(draft.body);
     const placed = place(new Map(definedEntries(draft.headers)), new Map(definedEntries(draft.attributes ?? {})), body);
     if (placed.attributes.has(ID_ATTRIBUTE)) invalid(`${quote(ID_ATTRIBUTE)} is set by the publisher. Give it as id.`);
-    const attributes = attributesOf(placed.attributes.set(ID_ATTRIBUTE, id));
-    const sizeWith = (text: string): number => messageBytes(text, attributes) + Buffer.byteLength(placed.subject ?? '');
+    if (draft.slip) addSlip(placed.attributes, draft.slip);
+    const attributes = attributesOf(placed.attributes.set(ID_ATTRIBUTE, id), draft.inherited?.attributes);
+    const subject = placed.subject ?? draft.inherited?.subject;
+    const sizeWith = (text: string): number => messageBytes(text, attributes) + Buffer.byteLength(subject ?? '');
     let bytes = sizeWith(body);
     const upload = bytes > maxBytes ? offload?.(id, body) : undefined;
     if (upload) {
@@ -81,10 +95,10 @@ export function entryMaker({ headers, typeHeader = '', fifo, maxBytes, offload }
       id,
       bytes,
       upload,
-      type: placed.values.get(typeHeader)?.toString(),
+      type: placed.values.get(typeHeader)?.toString() ?? draft.inherited?.attributes[typeHeader]?.StringValue,
       request: {
         Message: upload?.pointer ?? body,
-        Subject: placed.subject,
+        Subject: subject,
         MessageAttributes: attributes,
         MessageGroupId: groupId,
         MessageDeduplicationId,
@@ -97,19 +111,29 @@ export function definedEntries(values: object): [string, unknown][] {
   return Object.entries(values).filter(([, value]) => value !== undefined && value !== null);
 }
 
-function attributesOf(values: ReadonlyMap<string, unknown>): Record<string, SendableAttribute> {
-  if (values.size > MAX_ATTRIBUTES) {
+function addSlip(attributes: Map<string, unknown>, slip: Readonly<Record<string, string>>): void {
+  for (const name of [RESERVED_ATTRIBUTES.nextStop, RESERVED_ATTRIBUTES.laterStops]) {
+    if (attributes.has(name)) invalid(`${quote(name)} is set by the publisher from slip. Leave it out.`);
+    if (name in slip) attributes.set(name, slip[name]);
+  }
+}
+
+function attributesOf(
+  values: ReadonlyMap<string, unknown>,
+  inherited: Inherited['attributes'] = {},
+): Record<string, SendableAttribute> {
+  if (!hasRoomFor(inherited, ...values.keys())) {
+    const ours = values.has(RESERVED_ATTRIBUTES.nextStop) ? 'its id and its slip' : 'its id';
     invalid(
-      `The message has ${values.size} attributes with its id, and raw delivery carries ${MAX_ATTRIBUTES}. Move some to the body.`,
+      `The message has ${values.size + Object.keys(inherited).length} attributes with ${ours}, and raw delivery carries ${MAX_ATTRIBUTES}. Move some to the body.`,
     );
   }
-  return Object.fromEntries(
-    [...values].map(([name, value]) => {
-      const attribute = toAttribute(name, value);
-      const what = name === ID_ATTRIBUTE ? 'The id' : `Attribute ${quote(name)}`;
-      return [name, typeof attribute === 'string' ? invalid(`${what} cannot be sent. ${attribute}`) : attribute];
-    }),
-  );
+  const own = [...values].map(([name, value]) => {
+    const attribute = toAttribute(name, value);
+    const what = name === ID_ATTRIBUTE ? 'The id' : `Attribute ${quote(name)}`;
+    return [name, typeof attribute === 'string' ? invalid(`${what} cannot be sent. ${attribute}`) : attribute];
+  });
+  return Object.fromEntries([...Object.entries(inherited), ...own]);
 }
 
 function sizeAttribute(attributes: object, { bytes }: Upload): SendableAttribute {

@@ -2,6 +2,7 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { LIMITS } from '../../aws/limits';
 import { tableOf } from '../../routes/define';
 import { readHeaderList } from '../../routes/read-table';
+import { stopsOf } from '../../routes/slip';
 import { type Field, readsBody } from '../../routes/table';
 import type { HeaderDeclarations } from '../../routes/types';
 import { checkInteger } from '../../util/check-integer';
@@ -12,25 +13,29 @@ import { snsClient } from '../clients';
 import { type AbortOptions, abortable } from '../deadline';
 import { PublishError } from '../errors';
 import { uploader } from '../offload/uploader';
-import { withTraceContext } from '../tracing/inject';
+import { withInheritedTrace, withTraceContext } from '../tracing/inject';
 import { eventDraft } from './cloud-event';
-import { type Draft, definedEntries, entryMaker } from './entry';
+import { type Draft, definedEntries, type Entry, entryMaker } from './entry';
 import { invalid } from './invalid';
 import { PublishBatcher } from './publish-batcher';
+import { nextHop, startSlip } from './slip';
 import type { Publication, Published, Publisher, PublisherOptions } from './types';
 
 const OVERHEAD_BYTES = 1024;
 
-export function createPublisher<const H extends HeaderDeclarations, Body = unknown>(
-  options: PublisherOptions<H, Body>,
-): Publisher<H, Body> {
+export function createPublisher<const H extends HeaderDeclarations, Body = unknown, Stop extends string = string>(
+  options: PublisherOptions<H, Body, Stop>,
+): Publisher<H, Body, Stop> {
   const { topicArn, headersOf, timeoutSeconds, maxPendingBytes = 128 * 2 ** 20, maxAttempts = 8 } = options;
   const maxBytes = options.maxMessageBytes ?? LIMITS.topicBytes;
   const region = /^arn:[\w-]+:sns:([\w-]+):\d+:[\w.-]+$/.exec(topicArn)?.[1];
   if (!region) throw new TypeError(`topicArn is ${quote(topicArn)}. Give the TopicArn output of the router's stack.`);
-  const { headers, typeHeader } = options.routes
-    ? tableOf(options.routes)
-    : { headers: readHeaderList(options.headers), typeHeader: options.typeHeader ?? 'type' };
+  const table = options.routes && tableOf(options.routes);
+  const stops = table && stopsOf(table);
+  const { headers, typeHeader } = table ?? {
+    headers: readHeaderList(options.headers),
+    typeHeader: options.typeHeader ?? 'type',
+  };
   const schemas = schemasByType(options.schemas ?? {}, headers, typeHeader);
   const fifo = topicArn.endsWith('.fifo');
   checkInteger('maxMessageBytes', maxBytes, 1024, LIMITS.queueBytes);
@@ -58,15 +63,24 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
     }
   };
 
-  const send = async (draft: Draft, data: unknown, signal: AbortSignal | undefined): Promise<Published> => {
+  const publish = (draft: Draft, data: unknown, signal: AbortSignal | undefined): Promise<Published> => {
     const values = Object.fromEntries([...definedEntries(headersFromBody(data)), ...definedEntries(draft.headers)]);
     const entry = withTraceContext(entryOf({ ...draft, headers: values }), headers, maxBytes);
+    return send(entry, schemas.get(entry.type), data, signal);
+  };
+
+  const send = async (
+    entry: Entry,
+    schema: StandardSchemaV1 | undefined,
+    data: unknown,
+    signal: AbortSignal | undefined,
+  ): Promise<Published> => {
     const cost = entry.bytes + (entry.upload?.bytes ?? 0) + OVERHEAD_BYTES;
     if (pendingBytes > 0 && pendingBytes + cost > maxPendingBytes) {
       const why = `${inFlight.size} messages are waiting for SNS. Await them or flush(), or raise maxPendingBytes.`;
       throw new PublishError('overloaded', why, { id: entry.id });
     }
-    const sent = batcher.send(entry, checkBody(schemas.get(entry.type), data, entry.type), signal);
+    const sent = batcher.send(entry, checkBody(schema, data, entry.type), signal);
     pendingBytes += cost;
     inFlight.add(sent);
     try {
@@ -78,15 +92,22 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
   };
 
   return {
-    async publish(message: Publication<H, Body>, callOptions?: AbortOptions) {
+    async publish(message: Publication<H, Body, Stop>, callOptions?: AbortOptions) {
       if (!isObject(message) || !isObject(message.headers ?? {})) {
         invalid(`Expected { headers, body }, not ${quote(message)}.`);
       }
       if ('specversion' in message) invalid('This is a CloudEvents event. Give it to publishEvent.');
-      return send({ ...message, headers: message.headers ?? {} }, message.body, callOptions?.signal);
+      const slip = message.slip === undefined ? undefined : startSlip(message.slip, stops);
+      return publish({ ...message, slip, headers: message.headers ?? {} }, message.body, callOptions?.signal);
+    },
+    async forward(message, { signal, ...changes } = {}) {
+      const hop = nextHop(message, changes);
+      if (!hop) return undefined;
+      const entry = withInheritedTrace(entryOf(hop), hop.inherited, headers, maxBytes);
+      return send(entry, changes.body === undefined ? undefined : schemas.get(entry.type), changes.body, signal);
     },
     publishEvent: async (event, eventOptions = {}) =>
-      send(eventDraft(event, eventOptions, headers), event.data, eventOptions.signal),
+      publish(eventDraft(event, eventOptions, headers), event.data, eventOptions.signal),
     async flush(callOptions?: AbortOptions) {
       const giveUp = batcher.snapshot();
       await abortable(Promise.allSettled(inFlight), callOptions?.signal).catch((cause: unknown) => {

@@ -2,6 +2,7 @@ import type { SNSClient } from '@aws-sdk/client-sns';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { HeaderDeclarations, KnownValue, RouteTable } from '../../routes/types';
 import type { AttributeValue } from '../attributes';
+import type { Message } from '../consume/types';
 import type { AbortOptions } from '../deadline';
 import type { PublisherOffloadOptions } from '../offload/uploader';
 
@@ -10,8 +11,8 @@ export type PublishHeaders<H extends HeaderDeclarations> = {
   readonly [K in keyof H]?: H[K] extends { readonly from: `body.${string}` } ? undefined : KnownValue<H[K]> | undefined;
 };
 
-export type PublisherOptions<H extends HeaderDeclarations, Body = unknown> = (
-  | { readonly routes: RouteTable<H>; readonly headers?: never; readonly typeHeader?: never }
+export type PublisherOptions<H extends HeaderDeclarations, Body = unknown, Stop extends string = string> = (
+  | { readonly routes: RouteTable<H, Stop>; readonly headers?: never; readonly typeHeader?: never }
   /** For a producer that does not have the routes. `typeHeader` picks the schema, and is `type` by default. */
   | { readonly headers: H; readonly typeHeader?: NoInfer<keyof H> & string; readonly routes?: never }
 ) & {
@@ -53,12 +54,22 @@ export interface PublishOptions {
   readonly attributes?: Readonly<Record<string, AttributeValue | undefined>>;
 }
 
-export interface Publication<H extends HeaderDeclarations, Body = unknown> extends PublishOptions {
+export interface Publication<H extends HeaderDeclarations, Body = unknown, Stop extends string = string>
+  extends PublishOptions {
   readonly headers?: PublishHeaders<H>;
   /** Anything but a string is sent as JSON. */
   readonly body: Body;
   /** @default - a random UUID */
   readonly id?: string;
+  /** A routing slip: the stops that the message visits, in order. */
+  readonly slip?: readonly Stop[];
+}
+
+export interface ForwardOptions<Body = unknown> extends AbortOptions {
+  /** @default - the body as it was received, before `parse` */
+  readonly body?: Body;
+  /** @default - the group in which it was received */
+  readonly groupId?: string;
 }
 
 export interface CloudEvent<Data = unknown> {
@@ -77,11 +88,17 @@ export interface Published {
   readonly messageId: string;
 }
 
-export interface Publisher<H extends HeaderDeclarations = HeaderDeclarations, Body = unknown> {
+export interface Publisher<
+  H extends HeaderDeclarations = HeaderDeclarations,
+  Body = unknown,
+  Stop extends string = string,
+> {
   /** Once the signal aborts, no more attempts are made, and the message is `unconfirmed`. */
-  publish(message: Publication<H, Body>, options: AbortOptions | undefined): Promise<Published>;
+  publish(message: Publication<H, Body, Stop>, options: AbortOptions | undefined): Promise<Published>;
   /** Resolves once SNS has the message. Rejects with a `PublishError`. */
-  publish(message: Publication<H, Body>): Promise<Published>;
+  publish(message: Publication<H, Body, Stop>): Promise<Published>;
+  /** Sends a message that a handler was given to the next stop of its slip. At the last stop it does nothing. */
+  forward(message: Message<unknown>, options?: ForwardOptions<Body>): Promise<Published | undefined>;
   /** Sends a CloudEvents 1.0 event in structured form. `headersOf` and `schemas` see its `data`. */
   publishEvent(event: CloudEvent<Body>, options?: PublishOptions & AbortOptions): Promise<Published>;
   /** Once the signal aborts, it gives up those calls, and rejects with a `PublishError` that has their `ids`. */

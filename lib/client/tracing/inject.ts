@@ -2,11 +2,11 @@
 
 import type { SendableAttribute } from '../../aws/envelope';
 import { messageBytes } from '../../aws/limits';
-import { hasRoomFor, traceRank } from '../../formats/attribute-budget';
+import { hasRoomFor, TRACE_ATTRIBUTE, traceRank } from '../../formats/attribute-budget';
 import { breaksFilters } from '../../routes/attributes';
 import type { Field } from '../../routes/table';
 import { toAttribute } from '../attributes';
-import type { Entry } from '../publish/entry';
+import type { Entry, Inherited } from '../publish/entry';
 import { openTelemetry } from './api';
 
 const X_RAY = /^x-amzn-trace-id$/i;
@@ -44,6 +44,32 @@ export function withTraceContext(entry: Entry, declared: readonly Field[], maxBy
     request: { ...entry.request, MessageAttributes: attributes },
     traceHeader,
     inCallerContext: api && context ? (call) => api.context.with(context, call) : undefined,
+  };
+}
+
+/** For a forwarded message: the caller's context if it has one, and else the one that the message came with. */
+export function withInheritedTrace(
+  entry: Entry,
+  { trace, traceHeader }: Inherited,
+  declared: readonly Field[],
+  maxBytes: number,
+): Entry {
+  const traced = withTraceContext(entry, declared, maxBytes);
+  const attributes = { ...traced.request.MessageAttributes } as Record<string, SendableAttribute>;
+  const hasParent = Object.keys(attributes).some((name) => TRACE_ATTRIBUTE.test(name) && !LISTS.includes(name));
+  let { bytes } = traced;
+  for (const [name, attribute] of Object.entries(trace).sort(([a], [b]) => traceRank(a) - traceRank(b))) {
+    if (name in attributes || (hasParent && !declared.some((field) => field.name === name))) continue;
+    const size = messageBytes('', { [name]: attribute });
+    if (!hasRoomFor(attributes, name) || bytes + size > maxBytes) break;
+    attributes[name] = attribute;
+    bytes += size;
+  }
+  return {
+    ...traced,
+    bytes,
+    request: { ...traced.request, MessageAttributes: attributes },
+    traceHeader: traced.traceHeader ?? (traceHeader && SAMPLED.test(traceHeader) ? traceHeader : undefined),
   };
 }
 

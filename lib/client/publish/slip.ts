@@ -1,0 +1,89 @@
+// Starts a routing slip, and makes the message for its next stop. Each hop has one stop fewer, so every slip ends.
+
+import { createHash } from 'node:crypto';
+import type { SendableAttribute } from '../../aws/envelope';
+import { PAYLOAD_SIZE_ATTRIBUTES, TRACE_ATTRIBUTE } from '../../formats/attribute-budget';
+import { DESTINATION, fits } from '../../routes/grammar';
+import { LATER_STOPS, MAX_STOPS, NEXT_STOP, slipAttributes, splitStops } from '../../routes/slip';
+import { isObject } from '../../util/json';
+import { suggestion } from '../../util/suggestion';
+import { quote } from '../../util/text';
+import { toAttribute } from '../attributes';
+import { originOf } from '../consume/origin';
+import type { Message } from '../consume/types';
+import type { Draft, Inherited } from './entry';
+import { invalid } from './invalid';
+import type { ForwardOptions } from './types';
+
+/** With the digest, a hop's id stays within the 128 characters of a FIFO deduplication id. */
+const MAX_ID_PREFIX = 95;
+const HOP_SUFFIX = /~[\da-f]{32}$/;
+
+/** The attributes of a new slip. `known` is `undefined` where the publisher does not have the routes. */
+export function startSlip(slip: unknown, known: readonly string[] | undefined): Record<string, string> {
+  if (!Array.isArray(slip) || slip.length === 0) {
+    invalid(`slip is ${quote(slip)}. Give a list of one or more stops, or leave it out.`);
+  }
+  if (slip.length > MAX_STOPS) invalid(`The slip has ${slip.length} stops, and the limit is ${MAX_STOPS}. Shorten it.`);
+  if (known?.length === 0) invalid('The table has no slip route. Add one, such as { name: "steps", slip: ["price"] }.');
+  for (const stop of slip) {
+    if (!fits(DESTINATION, stop)) invalid(`${quote(stop)} cannot name a stop. Give the name of a destination.`);
+    if (known && !known.includes(stop))
+      invalid(`No slip route has the stop ${quote(stop)}. ${suggestion(stop, known)}`);
+  }
+  return slipAttributes(slip);
+}
+
+/** `undefined` at the last stop. An unknown stop is not refused: the router parks the message, and redrive resumes it. */
+export function nextHop(
+  message: Message<unknown>,
+  options: ForwardOptions<unknown>,
+): (Draft & { inherited: Inherited }) | undefined {
+  if (!isObject(message) || !isObject(message.headers) || typeof message.id !== 'string') {
+    invalid(`Expected the message that the handler was given, not ${quote(message)}.`);
+  }
+  const stops = stopsAhead(message);
+  if (stops.length === 0) return undefined;
+
+  const origin = originOf(message);
+  const unchanged = origin && message.body === origin.parsed ? origin.text : message.body;
+  const isNew = options.body !== undefined;
+  const kept: Record<string, SendableAttribute> = {};
+  const trace: Record<string, SendableAttribute> = {};
+  for (const [name, value] of Object.entries(message.headers)) {
+    if (value === undefined || name === NEXT_STOP || name === LATER_STOPS) continue;
+    if (isNew && PAYLOAD_SIZE_ATTRIBUTES.includes(name)) continue;
+    const attribute = origin?.attributes[name] ?? toAttribute(name, value);
+    if (typeof attribute === 'string') invalid(`Attribute ${quote(name)} cannot be sent. ${attribute}`);
+    (TRACE_ATTRIBUTE.test(name) ? trace : kept)[name] = attribute;
+  }
+  return {
+    id: hopId(origin?.id ?? message.id, stops),
+    groupId: options.groupId ?? origin?.groupId,
+    headers: {},
+    body: isNew ? options.body : unchanged,
+    slip: slipAttributes(stops),
+    inherited: { attributes: kept, trace, subject: origin?.subject, traceHeader: origin?.traceHeader },
+  };
+}
+
+function stopsAhead({ id, headers }: Message<unknown>): string[] {
+  const text = headers[LATER_STOPS] ?? '';
+  if (typeof text !== 'string') {
+    invalid(`${LATER_STOPS} of ${quote(id)} is ${quote(text)}. Its producer must send a String, such as "price,ship".`);
+  }
+  const stops = splitStops(text);
+  if (stops.length >= MAX_STOPS) {
+    invalid(`The slip of ${quote(id)} has ${stops.length + 1} stops, and the limit is ${MAX_STOPS}. Shorten it.`);
+  }
+  return stops;
+}
+
+/** The same for each repeat of a hop. It starts like the first id, so that a search of the logs finds every hop. */
+function hopId(previous: string, stops: readonly string[]): string {
+  const prefix = previous
+    .replace(HOP_SUFFIX, '')
+    .slice(0, MAX_ID_PREFIX)
+    .replace(/[^!#-[\]-~]/g, '_');
+  return `${prefix}~${createHash('sha256').update(`${previous}\n${stops}`).digest('hex').slice(0, 32)}`;
+}
