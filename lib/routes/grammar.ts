@@ -98,7 +98,13 @@ export const ROUTE_KEYS = {
 } as const satisfies Keys;
 
 /** A route has exactly one of these keys. */
-export const OUTCOMES = { to: 'routed', drop: 'dropped', external: 'external', split: 'split', slip: 'routed' } as const;
+export const OUTCOMES = {
+  to: 'routed',
+  drop: 'dropped',
+  external: 'external',
+  split: 'split',
+  slip: 'routed',
+} as const;
 
 export const EXAMPLE_KEYS = {
   headers: { type: 'object', description: "The message's headers." },
