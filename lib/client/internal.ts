@@ -7,3 +7,4 @@ export { checkHandler, type Processor } from './consume/processor';
 export { type ErrorListener, ErrorReporter } from './consume/reporter';
 export { abortable, CALL_MILLIS, onAbort, withDeadline } from './deadline';
 export { type RunOnceOptions, runOnce } from './idempotency/run-once';
+export { inMessageSpan } from './tracing/span';

@@ -120,7 +120,7 @@ function processorFor(
     }
   };
 
-  return async ({ message: { id, headers, body }, hasStableId, metadata }, lost) => {
+  const process: client.Processor = async ({ message: { id, headers, body }, hasStableId, metadata }, lost) => {
     const { [REPLY_TO]: replyTo, [DEADLINE]: due } = headers;
     const deadline = new Date(typeof due === 'string' ? due : Number.NaN);
     // It comes back, and ends in the dead-letter queue, where somebody will see it.
@@ -165,4 +165,5 @@ function processorFor(
     else await sendReply(replyTo, id, String(outcome.result));
     return 'done';
   };
+  return (decoded, lost) => client.inMessageSpan(decoded, reporter.queue, () => process(decoded, lost));
 }

@@ -11,6 +11,7 @@ import { sqsEvent } from '../../lib/testing';
 import { resourcesAt } from '../contract/contract';
 import { tempFile } from '../support/command';
 import { start } from '../support/consumer';
+import { testPool } from '../support/pool';
 import { testRouter } from '../support/router';
 import { testRuntime } from '../support/runtime';
 import { operatedRouter, REFUNDS, tableWith } from '../support/stack-command';
@@ -180,4 +181,15 @@ it('bundles and runs where OpenTelemetry is not installed', () => {
   const outfile = join(folder, 'out.js');
   expect(buildSync({ entryPoints: [entry], bundle: true, platform: 'node', outfile }).warnings).toEqual([]);
   expect(spawnSync(process.execPath, [outfile], { encoding: 'utf8' }).stdout).toBe('ran null\n');
+});
+
+it("runs a worker's handler in the trace of its request", async () => {
+  tracing();
+  const { requester, serve } = await testPool();
+  serve('echo', activeTraceId);
+  let seen = 'none';
+  const { traceId } = await inTrace(async () => {
+    seen = await requester().request('echo', null);
+  });
+  expect(seen).toBe(traceId);
 });
