@@ -64,7 +64,7 @@ export function addArchive(scope: Construct, options: ArchiveOptions, lambda: La
   bucket.encryptionKey?.grant(lambda, ...SEND_KEY_ACTIONS);
   lambda.addEnvironment(ENVIRONMENT.archiveBucket, bucket.bucketName);
   lambda.addEnvironment(ENVIRONMENT.archivePrefix, prefix);
-  Validations.of(lambda).acknowledge({
+  Validations.of(lambda.role ?? lambda).acknowledge({
     id: `AwsSolutions-IAM5[Resource::${nagText(Stack.of(scope).resolve(objects))}]`,
     reason: 'Each batch is a new object, so the router Lambda may put any key under the prefix of the archive.',
   });
