@@ -12,6 +12,7 @@ import { shopTwice } from './shop-demo';
 import { OrdersStack } from './stack';
 import trackingRoutes from './tracking-routes';
 import { type Kind, TRAFFIC } from './traffic';
+import { splitOrder } from './warehouse-demo';
 
 const TABLES = { orders: routes, tracking: trackingRoutes };
 
@@ -62,6 +63,7 @@ async function main(): Promise<void> {
     await runtime.close();
   }
   print('', ...(await teamSubscribes()));
+  print('', ...(await splitOrder()));
 }
 
 async function publish(sns: SNSClient, TopicArn: string, { label, headers, count }: Kind): Promise<void> {

@@ -7,7 +7,7 @@ import { hasComplement } from '../compiler/compilation';
 import type { Plan } from '../compiler/compile';
 import { filterTest, passesFilter } from '../filter/subscription';
 import { subscriptionOf, writePlan } from '../formats/plan-parameter';
-import { destinationsIn, parkReason } from '../router/action';
+import { destinationsIn, parkReason, partsIn } from '../router/action';
 import { decider } from '../router/decide';
 import { PlanHistory } from '../router/history';
 import type { Registrations } from '../router/registrations';
@@ -16,6 +16,7 @@ import { messageReader } from '../routes/read-message';
 import { routesOf } from '../routes/slip';
 import type { Rule } from '../routes/table';
 import type { Headers, Match, RouteTable } from '../routes/types';
+import { type ExplainedParts, explainParts } from './explained-parts';
 
 export interface Step {
   readonly route: string;
@@ -48,6 +49,8 @@ export interface Explanation {
     /** Whether, with `safetyNet: false`, the router Lambda may never see a message that it has to send or park. */
     readonly lostWithoutNet: boolean;
   };
+  /** Only where the message is split. */
+  readonly parts?: ExplainedParts;
   readonly nearest: readonly NearRoute[];
   readonly omitted: Readonly<Record<string, number>>;
 }
@@ -81,7 +84,8 @@ export function explainer(
     filters.some(({ policy, scope }) => scope !== 'MessageBody' && Object.keys(policy).length > 0);
   const { policy: fallback } = plan.fallback;
 
-  return (envelope) => {
+  /** For a part, `steps` and `nearest` are left empty. */
+  const explain = (envelope: Envelope, isPart: boolean): Explanation => {
     const reading = read(envelope);
     const { values: headers, malformed, visibility, attributeCount } = reading;
     const visible = visibility === 'yes';
@@ -96,10 +100,11 @@ export function explainer(
     const message = { envelope: { ...envelope, Timestamp: new Date().toISOString() } };
     const job = decide(message, history, registrations);
     const [send, park] = job ? [destinationsIn(job), parkReason(job)] : [[]];
-    const needed = send.length > 0 || park !== undefined;
+    const needed = send.length > 0 || match.outcome === 'split' || park !== undefined;
 
     const limiter = new ListLimiter(limit);
-    const steps = malformed ? [] : stepsOf(written, headers, match, limiter);
+    const parts = job ? partsIn(job) : [];
+    const steps = malformed || isPart ? [] : stepsOf(written, headers, match, limiter);
     return {
       headers,
       match,
@@ -115,11 +120,15 @@ export function explainer(
         subscribers: registrations?.takers?.(message),
         lostWithoutNet: needed && !(fallback && filterTest({ policy: fallback })(reading) === 'yes'),
       },
+      ...(parts.length > 0 && { parts: explainParts(parts, (part) => explain(part, true), limiter) }),
       nearest:
-        match.outcome === 'unmatched' ? nearestRoutes(table, headers, (each) => routes.match(each as Headers)) : [],
+        match.outcome === 'unmatched' && !isPart
+          ? nearestRoutes(table, headers, (each) => routes.match(each as Headers))
+          : [],
       omitted: limiter.omitted,
     };
   };
+  return (envelope) => explain(envelope, false);
 }
 
 function stepsOf(rules: readonly Rule[], headers: Given, match: Match, limiter: ListLimiter): Step[] {

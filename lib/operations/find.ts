@@ -9,7 +9,7 @@ import type { Field } from '../routes/table';
 import type { Selection } from './archive/reader';
 
 export interface Query {
-  /** Any of these, as SNS's message id or as `sns-router.id`. */
+  /** Any of these, as SNS's message id or as `sns-router.id`, and the parts that were split from it. */
   readonly ids?: ReadonlySet<string> | undefined;
   /** All of these. A name is a declared header, or any attribute. */
   readonly headers: readonly (readonly [name: string, value: string])[];
@@ -40,10 +40,16 @@ export function querySelection(
   });
   return {
     mayMatch: ({ id, messageId, envelope }: ArchiveRecord) =>
-      (!ids || ids.has(id) || ids.has(messageId)) &&
+      (!ids || ids.has(id) || ids.has(messageId) || isPartOf(ids, id, envelope)) &&
       (literals.every((literal) => envelope.includes(literal)) || envelope.includes('\\u')),
     matches: ({ envelope }) => tests.every((test) => test(envelope)),
   };
+}
+
+/** A part's id is that of its parent, `#` and its index. */
+function isPartOf(ids: ReadonlySet<string>, id: string, envelope: string): boolean {
+  if (!id.includes('#') || !envelope.includes(`"${RESERVED_ATTRIBUTES.part}"`)) return false;
+  return [...ids].some((parent) => id.startsWith(parent) && /^(#\d+)+$/.test(id.slice(parent.length)));
 }
 
 /** The attributes, and the headers that the table lifts. What has no faithful value in JSON stays the text that was sent. */

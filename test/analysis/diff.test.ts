@@ -31,7 +31,7 @@ const edits = fc
     fc.array(randomRoute(), { minLength: 2, maxLength: 6 }),
     fc.nat(5),
     fc.nat(1),
-    fc.array(randomRoute(), { maxLength: 2 }),
+    fc.array(randomRoute({ splits: true }), { maxLength: 2 }),
     fc.boolean(),
     fc.boolean(),
   )

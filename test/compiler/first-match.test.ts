@@ -40,7 +40,7 @@ it.each([
 ])('gives the answer of a first-match loop with the safety net %s (FIFO: %s)', (net, fifo) => {
   const paths = { sns: 0, function: 0 };
   fc.assert(
-    fc.property(randomDefinition(), messages, (definition, sample) => {
+    fc.property(randomDefinition({ splits: true }), messages, (definition, sample) => {
       const { routes, plan, destinations, decide, snapshot } = deploymentOf(definition, {
         fifo,
         safetyNet: net === 'on',
@@ -67,9 +67,10 @@ it.each([
           .filter(({ policy }) => matchesFilterPolicy(policy, attributes))
           .map(({ name }) => name);
         const invoked = fallback && matchesFilterPolicy(fallback, attributes);
-        const decision = invoked ? decide(envelopeOf(attributes), history) : { send: [] };
+        const decision = invoked ? decide(envelopeOf(attributes, { body: '[1]' }), history) : { send: [] };
         expect([...bySns, ...decision.send].sort()).toEqual(expected.to.toSorted());
         expect(decision.park !== undefined).toBe(expected.outcome === 'unmatched');
+        expect(decision.parts === 1).toBe(expected.outcome === 'split');
         expect(decision.dropped === true).toBe(expected.outcome === 'dropped');
 
         if (fifo && visible) expect(subscribed.filter(({ name }) => decision.send.includes(name))).toEqual([]);

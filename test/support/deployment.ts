@@ -1,6 +1,6 @@
 import { compile } from '../../lib/compiler/compile';
 import { subscriptionOf, writePlan } from '../../lib/formats/plan-parameter';
-import { destinationsIn, parkReason } from '../../lib/router/action';
+import { destinationsIn, parkReason, partsIn } from '../../lib/router/action';
 import { decider } from '../../lib/router/decide';
 import { defineRoutes, tableOf } from '../../lib/routes/define';
 
@@ -19,7 +19,7 @@ export function deploymentOf(definition, options = {}) {
     const job = jobOf({ envelope }, history) ?? { actions: [] };
     const count = (test) => job.actions.filter(test).length;
     const [repeats, dropped] = [count(({ repeat }) => repeat), count(({ kind }) => kind === 'drop') > 0];
-    return { send: destinationsIn(job), park: parkReason(job), repeats, dropped };
+    return { send: destinationsIn(job), park: parkReason(job), repeats, dropped, parts: partsIn(job).length };
   };
   return { definition, routes, plan, destinations, decide, snapshot: writePlan(destinations) };
 }

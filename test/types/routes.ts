@@ -13,6 +13,13 @@ export const typed: RouteTable = defineRoutes({
     { name: 'tested', when: {}, test: ({ amount = 0 }) => amount % 2 === 0, to: ['q', 'r'], continue: true },
     { name: 'copy', when: {}, to: 'audit', tap: true, description: 'Kept for a year' },
     { name: 'theirs', when: {}, external: true, continue: true },
+    { name: 'cut', when: {}, split: 'body.lines', set: { type: 'b', amount: { from: 'body.total' }, tags: ['x'] } },
+    // @ts-expect-error a split ends the matching
+    { name: 'k', when: {}, split: 'body', continue: true },
+    // @ts-expect-error a number header set to a string
+    { name: 'l', when: {}, split: 'body', set: { amount: 'x' } },
+    // @ts-expect-error set without a split
+    { name: 'm', when: {}, to: 'q', set: { type: 'a' } },
     // @ts-expect-error a tap always goes on
     { name: 'i', when: {}, to: 'q', tap: true, continue: true },
     // @ts-expect-error a tap needs a destination

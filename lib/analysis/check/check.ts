@@ -12,6 +12,7 @@ import { type ArchiveCost, archiveCostPerMillion, type Cost, costPerMillion } fr
 import { type Evidence, EvidenceFinder, holds } from './evidence';
 import { type HeaderWarning, headerWarningsOf } from './header-warnings';
 import { type HiddenLosses, soleMatchesOf, withEvidence } from './hidden-losses';
+import { type SplitWarning, splitWarningsOf } from './split-warnings';
 import { type Warnings, warningsOf } from './warnings';
 
 interface DeadRoute extends Evidence {
@@ -35,6 +36,7 @@ export interface Findings extends Warnings, HiddenLosses {
   readonly failedExamples: readonly string[];
   readonly dead: readonly DeadRoute[];
   readonly headerWarnings: readonly HeaderWarning[];
+  readonly splitWarnings: readonly SplitWarning[];
   readonly routes: readonly (RoutePath & Evidence & { readonly description?: string })[];
   readonly policies: readonly (PolicyUse & { readonly destination: string })[];
   /** For `safetyNet: false`. */
@@ -77,6 +79,8 @@ export function checkTable(compiled: Compilation, max: number, fifo = false, mes
     notes.push(`${inexact} of the routes are too complex to compare with earlier ones. They may be dead, or overlap.`);
   if (!complete) notes.push('The table is too complex to tell which known values match nothing.');
   if (!soleMatches) notes.push('The table is too complex to tell whether a continue route hides unmatched messages.');
+  const splitWarnings = splitWarningsOf(table);
+  if (!splitWarnings) notes.push('The table is too complex to tell where the parts of its splits go.');
   const subscribed = policies.filter(({ policy }) => policy).length;
   if (subscribed > FILTER_LIMITS.policiesPerTopic) {
     notes.push(
@@ -99,6 +103,7 @@ export function checkTable(compiled: Compilation, max: number, fifo = false, mes
     dead: limiter.take('dead', dead).map((path) => deadRoute(finder, path, max)),
     ...warnings,
     headerWarnings: limiter.take('headerWarnings', headerWarningsOf(table)),
+    splitWarnings: limiter.take('splitWarnings', splitWarnings ?? []),
     soleMatches: soleMatches ?? [],
     externalOverlaps: limiter.take('externalOverlaps', externalOverlaps).map((each) => withEvidence(finder, each)),
     routes,

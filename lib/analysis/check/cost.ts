@@ -2,6 +2,7 @@
 
 import { hasComplement } from '../../compiler/compilation';
 import type { Plan } from '../../compiler/compile';
+import { hasSplit } from '../../routes/table';
 
 /** In dollars. */
 export interface CostRange {
@@ -16,6 +17,8 @@ export interface Cost {
   readonly withoutNet: { readonly bySns: CostRange; readonly byFunction: CostRange };
   /** No filter can spare the router Lambda any message of this table, so `safetyNet: false` saves nothing. */
   readonly unfilteredFallback?: true;
+  /** The table splits messages, and each part is billed as one more. */
+  readonly splits?: true;
   readonly bodyFilters?: BodyFilterCost;
 }
 
@@ -67,21 +70,29 @@ export function costPerMillion({ table, destinations, hasLambdaRoutes }: Plan, m
   const forwarded = (batch: number): number => PRICES.publishes + fallback(batch, true);
   const byFunction = range((batch) => filtering + forwarded(batch));
   const withNet = { bySns: range((batch) => filtering + direct + fallback(batch, false)), byFunction };
-  if (hasComplement(table)) return { withNet, withoutNet: { bySns: range(() => direct), byFunction } };
+  const splits = hasSplit(table) && { splits: true as const };
+  if (hasComplement(table)) return { ...splits, withNet, withoutNet: { bySns: range(() => direct), byFunction } };
   const bodyFilters = {
     subscriptions,
     messageKb,
     dollars: cents(filtering),
     byFunctionInstead: range(forwarded, true),
   };
-  return { withNet, withoutNet: withNet, unfilteredFallback: true, ...(subscriptions > 0 && { bodyFilters }) };
+  return {
+    ...splits,
+    withNet,
+    withoutNet: withNet,
+    unfilteredFallback: true,
+    ...(subscriptions > 0 && { bodyFilters }),
+  };
 }
 
 /** Each batch is one object, and the router Lambda waits for it. */
-export function archiveCostPerMillion({ hasLambdaRoutes }: Plan, fifo: boolean, messageKb: number): ArchiveCost {
+export function archiveCostPerMillion({ table, hasLambdaRoutes }: Plan, fifo: boolean, messageKb: number): ArchiveCost {
   const quiet = S3_PRICES.puts + SECONDS.put * FUNCTION_GB * PRICES.armGbSeconds;
+  const batch = fifo && hasSplit(table) ? 1 : fullBatch(hasLambdaRoutes || fifo);
   return {
-    writes: { busy: cents(quiet / fullBatch(hasLambdaRoutes || fifo)), quiet: cents(quiet) },
+    writes: { busy: cents(quiet / batch), quiet: cents(quiet) },
     storagePerMonth: cents((messageKb + ARCHIVE_OVERHEAD_KB) * S3_PRICES.kbMonths),
     messageKb,
   };

@@ -13,6 +13,7 @@ import { MixedSpace } from '../mixed-space';
 import { locationOf, messageAt } from '../samples/locations';
 import type { Sample } from '../samples/sample';
 import { mixedRules, placeSets, signature } from './places';
+import { changedSplits } from './splits';
 
 export interface Side {
   readonly compiled: Compilation;
@@ -36,6 +37,8 @@ export interface Placement {
   readonly before: ReadonlyMap<string, MessageSet>;
   readonly after: ReadonlyMap<string, MessageSet>;
   readonly shifts: readonly Shift[];
+  /** The routes that give other parts for a message that was split before too. */
+  readonly changedSplits: readonly string[];
   /** Whether `shifts` hold every message that moves. */
   readonly exact: boolean;
 }
@@ -73,7 +76,7 @@ export class Comparison {
     const { space } = this.mixed;
     const reaches = [reachOf(space, before.rules), reachOf(space, after.rules)] as const;
     const unchanged = this.retyped.length === 0 && before.signatures.join() === after.signatures.join();
-    const unknown = { before: new Map(), after: new Map(), shifts: [], exact: unchanged };
+    const unknown = { before: new Map(), after: new Map(), shifts: [], changedSplits: [], exact: unchanged };
     this.placement = space.budget.attempt(STEPS, () => this.place(...reaches)) ?? unknown;
   }
 
@@ -95,6 +98,7 @@ export class Comparison {
       before: before.sets,
       after: after.sets,
       shifts: shifts.filter(({ messages }) => messages !== NONE),
+      changedSplits: changedSplits(diagrams, oldReaches, newReaches),
       exact: uncertain === NONE || !diagrams.intersects(uncertain, this.touched(oldReaches, newReaches)),
     };
   }

@@ -22,6 +22,8 @@ export interface Difference {
   readonly routesAdded: readonly string[];
   readonly routesRemoved: readonly string[];
   readonly routesChanged: readonly string[];
+  /** The routes whose parts change, for a message that both tables split. */
+  readonly splitsChanged: readonly string[];
   readonly repeated: readonly Risk[];
   readonly lostWithoutNet: readonly Risk[];
   readonly scopeChanges: readonly ScopeChange[];
@@ -40,9 +42,10 @@ export function diffTables(oldCompiled: Compilation, newCompiled: Compilation, m
   const only = (own: ReadonlyMap<string, unknown>, other: ReadonlyMap<string, unknown>): string[] =>
     [...own.keys()].filter((name) => !other.has(name));
   const changed = [...newRoutes].flatMap(([name, now]) => ((oldRoutes.get(name) ?? now) === now ? [] : name));
+  const { changedSplits } = comparison.placement;
   const scopeChanges = scopeChangesOf(comparison);
   return {
-    moved: moves.length > 0 || truncatedBy !== undefined,
+    moved: moves.length > 0 || changedSplits.length > 0 || truncatedBy !== undefined,
     moves,
     complete: truncatedBy === undefined,
     queuesAdded: limiter.take('queuesAdded', only(newCompiled.destinations, oldCompiled.destinations)),
@@ -50,6 +53,7 @@ export function diffTables(oldCompiled: Compilation, newCompiled: Compilation, m
     routesAdded: limiter.take('routesAdded', only(newRoutes, oldRoutes)),
     routesRemoved: limiter.take('routesRemoved', only(oldRoutes, newRoutes)),
     routesChanged: limiter.take('routesChanged', changed),
+    splitsChanged: limiter.take('splitsChanged', changedSplits),
     repeated: repeatsOf(comparison, limiter),
     lostWithoutNet: lossesOf(comparison, limiter),
     scopeChanges: limiter.take('scopeChanges', scopeChanges),

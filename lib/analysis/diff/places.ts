@@ -6,6 +6,7 @@ import type { Clause, Condition, Rule, Table } from '../../routes/table';
 import type { Match } from '../../routes/types';
 import { append } from '../../util/collections';
 import { axisName, type MixedSpace, unknownAxisName } from '../mixed-space';
+import { splitSignature } from './splits';
 
 /** No destination's name has brackets. */
 const UNMATCHED = '(unmatched)';
@@ -14,9 +15,9 @@ export function placesOf({ outcome, to }: Match): readonly string[] {
   return outcome === 'routed' ? to : [...to, `(${outcome})`];
 }
 
-/** Whether a message there is in a queue of the router's. */
+/** Whether a message there is in a queue of the router's, itself or as its parts. */
 export function isQueue(place: string): boolean {
-  return place === UNMATCHED || !place.startsWith('(');
+  return place === UNMATCHED || place === '(split)' || !place.startsWith('(');
 }
 
 /**
@@ -36,9 +37,9 @@ export function mixedRules({ headers, rules }: Table): Rule[] {
 }
 
 /** All that a mixed rule does, without its name. */
-export function signature({ clauses, outcome, to, continues, tap }: Rule): string {
+export function signature({ clauses, outcome, to, continues, tap, split }: Rule): string {
   const sorted = clauses.map((clause) => [...clause].sort(([a], [b]) => (a < b ? -1 : 1)));
-  return JSON.stringify([sorted, outcome, to.toSorted(), continues, tap]);
+  return JSON.stringify([sorted, outcome, to.toSorted(), continues, tap, split && splitSignature(split)]);
 }
 
 /** The messages of each place. They are right except in `uncertain`, where the step budget ran out. */
@@ -59,7 +60,7 @@ export function placeSets(mixed: MixedSpace, table: Table, reaches: readonly Rea
     reaches.flatMap(({ rule, possible }) => (rule.outcome === 'unmatched' ? possible : [])),
   );
   const settled = diagrams.minus(wellFormed, parked);
-  for (const outcome of ['routed', 'external', 'dropped']) {
+  for (const outcome of ['split', 'routed', 'external', 'dropped']) {
     const messages = diagrams.union(
       reaches.flatMap(({ rule, possible }) => (rule.outcome === outcome && !rule.tap ? possible : [])),
     );

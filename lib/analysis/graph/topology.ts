@@ -16,6 +16,7 @@ export interface Topology {
   readonly destinations: readonly Feed[];
   readonly dropped: readonly string[];
   readonly external: readonly string[];
+  readonly split: readonly string[];
   /** The routes that only take a copy. */
   readonly taps: readonly string[];
   /** The destinations whose policy is on the body. */
@@ -55,6 +56,7 @@ export function topologyOf({ space, reaches, destinations, table }: Compilation,
     })),
     dropped: withOutcome('dropped'),
     external: withOutcome('external'),
+    split: withOutcome('split'),
     taps: limiter.take(
       'taps',
       live.flatMap(({ rule }) => (rule.tap ? rule.name : [])),

@@ -7,6 +7,7 @@ import { parseJson } from '../../util/parse-json';
 import { messageOf } from '../../util/text';
 import { type StackFlags, withStackOptions } from '../aws-options';
 import { context } from '../context';
+import { parkedIn } from '../explained-parts';
 import { explainedTable, splitArguments } from '../explained-table';
 import { explainer } from '../explanation';
 import { HEADER_ARGUMENTS_HELP, spellingWarnings } from '../header-arguments';
@@ -28,13 +29,13 @@ const NO_MESSAGE = 'Give headers, as in type=order.placed, or a message as JSON 
 
 export function register(program: Command): void {
   withStackOptions(withCompileOptions(program.command('explain')), 'print one JSON object a message')
-    .description('show where a message goes, and why; exit 1 if it ends in the unmatched queue')
+    .description('show where a message goes, and why; exit 1 if it or a part of it ends in the unmatched queue')
     .argument('[file]', `${TABLE_HELP}. With --stack it may be left out, for the deployed table`)
     .argument(
       '[headers...]',
       `${HEADER_ARGUMENTS_HELP}. With no headers, body or subject, an SNS or SQS message is read as JSON or JSON Lines from standard input`,
     )
-    .option('--body <text>', 'message body, for headers that are read from it')
+    .option('--body <text>', 'message body, for a split and for headers that are read from it')
     .option('--subject <text>', 'message subject')
     .addOption(limitOption('routes to list'))
     .addHelpText(
@@ -62,7 +63,7 @@ async function explain(first: string | undefined, rest: readonly string[], optio
   const explanations = messages.map(explainer(routes, plan, options.limit, registrations));
   if (options.json) for (const explanation of explanations) printJson(explanation);
   else printLines(explanations.flatMap((each, at) => [...(at > 0 ? ['', '---', ''] : []), ...explainReport(each)]));
-  context().exitCode = explanations.some(({ path }) => path.parked !== null) ? EXIT.findings : EXIT.fine;
+  context().exitCode = explanations.some((each) => parkedIn(each) > 0) ? EXIT.findings : EXIT.fine;
 }
 
 function messagesIn(values: readonly unknown[], declared: readonly Field[]): Envelope[] {

@@ -70,13 +70,17 @@ function formatPublished(event: EventOf<'published'>, router: DevRouter): Format
   const attributes = toEnvelopeAttributes(event.attributes);
   const headers = headersOf(attributes);
   const matched = router.routes?.matchMessage(event).routes ?? [];
-  const external = router.routes?.definition.routes.filter(({ name, external }) => external && matched.includes(name));
+  // These reach no queue of the router's, so no later event would show them.
+  const queueless = router.routes?.definition.routes.filter(
+    ({ name, external, split }) => (external || split) && matched.includes(name),
+  );
   return [
     { text: `published  ${formatAttributes(attributes)}`, json: { event: 'published', headers } },
-    ...(external ?? []).map(({ name }) => ({
-      text: `  ${typeOf(headers, router)} -> external (route ${quote(name)})`,
-      json: { event: 'external', route: name, headers },
-    })),
+    ...(queueless ?? []).map(({ name, split }) => {
+      const outcome = split ? 'split' : 'external';
+      const text = `  ${typeOf(headers, router)} -> ${outcome} (route ${quote(name)})`;
+      return { text, json: { event: outcome, route: name, headers } };
+    }),
   ];
 }
 

@@ -55,6 +55,7 @@ export function checkReport(findings: CheckResult, { table, reaches }: Compilati
       indent(findings.headerWarnings.map(({ warning }) => warning)),
       omitted.headerWarnings,
     ),
+    ...section('Warning: splits', indent(findings.splitWarnings.map(({ warning }) => warning)), omitted.splitWarnings),
     ...section('Warning: routes that hide unmatched messages', warnings('soleMatches'), omitted.soleMatches),
     ...section(
       'Warning: external routes that take from later ones',
@@ -120,6 +121,8 @@ function costLines(cost: Cost | null): string[] {
       `Each figure includes ${body.dollars.toFixed(2)} for ${count(body.subscriptions, 'body filter')} on messages of ${body.messageKb} KB (--message-kb).`,
     body &&
       `With bodyFilters: false the router Lambda delivers their messages, for ${range(body.byFunctionInstead)} in all.`,
+    cost.splits &&
+      'A message that is split costs about the second row, and each of its parts costs as a message of its own.',
     unfilteredFallback &&
       'safetyNet: false saves nothing: with a body or subject header, the fallback keeps no filter.',
   ].filter((remark) => remark !== undefined);

@@ -31,7 +31,11 @@ export function diffReport(difference: Difference, declared: readonly Field[]): 
       `  - After: it ${describeMatch(after, code)}.`,
     ];
   };
-  const names = (label: string, list: keyof Difference & `${'queues' | 'routes'}${string}`, advice = ''): string[] => {
+  const names = (
+    label: string,
+    list: keyof Difference & `${'queues' | 'routes' | 'splits'}${string}`,
+    advice = '',
+  ): string[] => {
     const more = omitted[list] ? ` and ${omitted[list]} more` : '';
     return difference[list].length > 0 ? [`- ${label}: ${difference[list].map(code).join(', ')}${more}${advice}`] : [];
   };
@@ -60,6 +64,7 @@ export function diffReport(difference: Difference, declared: readonly Field[]): 
     ...section('Routes and queues', [
       ...names('Routes added', 'routesAdded'),
       ...names('Routes changed', 'routesChanged'),
+      ...names('Splits that give other parts', 'splitsChanged', '. Run `explain` to see where the parts go.'),
       ...names('Routes removed', 'routesRemoved'),
       ...names('Queues added', 'queuesAdded'),
       ...names('Queues removed', 'queuesRemoved', '. Drain them first: they lose their policies, alarms and grants.'),

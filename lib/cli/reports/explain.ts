@@ -1,8 +1,9 @@
 import type { Correction, Failure, NearRoute } from '../../analysis/explain/near-routes';
 import { inLine, quote } from '../../util/text';
+import { partLines } from '../explained-parts';
 import type { Explanation, Step } from '../explanation';
 import { columns } from '../output';
-import { describeMatch, indent, section } from './text';
+import { count, describeMatch, indent, section } from './text';
 
 const RESULTS = {
   matched: 'MATCHES',
@@ -22,11 +23,12 @@ export function explainReport(explanation: Explanation): string[] {
     `A message with ${inLine(given) || 'no headers'} ${describeMatch(match)}.`,
     ...section('Routes, in order', indent(tried), omitted.steps),
     ...section('Path', indent(pathLines(explanation))),
+    ...section('Parts', explanation.parts ? partLines(explanation.parts) : []),
     ...section('Nearest routes', indent(near)),
   ];
 }
 
-function pathLines({ match, path }: Explanation): string[] {
+function pathLines({ match, path, parts }: Explanation): string[] {
   const wrong = path.sns.filter((name) => !match.to.includes(name));
   const { subscribers = [] } = path;
   const anyway = wrong.length > 0 ? ' anyway, because a filter policy matches' : '';
@@ -47,6 +49,8 @@ function pathLines({ match, path }: Explanation): string[] {
     path.function.length > 0 && `The router Lambda delivers it to ${inLine(path.function)}.`,
     path.parked !== null &&
       `The router Lambda keeps it in the unmatched queue, and counts it in Unroutable (${path.parked}).`,
+    parts !== undefined && `The router Lambda publishes its ${count(parts.count, 'part')} to the topic.`,
+    match.outcome === 'split' && !parts && 'To follow its parts, give a body that can be split, as with --body.',
     match.outcome === 'dropped' && path.parked === null && 'The router Lambda drops it, and counts it in Dropped.',
     match.outcome === 'external' && 'A subscription outside this router handles it.',
     path.lostWithoutNet && 'With safetyNet: false the router Lambda might never see it.',

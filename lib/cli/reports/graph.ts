@@ -7,7 +7,7 @@ import { count, indent } from './text';
 const ROUTES_PER_LABEL = 3;
 const MAX_NAME_LENGTH = 40;
 
-export function mermaid({ destinations, dropped, external, taps, bodyFiltered, omitted }: Topology): string[] {
+export function mermaid({ destinations, dropped, external, split, taps, bodyFiltered, omitted }: Topology): string[] {
   // Ids are made up, as a destination may be called "end" or "topic".
   const queues = destinations.map((destination, at) => ({ ...destination, id: `q${at + 1}` }));
   const edge = (from: string, arrow: string, routes: readonly string[], to: string, prefix = ''): string[] =>
@@ -22,6 +22,7 @@ export function mermaid({ destinations, dropped, external, taps, bodyFiltered, o
     ...edge('topic', '-->', external, 'external(["other subscriptions"])'),
     'topic --> fallback["fallback queue"] --> router{{"router Lambda"}}',
     ...queues.flatMap((queue) => edge('router', '-.->', queue.function, queue.id)),
+    ...edge('router', '-.->', split, 'topic', 'parts: '),
     ...edge('router', '-.->', dropped, 'dropped(["dropped, counted"])'),
     'router -.->|"no route"| unmatched["unmatched queue"]',
   ];
