@@ -31,6 +31,7 @@ import { sqs } from './sqs';
 import type { QueueAliases } from './sqs/actions';
 import type { Queue } from './sqs/queue';
 import { ssm } from './ssm';
+import { sts } from './sts';
 
 export type { AlarmStatus, DeployedStack, Faults, RuntimeEvent };
 
@@ -111,6 +112,7 @@ export async function startRuntime({
     s3(context),
     dynamodb(context),
     iam(context),
+    sts(),
     cloudformation(context, stacks),
   ];
   for (const [type, provider] of services.flatMap(({ resources = {} }) => Object.entries(resources)))

@@ -3,9 +3,10 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { ListTopicsCommand } from '@aws-sdk/client-sns';
 import { ListQueuesCommand } from '@aws-sdk/client-sqs';
+import { AccountRootPrincipal, PolicyStatement, Role } from 'aws-cdk-lib/aws-iam';
 import { expect, it, onTestFinished } from 'vitest';
 import { runCommand, startCommand } from '../support/command';
-import { testRuntime } from '../support/runtime';
+import { deployStack, testRuntime } from '../support/runtime';
 
 const probe = (endpoint, ...more) => ['probe', 'examples/orders/routes.ts', '--endpoint', endpoint, ...more];
 
@@ -22,23 +23,26 @@ const EXPECTED = {
   'no policy': () => true,
 };
 
+const OF_THE_STACK = ['template-attribute-types', 'template-body-types', 'template-to-body'];
+const idsWith = (checks, wanted) => checks.flatMap(({ id, status }) => (status === wanted ? id : []));
+
 const headersOf = ({ attributes = {} }) =>
   Object.fromEntries(Object.keys(attributes).map((name) => [name, attributes[name].StringValue]));
 const sorted = (messages) => messages.map((headers) => JSON.stringify(Object.entries(headers).sort())).sort();
 
-async function leftOver({ sns, sqs }) {
+async function leftOver({ sns, sqs, runtime }) {
   const { Topics = [] } = await sns.send(new ListTopicsCommand({}));
   const { QueueUrls = [] } = await sqs.send(new ListQueuesCommand({}));
-  return [...Topics, ...QueueUrls];
+  return [...Topics, ...QueueUrls, ...[...runtime.stacks.deployed.keys()].filter((name) => name !== 'Test')];
 }
 
-/** An SNS that reads filter policies otherwise than we do: the runtime, with each policy rewritten on its way. */
+/** An SNS that reads filter policies otherwise than we do: the runtime, with each policy and template rewritten on its way. */
 async function otherSns(runtime, rewrite) {
   const server = createServer(async (request, response) => {
     const { authorization, 'content-type': type, 'x-amz-target': target = '' } = request.headers;
     const sent = await text(request);
     const form = [...new URLSearchParams(sent)].map(([key, value]) => [key, value[0] === '{' ? rewrite(value) : value]);
-    const body = sent.includes('Action=Subscribe') ? String(new URLSearchParams(form)) : sent;
+    const body = /Action=(Subscribe|CreateStack|UpdateStack)/.test(sent) ? String(new URLSearchParams(form)) : sent;
     const headers = { authorization, 'content-type': type, ...(target && { 'x-amz-target': target }) };
     const reply = await fetch(runtime.endpoint, { method: 'POST', headers, body });
     response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text());
@@ -51,7 +55,7 @@ async function otherSns(runtime, rewrite) {
 it('tries each policy and each unrecorded shape on messages that match and that do not, and leaves nothing', async () => {
   const local = await testRuntime();
   const { status, stdout } = await runCommand(probe(local.runtime.endpoint, '--json'));
-  const { agrees, samples, uncovered, policies, questions } = JSON.parse(stdout);
+  const { agrees, samples, uncovered, policies, checks, questions } = JSON.parse(stdout);
   expect({ status, agrees, uncovered }).toEqual({ status: 0, agrees: true, uncovered: [] });
   const count = (wanted) => policies.filter(({ kind }) => kind === wanted).length;
   expect(['fallback', 'shape', 'control'].map(count)).toEqual([1, 4, 1]);
@@ -60,7 +64,7 @@ it('tries each policy and each unrecorded shape on messages that match and that 
     expect(predicted).toBeGreaterThan(0);
     expect(predicted === samples).toBe(kind === 'control');
   }
-  expect(questions.slice(0, 6).map(({ id, delivered }) => [id, delivered])).toEqual([
+  expect(questions.slice(0, 6).map(({ id, answer }) => [id, answer === 'yes'])).toEqual([
     ['labelled-bystander', true],
     ['labelled-number', false],
     ['labelled-string', false],
@@ -68,6 +72,12 @@ it('tries each policy and each unrecorded shape on messages that match and that 
     ['body-across-elements', false],
     ['body-missing-parent', false],
   ]);
+  expect(checks.filter(({ status }) => status !== 'ok')).toEqual([]);
+  expect(checks.map(({ id }) => id)).toEqual(
+    expect.arrayContaining(['read-back', 'body-array-wildcard', 'body-nested-or', 'dead-letter', ...OF_THE_STACK]),
+  );
+  expect(questions.slice(-2).map(({ answer }) => answer)).toEqual(['yes', 'yes']);
+  expect(local.events('delivery-failed').filter(({ deadLettered }) => deadLettered)).toHaveLength(2);
   const ofSamples = (type) => local.events(type).filter(({ body }) => body.includes('probe_sample'));
   const published = ofSamples('published').map(headersOf);
   expect(published).toHaveLength(samples);
@@ -99,11 +109,73 @@ it('reports a policy that is refused, a message that is missing and one that is 
   expect(await leftOver(local)).toEqual([]);
 });
 
+it('fails where SNS or CloudFormation does not do what the router relies on', async () => {
+  const local = await testRuntime();
+  const endpoint = await otherSns(local.runtime, (json) =>
+    json.includes('"Resources"')
+      ? json.replace('"b":[true]', '"b":["true"]')
+      : json
+          .replace('"in/*.csv"', '"in/*"')
+          .replace(/^\{"deadLetterTargetArn.*/, '{}')
+          .replace('["x","z"]', '["z","x"]'),
+  );
+  const { status, stdout } = await runCommand(probe(endpoint, '--json'));
+  const { agrees, checks, policies } = JSON.parse(stdout);
+  expect({ status, agrees }).toEqual({ status: 1, agrees: false });
+  expect(policies.flatMap(({ missing, unexpected }) => [...missing, ...unexpected])).toEqual([]);
+  expect(
+    Object.fromEntries(checks.flatMap(({ id, status, detail }) => (status === 'ok' ? [] : [[id, detail]]))),
+  ).toEqual({
+    'read-back': expect.stringContaining('came back as'),
+    'body-array-wildcard': expect.stringMatching(/^unexpected .*in\/a\.txt/),
+    'dead-letter': 'it did not arrive there',
+    'dead-letter-ten-attributes': 'it did not arrive there',
+    'template-body-types': expect.stringMatching(/came back as.*missing/),
+  });
+  expect(await leftOver(local)).toEqual([]);
+});
+
+it('passes whatever the answer to an open question, and goes on after an update that is rolled back', async () => {
+  const local = await testRuntime();
+  let templates = 0;
+  const endpoint = await otherSns(local.runtime, (json) =>
+    json.includes('"Resources"') && ++templates === 3
+      ? json.replace('"MessageAttributes"', '"null"')
+      : json.replace('{"cidr":"64:ff9b::/96"}', '{"exists":true}'),
+  );
+  const { status, stdout } = await runCommand(probe(endpoint));
+  expect(stdout).toContain('ends in a dotted quad? Yes.');
+  expect(stdout).toMatch(/nested body policy to attributes\? Refused: .*Invalid value "null"/);
+  expect(stdout).toContain('remove FilterPolicyScope? Yes.');
+  expect([status, await leftOver(local)]).toEqual([0, []]);
+});
+
+it.each([
+  ['no right to CloudFormation', []],
+  ['no right to delete a stack', ['cloudformation:CreateStack', 'cloudformation:DescribeStacks']],
+])('passes for a user with %s, and says what it did not check', async (_, more) => {
+  const local = await testRuntime();
+  const user = await deployStack(local.runtime, (stack) => {
+    const role = new Role(stack, 'User', { assumedBy: new AccountRootPrincipal() });
+    const sns = ['sns:CreateTopic', 'sns:Subscribe', 'sns:Publish', 'sns:DeleteTopic'];
+    const actions = [...sns, 'sqs:CreateQueue', 'sqs:ReceiveMessage', 'sqs:DeleteQueue', ...more];
+    role.addToPolicy(new PolicyStatement({ actions, resources: ['*'] }));
+    return { roleName: role.roleName };
+  });
+  const env = { AWS_ACCESS_KEY_ID: local.runtime.credentialsFor(user.valueOf(user.roleName)).accessKeyId };
+  const { status, stdout, stderr } = await runCommand(probe(local.runtime.endpoint, '--json'), { env });
+  expect({ status, stderr }).toMatchObject({ status: 0, stderr: expect.not.stringContaining('Remove') });
+  const { checks, questions } = JSON.parse(stdout);
+  expect(idsWith(checks, 'not-checked')).toEqual(['read-back', ...OF_THE_STACK]);
+  expect(questions.at(-1)).toMatchObject({ answer: 'not-checked', detail: expect.stringContaining('was denied') });
+  expect(await leftOver(local)).toEqual([]);
+});
+
 it('removes what it made when it is stopped, and names what it cannot remove', async () => {
   const local = await testRuntime();
   const stopped = async () => {
     const { child, ended } = startCommand(probe(local.runtime.endpoint, '--wait', '900'));
-    await expect.poll(async () => (await leftOver(local)).length).toBeGreaterThan(3);
+    await expect.poll(() => local.runtime.stacks.deployed.size).toBe(1);
     child.kill('SIGINT');
     return ended;
   };
@@ -113,6 +185,6 @@ it('removes what it made when it is stopped, and names what it cannot remove', a
   local.runtime.faults.call = ({ action }) => (action === 'DeleteTopic' ? 'throttle' : undefined);
   const { stderr } = await stopped();
   const [{ TopicArn }, ...others] = await leftOver(local);
-  expect(others).toEqual([]);
+  expect(others).toEqual([{ TopicArn: `${TopicArn}-checks` }]);
   expect(stderr).toContain(`named ${TopicArn.split(':').at(-1)}* yourself. sns:DeleteTopic`);
 });

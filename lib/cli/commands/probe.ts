@@ -2,8 +2,9 @@ import type { Command } from 'commander';
 import type { Sample } from '../../analysis/samples/sample';
 import { connect } from '../../operations/aws';
 import { probeCases } from '../../operations/probe/cases';
-import { type Answer, isAsPredicted, type ProbeResult, runProbe } from '../../operations/probe/probe';
-import { ProbeTopic } from '../../operations/probe/topic';
+import type { Answer, Check } from '../../operations/probe/checks';
+import { isAsPredicted, type ProbeResult } from '../../operations/probe/policies';
+import { Probe } from '../../operations/probe/probe';
 import { tableOf } from '../../routes/define';
 import { loadRoutes } from '../../routes/routes-file';
 import type { Field } from '../../routes/table';
@@ -22,7 +23,7 @@ export function register(program: Command): void {
     .option('--wait <seconds>', 'time to allow for new policies and late deliveries', numberParser(1, 1800), 5)
     .addHelpText(
       'after',
-      '\nIt touches no stack, and removes what it creates. Exit status 1: SNS did not behave as predicted.',
+      '\nIt creates two topics, their queues and a small stack, and removes them. Exit status 1: SNS did not behave as predicted.',
     )
     .addHelpText('after', '\nExample:\n  sns-router probe routes.ts --profile sandbox --region eu-west-1')
     .action(probe);
@@ -31,33 +32,37 @@ export function register(program: Command): void {
 async function probe(file: string, options: AwsFlags & { readonly wait: number }): Promise<void> {
   const cases = probeCases(tableOf(loadRoutes(file)));
   const aws = connect(options);
-  const topic = new ProbeTopic(aws.sns(), aws.sqs);
+  const run = new Probe(aws);
   const waitSeconds = context().waits?.probeSeconds ?? options.wait;
   let cleanupError: string | undefined;
-  const { results, answers } = await withProgress(
-    () => `Probing on ${topic.name}`,
+  const { results, checks, answers } = await withProgress(
+    () => `Probing on ${run.name}`,
     ({ signal }) =>
-      runProbe(topic, cases, { signal, waitSeconds }).finally(async () => {
-        cleanupError = await topic.remove();
-        if (cleanupError) printError(`Remove the topic and queues named ${topic.name}* yourself. ${cleanupError}`);
+      run.run(cases, { signal, waitSeconds }).finally(async () => {
+        cleanupError = await run.remove();
+        if (cleanupError)
+          printError(`Remove the stack, topics and queues named ${run.name}* yourself. ${cleanupError}`);
       }),
   );
 
   const { samples, uncovered } = cases;
-  const agrees = results.every(isAsPredicted);
+  const agrees = results.every(isAsPredicted) && checks.every(({ status }) => status !== 'wrong');
+  const unchecked = checks.filter(({ status }) => status === 'not-checked').length;
   const endpoint = aws.endpoint ?? null;
   const rows = results.map((result) => [result.kind, result.name, verdictOf(result)]);
   printResult(
     options,
-    { agrees, endpoint, samples: samples.length, uncovered, policies: results, questions: answers },
+    { agrees, endpoint, samples: samples.length, uncovered, policies: results, checks, questions: answers },
     [
       `${counted(samples.length)} tried on each subscription, ${endpoint ? `at ${endpoint}` : 'on AWS'}:`,
       ...columns(rows, '  ').flatMap((line, at) => [line, ...mismatchLines(results[at] as ProbeResult, cases.fields)]),
       ...(uncovered.length > 0 ? [`No sample was found that these policies match: ${uncovered.join(', ')}.`] : []),
-      'Open questions about SNS:',
+      'What the router relies on:',
+      ...checks.flatMap(checkLines),
+      'Open questions, which cannot fail the probe:',
       ...answers.map((answer) => `  ${answer.question} ${answerOf(answer, endpoint === null)}`),
       agrees
-        ? 'Every policy was accepted, and every delivery was as predicted.'
+        ? `Every policy was accepted, and every delivery was as predicted.${unchecked > 0 ? ` Not checked: ${unchecked} of ${checks.length} assumptions.` : ''}`
         : 'Not as predicted. A new policy may take 15 minutes to apply, so try again with --wait 900.',
     ],
   );
@@ -81,8 +86,14 @@ function mismatchLines(result: ProbeResult, fields: readonly Field[]): string[] 
   ];
 }
 
-function answerOf({ delivered, refusal, ifDelivered }: Answer, onAws: boolean): string {
+function checkLines({ assumption, status, detail }: Check): string[] {
+  if (status === 'ok') return [`  OK: ${assumption}.`];
+  return [`  ${status === 'wrong' ? 'WRONG' : 'Not checked'}: ${assumption}.`, `      ${detail}`];
+}
+
+function answerOf({ answer, refusal, detail, ifYes }: Answer, onAws: boolean): string {
+  if (answer === 'not-checked') return `Not checked: ${detail}`;
   if (refusal !== undefined) return `Refused: ${refusal}`;
   // An emulator's answer says nothing of SNS.
-  return delivered ? `Yes.${ifDelivered && onAws ? ` ${ifDelivered}` : ''}` : 'No.';
+  return answer === 'yes' ? `Yes.${ifYes && onAws ? ` ${ifYes}` : ''}` : 'No.';
 }

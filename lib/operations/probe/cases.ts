@@ -6,7 +6,6 @@ import { FILTER_LIMITS } from '../../filter/limits';
 import type { FilterPolicy } from '../../filter/match';
 import type { Filter } from '../../filter/subscription';
 import type { Field, Table } from '../../routes/table';
-import { QUESTIONS } from './questions';
 
 export interface PolicyCase extends Filter {
   /** A `control` has no policy, and shows that the messages were published. */
@@ -55,7 +54,7 @@ export function probeCases(table: Table): ProbeCases {
     : [];
   const shapes = Object.entries(SHAPES).map(([name, policy]): PolicyCase => ({ kind: 'shape', name, policy }));
   const filtered = [...destinations, ...fallback, ...shapes];
-  const needed = filtered.filter(({ policy }) => Object.keys(policy).length > 0).length + QUESTIONS.length;
+  const needed = filtered.filter(({ policy }) => Object.keys(policy).length > 0).length;
   const max = FILTER_LIMITS.policiesPerTopic;
   if (needed > max) throw new Error(`The probe needs ${needed} policies, and a topic holds ${max}. Split the table.`);
   return {

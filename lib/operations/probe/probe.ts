@@ -1,83 +1,63 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { Sample } from '../../analysis/samples/sample';
-import { passesFilter } from '../../filter/subscription';
-import { messageWith } from '../../routes/write-message';
-import { mapConcurrently } from '../../util/concurrency';
-import type { PolicyCase, ProbeCases } from './cases';
-import { QUESTIONS, type Question } from './questions';
-import type { ProbeMessage, ProbeTopic, SubscribeResult } from './topic';
+import { randomBytes } from 'node:crypto';
+import { messageOf } from '../../util/text';
+import type { Aws } from '../aws';
+import type { ProbeCases } from './cases';
+import type { Findings } from './checks';
+import { probeDeadLetters } from './dead-letters';
+import { probeFilters } from './filters';
+import type { Pacing } from './pacing';
+import { type ProbeResult, probePolicies } from './policies';
+import { TemporaryStack } from './stack';
+import { probeTemplates } from './templates';
+import { ProbeTopic } from './topic';
 
-export interface ProbeResult extends PolicyCase {
-  readonly refusal?: string;
-  /** How many samples our model says that the policy matches. */
-  readonly predicted: number;
-  readonly missing: readonly Sample[];
-  readonly unexpected: readonly Sample[];
-}
-
-export interface Answer extends Omit<Question, 'message'> {
-  readonly delivered: boolean;
-  readonly refusal?: string;
-}
-
-export interface ProbeReport {
+export interface ProbeReport extends Findings {
   readonly results: readonly ProbeResult[];
-  readonly answers: readonly Answer[];
 }
 
-type Options = { readonly signal: AbortSignal; readonly waitSeconds: number };
+export class Probe {
+  /** The name of all that it creates begins with this. */
+  readonly name = `sns-router-probe-${randomBytes(6).toString('hex')}`;
+  /** The table has a topic to itself, as it may need all of a topic's policies. */
+  private readonly topics: readonly [table: ProbeTopic, checks: ProbeTopic];
+  private readonly stack: TemporaryStack;
 
-const PARALLEL_CALLS = 25;
+  constructor(aws: Aws) {
+    const topic = (name: string): ProbeTopic => new ProbeTopic(name, aws.sns(), aws.sqs);
+    this.topics = [topic(this.name), topic(`${this.name}-checks`)];
+    this.stack = new TemporaryStack(this.name, aws.cloudformation);
+  }
 
-/** Creates the topic and compares what SNS delivers with the model. The caller removes the topic, whatever happens. */
-export async function runProbe(topic: ProbeTopic, cases: ProbeCases, options: Options): Promise<ProbeReport> {
-  const { policies, samples, fields } = cases;
-  // A message is known by its body, so each has its own.
-  const messages = samples.map((sample, at): ProbeMessage => {
-    const { body = '{}', ...rest } = messageWith(fields, sample);
-    return { ...rest, body: JSON.stringify({ ...JSON.parse(body), probe_sample: at }) };
-  });
-  const { signal, waitSeconds } = options;
-  const each = <T, R>(items: readonly T[], step: (item: T, at: number) => Promise<R>): Promise<R[]> =>
-    mapConcurrently(items, PARALLEL_CALLS, (item, at) => {
-      if (signal.aborted) throw new Error('Stopped before there was a result.');
-      return step(item, at);
-    });
-  await topic.create();
-  const subscribed = await each(policies, (filter) => topic.subscribe(filter));
-  const asked = await each(QUESTIONS, (filter) => topic.subscribe(filter));
-  await sleep(waitSeconds * 1000, undefined, { signal }).catch(() => {});
-  await each(messages, (message) => topic.publish(message));
-  await each(QUESTIONS, ({ message, id }) => topic.publish({ body: id, ...message }));
+  /** The caller calls `remove` afterwards, whatever happens. */
+  async run(cases: ProbeCases, { signal, waitSeconds }: Pacing): Promise<ProbeReport> {
+    for (const topic of this.topics) await topic.create();
+    const [table, own] = this.topics;
+    const failed = new AbortController();
+    const pacing = { signal: AbortSignal.any([signal, failed.signal]), waitSeconds };
+    const parts = [
+      probePolicies(table, cases, pacing),
+      probeFilters(own, pacing),
+      probeDeadLetters(own, pacing),
+      probeTemplates(this.stack, own, pacing),
+    ] as const;
+    try {
+      const [{ results, readBack }, ...findings] = await Promise.all(parts);
+      return {
+        results,
+        checks: [readBack, ...findings.flatMap(({ checks }) => checks)],
+        answers: findings.flatMap(({ answers }) => answers),
+      };
+    } finally {
+      // Nothing may be created after `remove` has begun.
+      failed.abort();
+      await Promise.allSettled(parts);
+    }
+  }
 
-  const answers = each(QUESTIONS, async ({ message, ...question }, at): Promise<Answer> => {
-    const subscription = asked[at] as SubscribeResult;
-    if ('refusal' in subscription) return { ...question, ...subscription, delivered: false };
-    return {
-      ...question,
-      delivered: (await topic.collect(subscription.queueUrl, waitSeconds)).has(message.body ?? question.id),
-    };
-  });
-  const results = each(policies, async (tested, at): Promise<ProbeResult> => {
-    const subscription = subscribed[at] as SubscribeResult;
-    const matches = messages.map((message) => passesFilter(tested, message));
-    const predicted = matches.filter(Boolean).length;
-    if ('refusal' in subscription) return { ...tested, ...subscription, predicted, missing: [], unexpected: [] };
-    const arrived = await topic.collect(subscription.queueUrl, waitSeconds);
-    const delivered = messages.map(({ body }) => arrived.has(body));
-    const missing = samples.filter((_, index) => matches[index] && !delivered[index]);
-    return {
-      ...tested,
-      predicted,
-      missing,
-      unexpected: samples.filter((_, index) => delivered[index] && !matches[index]),
-    };
-  });
-  // Both end before the caller removes the queues.
-  await Promise.allSettled([results, answers]);
-  return { results: await results, answers: await answers };
-}
-
-export function isAsPredicted({ refusal, missing, unexpected }: ProbeResult): boolean {
-  return refusal === undefined && missing.length + unexpected.length === 0;
+  /** Returns the first error's message, if anything could not be deleted. */
+  async remove(): Promise<string | undefined> {
+    const ofStack = await this.stack.remove().catch(messageOf);
+    const ofTopics = await Promise.all(this.topics.map((topic) => topic.remove()));
+    return ofStack ?? ofTopics.find(Boolean);
+  }
 }

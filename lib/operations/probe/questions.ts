@@ -2,6 +2,7 @@
 
 import type { Filter } from '../../filter/subscription';
 import type { MessageAttributes } from '../../routes/attributes';
+import { attributes } from './messages';
 import type { ProbeMessage } from './topic';
 
 export interface Question extends Filter {
@@ -11,7 +12,7 @@ export interface Question extends Filter {
   /** With no body of its own, its body is the id. No two questions have the same body. */
   readonly message: Partial<ProbeMessage>;
   /** What the user can do if SNS delivers the message. */
-  readonly ifDelivered?: string;
+  readonly ifYes?: string;
 }
 
 const LABELLED: MessageAttributes = {
@@ -29,6 +30,15 @@ function onBody(
   more: Partial<ProbeMessage> = {},
 ): Question {
   return { id, question, policy, scope: 'MessageBody', message: { body: `{"probe_id":"${id}",${members}}`, ...more } };
+}
+
+function onAttributes(
+  id: string,
+  question: string,
+  policy: Filter['policy'],
+  values: Parameters<typeof attributes>[0],
+): Question {
+  return { id, question, policy, message: attributes(values) };
 }
 
 const ARRAY_OPERANDS = {
@@ -50,7 +60,7 @@ export const QUESTIONS: readonly Question[] = [
     question: 'Does a filter see a message in which another attribute has a labelled type?',
     policy: { probe_type: ['labelled'] },
     message: { attributes: LABELLED },
-    ifDelivered: 'You can set trustLabelledAttributes: true.',
+    ifYes: 'You can set trustLabelledAttributes: true.',
   },
   {
     id: 'labelled-number',
@@ -101,13 +111,6 @@ export const QUESTIONS: readonly Question[] = [
     '"probe_a":"y","probe_a":"x"',
   ),
   onBody(
-    'body-message-structure',
-    'With MessageStructure=json, does a body filter see the default message?',
-    IS_X,
-    '"probe_a":"x"',
-    { structured: true },
-  ),
-  onBody(
     'body-quoted-attribute',
     'Does a body filter see a message that has a quote in an attribute?',
     IS_X,
@@ -127,4 +130,50 @@ export const QUESTIONS: readonly Question[] = [
     policy: { probe_list: [{ [operator]: operand }] },
     message: { attributes: { probe_list: { DataType: 'String.Array', StringValue: '["x","10.0.0.1",5]' } } },
   })),
+  onAttributes(
+    'cidr-dotted-quad',
+    'Does cidr match an IPv6 address that ends in a dotted quad?',
+    { probe_a: [{ cidr: '64:ff9b::/96' }] },
+    { probe_a: '64:ff9b::10.0.0.1' },
+  ),
+  onAttributes(
+    'or-overlapping',
+    'Does $or keep a match where its branches overlap?',
+    { $or: [{ probe_a: ['x'] }, { probe_a: ['x', 'y'] }] },
+    { probe_a: 'y' },
+  ),
+  onAttributes(
+    'or-six-keys',
+    'May $or name two keys six times?',
+    { $or: ['x', 'y', 'z'].map((value) => ({ probe_a: [value], probe_b: [value] })) },
+    { probe_a: 'x', probe_b: 'x' },
+  ),
+  onAttributes(
+    'or-replaces-key',
+    'Does a key inside $or replace the same key outside it?',
+    { probe_a: ['x'], $or: [{ probe_a: ['y'] }, { probe_b: ['y'] }] },
+    { probe_a: 'y' },
+  ),
+  onAttributes(
+    'strings-and-range',
+    'Does a string match where its key also has a numeric range?',
+    { probe_a: ['a', { numeric: ['<', 5] }, 'b'] },
+    { probe_a: 'a' },
+  ),
+  onAttributes(
+    'anything-but-counts-once',
+    'Does an anything-but list count as one of the 150 combinations?',
+    { probe_a: [{ 'anything-but': MANY_VALUES }], probe_b: ['x', 'y', 'z'] },
+    { probe_a: 'x', probe_b: 'x' },
+  ),
+  onAttributes(
+    'fold-outside-ascii',
+    'Does equals-ignore-case fold letters outside ASCII?',
+    { probe_a: [{ 'equals-ignore-case': 'é' }] },
+    { probe_a: 'É' },
+  ),
+  onAttributes('quoted-attribute', 'Does a filter see a message that has a quote in another attribute?', IS_X, {
+    probe_a: 'x',
+    probe_b: 'a"b',
+  }),
 ];

@@ -1,6 +1,5 @@
 // A temporary topic, with a queue for each filter policy.
 
-import { randomBytes } from 'node:crypto';
 import {
   CreateTopicCommand,
   DeleteTopicCommand,
@@ -10,11 +9,17 @@ import {
 } from '@aws-sdk/client-sns';
 import { CreateQueueCommand, DeleteQueueCommand, ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { fromEnvelopeAttributes } from '../../aws/envelope';
+import { readSubscriptions, type SubscriptionState } from '../../aws/subscriptions';
 import type { Filter } from '../../filter/subscription';
-import { toEnvelopeAttributes } from '../../routes/attributes';
+import { type MessageAttributes, toEnvelopeAttributes } from '../../routes/attributes';
 import type { PlainMessage } from '../../routes/types';
 
-export type SubscribeResult = { readonly queueUrl: string } | { readonly refusal: string };
+export type SubscribeResult = { readonly queueUrl: string; readonly arn: string } | { readonly refusal: string };
+
+export interface ProbeQueue {
+  readonly queueUrl: string;
+  readonly queueArn: string;
+}
 
 export interface ProbeMessage extends PlainMessage {
   readonly body: string;
@@ -25,49 +30,66 @@ export interface ProbeMessage extends PlainMessage {
 const MAX_POLL_SECONDS = 10;
 
 export class ProbeTopic {
-  readonly name = `sns-router-probe-${randomBytes(6).toString('hex')}`;
-  private arn: string | undefined;
+  /** Empty until it is created. */
+  arn = '';
   private readonly queueUrls: string[] = [];
   private count = 0;
 
   constructor(
+    private readonly name: string,
     private readonly sns: SNSClient,
     private readonly sqs: SQSClient,
   ) {}
 
   async create(): Promise<void> {
-    this.arn = (await this.sns.send(new CreateTopicCommand({ Name: this.name }))).TopicArn;
+    this.arn = (await this.sns.send(new CreateTopicCommand({ Name: this.name }))).TopicArn ?? '';
   }
 
-  async subscribe({ policy, scope }: Filter): Promise<SubscribeResult> {
-    const { arn: TopicArn = '' } = this;
+  /** Unless it is `closed`, the topic may send to it. */
+  async createQueue({ closed = false } = {}): Promise<ProbeQueue> {
     const suffix = `-${this.count++}`;
-    const Endpoint = TopicArn.replace(':sns:', ':sqs:') + suffix;
+    const queueArn = this.arn.replace(':sns:', ':sqs:') + suffix;
     const statement = {
       Effect: 'Allow',
       Principal: { Service: 'sns.amazonaws.com' },
       Action: 'sqs:SendMessage',
-      Resource: Endpoint,
-      Condition: { ArnEquals: { 'aws:SourceArn': TopicArn } },
+      Resource: queueArn,
+      Condition: { ArnEquals: { 'aws:SourceArn': this.arn } },
     };
     const Policy = JSON.stringify({ Version: '2012-10-17', Statement: [statement] });
     const { QueueUrl: queueUrl = '' } = await this.sqs.send(
-      new CreateQueueCommand({ QueueName: this.name + suffix, Attributes: { Policy } }),
+      new CreateQueueCommand({ QueueName: this.name + suffix, Attributes: closed ? undefined : { Policy } }),
     );
     this.queueUrls.push(queueUrl);
+    return { queueUrl, queueArn };
+  }
+
+  /** Subscribes the given queue, or a new one. */
+  async subscribe({ policy, scope }: Filter, given?: ProbeQueue, deadLetters?: ProbeQueue): Promise<SubscribeResult> {
+    const { queueUrl, queueArn: Endpoint } = given ?? (await this.createQueue());
     // Given in this call, a policy is in force at once, as far as anyone has seen. A later change would not be.
     const filter = Object.keys(policy).length > 0 && {
       FilterPolicy: JSON.stringify(policy),
       ...(scope === 'MessageBody' && { FilterPolicyScope: scope }),
     };
-    const Attributes = { RawMessageDelivery: 'true', ...filter };
+    const redrive = deadLetters && { RedrivePolicy: JSON.stringify({ deadLetterTargetArn: deadLetters.queueArn }) };
+    const Attributes = { RawMessageDelivery: 'true', ...filter, ...redrive };
     try {
-      await this.sns.send(new SubscribeCommand({ TopicArn, Protocol: 'sqs', Endpoint, Attributes }));
-      return { queueUrl };
+      const { SubscriptionArn: arn = '' } = await this.sns.send(
+        new SubscribeCommand({ TopicArn: this.arn, Protocol: 'sqs', Endpoint, Attributes }),
+      );
+      return { queueUrl, arn };
     } catch (error) {
       if ((error as Error).name.startsWith('InvalidParameter')) return { refusal: (error as Error).message };
       throw error;
     }
+  }
+
+  /** Throws if SNS refuses to show one. */
+  async read(subscriptionArns: readonly string[]): Promise<SubscriptionState[]> {
+    const states = await readSubscriptions(this.sns, subscriptionArns);
+    for (const state of states) if (state.status === 'unreadable') throw state.error;
+    return states;
   }
 
   async publish({ attributes = {}, body, subject, structured }: ProbeMessage): Promise<void> {
@@ -78,15 +100,17 @@ export class ProbeTopic {
     await this.sns.send(new PublishCommand({ TopicArn: this.arn, ...content, Subject: subject, MessageAttributes }));
   }
 
-  /** The bodies that arrive until the queue has been quiet for so long. */
-  async collect(QueueUrl: string, quietSeconds: number): Promise<Set<string | undefined>> {
-    const bodies = new Set<string | undefined>();
+  /** The attributes, by body, of what arrives until the queue has been quiet for so long. */
+  async collect(QueueUrl: string, quietSeconds: number): Promise<Map<string, MessageAttributes>> {
+    const bodies = new Map<string, MessageAttributes>();
     const WaitTimeSeconds = Math.min(MAX_POLL_SECONDS, quietSeconds);
     const receive = { QueueUrl, WaitTimeSeconds, MaxNumberOfMessages: 10, VisibilityTimeout: 3600 };
     for (;;) {
-      const { Messages = [] } = await this.sqs.send(new ReceiveMessageCommand(receive));
+      const { Messages = [] } = await this.sqs.send(
+        new ReceiveMessageCommand({ ...receive, MessageAttributeNames: ['All'] }),
+      );
       if (Messages.length === 0) return bodies;
-      for (const { Body } of Messages) bodies.add(Body);
+      for (const { Body = '', MessageAttributes = {} } of Messages) bodies.set(Body, MessageAttributes);
     }
   }
 
