@@ -60,6 +60,23 @@ it('trusts a subscription from when it was first seen to when it was last seen, 
   ]);
 });
 
+it.each([
+  [false, { type: [{ prefix: 'a' }] }, ['ab']],
+  [true, { type: [{ prefix: 'a' }] }, 'ab'],
+  [true, { type: ['ab'] }, ['ab']],
+  [true, { type: [{ 'anything-but': 'x' }] }, ['ab']],
+  [false, { $or: [{ type: ['x'] }, { type: ['x', 'ab'] }] }, 'ab'],
+  [true, { $or: [{ type: ['x'] }, { type: ['ab'] }] }, 'ab'],
+  [false, { type: ['ab', { numeric: ['<', 5] }] }, 'ab'],
+])('trusts a match only where it is recorded: %s for %j and %j', (trusted, policy, type) => {
+  const list = { type: { DataType: 'String.Array', StringValue: JSON.stringify(type) } };
+  const attributes = Array.isArray(type) ? list : attributesOf({ type });
+  const envelope = { ...envelopeOf(attributes), Timestamp: new Date(MINUTE).toISOString() };
+  const subscribers = new Subscribers(checked(NOTHING, 1, { a: policy }), MINUTE);
+  expect(subscribers.wanting(read(envelope))).toHaveLength(1);
+  expect(subscribers.isTaken(envelope, read(envelope))).toBe(trusted);
+});
+
 it('lists a policy that it does not understand, and stores no endpoint that could hold a secret', () => {
   const found = checked(NOTHING, 1, { a: { type: [{ 'sounds-like': 'old' }] } }, 'https', 'https://example.com/secret');
   expect(found).toMatchObject({ subscribers: [], ignored: [{ id: 'a', problem: 'not-understood' }] });

@@ -5,13 +5,17 @@ import { type Envelope, rawRefusal } from '../../aws/envelope';
 import { FilterIndex } from '../../filter/filter-index';
 import type { Delivered, FilterScope } from '../../filter/match';
 import { filterTest } from '../../filter/subscription';
+import { doubtTest } from '../../filter/unrecorded';
 import type { Discovery, Subscriber, SubscriberFilter } from '../../formats/discovery';
 import { DISCOVERY_STALE_MILLIS } from '../../formats/live-parameter';
 import type { Reading } from '../../routes/read-message';
 
 interface Compiled {
   readonly subscriber: Subscriber;
-  readonly filters: readonly (SubscriberFilter & { test(message: Reading): Delivered })[];
+  readonly filters: readonly (SubscriberFilter & {
+    test(message: Reading): Delivered;
+    inDoubt(message: Reading): boolean;
+  })[];
 }
 
 export class Subscribers {
@@ -25,7 +29,11 @@ export class Subscribers {
   ) {
     const compiled = subscribers.map((subscriber) => ({
       subscriber,
-      filters: subscriber.filters.map((filter) => ({ ...filter, test: filterTest(filter) })),
+      filters: subscriber.filters.map((filter) => ({
+        ...filter,
+        test: filterTest(filter),
+        inDoubt: doubtTest(filter),
+      })),
     }));
     const indexOf = (wanted: FilterScope): FilterIndex<Compiled> =>
       new FilterIndex(
@@ -77,9 +85,9 @@ export class Subscribers {
     return ({ subscriber, filters }) => {
       if (!(subscriber.from <= time && time < (subscriber.until ?? this.checkedAt + DISCOVERY_STALE_MILLIS)))
         return false;
-      for (const { from = 0, until = Infinity, raw, test } of filters) {
+      for (const { from = 0, until = Infinity, raw, test, inDoubt } of filters) {
         if (time < from || time >= until) continue;
-        if (test(reading) !== 'yes') return false;
+        if (test(reading) !== 'yes' || inDoubt(reading)) return false;
         if (!raw || subscriber.protocol !== 'sqs') continue;
         fitsRaw ??= !rawRefusal(envelope, reading.attributeCount);
         if (!fitsRaw) return false;
