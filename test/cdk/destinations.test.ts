@@ -98,7 +98,7 @@ it("lets the router's account publish to a topic that the app has in another", (
   expect(policies).toContain(':iam::111111111111:root');
 });
 
-it('gives subscribers an encrypted topic, a dead-letter queue and an alarm', () => {
+it('gives subscribers an encrypted topic, a dead-letter queue and an alarm, and warns of what they can lose', () => {
   const { of, ids, warnings } = synth((stack) => {
     const own = new UrlSubscription('https://example.com/hook', { deadLetterQueue: new Queue(stack, 'Own') });
     const subscribers = [email(), own, new LambdaSubscription(functionOf(stack, 3))];
@@ -111,7 +111,22 @@ it('gives subscribers an encrypted topic, a dead-letter queue and an alarm', () 
   expect(Object.fromEntries(deadLetters)).toEqual({ email: shared, lambda: shared, https: ids('Queue', 'Own')[0] });
   expect(of('Topic')[0].KmsMasterKeyId).toBeDefined();
   expect(ids('Alarm', 'ToreviewDeliveryFailures')).toHaveLength(1);
-  expect(warnings).toEqual([expect.stringContaining('Lambda discards')]);
+  expect(warnings).toEqual([
+    expect.stringMatching(/An email subscriber gets nothing until it confirms.*10 messages a second/),
+    expect.stringContaining('An https subscriber gets nothing until it confirms'),
+    expect.stringContaining('Lambda discards'),
+  ]);
+});
+
+it('refuses a subscriber that SNS does not allow where messages may be over 256 KiB', () => {
+  const withSubscriber = (subscriberOf) => {
+    const stack = newStack();
+    const topic = new Topic(stack, 'Large');
+    topic.node.defaultChild.maximumMessageSize = 1_048_576;
+    return router(stack, { subscribers: [subscriberOf(stack)] }, { topic });
+  };
+  expect(() => withSubscriber(email)).toThrow('SNS allows no email subscriber');
+  expect(() => withSubscriber((stack) => new LambdaSubscription(functionOf(stack, 3)))).not.toThrow();
 });
 
 it('refuses a cycle of routers, through stacks and imports, and allows two paths to one topic', () => {

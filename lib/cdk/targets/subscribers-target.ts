@@ -3,12 +3,15 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { type CfnSubscription, CfnTopic, type ITopicSubscription, Topic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
+import { LIMITS } from '../../aws/limits';
 import type { TopicDirectoryEntry } from '../../formats/directory';
 import { allowDelivery, fail } from '../access';
 import { homeStack } from '../groups';
 import { DeadLetterQueues } from '../queues';
 import { PublishingTarget } from './publishing-target';
 import type { TargetProps } from './target';
+
+const LARGE_MESSAGE_PROTOCOLS = ['sqs', 'lambda', 'firehose'];
 
 /** Stock subscriptions, on a topic that only this destination publishes to. */
 export class SubscribersTarget extends PublishingTarget {
@@ -36,8 +39,8 @@ export class SubscribersTarget extends PublishingTarget {
     this.topic = new Topic(this, 'Topic', { masterKey: defaults.encryptionKey, enforceSSL: true });
     this.deliveringTopic = this.topic;
     const original = source.node.defaultChild;
-    if (original instanceof CfnTopic)
-      (this.topic.node.defaultChild as CfnTopic).maximumMessageSize = original.maximumMessageSize;
+    const maxBytes = original instanceof CfnTopic ? original.maximumMessageSize : undefined;
+    (this.topic.node.defaultChild as CfnTopic).maximumMessageSize = maxBytes;
 
     // The ids of a queue's dead-letter queues, so that a change of kind keeps what they hold.
     const { queues } = new DeadLetterQueues(this, 'DeadLetters', ['Subscription', 'Consumer'], defaults);
@@ -46,6 +49,13 @@ export class SubscribersTarget extends PublishingTarget {
     this.subscriptions = subscribers.map((subscriber) => {
       const subscription = this.topic.addSubscription(subscriber).node.defaultChild as CfnSubscription;
       subscription.node.addDependency(...policies);
+      if ((maxBytes ?? 0) > LIMITS.topicBytes && !LARGE_MESSAGE_PROTOCOLS.includes(subscription.protocol)) {
+        fail(
+          this,
+          `The router's topic takes messages over 256 KiB, and SNS allows no ${subscription.protocol} subscriber on such a topic. Route to a function that passes them on.`,
+        );
+      }
+      this.warnOfProtocol(subscription);
       this.keepFailures(subscription);
       return subscription;
     });
@@ -61,20 +71,34 @@ export class SubscribersTarget extends PublishingTarget {
     lambda.node.defaultChild?.node.addDependency(...own);
   }
 
-  private keepFailures(subscription: CfnSubscription): void {
-    const warn = (id: string, text: string): void => Annotations.of(this).addWarningV2(`sns-router:${id}`, text);
-    if (subscription.protocol === 'lambda') {
-      warn(
+  private warn(id: string, text: string): void {
+    Annotations.of(this).addWarningV2(`sns-router:${id}`, text);
+  }
+
+  /** It names no endpoint, as a URL can hold a secret. */
+  private warnOfProtocol({ protocol }: CfnSubscription): void {
+    if (/^(email|http)/.test(protocol)) {
+      const limit = protocol.startsWith('email') ? ' SNS suspends it above 10 messages a second.' : '';
+      this.warn(
+        'unconfirmedSubscriber',
+        `An ${protocol} subscriber gets nothing until it confirms its subscription, and what is routed to it before that is lost. Publish for it only once it has.${limit}`,
+      );
+    }
+    if (protocol === 'lambda') {
+      this.warn(
         'lambdaSubscriber',
         'Lambda discards a message that a subscribed function fails on three times. Give it as the function of a destination, which keeps them.',
       );
     }
+  }
+
+  private keepFailures(subscription: CfnSubscription): void {
     if (subscription.redrivePolicy) return;
     const [own, theirs] = [Stack.of(this), Stack.of(subscription)];
     if (own.account === theirs.account && own.region === theirs.region) {
       subscription.redrivePolicy = { deadLetterTargetArn: this.deadLetterQueues[1].queueArn };
     } else {
-      warn(
+      this.warn(
         'noDeadLetters',
         `${subscription.node.path} is in another account or region, so what SNS cannot deliver to it is lost. Give it a deadLetterQueue of its own.`,
       );
