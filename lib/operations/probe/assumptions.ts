@@ -129,8 +129,8 @@ export const ASSUMPTIONS: readonly Assumption[] = [
   onAttributes(
     'text-outside-ascii',
     'An attribute outside ASCII is compared as it is',
-    { probe_a: ['é', { prefix: '🎉' }, { suffix: 'ß' }] },
-    attribute('é', '🎉x', 'xß'),
+    { probe_a: ['é', { prefix: '日' }, { suffix: 'ß' }] },
+    attribute('é', '日x', 'xß'),
     attribute('e\u0301', 'xss'),
   ),
   onAttributes(
