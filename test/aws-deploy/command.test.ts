@@ -1,30 +1,5 @@
-// The logic of `npm run test:aws`, with the local runtime in place of AWS and of the CDK CLI.
-
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { testRuntime } from '../support/runtime';
-import { awsTest } from './command';
-
-const CONSENT = ['--account', '000000000000', '--create-resources'];
-
-/** `deploy` stands in for each deploy, and gets its number and the real one. */
-async function run(args, { deploy = (_at, real, _local) => real(), waits = {} } = {}) {
-  const { runtime, events } = await testRuntime({ maxBatchWindowMs: 0 });
-  const [lines, templates, stop] = [[], [], new AbortController()];
-  const status = await awsTest(args, {
-    endpoint: runtime.endpoint,
-    signal: stop.signal,
-    log: (line) => lines.push(line),
-    waits: { quietSeconds: 0, deliverySeconds: 30, changeSeconds: 30, publishMillis: 0, ...waits },
-    async deploy(directory, name) {
-      templates.push(readFileSync(join(directory, `${name}.template.json`), 'utf8'));
-      await deploy(templates.length, () => runtime.deploy(directory, name), { runtime, stop });
-    },
-  });
-  const left = [runtime.stacks.deployed, runtime.queues, runtime.topics].flatMap((each) => [...each.keys()]);
-  return { status, output: lines.join('\n'), templates, left, calls: events('call').map(({ action }) => action) };
-}
+import { CONSENT, run } from './on-local-runtime';
 
 it.each([[[]], [CONSENT.slice(0, 2)], [['--create-resources']], [['--account', '0', '--create-resources']]])(
   'calls nothing when it is given %j',
@@ -69,41 +44,4 @@ it('fails where a message is lost or misrouted, and destroys the stack', async (
   expect({ status, left }).toEqual({ status: 1, left: [] });
   expect(output).toContain('a scan reached no queue, not timeline');
   expect(output).toContain('a ping (dropped) reached refunds, not no queue');
-});
-
-it('fails where the rule change has no effect', async () => {
-  const deploy = (at, real) => at === 1 && real();
-  const { status, output, left } = await run(CONSENT, { deploy, waits: { changeSeconds: 0 } });
-  expect({ status, left }).toEqual({ status: 1, left: [] });
-  expect(output).toContain('The new rule was not in force');
-});
-
-it.each([
-  [
-    'a deploy stops half-way',
-    'stopped before',
-    ({ runtime }) => (runtime.faults.stopDeploy = ({ type }) => type.endsWith('Subscription')),
-  ],
-  ['it is stopped', 'Stopped', ({ stop }) => stop.abort()],
-])('destroys the stack when %s', async (_, message, disturb) => {
-  const { status, output, left } = await run(CONSENT, {
-    deploy(_at, real, local) {
-      disturb(local);
-      return real();
-    },
-  });
-  expect({ status, left }).toEqual({ status: 2, left: [] });
-  expect(output).toContain(message);
-});
-
-it('names a stack that it cannot delete', async () => {
-  const { status, output, left } = await run(CONSENT, {
-    async deploy(_at, real, { runtime }) {
-      await real();
-      runtime.faults.call = ({ action }) => (action === 'DeleteStack' ? 'throttle' : undefined);
-      throw new Error('The deploy failed.');
-    },
-  });
-  expect(status).toBe(2);
-  expect(output).toMatch(new RegExp(`The deploy failed.*Delete the stack ${left[0]} yourself`, 's'));
 });
