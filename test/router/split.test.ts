@@ -119,3 +119,15 @@ it('lets only a router that splits publish to its topic', () => {
   };
   expect([mayPublish(LINES), mayPublish(SPLIT, LINES)]).toEqual([false, true]);
 });
+
+it("does not split again a parent that was parked for another destination's sake", async () => {
+  const table = tableOf({ name: 'copy', when: { type: 'order' }, to: 'orders', continue: true }, SPLIT, LINES);
+  const router = await operatedRouter(table);
+  const traces = Object.fromEntries(upTo(10).map((at) => [`X-B3-${at}`, 'x']));
+  await router.publish({ type: 'order', ...traces }, order([1, 2]));
+  expect([(await router.received('lines')).length, router.count('Unroutable', 'order')]).toEqual([2, 1]);
+
+  await router.redeploy(table, { destinations: { orders: { rawMessageDelivery: false } } });
+  expect(await router.json('redrive', router.file)).toMatchObject({ redriven: 1 });
+  expect([(await router.received('orders')).length, await router.received('lines')]).toEqual([1, []]);
+});
