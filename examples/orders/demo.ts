@@ -7,6 +7,7 @@ import { columns, print } from '../../lib/cli/output';
 import type { Runtime } from '../../lib/local/runtime';
 import { runLocally } from '../local';
 import { teamSubscribes } from './live-topic-demo';
+import { refundsFollowSlips } from './refund-demo';
 import routes from './routes';
 import { shopTwice } from './shop-demo';
 import { OrdersStack } from './stack';
@@ -62,6 +63,7 @@ async function main(): Promise<void> {
   } finally {
     await runtime.close();
   }
+  print('', ...(await refundsFollowSlips()));
   print('', ...(await teamSubscribes()));
   print('', ...(await splitOrder()));
 }

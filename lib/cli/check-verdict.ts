@@ -25,7 +25,7 @@ export function withVerdict(findings: Findings, compiled: Compilation, options: 
   const plan = planOf(compiled, true);
   const refusals = tableRefusals(plan, fifo);
   const notes = [...findings.notes, ...(stackLimits && refusals.length === 0 ? groupNotes(plan) : [])];
-  const uncompared = compiled.reaches.filter(({ exact }) => !exact).length;
+  const uncompared = new Set(compiled.reaches.flatMap(({ rule, exact }) => (exact ? [] : rule.name))).size;
   const sound = uncompared > 0 ? 'inconclusive' : 'ok';
   const verdict = findings.ok && refusals.length === 0 ? sound : 'failed';
   return { ...findings, notes, ok: verdict === 'ok', verdict, refusals, uncompared };

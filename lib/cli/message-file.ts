@@ -3,6 +3,7 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import type { Draft, Entry } from '../client/publish/entry';
+import { startSlip } from '../client/publish/slip';
 import type { NumberedEntry } from '../operations/publish';
 import { exactNumber } from '../routes/attributes';
 import { isObject } from '../util/json';
@@ -11,7 +12,7 @@ import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 import { context } from './context';
 
-const KEYS = ['headers', 'body', 'id', 'groupId', 'attributes'];
+const KEYS = ['headers', 'body', 'id', 'groupId', 'attributes', 'slip'];
 const MAX_BYTES = 128 * 2 ** 20;
 const MAX_MESSAGES = 500_000;
 const MAX_PROBLEMS = 20;
@@ -84,7 +85,8 @@ function parseLine(line: string, lineNumber: number): Draft {
       throw new Error(`A double would change the number ${quote(number)}. Write it, or the whole body, as a string.`);
     }
   }
-  return { ...value, headers, body: value.body };
+  const slip = value.slip === undefined ? undefined : startSlip(value.slip, undefined);
+  return { ...value, slip, headers, body: value.body };
 }
 
 function nameOf(file: string): string {

@@ -3,6 +3,8 @@
 import { fromEnvelopeAttributes } from '../aws/envelope';
 import { ID_ATTRIBUTE } from '../client/attributes';
 import { type Entry, entryMaker, type TopicRules } from '../client/publish/entry';
+import { startSlip } from '../client/publish/slip';
+import { hasRoomFor } from '../formats/attribute-budget';
 import { exactNumber, type MessageAttribute, parseStringArray, toEnvelopeAttributes } from '../routes/attributes';
 import type { Field, FieldValue } from '../routes/table';
 import { messageWith } from '../routes/write-message';
@@ -14,6 +16,7 @@ export interface MessageFlags {
   readonly body?: string;
   readonly id?: string;
   readonly groupId?: string;
+  readonly slip?: readonly string[];
 }
 
 /** Headers and body are sent as typed, even if malformed, so that a user can see how the router handles them. */
@@ -36,8 +39,12 @@ export function entryFromArguments(args: readonly string[], rules: TopicRules, f
   const typed = fromEnvelopeAttributes(toEnvelopeAttributes({ ...Object.fromEntries(others), ...attributes }));
 
   const { id, groupId } = flags;
-  const entry = entryMaker({ ...rules, headers: [] })({ headers: {}, body: flags.body ?? body, id, groupId });
+  const slip = flags.slip && startSlip(flags.slip, undefined);
+  const entry = entryMaker({ ...rules, headers: [] })({ headers: {}, body: flags.body ?? body, id, groupId, slip });
   const MessageAttributes = { ...typed, ...entry.request.MessageAttributes };
+  if (!hasRoomFor(MessageAttributes)) {
+    printError('warning: With its id, the message has more attributes than raw delivery carries. Move some to --body.');
+  }
   return { ...entry, request: { ...entry.request, Subject: subject, MessageAttributes } };
 }
 

@@ -4,6 +4,7 @@ import { rawRefusal } from '../aws/envelope';
 import { LIMITS } from '../aws/limits';
 import { fromEnveloped, fromRaw, type ReceivedMessage, type SnsMessage } from '../aws/message';
 import { entryBytes, type QueueEntry, queueEntry } from '../aws/queue-entry';
+import { hasRoomFor } from '../formats/attribute-budget';
 import { NOTE_ATTRIBUTE, type ParkedNote, readNote } from '../formats/parked-note';
 import { asciiJson } from '../util/json';
 
@@ -32,8 +33,8 @@ export function parkedForms(
     const attribute = { DataType: 'String', StringValue: asciiJson(note) };
     return { ...entry, MessageAttributes: { ...entry.MessageAttributes, [NOTE_ATTRIBUTE]: attribute } };
   };
-  const names = Object.keys(envelope.MessageAttributes ?? {});
-  const fitsRaw = !names.includes(NOTE_ATTRIBUTE) && !rawRefusal(envelope, names.length + 1);
+  const own = envelope.MessageAttributes ?? {};
+  const fitsRaw = !(NOTE_ATTRIBUTE in own) && hasRoomFor(own, NOTE_ATTRIBUTE) && !rawRefusal(envelope, Object.keys(own).length);
   const bare = queueEntry(message, { raw: false, fifo: false });
   return [...(fitsRaw ? [noted('raw')] : []), noted('envelope'), bare].filter(
     (entry) => entryBytes(entry) <= LIMITS.queueBytes,

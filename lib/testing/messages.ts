@@ -6,11 +6,12 @@ import { NOTE_ATTRIBUTE, readNote } from '../formats/parked-note';
 import type { Message } from '../local/messages';
 import type { StoredMessage } from '../local/sqs/store';
 import type { MessageAttribute } from '../routes/attributes';
+import { slipAttributes } from '../routes/slip';
 import { quote } from '../util/text';
 import type { QueuedMessage, TestMessage } from './types';
 
-export function encode({ headers, body = {}, id, groupId }: TestMessage): Message {
-  const given = Object.entries({ ...headers, ...(id !== undefined && { [ID_ATTRIBUTE]: id }) });
+export function encode({ headers, body = {}, id, groupId, slip = [] }: TestMessage): Message {
+  const given = Object.entries({ ...headers, ...slipAttributes(slip), ...(id !== undefined && { [ID_ATTRIBUTE]: id }) });
   const attributes = given
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => [name, attributeOf(name, value)]);

@@ -14,6 +14,8 @@ export interface TestMessage {
   readonly subject?: string;
   /** The publisher's id, which an idempotent consumer goes by. */
   readonly id?: string;
+  /** A routing slip. Its stops are not checked against a table either. */
+  readonly slip?: readonly string[];
   /** A FIFO topic needs one. */
   readonly groupId?: string;
 }

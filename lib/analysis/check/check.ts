@@ -13,6 +13,7 @@ import { type Evidence, EvidenceFinder, holds } from './evidence';
 import { type HeaderWarning, headerWarningsOf } from './header-warnings';
 import { type HiddenLosses, soleMatchesOf, withEvidence } from './hidden-losses';
 import { type SplitWarning, splitWarningsOf } from './split-warnings';
+import { type SlipOverlap, slipOverlapsOf } from './slip-overlaps';
 import { type Warnings, warningsOf } from './warnings';
 
 interface DeadRoute extends Evidence {
@@ -35,6 +36,7 @@ export interface Findings extends Warnings, HiddenLosses {
   readonly counts: Readonly<Record<'routes' | 'destinations' | 'examples' | RoutePath['path'], number>>;
   readonly failedExamples: readonly string[];
   readonly dead: readonly DeadRoute[];
+  readonly slipOverlaps: readonly SlipOverlap[];
   readonly headerWarnings: readonly HeaderWarning[];
   readonly splitWarnings: readonly SplitWarning[];
   readonly routes: readonly (RoutePath & Evidence & { readonly description?: string })[];
@@ -58,6 +60,7 @@ export function checkTable(compiled: Compilation, max: number, fifo = false, mes
   const dead = paths.filter(({ path }) => path === 'dead');
   const { complete, ...warnings } = warningsOf(finder, limiter);
   const soleMatches = soleMatchesOf(finder, limiter);
+  const slipOverlaps = slipOverlapsOf(finder, limiter);
   const policies = [...compiled.destinations].map(([destination, each]) => ({ destination, ...useOf(each) }));
   const withPath = (wanted: RoutePath['path']): number => paths.filter(({ path }) => path === wanted).length;
 
@@ -81,6 +84,7 @@ export function checkTable(compiled: Compilation, max: number, fifo = false, mes
   if (!soleMatches) notes.push('The table is too complex to tell whether a continue route hides unmatched messages.');
   const splitWarnings = splitWarningsOf(table);
   if (!splitWarnings) notes.push('The table is too complex to tell where the parts of its splits go.');
+  if (!slipOverlaps) notes.push("The table is too complex to tell whether an earlier route takes a slip's messages.");
   const subscribed = policies.filter(({ policy }) => policy).length;
   if (subscribed > FILTER_LIMITS.policiesPerTopic) {
     notes.push(
@@ -105,6 +109,7 @@ export function checkTable(compiled: Compilation, max: number, fifo = false, mes
     headerWarnings: limiter.take('headerWarnings', headerWarningsOf(table)),
     splitWarnings: limiter.take('splitWarnings', splitWarnings ?? []),
     soleMatches: soleMatches ?? [],
+    slipOverlaps: slipOverlaps ?? [],
     externalOverlaps: limiter.take('externalOverlaps', externalOverlaps).map((each) => withEvidence(finder, each)),
     routes,
     policies: limiter.takeBy('policies', policies, ({ combinations }) => -combinations),

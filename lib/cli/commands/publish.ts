@@ -13,6 +13,7 @@ import { parseMessages, readText } from '../message-file';
 import { counted, printError, printResult, setExitCode } from '../output';
 import { withProgress } from '../progress';
 import { entryFromArguments, type MessageFlags } from '../publish-arguments';
+import { slipOption } from '../slip-option';
 
 interface Options extends StackFlags, MessageFlags {
   readonly file?: string;
@@ -23,7 +24,7 @@ interface Options extends StackFlags, MessageFlags {
 const MAX_ATTEMPTS = 4;
 const HELP = `
 A line of the file: {"headers":{"type":"order.placed","amount":40},"body":{"sku":"a1"}}
-It may also have id, groupId and attributes. All lines are checked before any is sent.
+It may also have id, groupId, slip and attributes. All lines are checked before any is sent.
 Exit status 1: some lines were not published.
 
 Examples:
@@ -40,7 +41,8 @@ export function register(program: Command): void {
     )
     .option('--id <text>', 'message id (default: random)')
     .option('--group-id <text>', 'message group id (required on a FIFO topic)')
-    .addOption(new Option('--file <path>', 'JSON Lines file, or - for stdin').conflicts(['body', 'id', 'groupId']))
+    .addOption(slipOption())
+    .addOption(new Option('--file <path>', 'JSON Lines file, or - for stdin').conflicts(['body', 'id', 'groupId', 'slip']))
     .addOption(rateOption())
     .addHelpText('after', HELP)
     .action(publish);
@@ -48,7 +50,7 @@ export function register(program: Command): void {
 
 async function publish(headers: readonly string[], options: Options): Promise<void> {
   const { file } = options;
-  if ((file === undefined) === (headers.length === 0 && options.body === undefined)) {
+  if ((file === undefined) === (headers.length === 0 && (options.body ?? options.slip) === undefined)) {
     throw new Error('Give either headers, as in type=order.placed, or --file. A --body alone will do too.');
   }
   const text = file === undefined ? '' : await readText(file);

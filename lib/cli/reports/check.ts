@@ -30,7 +30,7 @@ export function checkReport(findings: CheckResult, { table, reaches }: Compilati
     findings.absentHeaders,
     ({ route, header }) => `${quote(route)} does not take a message without ${header}`,
   );
-  const warnings = (list: 'soleMatches' | 'externalOverlaps'): string[] =>
+  const warnings = (list: 'soleMatches' | 'slipOverlaps' | 'externalOverlaps'): string[] =>
     withSamples(findings[list], ({ warning }) => warning);
   const dead = findings.dead.flatMap((each) => [
     `  ${quote(each.route)}: ${each.why}`,
@@ -62,6 +62,7 @@ export function checkReport(findings: CheckResult, { table, reaches }: Compilati
       warnings('externalOverlaps'),
       omitted.externalOverlaps,
     ),
+    ...section("Warning: routes that take a slip's messages", warnings('slipOverlaps'), omitted.slipOverlaps),
     ...section('Routes that may be dead, as no message was found that reaches them', indent(unreached)),
     ...section('Notes', indent(findings.notes)),
     ...section('Routes that can never match', dead, omitted.dead),
