@@ -38,7 +38,10 @@ export async function refundsFollowSlips(): Promise<string[]> {
   const paths = REFUNDS.map(({ order }) =>
     visits.flatMap(({ stop, refund }) => (refund.order === order ? `${stop} $${refund.amount}` : [])).join(', '),
   );
-  const lines = ['Each refund followed its own routing slip:', ...paths.map((path, at) => `  refund ${at + 1}: ${path}`)];
+  const lines = [
+    'Each refund followed its own routing slip:',
+    ...paths.map((path, at) => `  refund ${at + 1}: ${path}`),
+  ];
   if (paths.some((path, at) => path !== EXPECTED[at])) throw new Error(`A refund went astray: ${paths.join('; ')}.`);
   return lines;
 }

@@ -40,7 +40,9 @@ export function explainSlip(envelope: Envelope, explain: (hop: Envelope) => Expl
   return { stops, unvisited: names.slice(stops.length), tooLong };
 }
 
-export function slipReport({ stops, unvisited, tooLong }: SlipExplanation): string[] {
+export function slipReport(slip: SlipExplanation | undefined): string[] {
+  if (!slip) return [];
+  const { stops, unvisited, tooLong } = slip;
   const rows = stops.map((each, at) => [`${at + 1}. ${printable(each.stop)}`, fateAt(each)]);
   return section('Stops, if each step forwards it unchanged', [
     ...columns(rows, '  '),

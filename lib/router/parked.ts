@@ -34,7 +34,8 @@ export function parkedForms(
     return { ...entry, MessageAttributes: { ...entry.MessageAttributes, [NOTE_ATTRIBUTE]: attribute } };
   };
   const own = envelope.MessageAttributes ?? {};
-  const fitsRaw = !(NOTE_ATTRIBUTE in own) && hasRoomFor(own, NOTE_ATTRIBUTE) && !rawRefusal(envelope, Object.keys(own).length);
+  const fitsRaw =
+    !(NOTE_ATTRIBUTE in own) && hasRoomFor(own, NOTE_ATTRIBUTE) && !rawRefusal(envelope, Object.keys(own).length);
   const bare = queueEntry(message, { raw: false, fifo: false });
   return [...(fitsRaw ? [noted('raw')] : []), noted('envelope'), bare].filter(
     (entry) => entryBytes(entry) <= LIMITS.queueBytes,

@@ -11,7 +11,11 @@ import { quote } from '../util/text';
 import type { QueuedMessage, TestMessage } from './types';
 
 export function encode({ headers, body = {}, id, groupId, slip = [] }: TestMessage): Message {
-  const given = Object.entries({ ...headers, ...slipAttributes(slip), ...(id !== undefined && { [ID_ATTRIBUTE]: id }) });
+  const given = Object.entries({
+    ...headers,
+    ...slipAttributes(slip),
+    ...(id !== undefined && { [ID_ATTRIBUTE]: id }),
+  });
   const attributes = given
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => [name, attributeOf(name, value)]);

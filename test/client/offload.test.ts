@@ -180,3 +180,16 @@ it('loads the S3 client only for offload, and leaves it out of our functions', (
     expect([name, /AmazonS3|opentelemetry\.js\.api/.test(code)]).toEqual([name, false]);
   }
 });
+
+it.each([undefined, 'small'])('forwards a slip whose body is in S3, with the new body %s', async (body) => {
+  const { publisher, queue, bucket, s3, sqs } = await setUp();
+  await publisher().publish({ body: LARGE, slip: ['a', 'b'] });
+  const got = gate();
+  const handler = async (message) => (await publisher().forward(message, { body })) ?? got.open(message);
+  start({ queueUrl: queue.QueueUrl, sqs, offload: { buckets: [bucket.Bucket], s3 }, handler });
+  expect(await got.opened).toEqual({
+    id: expect.any(String),
+    headers: { 'sns-router.next': 'b' },
+    body: body ?? LARGE,
+  });
+});

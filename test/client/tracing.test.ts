@@ -41,7 +41,7 @@ async function setUp(subscription = { RawMessageDelivery: 'true' }, more = {}) {
   const queue = await topic.subscriber(subscription);
   const publisher = createPublisher({ headers: { type: 'string' }, topicArn: topic.TopicArn, sns: local.sns, ...more });
   const batches = () => local.events('call').filter(({ action }) => action === 'PublishBatch').length;
-  return { ...local, queue, publish: publisher.publish, batches };
+  return { ...local, queue, ...publisher, batches };
 }
 
 it.each(['true', 'false'])('takes two publishes of one batch to two traces (raw: %s)', async (RawMessageDelivery) => {
@@ -192,4 +192,14 @@ it("runs a worker's handler in the trace of its request", async () => {
     seen = await requester().request('echo', null);
   });
   expect(seen).toBe(traceId);
+});
+
+it('makes each hop of a slip a child of the step that forwarded it', async () => {
+  const spans = tracing();
+  const { publish, forward, queue, sqs } = await setUp();
+  const caller = await inTrace(() => publish({ body: 'x', slip: ['a', 'b'] }));
+  start({ queueUrl: queue.QueueUrl, sqs, handler: (message) => forward(message) });
+  await expect.poll(() => spans().length).toBe(2);
+  const childOf = ({ spanId }) => spans().find(({ parentSpanContext }) => parentSpanContext.spanId === spanId);
+  expect(childOf(childOf(caller).spanContext()).spanContext().traceId).toBe(caller.traceId);
 });

@@ -47,3 +47,17 @@ void uploader.publish({ headers: { key: 'a' }, body: {} });
 void uploader.publish({ headers: { tags: [1] }, body: {} });
 // @ts-expect-error prefix on a number from the body
 defineRoutes({ headers: awsHeaders.s3, routes: [{ name: 'a', when: { size: { prefix: '1' } }, to: 'q' }] });
+
+const slips = defineRoutes({
+  headers,
+  routes: [
+    { name: 'some', when: { type: 'a' }, slip: ['price', 'ship'] },
+    { name: 'others', slip: ['pack'] },
+    { name: 'rest', when: {}, to: 'q' },
+  ],
+});
+const stepping = createPublisher({ routes: slips, topicArn: '' });
+void stepping.publish({ body: {}, slip: ['ship', 'pack'] });
+// @ts-expect-error a destination that is no stop
+void stepping.publish({ body: {}, slip: ['q'] });
+consume({ queueUrl: '', parse: JSON.parse, handler: (message) => stepping.forward(message, { body: {} }) });

@@ -2,12 +2,14 @@ import type { Command } from 'commander';
 import type { Envelope } from '../../aws/envelope';
 import { compile } from '../../compiler/compile';
 import { tableOf } from '../../routes/define';
+import { slipAttributes } from '../../routes/slip';
 import type { Field } from '../../routes/table';
 import { parseJson } from '../../util/parse-json';
 import { messageOf } from '../../util/text';
 import { type StackFlags, withStackOptions } from '../aws-options';
 import { context } from '../context';
 import { parkedIn } from '../explained-parts';
+import { explainSlip, slipReport } from '../explain-slip';
 import { explainedTable, splitArguments } from '../explained-table';
 import { explainer } from '../explanation';
 import { HEADER_ARGUMENTS_HELP, spellingWarnings } from '../header-arguments';
@@ -16,6 +18,7 @@ import { envelopeWith, readMessages } from '../message-json';
 import { limitOption, type OfflineOptions, printLines, TABLE_HELP, withCompileOptions } from '../offline';
 import { EXIT, printError, printJson } from '../output';
 import { explainReport } from '../reports/explain';
+import { slipOption } from '../slip-option';
 
 /** A JSON value may hold what one ReceiveMessage call can give, with room for JSON's escapes. */
 const MAX_INPUT = { messages: 10, lines: 100, bytes: 32 * 1024 * 1024 };
@@ -23,6 +26,7 @@ const MAX_INPUT = { messages: 10, lines: 100, bytes: 32 * 1024 * 1024 };
 interface Options extends OfflineOptions, StackFlags {
   readonly body?: string;
   readonly subject?: string;
+  readonly slip?: readonly string[];
 }
 
 const NO_MESSAGE = 'Give headers, as in type=order.placed, or a message as JSON on standard input.';
@@ -37,6 +41,7 @@ export function register(program: Command): void {
     )
     .option('--body <text>', 'message body, for a split and for headers that are read from it')
     .option('--subject <text>', 'message subject')
+    .addOption(slipOption())
     .addOption(limitOption('routes to list'))
     .addHelpText(
       'after',
@@ -54,16 +59,29 @@ async function explain(first: string | undefined, rest: readonly string[], optio
   const { file, headers } = splitArguments(first === undefined ? rest : [first, ...rest]);
   const { routes, registrations, compiled } = await explainedTable(file, options);
   const table = tableOf(routes);
-  const given = parseMessageArguments(headers, table.headers, options);
+  const slip = Object.entries(slipAttributes(options.slip ?? [])).map((attribute) => attribute.join('='));
+  const given = parseMessageArguments([...headers, ...slip], table.headers, options);
   for (const warning of spellingWarnings(given.attributes ?? {}, table.headers)) printError(warning);
-  const inArguments = headers.length > 0 || (options.body ?? options.subject) !== undefined;
+  const inArguments = headers.length + slip.length > 0 || (options.body ?? options.subject) !== undefined;
   const messages = inArguments ? [envelopeWith(given)] : messagesIn(await readInput(), table.headers);
   const { fifo, bodyFilters } = compiled ?? options;
   const plan = compile(table, { fifo, bodyFilters, safetyNet: false });
-  const explanations = messages.map(explainer(routes, plan, options.limit, registrations));
+  const explainOne = explainer(routes, plan, options.limit, registrations);
+  const explanations = messages.map((message) => ({ ...explainOne(message), slip: explainSlip(message, explainOne) }));
   if (options.json) for (const explanation of explanations) printJson(explanation);
-  else printLines(explanations.flatMap((each, at) => [...(at > 0 ? ['', '---', ''] : []), ...explainReport(each)]));
-  context().exitCode = explanations.some((each) => parkedIn(each) > 0) ? EXIT.findings : EXIT.fine;
+  else
+    printLines(
+      explanations.flatMap((each, at) => [
+        ...(at > 0 ? ['', '---', ''] : []),
+        ...explainReport(each),
+        ...slipReport(each.slip),
+      ]),
+    );
+  const hops = explanations.flatMap(({ slip }) => slip?.stops ?? []);
+  context().exitCode =
+    hops.some(({ path }) => path.parked !== null) || explanations.some((each) => parkedIn(each) > 0)
+      ? EXIT.findings
+      : EXIT.fine;
 }
 
 function messagesIn(values: readonly unknown[], declared: readonly Field[]): Envelope[] {

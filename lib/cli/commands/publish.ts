@@ -42,7 +42,9 @@ export function register(program: Command): void {
     .option('--id <text>', 'message id (default: random)')
     .option('--group-id <text>', 'message group id (required on a FIFO topic)')
     .addOption(slipOption())
-    .addOption(new Option('--file <path>', 'JSON Lines file, or - for stdin').conflicts(['body', 'id', 'groupId', 'slip']))
+    .addOption(
+      new Option('--file <path>', 'JSON Lines file, or - for stdin').conflicts(['body', 'id', 'groupId', 'slip']),
+    )
     .addOption(rateOption())
     .addHelpText('after', HELP)
     .action(publish);
