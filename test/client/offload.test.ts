@@ -187,7 +187,7 @@ it.each([undefined, 'small'])('forwards a slip whose body is in S3, with the new
   const got = gate();
   const handler = async (message) => (await publisher().forward(message, { body })) ?? got.open(message);
   start({ queueUrl: queue.QueueUrl, sqs, offload: { buckets: [bucket.Bucket], s3 }, handler });
-  expect(await got.opened).toEqual({
+  expect(await got).toEqual({
     id: expect.any(String),
     headers: { 'sns-router.next': 'b' },
     body: body ?? LARGE,
