@@ -12,8 +12,8 @@ import { type ArchiveCost, archiveCostPerMillion, type Cost, costPerMillion } fr
 import { type Evidence, EvidenceFinder, holds } from './evidence';
 import { type HeaderWarning, headerWarningsOf } from './header-warnings';
 import { type HiddenLosses, soleMatchesOf, withEvidence } from './hidden-losses';
-import { type SplitWarning, splitWarningsOf } from './split-warnings';
 import { type SlipOverlap, slipOverlapsOf } from './slip-overlaps';
+import { type SplitWarning, splitWarningsOf } from './split-warnings';
 import { type Warnings, warningsOf } from './warnings';
 
 interface DeadRoute extends Evidence {

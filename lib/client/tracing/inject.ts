@@ -9,6 +9,8 @@ import { toAttribute } from '../attributes';
 import type { Entry, Inherited } from '../publish/entry';
 import { openTelemetry } from './api';
 
+type Named = [name: string, attribute: SendableAttribute];
+
 const X_RAY = /^x-amzn-trace-id$/i;
 const SAMPLED = /^[ -~]*Sampled=1[ -~]*$/;
 /** Lists whose members stand alone. */
@@ -25,23 +27,15 @@ export function withTraceContext(entry: Entry, declared: readonly Field[], maxBy
     fields.find(([name, value]) => X_RAY.test(name) && SAMPLED.test(value))?.[1] ?? invocationTraceHeader();
   if (fields.length === 0 && !traceHeader) return entry;
 
-  const attributes = { ...entry.request.MessageAttributes } as Record<string, SendableAttribute>;
-  let { bytes } = entry;
+  const own = entry.request.MessageAttributes ?? {};
   // A caller who passes on a context of its own gets no part of another mixed in.
-  const hasOwnContext = fields.some(([name]) => !LISTS.includes(name) && name in attributes);
-  for (const [name, value] of hasOwnContext ? [] : fields.sort(([a], [b]) => traceRank(a) - traceRank(b))) {
-    if (name in attributes || declared.some((field) => field.name === name)) continue;
+  const hasOwnContext = fields.some(([name]) => !LISTS.includes(name) && name in own);
+  const offered = (hasOwnContext ? [] : fields).flatMap(([name, value]): Named[] => {
     const attribute = toAttribute(name, LISTS.includes(name) ? filterSafeMembers(value) : value);
-    if (typeof attribute === 'string') continue;
-    const size = messageBytes('', { [name]: attribute });
-    if (!hasRoomFor(attributes, name) || bytes + size > maxBytes) break;
-    attributes[name] = attribute;
-    bytes += size;
-  }
+    return typeof attribute === 'string' || declared.some((field) => field.name === name) ? [] : [[name, attribute]];
+  });
   return {
-    ...entry,
-    bytes,
-    request: { ...entry.request, MessageAttributes: attributes },
+    ...withWhatFits(entry, offered, maxBytes),
     traceHeader,
     inCallerContext: api && context ? (call) => api.context.with(context, call) : undefined,
   };
@@ -55,22 +49,26 @@ export function withInheritedTrace(
   maxBytes: number,
 ): Entry {
   const traced = withTraceContext(entry, declared, maxBytes);
-  const attributes = { ...traced.request.MessageAttributes } as Record<string, SendableAttribute>;
-  const hasParent = Object.keys(attributes).some((name) => TRACE_ATTRIBUTE.test(name) && !LISTS.includes(name));
-  let { bytes } = traced;
-  for (const [name, attribute] of Object.entries(trace).sort(([a], [b]) => traceRank(a) - traceRank(b))) {
-    if (name in attributes || (hasParent && !declared.some((field) => field.name === name))) continue;
+  const names = Object.keys(traced.request.MessageAttributes ?? {});
+  const hasParent = names.some((name) => TRACE_ATTRIBUTE.test(name) && !LISTS.includes(name));
+  const offered = Object.entries(trace).filter(([name]) => !hasParent || declared.some((field) => field.name === name));
+  return {
+    ...withWhatFits(traced, offered, maxBytes),
+    traceHeader: traced.traceHeader ?? (traceHeader && SAMPLED.test(traceHeader) ? traceHeader : undefined),
+  };
+}
+
+function withWhatFits(entry: Entry, offered: Named[], maxBytes: number): Entry {
+  const attributes = { ...entry.request.MessageAttributes };
+  let { bytes } = entry;
+  for (const [name, attribute] of offered.sort(([a], [b]) => traceRank(a) - traceRank(b))) {
+    if (name in attributes) continue;
     const size = messageBytes('', { [name]: attribute });
     if (!hasRoomFor(attributes, name) || bytes + size > maxBytes) break;
     attributes[name] = attribute;
     bytes += size;
   }
-  return {
-    ...traced,
-    bytes,
-    request: { ...traced.request, MessageAttributes: attributes },
-    traceHeader: traced.traceHeader ?? (traceHeader && SAMPLED.test(traceHeader) ? traceHeader : undefined),
-  };
+  return { ...entry, bytes, request: { ...entry.request, MessageAttributes: attributes } };
 }
 
 /** W3C allows a quote or a backslash in a member, and one would hide the message from every filter. */
