@@ -14,16 +14,16 @@ interface Bucket extends Statistics {
 
 /** Data points, kept per second. As in CloudWatch, a metric is its name with exactly its dimensions. */
 export class Metrics {
-  private readonly series = new Map<string, Map<string, Bucket>>();
+  private readonly series = new Map<string, Bucket[]>();
 
   add(namespace: string, name: string, dimensions: Dimensions, value: number, unit = 'Count', at = Date.now()): void {
+    this.addTo(keyOf(namespace, name, dimensions), value, unit, at);
+  }
+
+  /** Adds 1 at each call. For a metric that counts every message, as it works out the key only once. */
+  counter(namespace: string, name: string, dimensions: Dimensions): () => void {
     const key = keyOf(namespace, name, dimensions);
-    const buckets = this.series.get(key) ?? new Map<string, Bucket>();
-    this.series.set(key, buckets);
-    const second = Math.floor(at / 1000);
-    const point = { Sum: value, SampleCount: 1, Minimum: value, Maximum: value };
-    const bucket = buckets.get(`${second} ${unit}`);
-    buckets.set(`${second} ${unit}`, { ...(bucket ? merge(bucket, point) : point), second, unit });
+    return () => this.addTo(key, 1, 'Count', Date.now());
   }
 
   clear(): void {
@@ -37,11 +37,22 @@ export class Metrics {
 
   since(time: number, namespace: string, name: string, dimensions: Dimensions, unit?: string): Statistics | undefined {
     let total: Statistics | undefined;
-    for (const bucket of this.series.get(keyOf(namespace, name, dimensions))?.values() ?? []) {
+    for (const bucket of this.series.get(keyOf(namespace, name, dimensions)) ?? []) {
       if ((bucket.second + 1) * 1000 <= time || (unit && unit !== bucket.unit)) continue;
       total = total ? merge(total, bucket) : bucket;
     }
-    return total;
+    return total && { ...total };
+  }
+
+  /** Points come nearly in order of time, so only the last bucket is tried. A second may then have several. */
+  private addTo(key: string, value: number, unit: string, at: number): void {
+    const buckets = this.series.get(key);
+    const last = buckets?.at(-1);
+    const second = Math.floor(at / 1000);
+    const point = { Sum: value, SampleCount: 1, Minimum: value, Maximum: value };
+    if (last?.second === second && last.unit === unit) Object.assign(last, merge(last, point));
+    else if (buckets) buckets.push({ ...point, second, unit });
+    else this.series.set(key, [{ ...point, second, unit }]);
   }
 }
 

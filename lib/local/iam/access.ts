@@ -76,7 +76,7 @@ export class Access {
   /** Throws unless the caller may take the action, and use the resource's key for `keyActions`. */
   check(caller: Caller, action: string, resource: ProtectedResource, keyActions: readonly string[] = []): void {
     if (caller === ROOT) return;
-    const { byRole, byResource } = evaluateRequest(caller, action, resource);
+    const { byRole, byResource } = (caller.role ? evaluateRequest : evaluateForService)(caller, action, resource);
     if (byRole.has('deny') || byResource.has('deny') || !(byRole.has('allow') || byResource.has('allow'))) {
       throw this.deny(caller, action, resource.arn);
     }
@@ -107,6 +107,18 @@ export class Access {
     if (byRole.has('deny') || byResource.has('deny')) return false;
     return byResource.has('allow') || (byResource.has('delegate') && byRole.has('allow'));
   }
+}
+
+const serviceDecisions = new WeakMap<Policy, Map<string, ReturnType<typeof evaluateRequest>>>();
+
+/** SNS asks for every delivery. A service has no policies of its own, so the answer lasts as long as the resource's. */
+function evaluateForService(caller: Caller, action: string, resource: ProtectedResource) {
+  if (!resource.policy || resource.conditionKeys) return evaluateRequest(caller, action, resource);
+  const key = `${caller.name} ${caller.sourceArn} ${action} ${resource.arn}`;
+  const known = serviceDecisions.get(resource.policy) ?? new Map<string, ReturnType<typeof evaluateRequest>>();
+  const decision = known.get(key) ?? evaluateRequest(caller, action, resource);
+  serviceDecisions.set(resource.policy, known.set(key, decision));
+  return decision;
 }
 
 function evaluateRequest({ name, role, sourceArn }: Caller, action: string, resource: ProtectedResource, via?: string) {

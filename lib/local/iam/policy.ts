@@ -35,9 +35,7 @@ export type PolicyDecision = 'deny' | 'allow' | 'delegate';
 export function evaluatePolicies(policies: Iterable<Policy | undefined>, request: PolicyRequest): Set<PolicyDecision> {
   const found = new Set<PolicyDecision>();
   for (const policy of policies) {
-    for (const statement of [policy?.Statement ?? []].flat()) {
-      if (!covers(statement.Action, statement.NotAction, request.action, 'i')) continue;
-      if (!covers(statement.Resource, statement.NotResource, request.resource, '')) continue;
+    for (const statement of policy ? statementsAbout(policy, request) : []) {
       const decision = decisionForPrincipal(statement, request.principal);
       if (decision && conditionsHold(statement, request)) found.add(statement.Effect === 'Allow' ? decision : 'deny');
     }
@@ -45,8 +43,29 @@ export function evaluatePolicies(policies: Iterable<Policy | undefined>, request
   return found;
 }
 
+/** A policy is replaced, never changed, and is asked about the same few things for every message. */
+const relevant = new WeakMap<Policy, Map<string, readonly Statement[]>>();
+/** Each object of a bucket is a resource of its own. */
+const MAX_REMEMBERED = 1000;
+
+function statementsAbout(policy: Policy, { action, resource }: PolicyRequest): readonly Statement[] {
+  const key = `${action} ${resource}`;
+  const known = relevant.get(policy) ?? new Map<string, readonly Statement[]>();
+  let statements = known.get(key);
+  if (!statements) {
+    statements = [policy.Statement ?? []]
+      .flat()
+      .filter((each) => covers(each.Action, each.NotAction, action, 'i'))
+      .filter((each) => covers(each.Resource, each.NotResource, resource, ''));
+    if (known.size >= MAX_REMEMBERED) known.clear();
+    relevant.set(policy, known.set(key, statements));
+  }
+  return statements;
+}
+
 function texts(values: Values | undefined): string[] {
-  return [values ?? []].flat().map(String);
+  if (Array.isArray(values)) return values.map(String);
+  return values === undefined ? [] : [String(values)];
 }
 
 const expressions = new Map<string, RegExp>();

@@ -38,32 +38,31 @@ export function deliver(deps: SqsDependencies, subscription: Subscription, notif
 }
 
 /** Of a real signature's length, so that envelopes are as large as on AWS. */
-const SIGNATURE = Buffer.alloc(256).toString('base64');
+const SIGNED = field('SignatureVersion', '1') + field('Signature', Buffer.alloc(256).toString('base64'));
 
 export function envelope(
   { endpoint }: SqsDependencies,
   { topic, arn }: Subscription,
   notification: Notification,
 ): string {
+  const { messageId, sequenceNumber, subject, body, timestamp } = notification;
   const attributes = Object.entries(notification.attributes).map(([name, { DataType, StringValue, BinaryValue }]) => [
     name,
     { Type: DataType, Value: StringValue || BinaryValue },
   ]);
-  const signed = { SignatureVersion: '1', Signature: SIGNATURE, SigningCertURL: `${endpoint}/unsigned.pem` };
-  const fields = {
-    Type: 'Notification',
-    MessageId: notification.messageId,
-    SequenceNumber: notification.sequenceNumber,
-    TopicArn: topic.arn,
-    Subject: notification.subject,
-    Message: notification.body,
-    Timestamp: new Date(notification.timestamp).toISOString(),
-    ...(topic.fifo ? {} : signed),
-    UnsubscribeURL: `${endpoint}/?Action=Unsubscribe&SubscriptionArn=${arn}`,
-    MessageAttributes: attributes.length > 0 ? Object.fromEntries(attributes) : undefined,
-  };
-  const lines = Object.entries(fields)
-    .filter(([, value]) => value !== undefined)
-    .map(([name, value]) => `  "${name}" : ${JSON.stringify(value)}`);
-  return `{\n${lines.join(',\n')}\n}`.replace(/[\ufffe\uffff]/g, escapeUnit);
+  const fields =
+    field('MessageId', messageId) +
+    field('SequenceNumber', sequenceNumber) +
+    field('TopicArn', topic.arn) +
+    field('Subject', subject) +
+    field('Message', body) +
+    field('Timestamp', new Date(timestamp).toISOString()) +
+    (topic.fifo ? '' : SIGNED + field('SigningCertURL', `${endpoint}/unsigned.pem`)) +
+    field('UnsubscribeURL', `${endpoint}/?Action=Unsubscribe&SubscriptionArn=${arn}`) +
+    field('MessageAttributes', attributes.length > 0 ? Object.fromEntries(attributes) : undefined);
+  return `{\n  "Type" : "Notification"${fields}\n}`.replace(/[\ufffe\uffff]/g, escapeUnit);
+}
+
+function field(name: string, value: unknown): string {
+  return value === undefined ? '' : `,\n  "${name}" : ${JSON.stringify(value)}`;
 }

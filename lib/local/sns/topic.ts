@@ -36,6 +36,7 @@ export class Topic {
   maxBytes: number = LIMITS.topicBytes;
   private deduplicatesPerGroup = false;
   private deduplicator = new Deduplicator();
+  private readonly counters = new Map<string, () => void>();
   private count = 0;
 
   constructor(
@@ -119,7 +120,12 @@ export class Topic {
   }
 
   record(metric: string): void {
-    this.deps.metrics.add('AWS/SNS', metric, { TopicName: this.name }, 1);
+    let count = this.counters.get(metric);
+    if (!count) {
+      count = this.deps.metrics.counter('AWS/SNS', metric, { TopicName: this.name });
+      this.counters.set(metric, count);
+    }
+    count();
   }
 
   private fanOut(notification: Notification): void {
