@@ -3,21 +3,25 @@
 import { execFile } from 'node:child_process';
 import { isDeepStrictEqual } from 'node:util';
 import type { SQSRecord } from 'aws-lambda';
-import type { ReceivedMessage } from '../../lib/aws/message';
 import { memoryStore, sqsHandler } from '../../lib/client';
 import { RESERVED_ATTRIBUTES } from '../../lib/formats/attribute-budget';
 import type { Manifest } from '../../lib/formats/directory';
 import { readManifestHeaders } from '../../lib/formats/manifest-headers';
+import { recordOf } from '../../lib/local/lambda/record';
+import type { Runtime } from '../../lib/local/runtime';
+import type { Queue } from '../../lib/local/sqs/queue';
+import type { StoredMessage } from '../../lib/local/sqs/store';
 import { s3Of } from '../../lib/operations/archive/client';
 import { ArchiveReader, archiveOf } from '../../lib/operations/archive/reader';
 import type { Aws } from '../../lib/operations/aws';
 import { querySelection } from '../../lib/operations/find';
-import { MAX_ATTRIBUTES, toEnvelopeAttributes } from '../../lib/routes/attributes';
+import { append } from '../../lib/util/collections';
 import { times } from '../measure';
-import { findCopies } from './audit';
+import { isIntact } from './audit';
+import { open } from './consumers';
 import { COMMAND } from './redrive';
 import { STACK } from './stack';
-import type { Sent } from './traffic';
+import { identify, type Traffic } from './traffic';
 
 export const REPLAYED = 'refunds';
 
@@ -38,40 +42,46 @@ export function archivePasses(audit: ArchiveAudit): boolean {
   return audit.notFound + audit.wronglyReplayed + audit.handledAgain === 0 && audit.reprocessedOnce === audit.share;
 }
 
-/** Those that are there for having no attributes, or too many, stay as they are. */
-export function withId(message: Sent): Sent {
-  const count = Object.keys(message.attributes).length;
-  if (count === 0 || count >= MAX_ATTRIBUTES) return message;
-  const id = { DataType: 'String', StringValue: message.id };
-  return { ...message, attributes: { ...message.attributes, [RESERVED_ATTRIBUTES.id]: id } };
+/** What the audit of the archive needs from the run. It grows with the traffic. */
+export class ArchiveEvidence {
+  /** SNS's ids of the messages that have none of ours. */
+  readonly snsIds: string[] = [];
+  /** What the replayed destination got. */
+  readonly originals: StoredMessage[] = [];
+
+  constructor(runtime: Runtime) {
+    runtime.on('event', (event) => {
+      if (event.type === 'published' && !event.attributes[RESERVED_ATTRIBUTES.id]) this.snsIds.push(event.messageId);
+    });
+  }
 }
 
-/** `originals` are what the replayed destination got during the run. */
 export async function auditArchive(
   aws: Aws,
   manifest: Manifest,
-  queues: ReadonlyMap<string, string>,
-  messages: readonly Sent[],
-  snsIds: ReadonlySet<string>,
-  originals: readonly ReceivedMessage[],
+  queues: ReadonlyMap<string, Queue>,
+  traffic: Traffic,
+  { snsIds, originals }: ArchiveEvidence,
 ): Promise<ArchiveAudit> {
+  const messages = times(traffic.count, (number) => traffic.at(number));
   const reader = new ArchiveReader(s3Of(aws), archiveOf(manifest), { onProblem() {} });
   const selection = querySelection(
-    { ids: new Set([...snsIds, ...messages.map(({ id }) => id)]), headers: [] },
+    { ids: new Set([...snsIds, ...messages.map(({ number }) => `m${number}`)]), headers: [] },
     readManifestHeaders(manifest),
   );
   // A publish whose reply was lost is made again, and is then two messages to SNS. Each is replayed.
-  const published = new Map<string, number>();
-  const found = new Set<string>();
+  const published = new Map<number, number>();
+  const found = new Set<number>();
   for await (const { envelope } of reader.read({
     since: '1970-01-01T00:00:00.000Z',
     until: new Date().toISOString(),
     ...selection,
   })) {
-    const sent = messages[Number.parseInt(envelope.Message, 10)];
+    const sent = messages[identify(envelope.Message).number];
     if (sent?.body !== envelope.Message) continue;
-    published.set(sent.id, (published.get(sent.id) ?? 0) + 1);
-    if (isDeepStrictEqual(envelope.MessageAttributes ?? {}, toEnvelopeAttributes(sent.attributes))) found.add(sent.id);
+    published.set(sent.number, (published.get(sent.number) ?? 0) + 1);
+    if (isIntact({ body: envelope.Message, attributes: envelope.MessageAttributes ?? {} }, sent))
+      found.add(sent.number);
   }
 
   const runs = new Map<string, number>();
@@ -80,12 +90,14 @@ export async function auditArchive(
     concurrency: 1,
     handler: ({ body }) => void runs.set(body, (runs.get(body) ?? 0) + 1),
   });
-  async function consume(received: readonly ReceivedMessage[]): Promise<void> {
+  async function consume(received: readonly StoredMessage[]): Promise<void> {
     runs.clear();
-    const { batchItemFailures } = await handle({ Records: received.map(recordOf) });
+    const { batchItemFailures } = await handle({
+      Records: received.map((each) => recordOf(each, REPLAYED) as unknown as SQSRecord),
+    });
     if (batchItemFailures.length > 0) throw new Error(`The consumer failed on ${batchItemFailures.length} messages.`);
   }
-  async function replay(...flags: string[]): Promise<Map<string, string[]>> {
+  async function replay(...flags: string[]): Promise<Map<number, string[]>> {
     const args = [
       'replay',
       '--destination',
@@ -103,8 +115,15 @@ export async function auditArchive(
         !error || error.code === 1 ? resolve(0) : reject(error),
       ),
     );
-    const received: ReceivedMessage[] = [];
-    const copies = await findCopies(aws.sqs, queues, messages, (_, message) => received.push(message));
+    const copies = new Map<number, string[]>();
+    const received = [...queues].flatMap(([name, queue]) =>
+      queue.drain().map((message) => {
+        const copy = open(name, message);
+        const { number } = identify(copy.body);
+        append(copies, number, isIntact(copy, messages[number]) ? name : 'altered');
+        return message;
+      }),
+    );
     await consume(received);
     return copies;
   }
@@ -113,10 +132,10 @@ export async function auditArchive(
   await consume(originals);
   const copies = await replay();
   const handledAgain = runs.size;
-  const right = share.filter(({ id }) =>
+  const right = share.filter(({ number }) =>
     isDeepStrictEqual(
-      copies.get(id),
-      times(published.get(id) ?? 1, () => REPLAYED),
+      copies.get(number),
+      times(published.get(number) ?? 1, () => REPLAYED),
     ),
   ).length;
   await replay('--reprocess');
@@ -125,18 +144,8 @@ export async function auditArchive(
     lines: reader.counts.lines,
     notFound: messages.length - found.size,
     share: share.length,
-    wronglyReplayed: new Set([...copies.keys(), ...share.map(({ id }) => id)]).size - right,
+    wronglyReplayed: new Set([...copies.keys(), ...share.map(({ number }) => number)]).size - right,
     handledAgain,
     reprocessedOnce: share.filter(({ body }) => runs.get(body) === 1).length,
   };
-}
-
-function recordOf({ id, body, attributes }: ReceivedMessage): SQSRecord {
-  const messageAttributes = Object.fromEntries(
-    Object.entries(attributes).map(([name, each]) => [
-      name,
-      { dataType: each.DataType, stringValue: each.StringValue },
-    ]),
-  );
-  return { messageId: id, body, messageAttributes, attributes: {}, eventSourceARN: REPLAYED } as SQSRecord;
 }

@@ -1,4 +1,4 @@
-// The router Lambda without one of its safeguards. Each is switched off by changing what it learns from Parameter Store.
+// The router Lambda without one of its safeguards. Most are switched off by changing what it learns from Parameter Store.
 
 import type { LiveState } from '../../lib/formats/live-parameter';
 import { deployedHandler } from '../../lib/router/deployed';
@@ -15,7 +15,7 @@ const withLive = (changes: Partial<LiveState>) =>
     this.record = { ...this.record, live: live && { ...live, ...changes } };
   };
 
-const REFRESH_WITHOUT: Record<Safeguard, (this: PlanReader) => Promise<void>> = {
+const REFRESH_WITHOUT: Record<Exclude<Safeguard, 'group-order'>, (this: PlanReader) => Promise<void>> = {
   async 'fresh-history'() {
     if (this.record.versions.length === 0) await refresh.call(this);
   },
@@ -25,6 +25,10 @@ const REFRESH_WITHOUT: Record<Safeguard, (this: PlanReader) => Promise<void>> = 
 };
 
 export function handlerWithout(safeguard: Safeguard): RouterHandler {
+  if (safeguard === 'group-order') {
+    const handler = deployedHandler(__dirname);
+    return (event) => handler({ Records: event.Records.toReversed() });
+  }
   PlanReader.prototype.refresh = REFRESH_WITHOUT[safeguard];
   return deployedHandler(__dirname);
 }

@@ -4,16 +4,18 @@ import { SNSClient, UnsubscribeCommand } from '@aws-sdk/client-sns';
 import { listSubscriptions } from '../../lib/aws/subscriptions';
 import type { Runtime, RuntimeEvent } from '../../lib/local/runtime';
 import { queueKey } from '../../lib/router/drift/observe';
+import { identify } from './traffic';
 
 export class Drift {
-  /** The ids of the messages published from the deletion until the next check had ended. */
-  readonly window = new Set<string>();
   private checks: Promise<void> = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
 
+  /** `inWindow` hears of each message that is published from the deletion until the next check has ended. */
   constructor(
     private readonly runtime: Runtime,
+    private readonly topicArn: string,
     private readonly minuteMillis: number,
+    private readonly inWindow: (number: number) => void,
   ) {}
 
   /** Checks now, and then once a minute. */
@@ -29,9 +31,9 @@ export class Drift {
   }
 
   /** Straight after a check, so that the window is as long as it can be. Call it while nothing is being published. */
-  async deleteSubscription(topicArn: string, queueUrl: string): Promise<void> {
+  async deleteSubscription(queueUrl: string): Promise<void> {
     const sns = new SNSClient({ ...this.runtime.clientConfig, maxAttempts: 10 });
-    const listed = await listSubscriptions(sns, topicArn);
+    const listed = await listSubscriptions(sns, this.topicArn);
     const SubscriptionArn = listed.find(({ endpoint }) => queueKey(endpoint) === queueKey(queueUrl))?.arn;
     await this.start();
     this.runtime.on('event', this.record);
@@ -46,6 +48,8 @@ export class Drift {
   }
 
   private readonly record = (event: RuntimeEvent): void => {
-    if (event.type === 'published') this.window.add(String(Number.parseInt(event.body, 10)));
+    if (event.type !== 'published' || event.topicArn !== this.topicArn) return;
+    const { number, piece } = identify(event.body);
+    if (piece === undefined) this.inWindow(number);
   };
 }

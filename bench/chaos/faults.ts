@@ -1,5 +1,6 @@
 import type { Faults } from '../../lib/local/runtime';
 import { seeded } from '../measure';
+import type { Traffic } from './traffic';
 
 export interface Injected {
   throttled: number;
@@ -32,7 +33,12 @@ export interface Conditions {
 const S3_OUTAGE = { from: 50, to: 350 };
 
 /** Sets every fault, and counts each as it strikes. */
-export function inject(faults: Faults, seed: number, conditions: Conditions, mostLagMillis: number): Injected {
+export function inject(
+  faults: Faults,
+  { seed, stride }: Traffic,
+  conditions: Conditions,
+  mostLagMillis: number,
+): Injected {
   const injected: Injected = {
     throttled: 0,
     failedEntries: 0,
@@ -53,10 +59,11 @@ export function inject(faults: Faults, seed: number, conditions: Conditions, mos
   let streams = 0;
   const chance = (fault: keyof Injected, percent: number): (() => boolean) => {
     const random = seeded(seed + 7919 * ++streams);
-    return () => count(fault, random(100) < percent);
+    return () => count(fault, random(100_000) < percent * 1000);
   };
   const [throttle, loseReply] = [chance('throttled', 2), chance('lostReplies', 1)];
-  const [kill, busy] = [chance('kills', 2), chance('throttledParameterCalls', 50)];
+  // A new process costs as much as a thousand messages, so a long run kills fewer.
+  const [kill, busy] = [chance('kills', stride > 1 ? 0.5 : 2), chance('throttledParameterCalls', 50)];
   const s3Error = chance('s3Errors', 5);
   let s3Calls = 0;
   const lag = seeded(seed);

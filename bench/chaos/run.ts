@@ -19,14 +19,16 @@ async function main(): Promise<void> {
       minute: { type: 'string', default: '60' },
       without: { type: 'string' },
       'acknowledge-first': { type: 'boolean', default: false },
+      fifo: { type: 'boolean', default: false },
       archive: { type: 'boolean', default: false },
       json: { type: 'boolean', default: false },
     },
   });
   const scenario = {
-    messages: whole('--messages', values.messages, 100, 500_000),
+    messages: whole('--messages', values.messages, 100, 10_000_000),
     seed: whole('--seed', values.seed, 0, 2 ** 31),
     minute: whole('--minute', values.minute, 4, 60),
+    fifo: values.fifo,
     acknowledgeFirst: values['acknowledge-first'],
     archive: values.archive,
     without: SAFEGUARDS.find((name) => name === values.without),
@@ -40,14 +42,18 @@ async function main(): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), 'sns-router-chaos-'));
   try {
     const { audit, ...details } = await runScenario(runtime, folder, scenario, values.json ? () => {} : print);
-    if (values.json) for (const line of [{ ...scenario, ...details }, audit]) printJson(line);
+    const peakMegabytes = Math.round(process.resourceUsage().maxRSS / 1024);
+    if (values.json) for (const line of [{ ...scenario, ...details, peakMegabytes }, audit]) printJson(line);
     else {
-      const { faults, recovery, wrong, wrongAfter, driftWindow } = details;
+      const { faults, recovery, wrong, wrongAfter, driftWindow, arrivals, order } = details;
       const tables = {
-        ...(wrong.length > 0 && { 'Lost or misrouted after': wrongAfter }),
+        ...(audit.lost + audit.misrouted > 0 && { 'Lost or misrouted after': wrongAfter }),
         Faults: faults,
         Recovery: recovery,
         'In the drift window': driftWindow,
+        'First copies': arrivals,
+        ...(order && { Order: order }),
+        Memory: { peakMegabytes },
         ...(details.archived && { Archive: details.archived }),
         Result: audit,
       };
@@ -64,7 +70,8 @@ async function main(): Promise<void> {
       }
     }
     const archiveFails = details.archived && !archivePasses(details.archived);
-    process.exitCode = audit.lost + audit.misrouted > 0 || archiveFails ? EXIT.findings : EXIT.fine;
+    const findings = audit.lost + audit.misrouted + (details.order?.outOfOrder ?? 0);
+    process.exitCode = findings > 0 || archiveFails ? EXIT.findings : EXIT.fine;
   } finally {
     await runtime.close();
     rmSync(folder, { recursive: true, force: true });

@@ -1,84 +1,189 @@
-// The two tables, the messages, and where each belongs. The expectations are written out by hand, so that they owe
-// nothing to the matcher or the compiler.
+// Each message is made from its number and the seed, so none is stored. Where it belongs and how it must look there
+// are written out by hand, so that they owe nothing to the matcher, the compiler, the splitter or the publisher.
 
-import type { RouteDefinition } from '../../lib';
-import type { SendableAttribute } from '../../lib/aws/envelope';
+import { createHash } from 'node:crypto';
 import { seeded, times } from '../measure';
+import { CLAIMED, STOPS, TOPIC, UNMATCHED } from './table';
 
-export const UNMATCHED = '(unmatched)';
-export const DESTINATIONS = ['audit', 'fulfilment', 'ledger', 'refunds', 'review', 'sandbox'];
-/** It takes envelopes, and the others raw messages. */
-export const ENVELOPED = 'ledger';
+export type Headers = Readonly<Record<string, string | number>>;
 
-export interface Sent {
-  readonly id: string;
+export interface Content {
   readonly body: string;
-  readonly attributes: Readonly<Record<string, SendableAttribute>>;
-  /** The queues that each table names for it. */
+  readonly headers: Headers;
+}
+
+export interface Sent extends Content {
+  readonly number: number;
+  readonly group: string;
+  /** The places that each table names for it: a queue, or `QUEUE#INDEX` for a part or a hop. */
   readonly old: readonly string[];
   readonly new: readonly string[];
+  /** Its parts, or itself at each of its stops. */
+  readonly pieces?: { readonly kind: 'part' | 'hop'; readonly contents: readonly Content[] } | undefined;
   /** SNS may deliver one with a header of the wrong type to any queue. */
   readonly wellFormed: boolean;
+  /** What may put it out of order in a FIFO group, as docs/routing.md says. */
+  readonly unordered?: 'rescue' | 'rule-change' | undefined;
 }
 
-/** The new table moves a threshold, repoints a route, adds one, and hands one from SNS to the function. */
-export function tableFor(version: 'old' | 'new'): RouteDefinition {
-  const old = version === 'old';
-  return {
-    headers: { type: 'string', amount: 'number', customer: 'string' },
-    routes: [
-      { name: 'audit', when: { type: { prefix: 'order.' } }, to: 'audit', continue: true },
-      { name: 'large', when: { type: 'order.placed', amount: { gte: old ? 8000 : 5000 } }, to: 'review' },
-      { name: 'trial', when: { type: 'signup', customer: { regex: '^trial-[0-9]+$' } }, to: 'sandbox' },
-      { name: 'placed', when: { type: ['order.placed', 'signup'] }, to: 'fulfilment' },
-      { name: 'canceled', when: { type: old ? 'order.canceled' : { regex: 'canceled$' } }, to: ['refunds', 'ledger'] },
-      { name: 'shipped', when: { type: 'order.shipped' }, to: old ? 'ledger' : 'fulfilment' },
-      { name: 'pings', when: { type: 'ping' }, drop: true },
-      { name: 'untyped', when: { type: { exists: false } }, to: 'sandbox' },
-      ...(old ? [] : [{ name: 'refunded', when: { type: 'refunded' }, to: 'refunds' }]),
-    ],
-  };
+interface Kind extends Partial<Pick<Sent, 'new' | 'pieces' | 'wellFormed' | 'unordered'>> {
+  readonly headers: Headers;
+  readonly old: readonly string[];
+  readonly fields?: object;
+  readonly text?: string;
 }
 
-type Kind = [headers: Record<string, string | number>, old: string[], changed?: string[]];
+type Random = (bound: number) => number;
 
-export function traffic(count: number, seed: number): Sent[] {
-  const random = seeded(seed);
-  const pick = <T>(items: readonly T[]): T => items[random(items.length)] as T;
+/** What waits in a queue for the redrive is, in any run, no more than in one of this size. */
+export const BACKLOG_RUN = 100_000;
+const GROUPS = 20;
+const ID = 'sns-router.id';
+const TEN_MORE = Object.fromEntries(times(10, (at) => [`extra${at}`, at]));
+const CANCELED = ['audit', 'refunds', 'ledger'];
 
-  const ordinary = (): Kind => {
-    const amount = pick([random(10_000), random(10_000), 4999.5, 5000, 8000]);
+export class Traffic {
+  readonly stride: number;
+
+  constructor(
+    readonly count: number,
+    readonly seed: number,
+  ) {
+    this.stride = Math.ceil(count / BACKLOG_RUN);
+  }
+
+  /** Whether the message is one of those that may wait in a queue until the redrive. */
+  mayWait(number: number): boolean {
+    return number % this.stride === 0;
+  }
+
+  at(number: number): Sent {
+    const random = seeded(scramble(scramble(number) + this.seed));
+    const roll = random(100);
+    const kind = roll < 5 ? odd(random, number, this.mayWait(number)) : ordinary(random, number, roll);
+    const { old, new: changed = old, wellFormed = true, pieces } = kind;
+    const count = Object.keys(kind.headers).length;
+    return {
+      number,
+      group: `g${random(GROUPS)}`,
+      // Those that are there for having no attributes, or too many, get no id.
+      headers: count === 0 || count > 10 ? kind.headers : { ...kind.headers, [ID]: `m${number}` },
+      body: kind.text ?? JSON.stringify({ n: number, note: `"é" ${'x'.repeat(random(200))}`, ...kind.fields }),
+      old,
+      new: changed,
+      pieces,
+      wellFormed,
+      unordered: kind.unordered ?? (kind.new ? 'rule-change' : undefined),
+    };
+  }
+}
+
+/** Every body starts with its message's number, as some messages have no attributes. A part's or a hop's index follows. */
+export function identify(body: string): { readonly number: number; readonly piece: number | undefined } {
+  const [, number, piece] = /^(?:\{"n":)?(\d+)(?:,"piece":(\d+))?/.exec(body) ?? [];
+  return { number: Number(number), piece: piece === undefined ? undefined : Number(piece) };
+}
+
+export function attributesOf(headers: Headers): Record<string, { DataType: string; StringValue: string }> {
+  const attributes: ReturnType<typeof attributesOf> = {};
+  for (const [name, value] of Object.entries(headers))
+    attributes[name] = { DataType: typeof value === 'number' ? 'Number' : 'String', StringValue: String(value) };
+  return attributes;
+}
+
+function ordinary(random: Random, number: number, roll: number): Kind {
+  if (roll < 7) return basket(random, number);
+  if (roll < 9) return slip(random, number);
+  if (roll < 13) {
+    const total = pick(random, [random(200), 99.5, 100]);
+    return { headers: { type: 'quote' }, fields: { quote: { total } }, old: [total >= 100 ? TOPIC : CLAIMED] };
+  }
+  if (roll < 23) {
+    const site = pick(random, ['north', 'south', 'east']);
+    const places = site === 'east' ? { old: ['north'], new: ['south'] } : { old: [site] };
+    return { headers: { type: 'stock' }, fields: { site }, ...places };
+  }
+  if (roll < 55) {
+    const amount = pick(random, [random(10_000), random(10_000), 4999.5, 5000, 8000]);
     const placed = (limit: number): string[] => ['audit', amount >= limit ? 'review' : 'fulfilment'];
-    return pick<Kind>([
-      ...times(3, (): Kind => [{ type: 'order.placed', amount }, placed(8000), placed(5000)]),
-      [{ type: 'order.canceled' }, ['audit', 'refunds', 'ledger']],
-      [{ type: 'order.shipped' }, ['audit', 'ledger'], ['audit', 'fulfilment']],
-      [{ type: 'signup', customer: `trial-${random(100)}` }, ['sandbox']],
-      [{ type: 'signup', customer: 'acme' }, ['fulfilment']],
-      [{ type: 'ping' }, []],
-    ]);
-  };
-  const eleven = Object.fromEntries(times(10, (at) => [`extra${at}`, at]));
-  const odd = (): Kind =>
-    pick<Kind>([
-      [{ type: `unknown.${random(80)}` }, [UNMATCHED]],
-      [{ type: 'refunded' }, [UNMATCHED], ['refunds']],
-      [{ type: 'order.placed', amount: '9000' }, [UNMATCHED]],
-      [{ type: 'order.canceled', ...eleven }, ['ledger', UNMATCHED]],
-      [{ type: 'order.canceled', note: '{"hides":"it"}' }, ['audit', 'refunds', 'ledger']],
-      [{}, ['sandbox']],
-    ]);
+    const moves = amount >= 5000 && amount < 8000;
+    return { headers: { type: 'order.placed', amount }, old: placed(8000), new: moves ? placed(5000) : undefined };
+  }
+  if (roll < 64) return { headers: { type: 'order.canceled' }, old: CANCELED, new: CANCELED };
+  if (roll < 73) return { headers: { type: 'order.shipped' }, old: ['audit', 'ledger'], new: ['audit', 'fulfilment'] };
+  if (roll < 82) return { headers: { type: 'signup', customer: `trial-${random(100)}` }, old: ['sandbox'] };
+  if (roll < 91) return { headers: { type: 'signup', customer: 'acme' }, old: ['fulfilment'] };
+  return { headers: { type: 'ping' }, old: [] };
+}
 
-  return times(count, (at) => {
-    const [headers, old, changed = old] = random(100) < 5 ? odd() : ordinary();
-    const attributes = Object.entries(headers).map(([name, value]) => [
-      name,
-      { DataType: typeof value === 'number' ? 'Number' : 'String', StringValue: String(value) },
-    ]);
-    // In the body, as some have no attributes.
-    const id = String(at);
-    const body = `${id} "é" ${'x'.repeat(random(200))}`;
-    const wellFormed = typeof headers.amount !== 'string';
-    return { id, body, attributes: Object.fromEntries(attributes), old, new: changed, wellFormed };
-  });
+function odd(random: Random, number: number, mayWait: boolean): Kind {
+  const kinds: Kind[] = [
+    { headers: { type: `unknown.${random(80)}` }, old: [UNMATCHED] },
+    { headers: { type: 'order.placed', amount: '9000' }, old: [UNMATCHED], wellFormed: false },
+    { headers: { type: 'quote' }, fields: { quote: { total: '500' } }, old: [UNMATCHED], wellFormed: false },
+    { headers: { type: 'order.canceled', note: '{"hides":"it"}' }, old: CANCELED, unordered: 'rescue' },
+    { headers: {}, old: ['sandbox'], unordered: 'rescue' },
+    { headers: {}, fields: { site: 'south' }, old: ['south', 'sandbox'], unordered: 'rescue' },
+    { headers: { type: 'quote' }, text: `${number} is not JSON`, old: [CLAIMED] },
+    { headers: { type: 'basket' }, fields: { lines: [] }, old: [UNMATCHED] },
+  ];
+  const refunded = { headers: { type: 'refunded' }, old: [UNMATCHED], new: ['refunds'] };
+  const crowded = { headers: { type: 'order.canceled', ...TEN_MORE }, old: ['ledger', UNMATCHED] };
+  if (mayWait) kinds.push(refunded, refunded, { ...crowded, new: crowded.old });
+  return pick(random, kinds);
+}
+
+/** One to four lines. No route takes a line for the west. */
+function basket(random: Random, n: number): Kind {
+  const lines = times(1 + random(4), (piece) => ({
+    n,
+    piece,
+    site: random(10) === 0 ? 'west' : pick(random, ['north', 'south']),
+  }));
+  const contents = lines.map((line) => ({
+    body: JSON.stringify(line),
+    headers: {
+      type: 'line',
+      customer: 'acme',
+      basket: n,
+      'sns-router.part': `${line.piece}/${lines.length}`,
+      [ID]: `m${n}#${line.piece}`,
+    },
+  }));
+  const old = lines.map(({ site, piece }) => `${site === 'west' ? UNMATCHED : site}#${piece}`);
+  return { headers: { type: 'basket', customer: 'acme' }, fields: { lines }, old, pieces: { kind: 'part', contents } };
+}
+
+/** One to three stops, which may repeat. Each step signs the body, so a hop shows the way that it came. */
+function slip(random: Random, n: number): Kind {
+  const stops = times(1 + random(3), () => pick(random, STOPS));
+  const contents = stops.map((stop, piece) => ({
+    body: JSON.stringify({ n, piece, signed: stops.slice(0, piece) }),
+    headers: {
+      type: 'return',
+      'sns-router.next': stop,
+      ...(piece + 1 < stops.length && { 'sns-router.slip': stops.slice(piece + 1).join(',') }),
+      [ID]: hopId(n, stops, piece),
+    },
+  }));
+  const { body, headers } = contents[0] as Content;
+  return { headers, text: body, old: stops.map((stop, at) => `${stop}#${at}`), pieces: { kind: 'hop', contents } };
+}
+
+/** The first id, and a digest of the last hop's id and the stops that are left. */
+function hopId(n: number, stops: readonly string[], hop: number): string {
+  if (hop === 0) return `m${n}`;
+  const digest = createHash('sha256').update(`${hopId(n, stops, hop - 1)}\n${stops.slice(hop)}`);
+  return `m${n}~${digest.digest('hex').slice(0, 32)}`;
+}
+
+function pick<T>(random: Random, items: readonly T[]): T {
+  return items[random(items.length)] as T;
+}
+
+/** Neighbouring seeds would give `seeded` nearly the same first numbers. */
+function scramble(value: number): number {
+  const once = Math.imul(value ^ (value >>> 16), 0x45d9f3b);
+  const twice = Math.imul(once ^ (once >>> 16), 0x45d9f3b);
+  return (twice ^ (twice >>> 16)) >>> 0;
 }
