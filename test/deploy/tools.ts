@@ -19,10 +19,11 @@ export function scratch() {
   return folder;
 }
 
-/** Rejects with all that the program printed, unless it succeeds. */
+/** Gives the program's output. Rejects with all that it printed, unless it succeeds. */
 export async function run(program, args, env = {}) {
   try {
-    await promisify(execFile)(program, args, { cwd: ROOT, env: { ...process.env, PATH, ...env }, maxBuffer: 2 ** 26 });
+    const options = { cwd: ROOT, env: { ...process.env, PATH, ...env }, maxBuffer: 2 ** 26 };
+    return (await promisify(execFile)(program, args, options)).stdout;
   } catch (error) {
     throw error.code === 'ENOENT' ? missing(program) : new Error(`${error.message}\n${error.stdout}`);
   }

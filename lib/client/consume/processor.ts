@@ -16,6 +16,11 @@ export function checkHandler(handler: unknown): void {
   if (typeof handler !== 'function') throw new TypeError(`handler is ${quote(handler)}. Give a function.`);
 }
 
+const NO_ID =
+  `It has no ${ID_ATTRIBUTE} attribute, so duplicates cannot be detected. Have the producer send that String attribute, ` +
+  "or give an idOf that finds an id in the message. Or use SNS's message id: set rawMessageDelivery: false on the " +
+  'destination, and give idOf: ({ id }) => id. See docs/other-languages.md#ids in the sns-router package';
+
 const MAX_TIMEOUT_SECONDS = 12 * 3600;
 const SLOW_LEASES = 10;
 const MAX_SLOW_SECONDS = 900;
@@ -56,8 +61,7 @@ export function processor<Body>(
     if (!store) return work().then(() => 'done');
 
     if (customId === undefined && !hasStableId) {
-      const why = `It has no ${ID_ATTRIBUTE} attribute, so duplicates cannot be detected. Give an idOf that finds its id`;
-      throw reporter.error('no-id', why, sent.id);
+      throw reporter.error('no-id', NO_ID, sent.id);
     }
     return (await runOnce({ ...onceOptions, store }, message.id, lost, work)).state;
   };
