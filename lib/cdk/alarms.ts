@@ -73,7 +73,7 @@ export function addRouterAlarms(
   options: AlarmOptions,
 ): void {
   const { routerName: Router, fallback, unmatchedQueue } = parts;
-  const { unroutableThreshold = 1, fallbackBacklog = Duration.minutes(5) } = options;
+  const { unroutableThreshold = 1, fallbackBacklog = Duration.minutes(5), deadLetterExpiry = true } = options;
   const alarms = new Alarms(scope, `Router ${Router.slice(0, 200)}`, topic);
   const add = alarms.add.bind(alarms, scope);
   const onTopic = (source: ITopic, ...names: string[]): IMetric =>
@@ -113,7 +113,9 @@ export function addRouterAlarms(
     const deadLetterQueues = destination.deadLetterQueues.filter(isWatchable);
     alarms.deadLetters(destination, deadLetterQueues, owner);
     const { queue, deliveringTopic } = destination;
-    alarms.nearExpiry(destination, [queue ?? [], deadLetterQueues].flat().filter(isWatchable), `a queue of ${owner}`);
+    // Every queue stays under an alarm: a dead letter has raised the one above long before it expires.
+    const expiring = [queue ?? [], deadLetterExpiry ? deadLetterQueues : []].flat().filter(isWatchable);
+    if (expiring.length > 0) alarms.nearExpiry(destination, expiring, `a queue of ${owner}`);
     if (!deliveringTopic) continue;
     const what = `SNS could not deliver to a subscriber of ${owner}`;
     alarms.add(destination, 'DeliveryFailures', failures(deliveringTopic), 1, what);

@@ -36,7 +36,7 @@ export const ROUTER_PROPS = {
   alarmTopic: true,
   dashboard: true,
   archive: { retention: true, bucket: true, prefix: true },
-  alarms: { unroutableThreshold: true, fallbackBacklog: true },
+  alarms: { unroutableThreshold: true, fallbackBacklog: true, deadLetterExpiry: true },
   functionProps: { memorySize: true, maxConcurrency: true, logRetention: true, roleName: true },
   registeredRoutes: { path: true },
   destinations: {

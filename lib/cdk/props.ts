@@ -165,6 +165,13 @@ export interface AlarmOptions {
    * @default Duration.minutes(5)
    */
   readonly fallbackBacklog?: Duration;
+
+  /**
+   * `false` takes dead-letter queues out of the near-expiry alarms, which saves two of a destination's five billed
+   * metrics. The dead-letters alarm still fires for as long as one holds a message.
+   * @default true
+   */
+  readonly deadLetterExpiry?: boolean;
 }
 
 export interface DestinationOptions {

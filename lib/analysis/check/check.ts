@@ -8,7 +8,14 @@ import type { FilterPolicy, FilterScope } from '../../filter/match';
 import { type PolicyUsage, policyUsage } from '../../filter/usage';
 import { failedExamples } from '../../routes/examples';
 import { ListLimiter } from '../list-limiter';
-import { type ArchiveCost, archiveCostPerMillion, type Cost, costPerMillion } from './cost';
+import {
+  type ArchiveCost,
+  archiveCostPerMillion,
+  type Cost,
+  costPerMillion,
+  type FixedCost,
+  fixedCostPerMonth,
+} from './cost';
 import { type Evidence, EvidenceFinder, holds } from './evidence';
 import { type HeaderWarning, headerWarningsOf } from './header-warnings';
 import { type HiddenLosses, soleMatchesOf, withEvidence } from './hidden-losses';
@@ -46,6 +53,7 @@ export interface Findings extends Warnings, HiddenLosses {
   /** `null` for a FIFO router. */
   readonly cost: Cost | null;
   readonly archiveCost: ArchiveCost;
+  readonly fixedCost: FixedCost;
   readonly notes: readonly string[];
   readonly omitted: Readonly<Record<string, number>>;
 }
@@ -116,6 +124,7 @@ export function checkTable(compiled: Compilation, max: number, fifo = false, mes
     fallback: useOf(fallback),
     cost: fifo ? null : costPerMillion(plan, messageKb),
     archiveCost: archiveCostPerMillion(plan, fifo, messageKb),
+    fixedCost: fixedCostPerMonth(plan),
     notes,
     omitted: limiter.omitted,
   };

@@ -1,7 +1,7 @@
 // The findings of `check` for a person: how the table compiles, then what to look at, and last the summary.
 
 import type { Findings, PolicyUse } from '../../analysis/check/check';
-import type { ArchiveCost, Cost, CostRange } from '../../analysis/check/cost';
+import type { ArchiveCost, Cost, CostRange, FixedCost } from '../../analysis/check/cost';
 import type { Evidence } from '../../analysis/check/evidence';
 import type { Compilation } from '../../compiler/compilation';
 import { FILTER_LIMITS } from '../../filter/limits';
@@ -47,6 +47,7 @@ export function checkReport(findings: CheckResult, { table, reaches }: Compilati
     ...section('Routes', routeLines(findings), omitted.routes),
     ...section('Filter policies', policyLines(findings), omitted.policies),
     ...section(COST_TITLE, [...costLines(findings.cost), archiveLine(findings.archiveCost)]),
+    ...section('Dollars a month with no traffic, with default props', fixedCostLines(findings.fixedCost)),
     ...section('Overlaps, which the earlier route wins', overlaps, omitted.overlaps),
     ...section('Known values that match nothing', values, omitted.unmatchedValues),
     ...section('Headers under "not", which fails where the header is absent', absent, omitted.absentHeaders),
@@ -108,6 +109,14 @@ function archiveLine({ writes, storagePerMonth, messageKb }: ArchiveCost): strin
   return `  An archive adds ${range(writes)}, and up to ${storagePerMonth.toFixed(2)} a month to keep messages of ${messageKb} KB.`;
 }
 
+function fixedCostLines(cost: FixedCost): string[] {
+  const { total, alarms, alarmMetrics, dashboard, driftCheck, polling, withoutDeadLetterExpiry } = cost;
+  return indent([
+    `${total.toFixed(2)}: alarms on ${alarmMetrics} metrics ${alarms.toFixed(2)}, dashboard ${dashboard.toFixed(2)}, drift check ${driftCheck.toFixed(2)}, polling ${polling.toFixed(2)}.`,
+    `${withoutDeadLetterExpiry.toFixed(2)} with alarms: { deadLetterExpiry: false }.`,
+  ]);
+}
+
 function costLines(cost: Cost | null): string[] {
   if (!cost) return ['  Not estimated for a FIFO router, whose prices depend on the size of the messages.'];
   const row = (label: string, by: 'bySns' | 'byFunction'): string[] => [
@@ -116,8 +125,10 @@ function costLines(cost: Cost | null): string[] {
     range(cost.withoutNet[by]),
   ];
   const heading = ['', 'with the safety net', 'without'];
-  const { bodyFilters: body, unfilteredFallback } = cost;
+  const { bodyFilters: body, unfilteredFallback, planWait } = cost;
   const remarks = [
+    `Publishing in batches of ten saves ${cost.batchedPublishSaving.toFixed(2)}.`,
+    planWait && `Under steady traffic the router Lambda waits to read the plan, which adds at most ${range(planWait)}.`,
     body &&
       `Each figure includes ${body.dollars.toFixed(2)} for ${count(body.subscriptions, 'body filter')} on messages of ${body.messageKb} KB (--message-kb).`,
     body &&
