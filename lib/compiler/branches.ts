@@ -36,9 +36,27 @@ export function keyCount(branch: Branch): number {
   return branch.filter((term) => term !== ANY_VALUE).length;
 }
 
+/** The keys of their policy, if every key that they share can be lifted out of the `$or`. It never has fewer. */
+export function minKeys(branches: readonly Branch[]): number {
+  const [first = []] = branches;
+  let keys = 0;
+  for (let at = 0; at < first.length; at++) {
+    let tested = 0;
+    let shared = true;
+    for (const branch of branches) {
+      if (branch[at] !== ANY_VALUE) tested++;
+      shared &&= branch[at]?.messages === first[at]?.messages;
+    }
+    keys += shared ? Math.min(1, tested) : tested;
+  }
+  return keys;
+}
+
 export function fits(space: Space, branches: readonly Branch[]): boolean {
   if (branches.length > MAX_BRANCHES) return false;
-  space.budget.spend(40);
+  space.budget.spend(4);
+  if (minKeys(branches) > FILTER_LIMITS.policyKeys) return false;
+  space.budget.spend(36);
   const policy = policyOf(branches);
   const usage = policyUsage(policy);
   const inner = ((policy.$or ?? []) as FilterPolicy[]).flatMap(Object.keys);

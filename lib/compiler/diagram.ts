@@ -3,7 +3,9 @@
 
 import { lowerBound } from '../util/collections';
 import type { Budget } from './budget';
-import { UniqueTable } from './unique-table';
+import { Edges } from './edges';
+import { PairCache } from './pair-cache';
+import { hashOf, UniqueTable } from './unique-table';
 
 export interface MessageSet {
   readonly id: number;
@@ -22,22 +24,26 @@ export const ALL: MessageSet = { id: 1, level: LAST_LEVEL, starts: [], children:
 /** Cells `from` up to but not including `to` lead to `child`. */
 export type Run = readonly [from: number, to: number, child: MessageSet];
 
-type Operation = 'and' | 'or' | 'minus';
-const MAX_CACHED = 1 << 17;
+const [AND, OR, MINUS] = [0, 1, 2] as const;
+type Operation = typeof AND | typeof OR | typeof MINUS;
 /** Fewer nodes than this are not worth the cached results that go with them. */
 const MIN_SWEPT = 2000;
 /** Most nodes of a large diagram ask a yes or no, and share this. */
 const TWO_CELLS = [0, 1];
+const ONE_EDGE = [0];
 
 export class Diagrams {
   /** For each level, the share of traffic below each cell. */
   private readonly shares: Float64Array[] = [];
+  /** One for each level is enough, as making a node only ever waits for nodes of later levels. */
+  private readonly edges: Edges<MessageSet>[] = [];
   private readonly unique = new UniqueTable<MessageSet>();
-  private readonly results: Record<Operation, Map<number, MessageSet>> = {
-    and: new Map(),
-    or: new Map(),
-    minus: new Map(),
-  };
+  /** By operation. */
+  private readonly results = [
+    new PairCache<MessageSet>(),
+    new PairCache<MessageSet>(),
+    new PairCache<MessageSet>(),
+  ] as const;
   private nextId = 2;
 
   constructor(readonly budget: Budget) {}
@@ -49,6 +55,7 @@ export class Diagrams {
       total += weight;
       below[cell + 1] = total;
     });
+    this.edges.push(new Edges());
     return this.shares.push(below.map((weight) => weight / total)) - 1;
   }
 
@@ -57,10 +64,10 @@ export class Diagrams {
   }
 
   /** Runs come in order and do not overlap. The cells between them are left out of the set. */
-  fromRuns(level: number, runs: Iterable<Run>): MessageSet {
-    const edges = new Edges();
+  fromRuns(level: number, runs: readonly Run[]): MessageSet {
+    const edges = this.edgesFor(level);
     let end = 0;
-    for (const [from, to, child] of runs) {
+    for (const { 0: from, 1: to, 2: child } of runs) {
       if (from === to) continue;
       if (from > end) edges.add(end, NONE);
       edges.add(from, child);
@@ -70,38 +77,52 @@ export class Diagrams {
     return this.node(level, edges);
   }
 
+  /** The set with the same edges, each leading to what its child becomes. */
+  mapChildren({ level, starts, children }: MessageSet, change: (child: MessageSet) => MessageSet): MessageSet {
+    this.budget.spend(children.length);
+    const edges = this.edgesFor(level);
+    for (let at = 0; at < children.length; at++) edges.add(starts[at] as number, change(children[at] as MessageSet));
+    return this.node(level, edges);
+  }
+
   /** The runs of a level that are in the set, at least in part. */
   runs(set: MessageSet, level: number): Run[] {
-    this.budget.spend(set.level === level ? set.children.length : 1);
-    return [...this.lazyRuns(set, level)];
+    const { starts, children } = edgesAt(set, level);
+    this.budget.spend(children.length);
+    const runs: Run[] = [];
+    for (let at = 0; at < children.length; at++) {
+      const child = children[at] as MessageSet;
+      if (child !== NONE) runs.push([starts[at] as number, this.endOf(starts, at, level), child]);
+    }
+    return runs;
   }
 
   /** The same, one at a time and without spending the budget. */
   *lazyRuns(set: MessageSet, level: number): Generator<Run> {
-    const { starts, children } = set.level === level ? set : { starts: [0], children: [set] };
+    const { starts, children } = edgesAt(set, level);
     for (const [at, child] of children.entries()) {
-      if (child !== NONE) yield [starts[at] as number, starts[at + 1] ?? this.cellCount(level), child];
+      if (child !== NONE) yield [starts[at] as number, this.endOf(starts, at, level), child];
     }
   }
 
   and(a: MessageSet, b: MessageSet): MessageSet {
-    return this.apply('and', a, b);
+    return this.apply(AND, a, b);
   }
 
   or(a: MessageSet, b: MessageSet): MessageSet {
-    return this.apply('or', a, b);
+    return this.apply(OR, a, b);
   }
 
   minus(a: MessageSet, b: MessageSet): MessageSet {
-    return this.apply('minus', a, b);
+    return this.apply(MINUS, a, b);
   }
 
   covers(outer: MessageSet, inner: MessageSet): boolean {
-    return this.isEmpty('minus', inner, outer, new Set());
+    return this.isEmpty(MINUS, inner, outer);
   }
 
   intersects(a: MessageSet, b: MessageSet): boolean {
-    return !this.isEmpty('and', a, b, new Set());
+    return !this.isEmpty(AND, a, b);
   }
 
   /** Frees the sets that the work makes on its way to those in `kept`. It must store no other anywhere. */
@@ -109,7 +130,7 @@ export class Diagrams {
     const { result, made } = this.unique.recording(work);
     if (made.length >= MIN_SWEPT) {
       this.unique.sweep(made, kept(result));
-      for (const results of Object.values(this.results)) results.clear();
+      for (const results of this.results) results.clear();
     }
     return result;
   }
@@ -122,74 +143,90 @@ export class Diagrams {
   }
 
   intersection(sets: readonly MessageSet[]): MessageSet {
-    return sets.reduceRight((result, set) => this.and(set, result), ALL);
+    let result = ALL;
+    for (let at = sets.length - 1; at >= 0; at--) result = this.and(sets[at] as MessageSet, result);
+    return result;
   }
 
   private apply(operation: Operation, a: MessageSet, b: MessageSet): MessageSet {
-    const plain = terminalCase(operation, a, b);
-    if (plain) return plain;
+    return terminalCase(operation, a, b) ?? this.merge(operation, a, b);
+  }
+
+  private merge(operation: Operation, a: MessageSet, b: MessageSet): MessageSet {
     const results = this.results[operation];
-    const key = a.id * 2 ** 26 + b.id;
-    const known = results.get(key);
+    const known = results.get(a.id, b.id);
     this.budget.spend(known ? 1 : 4 + a.children.length + b.children.length);
     if (known) return known;
 
     const level = Math.min(a.level, b.level);
-    const edges = new Edges();
-    const [inA, inB] = [a.level === level, b.level === level];
+    const edges = this.edgesFor(level);
+    const startsA = a.level === level ? a.starts : ONE_EDGE;
+    const startsB = b.level === level ? b.starts : ONE_EDGE;
     for (let i = 0, j = 0, start = 0; start < LAST_LEVEL; ) {
-      edges.add(
-        start,
-        this.apply(operation, inA ? (a.children[i] as MessageSet) : a, inB ? (b.children[j] as MessageSet) : b),
-      );
-      const nextA = inA && i + 1 < a.starts.length ? (a.starts[i + 1] as number) : LAST_LEVEL;
-      const nextB = inB && j + 1 < b.starts.length ? (b.starts[j + 1] as number) : LAST_LEVEL;
+      const childA = a.level === level ? (a.children[i] as MessageSet) : a;
+      const childB = b.level === level ? (b.children[j] as MessageSet) : b;
+      edges.add(start, this.apply(operation, childA, childB));
+      const nextA = i + 1 < startsA.length ? (startsA[i + 1] as number) : LAST_LEVEL;
+      const nextB = j + 1 < startsB.length ? (startsB[j + 1] as number) : LAST_LEVEL;
       start = Math.min(nextA, nextB);
       if (nextA === start) i++;
       if (nextB === start) j++;
     }
     const result = this.node(level, edges);
-    if (results.size >= MAX_CACHED) results.clear();
-    results.set(key, result);
+    results.set(a.id, b.id, result);
     return result;
   }
 
-  /** Makes no node, and stops at the first message. A pair that is `seen` again was empty. */
-  private isEmpty(operation: Operation, a: MessageSet, b: MessageSet, seen: Set<number>): boolean {
-    const key = a.id * 2 ** 26 + b.id;
-    const known = terminalCase(operation, a, b) ?? this.results[operation].get(key);
+  /** Makes no node, and stops at the first message. */
+  private isEmpty(operation: Operation, a: MessageSet, b: MessageSet): boolean {
+    const known = terminalCase(operation, a, b) ?? this.results[operation].get(a.id, b.id);
     if (known) return known === NONE;
     this.budget.spend(1);
-    if (seen.has(key)) return true;
-    seen.add(key);
     const level = Math.min(a.level, b.level);
-    for (const [from, to, child] of this.lazyRuns(a, level)) {
-      const { starts, children } = b.level === level ? b : { starts: [0], children: [b] };
-      for (let at = lowerBound(starts, from + 1) - 1; (starts[at] ?? to) < to; at++) {
+    const own = edgesAt(a, level);
+    const { starts, children } = edgesAt(b, level);
+    for (let edge = 0; edge < own.children.length; edge++) {
+      const child = own.children[edge] as MessageSet;
+      if (child === NONE) continue;
+      const to = this.endOf(own.starts, edge, level);
+      let at = lowerBound(starts, (own.starts[edge] as number) + 1) - 1;
+      for (; at < starts.length && (starts[at] as number) < to; at++) {
         this.budget.spend(2);
-        if (!this.isEmpty(operation, child, children[at] as MessageSet, seen)) return false;
+        if (!this.isEmpty(operation, child, children[at] as MessageSet)) return false;
       }
     }
-    if (this.results[operation].size < MAX_CACHED) this.results[operation].set(key, NONE);
+    this.results[operation].set(a.id, b.id, NONE);
     return true;
   }
 
-  private node(level: number, { starts, children }: Edges): MessageSet {
-    if (children.length === 1) return children[0] as MessageSet;
-    const existing = this.unique.find(level, starts, children);
-    if (existing) return existing;
+  private edgesFor(level: number): Edges<MessageSet> {
+    return (this.edges[level] as Edges<MessageSet>).reset();
+  }
+
+  private endOf(starts: readonly number[], edge: number, level: number): number {
+    return edge + 1 < starts.length ? (starts[edge + 1] as number) : this.cellCount(level);
+  }
+
+  private node(level: number, edges: Edges<MessageSet>): MessageSet {
+    const { count } = edges;
+    if (count === 1) return edges.children[0] as MessageSet;
+    const hash = hashOf(level, edges, count);
+    return this.unique.find(hash, level, edges) ?? this.newNode(hash, level, edges);
+  }
+
+  private newNode(hash: number, level: number, edges: Edges<MessageSet>): MessageSet {
+    const starts = edges.count === 2 && edges.starts[1] === 1 ? TWO_CELLS : edges.starts.slice(0, edges.count);
+    const children = edges.children.slice(0, edges.count);
     const shares = this.shares[level] as Float64Array;
     let weight = 0;
     for (let at = 0; at < children.length; at++) {
-      const [child, start] = [children[at] as MessageSet, starts[at] as number];
-      const end = at + 1 < starts.length ? (starts[at + 1] as number) : shares.length - 1;
-      weight += ((shares[end] as number) - (shares[start] as number)) * child.weight;
+      const share = (shares[this.endOf(starts, at, level)] as number) - (shares[starts[at] as number] as number);
+      weight += share * (children[at] as MessageSet).weight;
     }
-    // New nodes are what costs memory. Copying drops the arrays' spare capacity.
+    // New nodes are what costs memory.
     this.budget.spend(8 + children.length);
-    const own = starts.length === 2 && starts[1] === 1 ? TWO_CELLS : starts.slice();
-    const set = { id: this.nextId++, level, starts: own, children: children.slice(), weight };
-    this.unique.add(set);
+    const set = { id: this.nextId++, level, starts, children, weight };
+    this.unique.add(hash, set);
     return set;
   }
 }
@@ -199,21 +236,15 @@ export function follow(set: MessageSet, level: number, cell: number): MessageSet
   return set.level === level ? (set.children[lowerBound(set.starts, cell + 1) - 1] as MessageSet) : set;
 }
 
+/** A set that does not ask about a level has one edge there. */
+function edgesAt(set: MessageSet, level: number): Pick<MessageSet, 'starts' | 'children'> {
+  return set.level === level ? set : { starts: ONE_EDGE, children: [set] };
+}
+
 function terminalCase(operation: Operation, a: MessageSet, b: MessageSet): MessageSet | undefined {
-  if (operation === 'minus') return a === b || a === NONE || b === ALL ? NONE : b === NONE ? a : undefined;
-  const absorbing = operation === 'and' ? NONE : ALL;
+  if (operation === MINUS) return a === b || a === NONE || b === ALL ? NONE : b === NONE ? a : undefined;
+  const absorbing = operation === AND ? NONE : ALL;
   if (a === absorbing || b === absorbing) return absorbing;
   if (a === b || b.level === LAST_LEVEL) return a;
   return a.level === LAST_LEVEL ? b : undefined;
-}
-
-class Edges {
-  readonly starts: number[] = [];
-  readonly children: MessageSet[] = [];
-
-  add(start: number, child: MessageSet): void {
-    if (this.children.length > 0 && this.children[this.children.length - 1] === child) return;
-    this.starts.push(start);
-    this.children.push(child);
-  }
 }

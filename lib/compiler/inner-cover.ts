@@ -3,7 +3,17 @@
 
 import { FILTER_LIMITS } from '../filter/limits';
 import type { Axis } from './axis';
-import { type Branch, branchSet, branchWeight, type Cover, coverOf, fits, keyCount, MAX_BRANCHES } from './branches';
+import {
+  type Branch,
+  branchSet,
+  branchWeight,
+  type Cover,
+  coverOf,
+  fits,
+  keyCount,
+  MAX_BRANCHES,
+  minKeys,
+} from './branches';
 import { ALL, type MessageSet, NONE } from './diagram';
 import type { Box, Space } from './space';
 import type { TermBuilder } from './terms';
@@ -12,33 +22,63 @@ const MAX_BOXES = 24;
 const MAX_BOXES_EXPANDED = 5;
 const MAX_BRANCHES_TRIED = 3;
 
+interface Option {
+  readonly branch: Branch;
+  readonly weight: number;
+  readonly keys: number;
+  readonly futile: boolean;
+  /** Found out only for those that the search comes to. */
+  fits: boolean | undefined;
+}
+
 /** When the steps run out, the best cover found so far stands. */
 export function innerCover(space: Space, terms: TermBuilder, target: MessageSet, steps: number): Cover {
   let best: Cover = { policy: undefined, messages: NONE };
 
-  const search = (left: MessageSet, chosen: readonly Branch[], grow: boolean): void => {
+  const search = (covered: MessageSet, chosen: readonly Branch[], grow: boolean): void => {
     const room = FILTER_LIMITS.policyCombinations - chosen.reduce((sum, branch) => sum + combinations(branch), 0);
-    if (chosen.length === MAX_BRANCHES || room === 0) return;
-    const options = candidates(space, terms, left, grow)
-      .flatMap((branch) => trim(space, terms, branch, room))
-      .filter((branch) => fits(space, [...chosen, branch]))
-      .sort((a, b) => branchWeight(b) - branchWeight(a));
+    // A further branch needs a key of its own to be disjoint from these.
+    if (chosen.length === MAX_BRANCHES || room === 0 || minKeys(chosen) >= FILTER_LIMITS.policyKeys) return;
+    const options: Option[] = [];
+    for (const candidate of candidates(space, terms, space.diagrams.minus(target, covered), grow)) {
+      const branch = trim(space, terms, candidate, room);
+      if (!branch) continue;
+      const [weight, keys] = [branchWeight(branch), minKeys([...chosen, branch])];
+      // The last branch of a policy matters only if it makes that the best so far, give or take rounding.
+      const last = chosen.length + 1 === MAX_BRANCHES || keys === FILTER_LIMITS.policyKeys;
+      const futile = last && covered.weight + weight < best.messages.weight * (1 - 1e-9);
+      if (keys <= FILTER_LIMITS.policyKeys)
+        options.push({ branch, weight, keys: keyCount(branch), futile, fits: undefined });
+    }
+    options.sort((a, b) => b.weight - a.weight);
+    if (options.every(({ futile }) => futile)) return;
+    const fitting = (option: Option): boolean => {
+      option.fits ??= fits(space, [...chosen, option.branch]);
+      return option.fits;
+    };
+    const tried = firstFew(options, grow ? MAX_BRANCHES_TRIED : 1, fitting);
     // A light branch with few keys can leave room for more than a heavy one does.
-    const fewestKeys = options.toSorted((a, b) => keyCount(a) - keyCount(b)).slice(0, 1);
-    for (const branch of new Set(
-      grow ? [...options.slice(0, MAX_BRANCHES_TRIED), ...fewestKeys] : options.slice(0, 1),
-    )) {
-      const cover = coverOf(space, [...chosen, branch]);
-      if (cover.messages === target || cover.messages.weight > best.messages.weight) best = cover;
-      if (best.messages !== target) search(space.diagrams.minus(target, cover.messages), [...chosen, branch], grow);
+    const fewestKeys = grow ? options.toSorted((a, b) => a.keys - b.keys).find(fitting) : undefined;
+    for (const { branch, futile } of new Set(fewestKeys ? [...tried, fewestKeys] : tried)) {
+      if (futile) continue;
+      const branches = [...chosen, branch];
+      const messages = space.diagrams.or(covered, branchSet(space, branch));
+      if (messages === target || messages.weight > best.messages.weight) best = coverOf(space, branches);
+      if (best.messages !== target) search(messages, branches, grow);
       if (best.messages === target) return;
     }
   };
 
   space.budget.attempt(steps, () => {
-    for (const grow of [false, true]) if (best.messages !== target) search(target, [], grow);
+    for (const grow of [false, true]) if (best.messages !== target) search(NONE, [], grow);
   });
   return best;
+}
+
+function firstFew<T>(items: readonly T[], count: number, wanted: (item: T) => boolean): T[] {
+  const found: T[] = [];
+  for (const item of items) if (found.length < count && wanted(item)) found.push(item);
+  return found;
 }
 
 function candidates(space: Space, terms: TermBuilder, left: MessageSet, grow: boolean): Branch[] {
@@ -50,7 +90,8 @@ function candidates(space: Space, terms: TermBuilder, left: MessageSet, grow: bo
       branches.push(expand(space, terms, box, left, [...used.slice(first), ...used.slice(0, first)]));
     }
   }
-  const distinct = new Map(branches.map((branch) => [branchSet(space, branch), branch]));
+  const distinct = new Map<MessageSet, Branch>();
+  for (const branch of branches) distinct.set(branchSet(space, branch), branch);
   distinct.delete(NONE);
   return [...distinct.values()];
 }
@@ -69,12 +110,12 @@ function expand(space: Space, terms: TermBuilder, box: Box, inside: MessageSet, 
 }
 
 /** Shortens the longest list of a branch until the branch has no more combinations than there is room for. */
-function trim(space: Space, terms: TermBuilder, branch: Branch, room: number): Branch[] {
+function trim(space: Space, terms: TermBuilder, branch: Branch, room: number): Branch | undefined {
   const total = combinations(branch);
-  if (total <= room) return branchWeight(branch) > 0 ? [branch] : [];
+  if (total <= room) return branchWeight(branch) > 0 ? branch : undefined;
   const size = Math.max(...branch.map((term) => term.size));
   // In the body scope, depth alone can use up the room.
-  if (size === 1) return [];
+  if (size === 1) return undefined;
   const at = branch.findIndex((term) => term.size === size);
   const max = Math.max(1, Math.floor((room * size) / total));
   const shorter = terms.within(space.axes[at] as Axis, branch[at]?.messages as MessageSet, max);

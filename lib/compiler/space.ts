@@ -6,10 +6,18 @@ import { Budget } from './budget';
 import { ALL, Diagrams, type MessageSet, NONE, type Run } from './diagram';
 import { ListAxis } from './list-axis';
 import { NumberAxis } from './number-axis';
+import { PairCache } from './pair-cache';
 import { StringAxis } from './string-axis';
 
 /** One set of values for each axis. It stands for the messages that have a value from each. */
 export type Box = readonly MessageSet[];
+
+/** Some values of one header, and what a set asks of the later headers where it has one of those. */
+interface Part {
+  readonly values: MessageSet;
+  readonly rest: MessageSet;
+  readonly weight: number;
+}
 
 const AXES = { string: StringAxis, number: NumberAxis, boolean: BooleanAxis };
 
@@ -20,6 +28,9 @@ export class Space {
   /** The headers that most clauses test come first, which keeps the diagrams small. */
   readonly axes: readonly Axis[];
   private readonly byName: ReadonlyMap<string, Axis>;
+  /** Both by axis and set. They hold sets, so `project` and `boxes` must not be called while sweeping. */
+  private readonly projections = new PairCache<MessageSet>();
+  private readonly parts = new PairCache<readonly Part[]>();
 
   constructor(headers: readonly Field[], typeHeader: string, clauses: readonly Clause[]) {
     const conditions = new Map<string, Condition[]>();
@@ -49,19 +60,19 @@ export class Space {
   }
 
   /** The values that one header takes anywhere in a set. */
-  project(messages: MessageSet, axis: Axis, seen = new Map<MessageSet, MessageSet>()): MessageSet {
+  project(messages: MessageSet, axis: Axis): MessageSet {
     if (messages.level >= axis.end) return messages === NONE ? NONE : ALL;
-    let result = seen.get(messages);
+    let result = this.projections.get(axis.level, messages.id);
     if (!result) {
       const { diagrams } = this;
-      const runs = diagrams
-        .runs(messages, messages.level)
-        .map(([from, to, child]): Run => [from, to, this.project(child, axis, seen)]);
-      result =
-        messages.level < axis.level
-          ? diagrams.union([...new Set(runs.map(([, , child]) => child))])
-          : diagrams.fromRuns(messages.level, runs);
-      seen.set(messages, result);
+      const projected = (child: MessageSet): MessageSet => this.project(child, axis);
+      if (messages.level < axis.level) {
+        this.budget.spend(messages.children.length);
+        const children = new Set(messages.children.map(projected));
+        children.delete(NONE);
+        result = children.has(ALL) ? ALL : diagrams.union([...children]);
+      } else result = diagrams.mapChildren(messages, projected);
+      this.projections.set(axis.level, messages.id, result);
     }
     return result;
   }
@@ -87,35 +98,42 @@ export class Space {
   /** Disjoint boxes that make up a set, heavy ones early. There may be more than `max`. */
   boxes(messages: MessageSet, max: number): Box[] {
     const boxes: Box[] = [];
-    const descend = (rest: MessageSet, sets: readonly MessageSet[]): void => {
-      const axis = this.axes[sets.length];
-      if (!axis) {
-        boxes.push(sets);
+    const box = this.axes.map(() => ALL);
+    const descend = (rest: MessageSet, at: number): void => {
+      this.budget.spend(1);
+      if (at === box.length) {
+        boxes.push(box.slice());
         return;
       }
-      const parts = [...this.split(rest, axis)].sort(([a, x], [b, y]) => b.weight * y.weight - a.weight * x.weight);
-      for (const [next, set] of parts) if (boxes.length < max) descend(next, [...sets, set]);
+      const parts = this.split(rest, this.axes[at] as Axis);
+      for (const part of parts.length > 1 ? parts.toSorted((a, b) => b.weight - a.weight) : parts) {
+        if (boxes.length >= max) return;
+        box[at] = part.values;
+        descend(part.rest, at + 1);
+      }
     };
-    descend(messages, []);
+    descend(messages, 0);
     return boxes;
   }
 
-  /** Groups one header's values by what the set asks of the later headers. Earlier ones must be decided already. */
-  private split(
-    messages: MessageSet,
-    axis: Axis,
-    seen = new Map<MessageSet, Map<MessageSet, MessageSet>>(),
-  ): Map<MessageSet, MessageSet> {
-    if (messages.level >= axis.end) return new Map(messages === NONE ? [] : [[messages, ALL]]);
-    let parts = seen.get(messages);
+  /** Groups one header's values by what the set asks of the later ones. Earlier ones must be decided. */
+  private split(messages: MessageSet, axis: Axis): readonly Part[] {
+    if (messages.level >= axis.end)
+      return messages === NONE ? [] : [{ values: ALL, rest: messages, weight: messages.weight }];
+    let parts = this.parts.get(axis.level, messages.id);
     if (!parts) {
       const runs = new Map<MessageSet, Run[]>();
-      for (const [from, to, child] of this.diagrams.runs(messages, messages.level)) {
-        for (const [rest, set] of this.split(child, axis, seen)) append(runs, rest, [from, to, set]);
+      for (const run of this.diagrams.runs(messages, messages.level)) {
+        for (const { values, rest } of this.split(run[2], axis)) append(runs, rest, [run[0], run[1], values]);
       }
       this.budget.spend(8 * runs.size);
-      parts = new Map([...runs].map(([rest, each]) => [rest, this.diagrams.fromRuns(messages.level, each)]));
-      seen.set(messages, parts);
+      const found: Part[] = [];
+      runs.forEach((each, rest) => {
+        const values = this.diagrams.fromRuns(messages.level, each);
+        found.push({ values, rest, weight: values.weight * rest.weight });
+      });
+      parts = found;
+      this.parts.set(axis.level, messages.id, parts);
     }
     return parts;
   }

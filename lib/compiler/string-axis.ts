@@ -97,7 +97,7 @@ export class StringAxis extends Axis {
       .slice(0, 3)
       .map(({ op, text, messages }) => negation({ [op]: text }, messages));
 
-    const literals = this.literalsIn(unwanted, max);
+    const literals = every && !this.mayBeListed(unwanted, max) ? [] : this.literalsIn(unwanted, max);
     const listed = this.only(literals);
     if (literals.length > 0 && (!every || listed === unwanted)) entries.unshift(negation(literals, listed));
     if (every) return entries;
@@ -160,6 +160,16 @@ export class StringAxis extends Axis {
     const [first, last] = [runs[0]?.[0] ?? 0, runs.at(-1)?.[1] ?? 0];
     this.diagrams.budget.spend(this.native.length >> 4);
     return this.native.filter(({ from, to }) => (holding ? from <= first && to >= last : from < last && to > first));
+  }
+
+  /** False if the set has more cells than this, or one that is no literal. */
+  private mayBeListed(set: MessageSet, max: number): boolean {
+    let count = 0;
+    for (const [from, to] of this.diagrams.lazyRuns(set, this.level)) {
+      count += to - from;
+      if (count > max || this.listable.slice(from - 1, to - 1).includes(false)) return false;
+    }
+    return true;
   }
 
   /** Those that a policy can hold, known values first. */

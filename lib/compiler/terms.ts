@@ -6,6 +6,7 @@ import { entrySize, policyUsage } from '../filter/usage';
 import { isObject } from '../util/json';
 import type { Axis, PolicyEntry } from './axis';
 import { ALL, type Diagrams, type MessageSet, NONE } from './diagram';
+import { PairCache } from './pair-cache';
 import { type KeySyntax, syntaxOf } from './syntax';
 
 export interface Term {
@@ -23,7 +24,9 @@ export const ANY_VALUE: Term = { entries: [], messages: ALL, size: 1, path: [] }
 const NO_VALUE: Term = { entries: [], messages: NONE, size: 0, path: [] };
 
 export class TermBuilder {
-  private readonly known = new Map<string, Term>();
+  /** By set and size. */
+  private readonly inner = new PairCache<Term>();
+  private readonly outer = new PairCache<Term>();
 
   constructor(
     private readonly diagrams: Diagrams,
@@ -37,7 +40,7 @@ export class TermBuilder {
   /** The largest part of a set that a term of this size matches. Its set is `NONE` if there is none. */
   within(axis: Axis, set: MessageSet, max: number = FILTER_LIMITS.policyCombinations): Term {
     if (set === ALL) return ANY_VALUE;
-    return this.memoize(`in ${set.id} ${max}`, () => {
+    return this.memoize(this.inner, set, max, () => {
       const { diagrams } = this;
       const syntax = syntaxOf(axis.header, this.scope);
       if (!syntax) return NO_VALUE;
@@ -61,7 +64,7 @@ export class TermBuilder {
   /** The smallest term of this size that matches all of a set. */
   covering(axis: Axis, set: MessageSet, max: number): Term {
     if (set === ALL) return ANY_VALUE;
-    return this.memoize(`covering ${set.id} ${max}`, () => {
+    return this.memoize(this.outer, set, max, () => {
       const { diagrams } = this;
       const syntax = syntaxOf(axis.header, this.scope);
       if (!syntax) return ANY_VALUE;
@@ -124,10 +127,14 @@ export class TermBuilder {
     return { entries, messages, path, size: entries.reduce((size: number, entry) => size + entrySize(entry), 0) };
   }
 
-  private memoize(key: string, make: () => Term): Term {
+  private memoize(known: PairCache<Term>, set: MessageSet, max: number, make: () => Term): Term {
     this.diagrams.budget.spend(4);
-    const term = this.known.get(key) ?? make();
-    this.known.set(key, term);
+    const size = Math.min(max, 2 ** 30);
+    let term = known.get(set.id, size);
+    if (!term) {
+      term = make();
+      known.set(set.id, size, term);
+    }
     return term;
   }
 }

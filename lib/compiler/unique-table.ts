@@ -1,5 +1,7 @@
 // Finds a diagram's node by its edges, so that equal sets are one object.
 
+import type { Edges } from './edges';
+
 interface Node<T> {
   readonly id: number;
   readonly level: number;
@@ -12,18 +14,13 @@ export class UniqueTable<T extends Node<T>> {
   private readonly buckets = new Map<number, T | T[]>();
   private made: T[] | undefined;
 
-  find(level: number, starts: readonly number[], children: readonly T[]): T | undefined {
-    const same = (other: T): boolean =>
-      other.level === level &&
-      other.children.length === children.length &&
-      children.every((child, at) => child === other.children[at] && starts[at] === other.starts[at]);
-    const bucket = this.buckets.get(hashOf({ level, starts, children }));
-    if (Array.isArray(bucket)) return bucket.find(same);
-    return bucket && same(bucket) ? bucket : undefined;
+  find(hash: number, level: number, edges: Edges<T>): T | undefined {
+    const bucket = this.buckets.get(hash);
+    if (Array.isArray(bucket)) return bucket.find((node) => hasEdges(node, level, edges));
+    return bucket && hasEdges(bucket, level, edges) ? bucket : undefined;
   }
 
-  add(node: T): void {
-    const hash = hashOf(node);
+  add(hash: number, node: T): void {
     const bucket = this.buckets.get(hash);
     this.buckets.set(hash, bucket ? [node].concat(bucket) : node);
     this.made?.push(node);
@@ -51,7 +48,7 @@ export class UniqueTable<T extends Node<T>> {
   }
 
   private remove(node: T): void {
-    const hash = hashOf(node);
+    const hash = hashOf(node.level, node, node.children.length);
     const bucket = this.buckets.get(hash);
     const others = Array.isArray(bucket) ? bucket.filter((other) => other !== node) : [];
     if (others.length > 0) this.buckets.set(hash, others);
@@ -59,10 +56,22 @@ export class UniqueTable<T extends Node<T>> {
   }
 }
 
-function hashOf({ level, starts, children }: Omit<Node<{ readonly id: number }>, 'id'>): number {
+function hasEdges<T>(node: Node<T>, level: number, { starts, children, count }: Edges<T>): boolean {
+  if (node.level !== level || node.children.length !== count) return false;
+  for (let at = 0; at < count; at++)
+    if (node.children[at] !== children[at] || node.starts[at] !== starts[at]) return false;
+  return true;
+}
+
+export function hashOf(
+  level: number,
+  { starts, children }: Pick<Node<{ readonly id: number }>, 'starts' | 'children'>,
+  count: number,
+): number {
   let hash = level;
-  children.forEach(({ id }, at) => {
-    hash = Math.imul(Math.imul(hash ^ (hash >>> 15), 0x9e3779b1) + (starts[at] as number), 0x85ebca6b) + id;
-  });
+  for (let at = 0; at < count; at++) {
+    const { id } = children[at] as { readonly id: number };
+    hash = (Math.imul(Math.imul(hash ^ (hash >>> 15), 0x9e3779b1) + (starts[at] as number), 0x85ebca6b) + id) | 0;
+  }
   return hash & 0x3fffffff;
 }
