@@ -43,7 +43,7 @@ export function tableMatcher(table: Table): (headers: Headers) => Match {
   return (headers) => {
     for (let at = 0; at < readers.length; at++) {
       const { name, isString, isNumber, inherited } = readers[at] as (typeof readers)[number];
-      const value = inherited && !Object.hasOwn(headers, name) ? undefined : (headers[name] ?? undefined);
+      const value = inherited && !Object.hasOwn(headers, name) ? undefined : (headerAt(headers, name, at) ?? undefined);
       if (value === undefined || (isString ? typeof value === 'string' : isNumber && Number.isFinite(value))) {
         values[at] = value as FieldValue | undefined;
         continue;
@@ -60,6 +60,15 @@ export function tableMatcher(table: Table): (headers: Headers) => Match {
     // A copy, as a test function may call `match` itself.
     return found.length === 0 ? NO_ROUTE : settle(table, found, [...values]);
   };
+}
+
+/** V8 remembers a property's place for each expression that reads it, but only while that reads a single name. */
+function headerAt(headers: Headers, name: string, position: number): Headers[string] {
+  if (position === 0) return headers[name];
+  if (position === 1) return headers[name];
+  if (position === 2) return headers[name];
+  if (position === 3) return headers[name];
+  return headers[name];
 }
 
 export function wrongType(field: Field, actual: string): string {

@@ -45,6 +45,8 @@ interface Node {
   readonly lookups: readonly Lookup<Value, Node>[];
   readonly rest: Node | undefined;
   readonly entries: readonly Entry[];
+  /** `fork` has only literals. At `end`, the first rule holds and ends the matching. */
+  readonly shortcut: 'fork' | 'end' | undefined;
 }
 
 const LEAF_SIZE = 2;
@@ -82,11 +84,18 @@ export class RuleIndex {
    * one, as it mostly is, it comes without an array.
    */
   find(values: Values): number | number[] {
+    let node: Node | undefined = this.root;
+    while (node?.shortcut === 'fork') node = node.literals?.get(values[node.header] as Value);
+    if (node === undefined) return [];
+    return node.shortcut === 'end' ? node.first : this.search(node, values);
+  }
+
+  private search(start: Node, values: Values): number | number[] {
     const none = this.table.rules.length;
     this.values = values;
     this.final = none;
     this.passing = undefined;
-    this.visit(this.root);
+    this.visit(start);
     const { final } = this;
     const passing = this.passing as number[] | undefined;
     if (!passing) return final < none ? final : [];
@@ -127,8 +136,10 @@ function holds({ checks }: Entry, values: Values): boolean {
 function build(entries: readonly Entry[]): Node {
   const first = entries[0]?.rule ?? 0;
   const header = entries.length > LEAF_SIZE ? mostSelective(entries) : undefined;
-  if (header === undefined)
-    return { first, header: 0, literals: undefined, lookups: NO_LOOKUPS, rest: undefined, entries };
+  if (header === undefined) {
+    const shortcut = entries[0]?.final && entries[0].checks.length === 0 ? 'end' : undefined;
+    return { first, header: 0, literals: undefined, lookups: NO_LOOKUPS, rest: undefined, entries, shortcut };
+  }
 
   const rest: Entry[] = [];
   const filed = new Map<IndexKey['kind'], Filed[]>();
@@ -141,13 +152,14 @@ function build(entries: readonly Entry[]): Node {
   const others = rest.length > 0 ? build(rest) : undefined;
   if (entries.some(({ checks }) => checks.some((check) => check.header === header && check.list))) {
     const lookups = [listLookup([...filed].map(([kind, items]) => lookupOf(kind, items)))];
-    return { first, header, literals: undefined, lookups, rest: others, entries: NO_ENTRIES };
+    return { first, header, literals: undefined, lookups, rest: others, entries: NO_ENTRIES, shortcut: undefined };
   }
   const byLiteral = filed.get('value');
   filed.delete('value');
   const lookups = filed.size > 0 ? [...filed].map(([kind, items]) => lookupOf(kind, items)) : NO_LOOKUPS;
   const literals = byLiteral && nodesByKey(byLiteral);
-  return { first, header, literals, lookups, rest: others, entries: NO_ENTRIES };
+  const shortcut = lookups.length === 0 && !others ? 'fork' : undefined;
+  return { first, header, literals, lookups, rest: others, entries: NO_ENTRIES, shortcut };
 }
 
 /** The entry as it is filed one level down: its check on this header is spent as a key. */
