@@ -1,7 +1,20 @@
 import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import { buildCompilation } from '../lib/compiler/compilation';
 import { readTable } from '../lib/routes/read-table';
 import { type Result, seeded, times } from './measure';
+
+const RELEASE = '40b33d1';
+const PROJECT = join(__dirname, '..');
+/** Both steps go from a table to each destination's policy. `compile` adds the routes' paths, and the release's does not. */
+const TIMED_BUILD = `const [dist, file, name] = process.argv.slice(1);
+const [{ readTable }, build] = [require(dist + '/routes/read-table'), require(dist + file)[name]];
+const table = JSON.parse(require('node:fs').readFileSync(0));
+const before = process.cpuUsage();
+const { destinations } = build(readTable(table));
+const { user, system } = process.cpuUsage(before);
+const covered = [...destinations.values()].map((cover) => (cover.messages ?? cover.region).weight);
+console.log(JSON.stringify({ micros: user + system, covered }));`;
 
 interface Cost {
   readonly millis: number;
@@ -51,6 +64,32 @@ function costHere(size: number): Cost {
   };
 }
 
+/** The two builds take turns, each time in a fresh process, and the best of each counts. */
+function besideRelease(): Result[] {
+  const node = (args: string[], input = ''): string =>
+    execFileSync(process.execPath, args, { encoding: 'utf8', input });
+  const release = node([join(PROJECT, 'scripts/build-release.mjs'), RELEASE]).trim();
+  const run = (folder: string, ...step: string[]): { micros: number; covered: number[] } =>
+    JSON.parse(node(['-e', TIMED_BUILD, join(folder, 'dist'), ...step], JSON.stringify(tableOf(1000))));
+  const pairs = times(5, () => ({
+    ours: run(PROJECT, '/compiler/compilation', 'buildCompilation'),
+    released: run(release, '/plan/compile', 'compile'),
+  }));
+  const best = (side: 'ours' | 'released'): number => Math.min(...pairs.map((pair) => pair[side].micros));
+  const shares = pairs.flatMap(({ ours, released }) =>
+    released.covered.flatMap((weight, at) => (weight > 0 ? (ours.covered[at] ?? 0) / weight : [])),
+  );
+  return [
+    { what: `  CPU time beside release ${RELEASE}`, value: best('ours') / best('released'), unit: 'x', atMost: 0.5 },
+    {
+      what: "  what a policy covers beside the release's, at worst",
+      value: Math.min(...shares),
+      unit: 'x',
+      atLeast: 1,
+    },
+  ];
+}
+
 export function compileBenchmark(): Result[] {
   // Each in a fresh process, as a synth is.
   const [small, medium, large] = [100, 1000, 10_000].map((size): Cost => {
@@ -64,6 +103,7 @@ export function compileBenchmark(): Result[] {
   return [
     { what: 'compiling 1,000 routes', value: medium.millis / 1000, unit: 's' },
     { what: '  beside only validating them', value: medium.millis / medium.readMillis, unit: 'x', atMost: 100 },
+    ...besideRelease(),
     ...growth('1,000 beside 100', small, medium),
     ...growth('10,000 beside 1,000', medium, large),
     { what: '  destinations with a policy at 10,000', value: 100 * large.withPolicy, unit: '%' },

@@ -6,18 +6,26 @@ export interface Result {
   readonly atMost?: number;
 }
 
-const ROUNDS = 9;
+const ROUNDS = 15;
 const ROUND_MILLIS = 60;
 
-/** Runs per second of each job. They take turns, and the best round of each counts, so that noise hits all alike. */
+export function cpuMillis(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
+/** Runs per CPU second of each job. They take turns, and the best round of each counts, so that noise hits all alike. */
 export async function rates<K extends string>(jobs: Record<K, () => unknown>): Promise<Record<K, number>> {
   const best = {} as Record<K, number>;
   for (let round = 0; round < ROUNDS; round++) {
     for (const name of Object.keys(jobs) as K[]) {
-      const start = performance.now();
+      const start = cpuMillis();
       let runs = 0;
-      for (; performance.now() - start < ROUND_MILLIS; runs++) await jobs[name]();
-      best[name] = Math.max(best[name] ?? 0, (runs * 1000) / (performance.now() - start));
+      // Asking for CPU time is a system call, so the clock says when to ask again.
+      for (let left = ROUND_MILLIS; left > 0; left = ROUND_MILLIS - (cpuMillis() - start)) {
+        for (const end = performance.now() + left; performance.now() < end; runs++) await jobs[name]();
+      }
+      best[name] = Math.max(best[name] ?? 0, (runs * 1000) / (cpuMillis() - start));
     }
   }
   return best;

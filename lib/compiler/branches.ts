@@ -4,7 +4,7 @@ import { FILTER_LIMITS, RESERVED_KEYS } from '../filter/limits';
 import type { FilterPolicy } from '../filter/match';
 import { policyUsage } from '../filter/usage';
 import { append } from '../util/collections';
-import type { MessageSet } from './diagram';
+import { ALL, type MessageSet } from './diagram';
 import type { Space } from './space';
 import { ANY_VALUE, type Term } from './terms';
 
@@ -25,7 +25,9 @@ export function coverOf(space: Space, branches: readonly Branch[]): Cover {
 }
 
 export function branchSet(space: Space, branch: Branch): MessageSet {
-  return space.diagrams.intersection(branch.map(({ messages }) => messages));
+  let set = ALL;
+  for (let at = branch.length - 1; at >= 0; at--) set = space.diagrams.and((branch[at] as Term).messages, set);
+  return set;
 }
 
 export function branchWeight(branch: Branch): number {
@@ -33,7 +35,7 @@ export function branchWeight(branch: Branch): number {
 }
 
 export function keyCount(branch: Branch): number {
-  return branch.filter((term) => term !== ANY_VALUE).length;
+  return branch.reduce((count, term) => count + Number(term !== ANY_VALUE), 0);
 }
 
 /** The keys of their policy, if every key that they share can be lifted out of the `$or`. It never has fewer. */

@@ -16,7 +16,7 @@ import {
 } from './branches';
 import { ALL, type MessageSet, NONE } from './diagram';
 import type { Box, Space } from './space';
-import type { TermBuilder } from './terms';
+import type { Term, TermBuilder } from './terms';
 
 const MAX_BOXES = 24;
 const MAX_BOXES_EXPANDED = 5;
@@ -39,14 +39,18 @@ export function innerCover(space: Space, terms: TermBuilder, target: MessageSet,
     const room = FILTER_LIMITS.policyCombinations - chosen.reduce((sum, branch) => sum + combinations(branch), 0);
     // A further branch needs a key of its own to be disjoint from these.
     if (chosen.length === MAX_BRANCHES || room === 0 || minKeys(chosen) >= FILTER_LIMITS.policyKeys) return;
+    const left = space.diagrams.minus(target, covered);
+    // Give or take rounding.
+    const needed = best.messages.weight * (1 - 1e-9) - covered.weight;
+    if (hasOneKeyLeft(chosen) && heaviestOneKey(space, left) <= Math.max(0, needed)) return;
     const options: Option[] = [];
-    for (const candidate of candidates(space, terms, space.diagrams.minus(target, covered), grow)) {
+    for (const candidate of candidates(space, terms, left, grow)) {
       const branch = trim(space, terms, candidate, room);
       if (!branch) continue;
       const [weight, keys] = [branchWeight(branch), minKeys([...chosen, branch])];
-      // The last branch of a policy matters only if it makes that the best so far, give or take rounding.
+      // The last branch of a policy matters only if it makes that the best so far.
       const last = chosen.length + 1 === MAX_BRANCHES || keys === FILTER_LIMITS.policyKeys;
-      const futile = last && covered.weight + weight < best.messages.weight * (1 - 1e-9);
+      const futile = last && weight < needed;
       if (keys <= FILTER_LIMITS.policyKeys)
         options.push({ branch, weight, keys: keyCount(branch), futile, fits: undefined });
     }
@@ -75,6 +79,18 @@ export function innerCover(space: Space, terms: TermBuilder, target: MessageSet,
   return best;
 }
 
+/** Whether these share no key, and leave room for one. */
+function hasOneKeyLeft(chosen: readonly Branch[]): boolean {
+  const keys = chosen.reduce((sum, branch) => sum + keyCount(branch), 0);
+  return chosen.length > 1 && keys === FILTER_LIMITS.policyKeys - 1 && keys === minKeys(chosen);
+}
+
+/** The most that a branch inside a set can weigh, if it tests a single header. */
+function heaviestOneKey(space: Space, inside: MessageSet): number {
+  const outside = space.diagrams.minus(ALL, inside);
+  return Math.max(...space.axes.map((axis) => space.diagrams.minus(ALL, space.project(outside, axis)).weight));
+}
+
 function firstFew<T>(items: readonly T[], count: number, wanted: (item: T) => boolean): T[] {
   const found: T[] = [];
   for (const item of items) if (found.length < count && wanted(item)) found.push(item);
@@ -83,30 +99,35 @@ function firstFew<T>(items: readonly T[], count: number, wanted: (item: T) => bo
 
 function candidates(space: Space, terms: TermBuilder, left: MessageSet, grow: boolean): Branch[] {
   const boxes = space.boxes(left, MAX_BOXES);
-  const branches = boxes.map((box): Branch => space.axes.map((axis, at) => terms.within(axis, box[at] as MessageSet)));
-  for (const box of grow ? boxes.slice(0, MAX_BOXES_EXPANDED) : []) {
-    const used = space.axes.filter((_, at) => box[at] !== ALL);
-    for (let first = 0; first < used.length; first++) {
-      branches.push(expand(space, terms, box, left, [...used.slice(first), ...used.slice(0, first)]));
-    }
-  }
   const distinct = new Map<MessageSet, Branch>();
-  for (const branch of branches) distinct.set(branchSet(space, branch), branch);
+  const add = (box: Box): void => {
+    const branch: Term[] = [];
+    for (const axis of space.axes) branch.push(terms.within(axis, box[branch.length] as MessageSet));
+    distinct.set(branchSet(space, branch), branch);
+  };
+  boxes.forEach(add);
+  for (const box of grow ? boxes.slice(0, MAX_BOXES_EXPANDED) : []) {
+    for (let first = 0; first < box.length; first++)
+      if (box[first] !== ALL) add(expand(space, terms, box, left, first));
+  }
   distinct.delete(NONE);
   return [...distinct.values()];
 }
 
 /** Widens a box along each axis in turn, as far as it stays inside the set. It is how two boxes come to share a branch. */
-function expand(space: Space, terms: TermBuilder, box: Box, inside: MessageSet, order: readonly Axis[]): Branch {
+function expand(space: Space, terms: TermBuilder, box: Box, inside: MessageSet, first: number): Box {
   const { diagrams } = space;
-  const sets = [...box];
-  for (const axis of order) {
-    const at = space.axes.indexOf(axis);
-    const outside = diagrams.minus(diagrams.intersection(sets.with(at, ALL)), inside);
+  const sets = box.slice();
+  for (let turn = 0; turn < box.length; turn++) {
+    const at = (first + turn) % box.length;
+    if (box[at] === ALL) continue;
+    const axis = space.axes[at] as Axis;
+    sets[at] = ALL;
+    const outside = diagrams.minus(diagrams.intersection(sets), inside);
     sets[at] = terms.within(axis, diagrams.minus(ALL, space.project(outside, axis))).messages;
     if (sets[at] === NONE) break;
   }
-  return space.axes.map((axis, at) => terms.within(axis, sets[at] as MessageSet));
+  return sets;
 }
 
 /** Shortens the longest list of a branch until the branch has no more combinations than there is room for. */

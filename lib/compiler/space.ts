@@ -98,7 +98,7 @@ export class Space {
   /** Disjoint boxes that make up a set, heavy ones early. There may be more than `max`. */
   boxes(messages: MessageSet, max: number): Box[] {
     const boxes: Box[] = [];
-    const box = this.axes.map(() => ALL);
+    const box = Array.from(this.axes, () => ALL);
     const descend = (rest: MessageSet, at: number): void => {
       this.budget.spend(1);
       if (at === box.length) {

@@ -8,7 +8,7 @@ import { type FieldTest, fieldTest } from './condition';
 import { type IndexKey, indexKeys, keysProve } from './index-keys';
 import { affixLookup, intervalLookup, type Lookup } from './lookups';
 import { foldCase } from './strings';
-import type { Field, FieldValue, Table, Value } from './table';
+import type { Condition, Field, FieldValue, Table, Value } from './table';
 
 /** A message's values, in the order of the table's headers. */
 export type Values = readonly (FieldValue | undefined)[];
@@ -18,8 +18,8 @@ interface Check {
   readonly test: FieldTest;
   readonly list: boolean;
   readonly keys: readonly IndexKey[] | undefined;
-  /** Finding one of the keys proves the condition. */
-  readonly proven: boolean;
+  /** What is still to check once a key is found, unless that proves the condition. */
+  readonly residue: Check | undefined;
 }
 
 interface Entry {
@@ -36,7 +36,10 @@ interface Filed {
   readonly entry: Entry;
 }
 
-interface Node {
+/** A leaf whose first rule holds and ends the matching is just that rule's position. */
+type Node = Branch | number;
+
+interface Branch {
   /** The earliest rule in or below this node. */
   readonly first: number;
   readonly header: number;
@@ -45,14 +48,14 @@ interface Node {
   readonly lookups: readonly Lookup<Value, Node>[];
   readonly rest: Node | undefined;
   readonly entries: readonly Entry[];
-  /** `fork` has only literals. At `end`, the first rule holds and ends the matching. */
-  readonly shortcut: 'fork' | 'end' | undefined;
+  /** It has nothing but literals, so a message goes one way at most. */
+  readonly fork: boolean;
 }
 
 const LEAF_SIZE = 2;
 const MAX_COPIES = 32;
-const NO_LOOKUPS: Node['lookups'] = [];
-const NO_ENTRIES: Node['entries'] = [];
+const NO_LOOKUPS: Branch['lookups'] = [];
+const NO_ENTRIES: Branch['entries'] = [];
 const NO_CHECKS: Entry['checks'] = [];
 
 export class RuleIndex {
@@ -63,18 +66,17 @@ export class RuleIndex {
 
   constructor(private readonly table: Table) {
     const positions = new Map(table.headers.map(({ name }, position) => [name, position]));
+    // Shared between the rules that have the same condition, so that more of a large table stays in the CPU's cache.
+    const checks = new Map<string, Check>();
+    const shared = ([name, condition]: [string, Condition]): Check => {
+      const header = positions.get(name) ?? -1;
+      const key = JSON.stringify([header, condition]);
+      const check = checks.get(key) ?? checkOf(header, table.headers[header] as Field, condition);
+      checks.set(key, check);
+      return check;
+    };
     const entries = table.rules.flatMap(({ clauses, continues, test }, rule) =>
-      clauses.map((clause) => ({
-        rule,
-        final: !continues && !test,
-        copies: 1,
-        checks: [...clause].map(([name, condition]) => {
-          const header = positions.get(name) ?? -1;
-          const field = table.headers[header] as Field;
-          const test = fieldTest(field, condition);
-          return { header, list: field.list, test, keys: indexKeys(condition), proven: keysProve(condition) };
-        }),
-      })),
+      clauses.map((clause) => ({ rule, final: !continues && !test, copies: 1, checks: [...clause].map(shared) })),
     );
     this.root = build(entries);
   }
@@ -85,9 +87,9 @@ export class RuleIndex {
    */
   find(values: Values): number | number[] {
     let node: Node | undefined = this.root;
-    while (node?.shortcut === 'fork') node = node.literals?.get(values[node.header] as Value);
+    while (typeof node === 'object' && node.fork) node = node.literals?.get(values[node.header] as Value);
     if (node === undefined) return [];
-    return node.shortcut === 'end' ? node.first : this.search(node, values);
+    return typeof node === 'number' ? node : this.search(node, values);
   }
 
   private search(start: Node, values: Values): number | number[] {
@@ -105,8 +107,13 @@ export class RuleIndex {
 
   private readonly visit = (start: Node): void => {
     const { values } = this;
-    for (let node: Node | undefined = start; node !== undefined && node.first < this.final; ) {
-      const { entries, lookups, rest }: Node = node;
+    for (let node: Node | undefined = start; node !== undefined; ) {
+      if (typeof node === 'number') {
+        if (node < this.final) this.final = node;
+        return;
+      }
+      if (node.first >= this.final) return;
+      const { entries, lookups, rest }: Branch = node;
       for (let at = 0; at < entries.length; at++) {
         const entry = entries[at] as Entry;
         if (entry.rule >= this.final) break;
@@ -119,10 +126,16 @@ export class RuleIndex {
       const value = values[node.header] as Value | undefined;
       const next: Node | undefined = value === undefined ? undefined : node.literals?.get(value);
       if (value !== undefined) for (let at = 0; at < lookups.length; at++) lookups[at]?.(value, this.visit);
-      if (next && rest) this.visit(next);
+      if (next !== undefined && rest !== undefined) this.visit(next);
       node = rest ?? next;
     }
   };
+}
+
+function checkOf(header: number, field: Field, condition: Condition): Check {
+  const test = fieldTest(field, condition);
+  const check = { header, list: field.list, test, keys: undefined, residue: undefined };
+  return { ...check, keys: indexKeys(condition), residue: keysProve(condition) ? undefined : check };
 }
 
 function holds({ checks }: Entry, values: Values): boolean {
@@ -137,8 +150,16 @@ function build(entries: readonly Entry[]): Node {
   const first = entries[0]?.rule ?? 0;
   const header = entries.length > LEAF_SIZE ? mostSelective(entries) : undefined;
   if (header === undefined) {
-    const shortcut = entries[0]?.final && entries[0].checks.length === 0 ? 'end' : undefined;
-    return { first, header: 0, literals: undefined, lookups: NO_LOOKUPS, rest: undefined, entries, shortcut };
+    if (entries[0]?.final && entries[0].checks.length === 0) return first;
+    return {
+      first,
+      header: 0,
+      literals: undefined,
+      lookups: NO_LOOKUPS,
+      rest: undefined,
+      entries: entries.slice(),
+      fork: false,
+    };
   }
 
   const rest: Entry[] = [];
@@ -152,14 +173,14 @@ function build(entries: readonly Entry[]): Node {
   const others = rest.length > 0 ? build(rest) : undefined;
   if (entries.some(({ checks }) => checks.some((check) => check.header === header && check.list))) {
     const lookups = [listLookup([...filed].map(([kind, items]) => lookupOf(kind, items)))];
-    return { first, header, literals: undefined, lookups, rest: others, entries: NO_ENTRIES, shortcut: undefined };
+    return { first, header, literals: undefined, lookups, rest: others, entries: NO_ENTRIES, fork: false };
   }
   const byLiteral = filed.get('value');
   filed.delete('value');
   const lookups = filed.size > 0 ? [...filed].map(([kind, items]) => lookupOf(kind, items)) : NO_LOOKUPS;
   const literals = byLiteral && nodesByKey(byLiteral);
-  const shortcut = lookups.length === 0 && !others ? 'fork' : undefined;
-  return { first, header, literals, lookups, rest: others, entries: NO_ENTRIES, shortcut };
+  const fork = lookups.length === 0 && others === undefined;
+  return { first, header, literals, lookups, rest: others, entries: NO_ENTRIES, fork };
 }
 
 /** The entry as it is filed one level down: its check on this header is spent as a key. */
@@ -168,9 +189,10 @@ function below(entry: Entry, header: number): Entry {
   const checks = entry.checks.flatMap((check) => {
     if (check.header !== header) return check;
     copies *= check.keys?.length ?? 1;
-    return check.proven ? [] : { ...check, keys: undefined };
+    return check.residue ?? [];
   });
-  return { ...entry, checks: checks.length > 0 ? checks : NO_CHECKS, copies };
+  // Copying drops the array's spare capacity.
+  return { ...entry, checks: checks.length > 0 ? checks.slice() : NO_CHECKS, copies };
 }
 
 /** Lists on several headers would multiply, so a clause that is already in many places is not split again. */
@@ -217,7 +239,7 @@ function lookupOf(kind: IndexKey['kind'], items: readonly Filed[]): Lookup<Value
   if (kind === 'prefix' || kind === 'suffix') return affixLookup(nodes, kind === 'suffix') as Lookup<Value, Node>;
   return (value, visit) => {
     const node = nodes.get(kind === 'folded' ? foldCase(value as string) : (value as string));
-    if (node) visit(node);
+    if (node !== undefined) visit(node);
   };
 }
 
