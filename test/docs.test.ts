@@ -1,13 +1,26 @@
 import { spawnSync } from 'node:child_process';
-import { copyFileSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { copyFileSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
+import { runCommand, startCommand } from './support/command';
 
 const pages = ['README.md', ...readdirSync('docs').map((name) => join('docs', name))];
 const read = (file) => readFileSync(file, 'utf8');
 const blocksOf = (page, language) =>
   [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, 'gms'))].map(([, code]) => code);
 const node = (...args) => spawnSync(process.execPath, args, { encoding: 'utf8' });
+
+/** A snippet that opens with a comment such as `// lib/stack.ts` is that file of its page's project. */
+const fileNameOf = (code) => /^\/\/ (\S+\.ts)\n/.exec(code)?.[1];
+
+function write(file, text) {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, text);
+}
+
+function writeNamedFiles(page, folder) {
+  for (const code of blocksOf(page, 'ts').filter(fileNameOf)) write(join(folder, fileNameOf(code)), code);
+}
 
 // A project that emits declarations must be able to name the type of whatever it exports.
 const EXPORTED = `
@@ -35,18 +48,87 @@ it('has code that compiles in a project as cdk init makes one', () => {
   writeFileSync(join(folder, 'exported.ts'), EXPORTED);
   copyFileSync('examples/orders/routes.ts', join(folder, 'routes.ts'));
   for (const page of pages) {
+    const project = join(folder, page);
+    write(join(project, 'routes.ts'), read('examples/orders/routes.ts'));
+    writeNamedFiles(page, project);
     for (const [at, code] of blocksOf(page, 'ts').entries())
-      writeFileSync(join(folder, `${basename(page)}-${at}.ts`), code);
+      write(join(project, dirname(fileNameOf(code) ?? ''), `snippet-${at}.ts`), code);
   }
   const compilerOptions = { declaration: true, lib: ['es2023', 'dom'] };
-  const config = { extends: '../../tsconfig.json', compilerOptions, include: ['*.ts'], exclude: [] };
+  const config = {
+    extends: '../../tsconfig.json',
+    compilerOptions,
+    include: ['*.ts', 'README.md/**/*', 'docs/**/*'],
+    exclude: [],
+  };
   writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify(config));
 
-  expect(readdirSync(folder).length).toBeGreaterThan(12);
   const compile = () => node('node_modules/typescript/bin/tsc', '-p', folder);
   expect(compile()).toMatchObject({ status: 0, stdout: '' });
-  writeFileSync(join(folder, 'wrong.ts'), "import { misspelt } from 'sns-router';");
+  writeFileSync(join(folder, 'docs/first-router.md/lib/wrong.ts'), "import { misspelt } from 'sns-router';");
   expect(compile().stdout).toMatch(/wrong\.ts.*misspelt/);
+});
+
+it('marks TypeScript as ts, so that it is compiled', () => {
+  expect(pages.filter((page) => /^\s*```typescript|^ +```ts$/m.test(read(page)))).toEqual([]);
+});
+
+const withoutTimesAndIds = (text) =>
+  text.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, 'TIME').replace(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g, 'UUID');
+
+/** Runs each command of a console block on the files in `folder`. A last line of `...` stands for the rest. */
+async function expectTranscript(block, folder, env = {}) {
+  const [before, ...commands] = block.split(/^\$ npx sns-router /m);
+  expect(before).toBe('');
+  for (const command of commands) {
+    const [line, ...lines] = withoutTimesAndIds(command).split('\n');
+    const args = line.split(' ').map((word) => (/\.ts(#|$)/.test(word) ? join(folder, word) : word));
+    const { stdout, stderr } = await runCommand(args, { env });
+    const [shown, rest] = lines.join('\n').split(/^\.\.\.\n$/m);
+    const printed = withoutTimesAndIds(stdout);
+    expect(rest === undefined ? printed : printed.slice(0, shown.length), `${line}\n${stderr}`).toBe(shown);
+  }
+}
+
+/** Inside the repository, where a table can import the package by its name. */
+function emptyFolder(name) {
+  const folder = join('.cache/guides', name);
+  rmSync(folder, { recursive: true, force: true });
+  return folder;
+}
+
+it.each(['first-router.md', 'dev-and-prod.md', 'patterns.md'])('%s shows what its commands print', async (name) => {
+  const [page, folder] = [join('docs', name), emptyFolder(name)];
+  writeNamedFiles(page, folder);
+  const blocks = blocksOf(page, 'console');
+  expect(blocks).not.toEqual([]);
+  for (const block of blocks) await expectTranscript(block, folder);
+});
+
+it('incident.md shows what its rehearsal prints', async () => {
+  const [page, folder] = ['docs/incident.md', emptyFolder('incident.md')];
+  const [table, orders] = [join(folder, 'routes.ts'), join(folder, 'orders.jsonl')];
+  writeNamedFiles('docs/first-router.md', folder);
+  copyFileSync(table, join(folder, 'before.ts'));
+  write(orders, blocksOf(page, 'jsonl')[0]);
+  const dev = startCommand(['dev', table, '--archive', '--port', '0', '--json']);
+  const events = (name) => dev.jsonLines().filter(({ event }) => event === name);
+  await expect.poll(dev.jsonLines).not.toEqual([]);
+  const env = { AWS_ENDPOINT_URL: dev.jsonLines()[0].endpoint };
+
+  await runCommand(['publish', '--file', orders], { env });
+  const alarm = { event: 'alarm', description: blocksOf(page, 'text')[0].trim() };
+  await expect.poll(() => events('alarm')).toContainEqual(alarm);
+  const fallback = async () => JSON.parse((await runCommand(['status', '--json'], { env })).stdout).routers[0].fallback;
+  await expect.poll(fallback).toMatchObject({ queue: { waiting: 0, inFlight: 0 } });
+
+  for (const block of blocksOf(page, 'console')) {
+    if (block.includes('sns-router diff')) {
+      writeNamedFiles(page, folder);
+      await expect.poll(() => events('updated')).not.toEqual([]);
+    }
+    await expectTranscript(block, folder, env);
+  }
 });
 
 it('shows the testing example that the installed package is tested with', () => {
@@ -62,6 +144,11 @@ it.each([...pages, 'CONTRIBUTING.md'])('%s links to what exists', (page) => {
     return !titles.some((title) => title.replace(/[^\w -]/g, '').replaceAll(' ', '-') === anchor);
   });
   expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+it('lists every page in the index', () => {
+  const unlisted = readdirSync('docs').filter((name) => !read('docs/README.md').includes(`](${name})`));
+  expect(unlisted).toEqual(['README.md']);
 });
 
 it("has a README that lists every page, and shows the example's graph as the command draws it", () => {

@@ -66,8 +66,8 @@ describe('the cost of a million messages', () => {
   it('is the same in the code, the README and the page', () => {
     const path = (name, { busy, quiet }) => row(name, busy, quiet, busy - bySns.batchedPublishSaving);
     const table = [
-      path('SNS, with the net off', bySns.withoutNet.bySns),
-      path('SNS, with the net', bySns.withNet.bySns),
+      path('SNS, without the safety net', bySns.withoutNet.bySns),
+      path('SNS, with the safety net', bySns.withNet.bySns),
       path('The router Lambda', mixed.withNet.byFunction),
       row('EventBridge Classic', 1.4, 1.4, 1.4),
       row("EventBridge's new event bus", newBus(1), newBus(1), newBus(1)),
