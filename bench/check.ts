@@ -3,6 +3,8 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { importSubscriptions } from '../lib/analysis/import/import';
+import { print } from '../lib/cli/output';
+import { hasShared, readShared } from '../test/support/shared';
 import { type Result, seeded, times } from './measure';
 
 const README_TABLE = {
@@ -28,6 +30,19 @@ function sharedTopicTable(): unknown {
   return importSubscriptions({ subscriptions, unread: [] }).definition;
 }
 
+function realTopicTable(): unknown {
+  const recorded: { queue: string; scope?: string; policy?: object }[] = readShared('real-topic.json');
+  const subscriptions = recorded.map(({ queue, scope, policy }) => ({
+    name: queue,
+    topic: 'events',
+    protocol: 'sqs',
+    endpoint: `arn:aws:sqs:us-east-1:123456789012:${queue}`,
+    scope: scope ?? 'MessageAttributes',
+    policy: { ...policy },
+  }));
+  return importSubscriptions({ subscriptions, unread: [] }).definition;
+}
+
 /** Of the built command in a fresh process, at the best of three runs. */
 function cpuOfCheck(table: unknown): number {
   const folder = mkdtempSync(join(tmpdir(), 'sns-router-bench-'));
@@ -44,6 +59,15 @@ function cpuOfCheck(table: unknown): number {
 }
 
 export function checkBenchmark(): Result[] {
-  const value = cpuOfCheck(sharedTopicTable()) / cpuOfCheck(README_TABLE);
-  return [{ what: "check on 145 imported routes, beside the README's", value, unit: 'x', atMost: 3 }];
+  const readme = cpuOfCheck(README_TABLE);
+  const result = (what: string, table: unknown): Result => ({
+    what,
+    value: cpuOfCheck(table) / readme,
+    unit: 'x',
+    atMost: 3,
+  });
+  const madeUp = result("check on 145 imported routes, beside the README's", sharedTopicTable());
+  if (hasShared) return [madeUp, result("  on a real topic's", realTopicTable())];
+  print('check on a real topic: skipped, as there is no folder "shared" beside the checkout.');
+  return [madeUp];
 }

@@ -80,7 +80,8 @@ function besideRelease(): Result[] {
     released.covered.flatMap((weight, at) => (weight > 0 ? (ours.covered[at] ?? 0) / weight : [])),
   );
   return [
-    { what: `  CPU time beside release ${RELEASE}`, value: best('ours') / best('released'), unit: 'x', atMost: 0.5 },
+    { what: 'compiling 1,000 routes, CPU time', value: best('ours') / 1e6, unit: 's' },
+    { what: `  beside release ${RELEASE}`, value: best('ours') / best('released'), unit: 'x', atMost: 0.5 },
     {
       what: "  what a policy covers beside the release's, at worst",
       value: Math.min(...shares),
@@ -101,9 +102,8 @@ export function compileBenchmark(): Result[] {
     { what: `  ${what}: memory held`, value: to.bytes / from.bytes, unit: 'x', atMost: 20 },
   ];
   return [
-    { what: 'compiling 1,000 routes', value: medium.millis / 1000, unit: 's' },
-    { what: '  beside only validating them', value: medium.millis / medium.readMillis, unit: 'x', atMost: 100 },
     ...besideRelease(),
+    { what: '  beside only validating them', value: medium.millis / medium.readMillis, unit: 'x', atMost: 100 },
     ...growth('1,000 beside 100', small, medium),
     ...growth('10,000 beside 1,000', medium, large),
     { what: '  destinations with a policy at 10,000', value: 100 * large.withPolicy, unit: '%' },
