@@ -20,6 +20,7 @@ it.each([
     'sns-router',
     [
       'RouteTableError',
+      'awsHeaders',
       'defineRoutes',
       'filterPolicyProblems',
       'matchesBodyFilterPolicy',

@@ -30,7 +30,7 @@ async function main(): Promise<void> {
     const senders = new Map<string | undefined, string>();
     const types = new Map<string, Record<string, string>>();
     runtime.on('event', (event) => {
-      if (event.type === 'enqueued') senders.set(event.messageId, event.sender === 'sns' ? 'SNS' : 'function');
+      if (event.type === 'enqueued') senders.set(event.messageId, event.sender === 'sns' ? 'SNS' : 'Lambda');
       if (event.type === 'metric' && event.dimensions.Type)
         types.set(JSON.stringify(event.dimensions), event.dimensions);
     });

@@ -34,7 +34,7 @@ const MAX_DESTINATIONS = 200;
 /** Three URLs of the longest kind for each of these stay within a parameter. */
 export const DESTINATIONS_PER_PARAMETER = 12;
 
-/** What the default props make, beside the policies. test/cdk/stack-limits.test.ts holds these to real templates. */
+/** What the default props make, beside the policies. test/cdk/stack-limits.slow.ts holds these to real templates. */
 const RESOURCES = { router: 28, destination: 7 };
 const BYTES = { router: 31_000, destination: 10_120, subscription: 860, nameCharacter: 56 };
 /** How deep a filter policy lies in a template, which the CDK indents by a space a level. */

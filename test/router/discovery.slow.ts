@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { Quotas } from '../../lib/local/quotas';
 import { discoveringRouter } from '../support/subscribers';
 
-it('reads 200 filtered and 2,000 unfiltered subscriptions within the quotas, each run in under a minute', {
+it("reads 200 filtered and 2,000 unfiltered subscriptions within the quotas, and within the router Lambda's timeout", {
   timeout: 600_000,
 }, async () => {
   const router = await discoveringRouter();
@@ -13,9 +13,8 @@ it('reads 200 filtered and 2,000 unfiltered subscriptions within the quotas, eac
   const [quotas, overQuota] = [new Quotas(), []];
   router.runtime.faults.call = (call) => void (quotas.admit(call) || overQuota.push(call));
   const check = async () => {
-    const began = Date.now();
     await router.check();
-    expect(Date.now() - began).toBeLessThan(55_000);
+    expect(router.events('invoked').filter(({ error }) => error)).toEqual([]);
     const { subscribers } = (await router.json('status')).routers[0].discovery;
     return new Set(subscribers.map(({ subscriptionArn }) => subscriptionArn));
   };

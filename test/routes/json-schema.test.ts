@@ -47,6 +47,8 @@ const GOOD = [
     { tap: true },
     { to: undefined, drop: true },
     { to: undefined, external: true },
+    { to: undefined, split: 'body.lines', set: { type: 'line', order: { from: 'body.id' } } },
+    { to: undefined, when: undefined, slip: ['a', 'b'] },
   ].map(route),
   route({
     name: long(routeNameLength),
@@ -61,6 +63,8 @@ const GOOD = [
   ].map(example),
 ];
 const BAD = [
+  ...[{ split: 'lines' }, { slip: [] }, { slip: 'a' }].map((more) => route({ to: undefined, ...more })),
+  ...[{ split: 'body.lines' }, { slip: ['a'] }].map(route),
   ...[[], {}, { headers }, table({ rutes: [] }), table({ typeHeader: 1 }), manyHeaders(TABLE_LIMITS.headers + 1)],
   ...['text', {}, { type: 'string', values: [] }, { type: 'string', values: [null] }, { type: 'string', x: 1 }].map(
     header,

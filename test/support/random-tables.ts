@@ -74,13 +74,11 @@ const overFive = (headers) => (headers.amount ?? 0) > 5;
 
 export function randomRoute({ tests = true, splits = false } = {}) {
   const when = fc.oneof({ arbitrary: clause, weight: 5 }, fc.array(clause, { minLength: 1, maxLength: 3 }));
-  return fc
-    .tuple(when, outcome, fc.nat(14))
-    .map(([when, outcome, dice]) => ({
-      when,
-      ...(splits && dice % 7 === 3 ? { split: 'body' } : outcome),
-      ...(tests && dice === 7 && { test: overFive }),
-    }));
+  return fc.tuple(when, outcome, fc.nat(14)).map(([when, outcome, dice]) => ({
+    when,
+    ...(splits && dice % 7 === 3 ? { split: 'body' } : outcome),
+    ...(tests && dice === 7 && { test: overFive }),
+  }));
 }
 
 export function definitionOf(routes, known = false) {
