@@ -30,10 +30,11 @@ it.concurrent('loses and misroutes nothing while every fault strikes', async ({ 
 });
 
 it.concurrent("keeps each group's order on a FIFO router while every fault strikes", async ({ expect }) => {
-  const { status, result, order, arrivals, wrong } = await chaos('--fifo');
+  const { status, result, order, faults, arrivals, wrong } = await chaos('--fifo');
   expect(wrong).toEqual([]);
   expect([status, result, order]).toMatchObject([0, { lost: 0, misrouted: 0 }, { outOfOrder: 0 }]);
   expect(order.checked).toBeGreaterThan(order.exempt);
+  for (const [name, count] of Object.entries(faults)) expect(count, name).toBeGreaterThan(0);
   for (const name of PATTERNS) expect(arrivals[name], name).toBeGreaterThan(0);
 });
 

@@ -18,7 +18,7 @@ export interface Controls extends Pick<Runtime, 'idle'> {
   deleteSubscription(queueUrl: string): Promise<void>;
 }
 
-export function eventsFor(messages: number, controls: Controls): ChaosEvent[] {
+export function eventsFor(messages: number, fifo: boolean, controls: Controls): ChaosEvent[] {
   const { conditions, idle, urlOf } = controls;
   /** What a queue denies waits for the redrive, so `offset` is a share of a run of limited size. */
   const at = (percent: number, offset = 0): number =>
@@ -31,6 +31,9 @@ export function eventsFor(messages: number, controls: Controls): ChaosEvent[] {
     controls.deploy(version);
   };
 
+  // A FIFO router feeds fulfilment wholly by the function, so it has no subscription.
+  const stopBefore = fifo ? 'review' : 'fulfilment';
+
   return [
     [at(10), 0, 'a queue that SNS feeds denies access', deny(urlOf('review'))],
     [at(10, 5), 0, 'so does one that the function feeds', deny(urlOf('sandbox'))],
@@ -42,7 +45,7 @@ export function eventsFor(messages: number, controls: Controls): ChaosEvent[] {
       () => deploy('new', { oldInstancesSince: Date.now() }),
     ],
     [at(44), 1.05, 'the old instances end', set({ oldInstancesSince: undefined })],
-    [at(45), 0, 'a rollback stops half-way', () => deploy('old', { stopBefore: 'fulfilment' })],
+    [at(45), 0, 'a rollback stops half-way', () => deploy('old', { stopBefore })],
     [at(62), 1.05, 'the rollback is completed', () => idle().then(() => deploy('old', { stopBefore: undefined }))],
     [at(70, -5), 0, 'the fallback queue denies access', deny(controls.fallbackUrl)],
     [

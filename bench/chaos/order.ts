@@ -3,6 +3,9 @@
 import type { Arrival } from './audit';
 import { UNMATCHED } from './table';
 
+/** Both tables send it the same messages, by the same path. */
+const UNCHANGED = 'audit';
+
 export interface OrderCounts {
   checked: number;
   /** Where docs/routing.md says that order is not kept. */
@@ -21,7 +24,7 @@ export class OrderCheck {
   record(queue: string, { message, piece = 0 }: Arrival, group: string | undefined): void {
     const { number, unordered, pieces } = message;
     if (group !== message.group) this.fail(`Message ${number} reached ${queue} in group ${group}.`);
-    const moved = unordered === 'rule-change' && this.phase === 'changing-rules';
+    const moved = unordered === 'rule-change' && this.phase === 'changing-rules' && queue !== UNCHANGED;
     if (queue === UNMATCHED || unordered === 'rescue' || moved || this.phase === 'redriving') {
       this.counts.exempt++;
       return;

@@ -92,7 +92,7 @@ export async function runScenario(
     if (arrival) order?.record(queue, arrival, copy.group);
   });
 
-  const events = eventsFor(traffic.count, {
+  const events = eventsFor(traffic.count, scenario.fifo, {
     conditions,
     idle: () => runtime.idle(),
     fallbackUrl: manifest.fallback,
