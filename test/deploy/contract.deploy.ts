@@ -28,6 +28,11 @@ const DIFFERENCES = new Map<string, unknown>([
   ['SNS refuses a batch over 256 KiB', ['e0', 'e1']],
   ['SNS fails a whole batch for one bad attribute', 'InvalidParameterException'],
   ['SNS fails one entry for a bad subject', ['e0']],
+  [
+    'SNS takes a nested policy only in the body scope, and stays there while it has one',
+    ['InvalidParameterException', 'accepted', 'accepted', 'accepted', 'MessageAttributes', 'accepted', 'accepted'],
+  ],
+  ['SNS refuses an unknown scope', 'accepted'],
   ['SNS does not take a Number for a String', ['text', 'number']],
   ['SNS hides a message with no attributes from every filter', ['none']],
   ['SNS hides a message with a quote from every filter', ['quote']],

@@ -82,7 +82,7 @@ test.each([
   expect(results.map((result) => [result.headers, reached(result)])).toEqual(
     sets.map((headers) => {
       const { outcome, to } = routes.match(headers);
-      return [headers, outcome === 'unmatched' ? ['unmatched'] : to.toSorted()];
+      return [headers, (outcome === 'unmatched' ? [...to, 'unmatched'] : to).toSorted()];
     }),
   );
   // The router Lambda delivers only where the regex decides.
@@ -93,7 +93,7 @@ test.each([
 });
 
 test.each([
-  ['orders', ['(none)', '7', 'invoice.issued']],
+  ['orders', ['(none)', '7', 'invoice.issued', 'order.created']],
   ['tracking', ['parcel.weighed']],
 ])("puts the demo's traffic for %s where the demo says, and counts the unroutable by type", async (router, types) => {
   const kinds = TRAFFIC.filter((kind) => kind.router === router);
