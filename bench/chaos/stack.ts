@@ -83,11 +83,12 @@ export function synthesize(outdir: string, table: RouteDefinition, options: Stac
   });
   // The run starts each drift check itself, to scale the minute and to know when a check ends.
   for (const each of app.node.findAll()) if (each instanceof CfnRule) each.scheduleExpression = 'rate(1 day)';
-  // With batches of ten, the SDK's calls would take most of a long run's time. FIFO allows no more.
-  if (options.messages > BACKLOG_RUN && !fifo) {
-    for (const each of app.node.findAll())
-      if (each instanceof CfnEventSourceMapping)
-        Object.assign(each, { batchSize: 100, maximumBatchingWindowInSeconds: 1 });
+  for (const each of app.node.findAll()) {
+    if (!(each instanceof CfnEventSourceMapping)) continue;
+    // A FIFO router that splits takes one message at a time, which would leave the order within a batch untested.
+    if (fifo) each.batchSize = 10;
+    // With batches of ten, the SDK's calls would take most of a long run's time.
+    else if (options.messages > BACKLOG_RUN) Object.assign(each, { batchSize: 100, maximumBatchingWindowInSeconds: 1 });
   }
   app.synth();
   const assets = readdirSync(outdir).filter((name) => name.startsWith('asset.'));
