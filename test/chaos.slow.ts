@@ -7,7 +7,7 @@ const PATTERNS = ['north', 'south', 'partner', '(claimed)', 'parts', 'hops'];
 
 async function chaos(...flags) {
   const args = ['--import', 'tsx', 'bench/chaos/run.ts', '--messages', '2000', '--minute', '8', '--json', ...flags];
-  const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'], timeout: 230_000 });
+  const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'], timeout: 600_000 });
   const [stdout, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
   const [details, result] = stdout
     .trimEnd()

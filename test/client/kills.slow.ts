@@ -17,7 +17,7 @@ import { deployStack, testRuntime } from '../support/runtime';
 const COUNT = 5000;
 const routes = defineRoutes({ headers: { type: 'string' }, routes: [{ name: 'all', when: {}, to: 'work' }] });
 
-it('completes every id under SIGKILL, and repeats only what was cut short', { timeout: 400_000 }, async () => {
+it('completes every id under SIGKILL, and repeats only what was cut short', async () => {
   const { runtime, sqs, events } = await testRuntime();
   const {
     router,

@@ -2,9 +2,7 @@ import { expect, it } from 'vitest';
 import { Quotas } from '../../lib/local/quotas';
 import { discoveringRouter } from '../support/subscribers';
 
-it("reads 200 filtered and 2,000 unfiltered subscriptions within the quotas, and within the router Lambda's timeout", {
-  timeout: 600_000,
-}, async () => {
+it("reads 200 filtered and 2,000 unfiltered subscriptions within the quotas, and within the router Lambda's timeout", async () => {
   const router = await discoveringRouter();
   const teams = [];
   for (let at = 0; at < 2_199; at++)
