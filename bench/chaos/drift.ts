@@ -1,9 +1,9 @@
 // Runs the drift check once a minute, deletes a subscription, and records the drift window that follows.
 
 import { SNSClient, UnsubscribeCommand } from '@aws-sdk/client-sns';
+import { queueKey } from '../../lib/aws/addresses';
 import { listSubscriptions } from '../../lib/aws/subscriptions';
 import type { Runtime, RuntimeEvent } from '../../lib/local/runtime';
-import { queueKey } from '../../lib/router/drift/observe';
 import { identify } from './traffic';
 
 export class Drift {

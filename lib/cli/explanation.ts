@@ -3,7 +3,6 @@
 import { type Failure, failuresOf, type Given, type NearRoute, nearestRoutes } from '../analysis/explain/near-routes';
 import { ListLimiter } from '../analysis/list-limiter';
 import { type Envelope, fromEnvelopeAttributes, rawRefusal } from '../aws/envelope';
-import { hasComplement } from '../compiler/compilation';
 import type { Plan } from '../compiler/compile';
 import { filterTest, passesFilter } from '../filter/subscription';
 import { subscriptionOf, writePlan } from '../formats/plan-parameter';
@@ -15,6 +14,7 @@ import type { Visibility } from '../routes/read-message';
 import { messageReader } from '../routes/read-message';
 import { routesOf } from '../routes/slip';
 import type { Rule } from '../routes/table';
+import { readsOnlyAttributes } from '../routes/table';
 import type { Headers, Match, RouteTable } from '../routes/types';
 import { type ExplainedParts, explainParts } from './explained-parts';
 
@@ -80,7 +80,7 @@ export function explainer(
   );
   const onBody = filters.filter(({ scope }) => scope === 'MessageBody');
   const filtersAttributes =
-    hasComplement(table) ||
+    readsOnlyAttributes(table) ||
     filters.some(({ policy, scope }) => scope !== 'MessageBody' && Object.keys(policy).length > 0);
   const { policy: fallback } = plan.fallback;
 

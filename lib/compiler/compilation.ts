@@ -3,7 +3,7 @@
 // there, and the complement matches every well-formed message for which the router Lambda has something to do.
 
 import type { FilterScope } from '../filter/match';
-import { destinationsOf, readsBody, type Table } from '../routes/table';
+import { destinationsOf, readsBody, readsOnlyAttributes, type Table } from '../routes/table';
 import { append } from '../util/collections';
 import type { Cover } from './branches';
 import { ALL, NONE } from './diagram';
@@ -89,7 +89,7 @@ export function buildCompilation(
 /** The fallback's policy for `safetyNet: false`. With no policy, the router Lambda has nothing to do and no subscription. */
 export function complementOf({ table, space, scopes: [terms], destinations, reaches }: Compilation): Cover {
   // A policy has one scope, and none matches a body that is not JSON, or sees a subject. So only no filter is safe.
-  if (!hasComplement(table)) return { policy: {}, messages: ALL };
+  if (!readsOnlyAttributes(table)) return { policy: {}, messages: ALL };
   const { budget, diagrams } = space;
   const targets = budget.attempt(STEPS_PER_COMPLEMENT, () => {
     const covered = diagrams.union([...destinations.values()].map(({ messages }) => messages));
@@ -114,8 +114,4 @@ export function complementOf({ table, space, scopes: [terms], destinations, reac
   return [...new Set(targets ?? [ALL])]
     .map((target) => outerCover(space, terms, target, STEPS_PER_COMPLEMENT))
     .reduce((best, cover) => (cover.messages.weight < best.messages.weight ? cover : best));
-}
-
-export function hasComplement({ headers }: Table): boolean {
-  return headers.every(({ source }) => source.kind === 'attribute');
 }

@@ -1,5 +1,6 @@
 // What a running router has discovered, for `status`, `explain` and `redrive`.
 
+import { regionOf } from '../aws/addresses';
 import { readParameters } from '../aws/parameters';
 import type { Manifest } from '../formats/directory';
 import { type Discovery, type IgnoredSubscription, nameOf, type Subscriber } from '../formats/discovery';
@@ -92,7 +93,7 @@ function resender(subscribers: Subscribers, table: Table, manifest: Manifest): S
 
 function queueOf({ protocol, endpoint = '', filters }: Subscriber, manifest: Manifest): RegisteredQueue | undefined {
   const [, , , region, account, name = ''] = endpoint.split(':');
-  if (protocol !== 'sqs' || region !== manifest.topicArn.split(':')[3]) return undefined;
+  if (protocol !== 'sqs' || region !== regionOf(manifest.topicArn)) return undefined;
   // The URLs of a region's queues differ only in the account and the name.
   const url = [...manifest.unmatched.split('/').slice(0, -2), account, name].join('/');
   return { url, raw: filters.at(-1)?.raw === true, fifo: name.endsWith('.fifo') };

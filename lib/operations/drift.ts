@@ -1,5 +1,6 @@
 // Whether a running router's subscriptions are as they were deployed.
 
+import { regionOf } from '../aws/addresses';
 import { listSubscriptions } from '../aws/subscriptions';
 import { type Manifest, queueUrlsOf } from '../formats/directory';
 import { FALLBACK } from '../formats/plan-parameter';
@@ -29,7 +30,7 @@ export async function driftStatus(aws: Aws, manifest: Manifest, directory: Direc
     recorded = [...(record.live?.drift ?? [])].flatMap(([destination, { until }]): Difference | [] =>
       until === undefined ? { destination, kind: 'drift', problem: "the router's last check found drift" } : [],
     );
-    const sns = aws.sns(topicArn.split(':')[3]);
+    const sns = aws.sns(regionOf(topicArn));
     const queueUrls = queueUrlsOf(directory).set(FALLBACK, manifest.fallback);
     const states = await observeQueues(sns, await listSubscriptions(sns, topicArn), queueUrls);
     const differences = compareSubscriptions(record, destinations, states, settleMillis).flatMap(

@@ -7,6 +7,7 @@ import type { DestinationSettings } from '../formats/settings';
 import { tableOf } from '../routes/define';
 import { NO_ROUTE_REASON, reason } from '../routes/match';
 import { messageReader, type ReaderOptions, type Reading } from '../routes/read-message';
+import { readsOnlyAttributes } from '../routes/table';
 import type { RouteTable } from '../routes/types';
 import { type Action, type Job, parkJob } from './action';
 import type { SnsHistory } from './history';
@@ -29,7 +30,7 @@ export function decider(
   const taps = [...new Set(rules.flatMap(({ tap, to }) => (tap ? to : [])))];
   const splits = new Map(rules.flatMap(({ name, split }) => (split ? [[name, split] as const] : [])));
 
-  const onlyAttributes = headers.every(({ source }) => source.kind === 'attribute');
+  const onlyAttributes = readsOnlyAttributes({ headers });
 
   /** A table that reads the body expects messages with no attributes, except where a policy is on attributes. */
   function expectsAttributes(destination: string): boolean {

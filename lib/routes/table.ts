@@ -127,3 +127,7 @@ export function hasSplit({ rules }: Table): boolean {
 export function readsBody({ headers }: Pick<Table, 'headers'>): boolean {
   return headers.some(({ source }) => source.kind === 'body');
 }
+
+export function readsOnlyAttributes({ headers }: Pick<Table, 'headers'>): boolean {
+  return headers.every(({ source }) => source.kind === 'attribute');
+}

@@ -1,4 +1,5 @@
 import type { SQSClientConfig } from '@aws-sdk/client-sqs';
+import { regionOf } from '../aws/addresses';
 import { dimensionValue, metricLine } from '../aws/emf';
 import type { ErrorListener } from '../client/internal';
 import { type PoolAddress, readAddress } from '../formats/pool-address';
@@ -31,7 +32,7 @@ export class Pool {
   constructor(readonly options: PoolOptions) {
     this.address = readAddress(options.pool);
     this.services = Object.keys(this.address.queues);
-    this.clientConfig = { region: this.address.topicArn.split(':')[3], ...options.aws };
+    this.clientConfig = { region: regionOf(this.address.topicArn), ...options.aws };
   }
 
   /** Why a service is unknown, if it is. */

@@ -1,9 +1,8 @@
 // What a router costs: for a million messages from Publish until they are in one destination's queue, and for a month
 // with no traffic. docs/cost.md has the method.
 
-import { hasComplement } from '../../compiler/compilation';
 import type { Plan } from '../../compiler/compile';
-import { hasSplit } from '../../routes/table';
+import { hasSplit, readsOnlyAttributes } from '../../routes/table';
 
 /** In dollars. */
 export interface CostRange {
@@ -109,7 +108,7 @@ export function costPerMillion({ table, destinations, hasLambdaRoutes }: Plan, m
     batchedPublishSaving: cents(PRICES.publishes * (1 - batchRequests / SNS_BATCH)),
     ...(hasLambdaRoutes && { planWait: range((batch) => lambdaTime(PAUSE_SECONDS.planRead / batch)) }),
   };
-  if (hasComplement(table)) return { ...common, withoutNet: { bySns: range(() => direct), byFunction } };
+  if (readsOnlyAttributes(table)) return { ...common, withoutNet: { bySns: range(() => direct), byFunction } };
   const bodyFilters = {
     subscriptions,
     messageKb,

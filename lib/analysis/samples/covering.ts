@@ -1,6 +1,6 @@
 // Messages that put a plan's policies to the test, each with the subscriptions that our model of SNS says get it.
 
-import { buildCompilation, complementOf, hasComplement } from '../../compiler/compilation';
+import { buildCompilation, complementOf } from '../../compiler/compilation';
 import { type Plan, planOf, type SubscriptionPlan } from '../../compiler/compile';
 import { ALL, type MessageSet, NONE } from '../../compiler/diagram';
 import { passesFilter } from '../../filter/subscription';
@@ -8,6 +8,7 @@ import { MAX_ATTRIBUTES } from '../../routes/attributes';
 import { tableMatcher } from '../../routes/match';
 import { messageReader } from '../../routes/read-message';
 import type { Table } from '../../routes/table';
+import { readsOnlyAttributes } from '../../routes/table';
 import type { Match } from '../../routes/types';
 import { contentOf, messageWith } from '../../routes/write-message';
 import { type Sample, Sampler } from './sample';
@@ -51,7 +52,7 @@ export function coveringSamples(table: Table, max = 200): Covering {
 
   const sendable = (sample: Sample): boolean => {
     const { attributeCount, irregular, visibility } = read(contentOf(messageWith(table.headers, sample)));
-    return attributeCount <= MAX_ATTRIBUTES && !irregular && (visibility !== 'no' || !hasComplement(table));
+    return attributeCount <= MAX_ATTRIBUTES && !irregular && (visibility !== 'no' || !readsOnlyAttributes(table));
   };
   const gets = ({ policy, scope }: SubscriptionPlan, sample: Sample): boolean =>
     policy !== undefined && passesFilter({ policy, scope }, messageWith(table.headers, sample));

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { regionOf } from '../../aws/addresses';
 import { LIMITS } from '../../aws/limits';
 import type { PublishError } from '../../client/errors';
 import { entryMaker } from '../../client/publish/entry';
@@ -61,7 +62,7 @@ async function publish(headers: readonly string[], options: Options): Promise<vo
   const { topicArn, fifo } = manifest;
   // No known values: a type that the table does not list yet may still be published.
   const rules = { headers: readManifestHeaders(manifest), fifo, maxBytes: LIMITS.topicBytes };
-  const sns = aws.sns(topicArn.split(':')[3]);
+  const sns = aws.sns(regionOf(topicArn));
   const batcher = new PublishBatcher({ ...rules, sns, topicArn, maxAttempts: MAX_ATTEMPTS });
   if (file !== undefined) return publishFile(batcher, parseMessages(text, file, entryMaker(rules)), options);
 

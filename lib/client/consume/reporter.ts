@@ -1,3 +1,4 @@
+import { queueKey } from '../../aws/addresses';
 import { inLine, messageOf, printable, quote } from '../../util/text';
 import { ConsumeError, type ConsumeErrorCode } from '../errors';
 
@@ -12,7 +13,7 @@ export class ErrorReporter {
     urlOrArn: string,
     private readonly onError: ErrorListener = console.error,
   ) {
-    this.queue = urlOrArn.split(/[/:]/).slice(-2).join('/');
+    this.queue = queueKey(urlOrArn);
   }
 
   error(code: ConsumeErrorCode, what: string, id?: string, cause?: unknown): ConsumeError {

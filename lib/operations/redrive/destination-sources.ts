@@ -1,5 +1,6 @@
 // A destination's dead-letter queues, whose messages go back to it as they are.
 
+import { queueKey } from '../../aws/addresses';
 import { fromEnveloped, fromRaw, type SnsMessage } from '../../aws/message';
 import { queueEntry } from '../../aws/queue-entry';
 import type { DirectoryEntry, Manifest } from '../../formats/directory';
@@ -76,6 +77,6 @@ export function deniedByTopic(received: ScannedMessage): SnsMessage | undefined 
 /** In the router's own dead-letter queue, another source would be this destination's queue from before it was replaced. */
 function otherQueue(url: string, { system }: ScannedMessage): string | undefined {
   const from = system.DeadLetterQueueSourceArn;
-  if (!from?.includes(':sqs:') || url.endsWith(`/${from.split(':').slice(-2).join('/')}`)) return undefined;
+  if (!from?.includes(':sqs:') || queueKey(url) === queueKey(from)) return undefined;
   return `other-queue: it is a dead letter of ${from}`;
 }

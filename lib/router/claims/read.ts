@@ -1,10 +1,10 @@
 // Reads the parameters under the path, and sorts them into the claims in force and those that are ignored.
 
 import { GetParametersByPathCommand, type Parameter, type SSMClient } from '@aws-sdk/client-ssm';
+import { queueKey } from '../../aws/addresses';
 import { CLAIM_LIMITS, readClaim } from '../../formats/claim';
 import type { DirectoryEntry } from '../../formats/directory';
 import { messageOf, quote } from '../../util/text';
-import { queueKey } from '../drift/observe';
 
 export interface ClaimingRouter {
   readonly path: string;

@@ -5,13 +5,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SNSClient } from '@aws-sdk/client-sns';
 import { PutParameterCommand, type SSMClient } from '@aws-sdk/client-ssm';
+import { queueKey } from '../../aws/addresses';
 import { type ListedSubscription, readSubscriptions, type SubscriptionState } from '../../aws/subscriptions';
 import { type Discovery, shortId } from '../../formats/discovery';
 import { discoveryParameterNames, type LiveState, writeLive } from '../../formats/live-parameter';
 import { readPlan, resolveEntry } from '../../formats/plan-parameter';
 import { chunks } from '../../util/collections';
 import { canonicalJson } from '../../util/json';
-import { queueKey } from '../drift/observe';
 import { type PlanRecord, seenAt } from '../history';
 import { fitDiscovery, idOf, mergeDiscovery, shortIdsOf } from './merge';
 import { loadDiscovery } from './store';

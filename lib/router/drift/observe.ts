@@ -1,11 +1,7 @@
 import type { SNSClient } from '@aws-sdk/client-sns';
+import { queueKey } from '../../aws/addresses';
 import { type ListedSubscription, readSubscriptions, type SubscriptionState } from '../../aws/subscriptions';
 import { FALLBACK } from '../../formats/plan-parameter';
-
-/** A queue's URL and its ARN both end in its account and its name. */
-export function queueKey(urlOrArn: string): string {
-  return urlOrArn.split(/[/:]/).slice(-2).join('/');
-}
 
 /** The subscription of each of a router's queues, by destination, the fallback among them. */
 export async function observeQueues(

@@ -1,6 +1,7 @@
 // In the router Lambda this file is a bundle of its own, so that a router with no topic never loads the SNS client.
 
 import { PublishBatchCommand, type PublishBatchRequestEntry, SNSClient } from '@aws-sdk/client-sns';
+import { regionOf } from '../../aws/addresses';
 import { type ClientOptions, createClient } from '../../aws/clients';
 import { fromEnvelopeAttributes } from '../../aws/envelope';
 import { LIMITS, messageBytes } from '../../aws/limits';
@@ -14,7 +15,7 @@ type TopicEntry = Omit<PublishBatchRequestEntry, 'Id'> & {
 
 /** Publishes a message as it is. `snsIn` gives the client for a region. */
 export function topicSender(snsIn: (region: string | undefined) => SNSClient, TopicArn: string): Sender<TopicEntry> {
-  const sns = snsIn(TopicArn.split(':')[3]);
+  const sns = snsIn(regionOf(TopicArn));
   const fifo = TopicArn.endsWith('.fifo');
   return {
     kind: 'topic',
