@@ -70,7 +70,7 @@ it.each(['runbook', 'formats'])('has a row in %s.md for every reason to park a m
 });
 
 it('has a section in the runbook for every alarm', () => {
-  const alarms = /\badd\(\s*(?:[\w.]+,\s*)?'([A-Z]\w+)'/g;
+  const alarms = /\bid: '([A-Z]\w+)',\s+metric\b/g;
   const heading = (id) => `^## ${id.replace(/\B[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}$`;
   expect(undocumented(sources('lib/cdk'), alarms, pages('runbook'), heading)).toEqual([]);
 });

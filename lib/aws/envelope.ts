@@ -65,7 +65,10 @@ export function fromEnvelopeAttributes(attributes: EnvelopeAttributes = {}): Rec
 }
 
 /** Why SQS would refuse the message outside an envelope, if it would. */
-export function rawRefusal({ Message, MessageAttributes: attributes }: Envelope, count: number): string | undefined {
+export function rawRefusal(
+  { Message, MessageAttributes: attributes = {} }: Envelope,
+  count = Object.keys(attributes).length,
+): string | undefined {
   if (count > MAX_ATTRIBUTES) {
     return reason('too-many-attributes', `it has ${count} attributes, and raw delivery carries ${MAX_ATTRIBUTES}`);
   }

@@ -1,6 +1,7 @@
 import type { SQSMessageAttribute, SQSRecord } from 'aws-lambda';
 import type { MessageAttribute, MessageAttributes } from '../routes/attributes';
 import { toEnvelopeAttributes } from '../routes/attributes';
+import { sqsJson } from '../util/json';
 import { type Envelope, parseEnvelope } from './envelope';
 
 /** A message on its way through the router. */
@@ -9,6 +10,10 @@ export interface SnsMessage {
   /** The envelope as SNS wrote and signed it, where we have that. */
   readonly original?: string;
   readonly groupId?: string;
+  /**
+   * For a FIFO queue, in place of SNS's message id. The producer's own is unique for only five minutes from its publish,
+   * and a queue counts those from our send, so it could discard a later message.
+   */
   readonly deduplicationId?: string;
   readonly traceHeader?: string;
 }
@@ -22,9 +27,13 @@ export interface ReceivedMessage {
     readonly SentTimestamp?: string;
     readonly ApproximateReceiveCount?: string;
     readonly MessageGroupId?: string;
-    readonly MessageDeduplicationId?: string;
     readonly AWSTraceHeader?: string;
   };
+}
+
+/** It escapes only what SQS forbids, so it is no larger than the one that SNS wrote. */
+export function envelopeText({ envelope, original }: SnsMessage): string {
+  return original ?? (sqsJson(envelope) as string);
 }
 
 /** `undefined` if the body is no envelope. */
@@ -61,7 +70,6 @@ function withSystem(envelope: Envelope, original: string | undefined, system: Re
     envelope,
     original,
     groupId: system.MessageGroupId,
-    deduplicationId: system.MessageDeduplicationId,
     traceHeader: system.AWSTraceHeader,
   };
 }

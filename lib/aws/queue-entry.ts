@@ -1,9 +1,8 @@
 import type { SendMessageBatchRequestEntry } from '@aws-sdk/client-sqs';
 import type { Delivery } from '../formats/settings';
-import { asciiJson } from '../util/json';
 import { fromEnvelopeAttributes } from './envelope';
 import { messageBytes } from './limits';
-import type { SnsMessage } from './message';
+import { envelopeText, type SnsMessage } from './message';
 
 export type QueueEntry = Omit<SendMessageBatchRequestEntry, 'Id'> & { readonly MessageBody: string };
 
@@ -13,9 +12,9 @@ export function entryBytes({ MessageBody, MessageAttributes = {} }: QueueEntry):
 
 /** The message as SNS would have put it in this queue. */
 export function queueEntry(message: SnsMessage, { raw, fifo }: Delivery): QueueEntry {
-  const { envelope, original, groupId, deduplicationId, traceHeader } = message;
+  const { envelope, groupId, deduplicationId, traceHeader } = message;
   return {
-    MessageBody: raw ? envelope.Message : (original ?? asciiJson(envelope)),
+    MessageBody: raw ? envelope.Message : envelopeText(message),
     MessageAttributes: raw ? fromEnvelopeAttributes(envelope.MessageAttributes) : {},
     // On a standard queue a group id is a tenant, for fairness. SNS passes that on too.
     MessageGroupId: groupId ?? (fifo ? envelope.MessageId : undefined),

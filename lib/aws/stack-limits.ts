@@ -26,7 +26,7 @@ export const STACK_LIMITS = {
   resourcesPerOperation: 2500,
 } as const;
 export const GROUP_ADVICE =
-  'One stack holds 58 destinations at most. Give new destinations a group (destinations.NAME.group), with up to 50 in each. Moving a deployed destination into a group replaces its queue: see "Groups" in docs/construct.md.';
+  'One stack holds 58 destinations at most. Give new destinations a group (destinations.NAME.group), with up to 50 in each. Moving a deployed destination into a group retires its queue: see "Groups" in docs/construct.md.';
 export const SPLIT_ADVICE =
   'Split the table across routers in several stacks, each marking the routes of the others external, in the same order and with the same continue. See "Splitting a table" in docs/changing-rules.md.';
 /** As many as a topic has filter policies. */

@@ -11,6 +11,7 @@ import {
   QueryCommand,
 } from '@aws-sdk/client-dynamodb';
 import type { Claims } from '../formats/claim';
+import type { Inventory } from '../formats/inventory';
 import type { Progress, Timeline } from '../formats/timeline';
 import { digest } from '../util/digest';
 import { conditional } from './conditional-write';
@@ -18,6 +19,7 @@ import { conditional } from './conditional-write';
 export interface RouterState {
   readonly timeline?: Document<Timeline, Progress> | undefined;
   readonly claims?: Document<Claims, { readonly checkedAt: number }> | undefined;
+  readonly inventory?: Document<Inventory, null> | undefined;
 }
 
 export interface Document<Body, Mark> extends Head<Mark> {
@@ -41,6 +43,7 @@ type Item = Record<string, AttributeValue>;
 
 /** A release with another format takes another partition, so that a rollback finds none that it cannot read. */
 const HEADS = 'heads-1';
+const FOR_ROUTING: readonly Name[] = ['timeline', 'claims'];
 /** An item holds 400 KB. */
 const PART_BYTES = 380_000;
 
@@ -53,19 +56,20 @@ export class StateTable {
   ) {}
 
   /** One call, and one more for each document that has changed since the last read. */
-  async read(retry = true): Promise<RouterState> {
+  async read(names: readonly Name[] = FOR_ROUTING, retry = true): Promise<RouterState> {
     const state: Record<string, Document<unknown, unknown>> = {};
     for (const { sk, head: stored } of await this.query(HEADS)) {
       const [name, head] = [sk?.S as Name, JSON.parse(stored?.S ?? '') as Head<unknown>];
+      if (!names.includes(name)) continue;
       const known = this.known[name];
       const body = known?.digest === head.digest ? known.body : await this.readBody(head);
       // A write has replaced it since its head was read. If it is missing again, it was deleted by hand.
-      if (body === undefined && retry) return this.read(false);
+      if (body === undefined && retry) return this.read(names, false);
       if (body === undefined)
         throw new Error(`The ${name} in the table ${this.tableName} is damaged. Delete all its items.`);
       state[name] = { ...head, body };
     }
-    this.known = state;
+    this.known = { ...this.known, ...state };
     return state;
   }
 

@@ -1,145 +1,91 @@
-import { Duration, Stack, Token } from 'aws-cdk-lib';
-import { Alarm, type IMetric, MathExpression, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
-import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
-import type { IFunction } from 'aws-cdk-lib/aws-lambda';
-import type { ITopic } from 'aws-cdk-lib/aws-sns';
-import { CfnQueue, type IQueue } from 'aws-cdk-lib/aws-sqs';
-import type { Construct } from 'constructs';
-import { allowAlarms } from './access';
-import { countMetric, EACH_MINUTE, topicMetric } from './metrics';
-import type { AlarmOptions } from './props';
-import type { QueueTarget } from './targets/queue-target';
-import type { Target } from './targets/target';
+// An alarm's description is all that the person who is paged gets, so it says what happened, where, and what to run.
 
-/** What alarms and the dashboard look at. */
-export interface RouterParts {
-  readonly routerName: string;
-  readonly topic: ITopic;
-  readonly safetyNet: boolean;
-  readonly hasClaims: boolean;
-  readonly hasArchive: boolean;
-  readonly destinations: ReadonlyMap<string, Target>;
-  readonly fallback: QueueTarget;
-  readonly unmatchedQueue: IQueue;
-  readonly lambda: IFunction;
-  readonly holdQueue: IQueue;
-  /** The nested stack, which has room for alarms. */
-  readonly verifier: Construct;
+import { Annotations, ScopedAws, Stack, Token } from 'aws-cdk-lib';
+import { Alarm, CfnAlarm, type IMetric, MathExpression, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
+import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import type { Construct } from 'constructs';
+import { shellWord } from '../util/text';
+import { allowAlarms } from './access';
+import { EACH_MINUTE } from './metrics';
+
+export interface AlarmDefinition {
+  /** In kebab case, it is the alarm's section in the runbook. */
+  readonly id: string;
+  readonly metric: IMetric;
+  /** The alarm is raised at this value. Default 1. */
+  readonly threshold?: number;
+  readonly what: string;
+  /** The first command to run. */
+  readonly command: string;
 }
 
-/** The share of its retention after which a message is near expiry: with 14 days, three and a half are left. */
-const NEAR_EXPIRY = 0.75;
-/** Five times the hold. */
-const VERIFIER_BACKLOG = Duration.minutes(15);
-const SQS_DEFAULT_RETENTION = Duration.days(4);
+/** CloudWatch takes a description of 1,024 characters. */
+const MAX_NAME = 160;
 
-/** Makes alarms that notify a topic. The id of each, in kebab case, is its section in the runbook. */
+/** Makes the alarms of one construct. */
 export class Alarms {
+  private readonly stackName: string;
+  private readonly regionFlag: string;
+
   constructor(
     scope: Construct,
     private readonly subject: string,
     private readonly topic: ITopic | undefined,
   ) {
     if (topic) allowAlarms(scope, topic);
+    const stack = Stack.of(scope);
+    // A nested stack's own `stackName` would make the stacks in it depend on their parent's resource.
+    this.stackName = Token.isUnresolved(stack.stackName) ? new ScopedAws(stack).stackName : stack.stackName;
+    this.regionFlag = Token.isUnresolved(stack.region) ? '' : ` --region ${stack.region}`;
   }
 
-  add(scope: Construct, id: string, metric: IMetric, threshold: number, what: string): Alarm {
+  add(scope: Construct, { id, metric, threshold = 1, what, command }: AlarmDefinition): void {
     const section = id.replace(/(?<=.)(?=[A-Z])/g, '-').toLowerCase();
     const alarm = new Alarm(scope, `${id}Alarm`, {
       metric,
       threshold,
       evaluationPeriods: 1,
       treatMissingData: TreatMissingData.NOT_BREACHING,
-      alarmDescription: `${this.subject}: ${what}. See docs/runbook.md#${section} in the sns-router package.`,
+      alarmDescription: `${this.subject.slice(0, MAX_NAME)} in stack ${this.stackName}: ${what}. First run \`${command}${this.regionFlag}\`. See docs/runbook.md#${section} in the sns-router package.`,
     });
     if (this.topic) alarm.addAlarmAction(new SnsAction(this.topic));
-    return alarm;
   }
 
-  /** One alarm for several queues, here and below, keeps a stack within CloudFormation's 500 resources. */
-  deadLetters(scope: Construct, queues: readonly IQueue[], owner: string): void {
+  /** One alarm for several queues keeps a stack within CloudFormation's 500 resources. */
+  deadLetters(scope: Construct, queues: readonly IQueue[], owner: string, command: string): void {
     const depths = queues.map((queue) => queue.metricApproximateNumberOfMessagesVisible(EACH_MINUTE));
-    this.add(scope, 'DeadLetters', combined('SUM', depths), 1, `a dead-letter queue of ${owner} holds messages`);
+    const what = `messages could not be delivered or handled, and are in a dead-letter queue of ${owner}`;
+    this.add(scope, { id: 'DeadLetters', metric: combined('SUM', depths), what, command });
   }
 
-  nearExpiry(scope: Construct, queues: readonly IQueue[], owner: string): void {
-    const ages = queues.map((queue) => queue.metricApproximateAgeOfOldestMessage(EACH_MINUTE));
-    const used = combined('MAX', ages, queues.map(retentionSeconds));
-    this.add(scope, 'NearExpiry', used, NEAR_EXPIRY, `a message in ${owner} will soon expire`);
+  /** One of our commands, aimed at a router in this stack. Without its name, the command lists those to choose from. */
+  routerCommand(routerName: string, words: string): string {
+    const name = shellWord(routerName);
+    return `npx sns-router ${words} --stack ${this.stackName}${name.length <= MAX_NAME ? ` --router ${name}` : ''}`;
   }
 }
 
-export function addRouterAlarms(
-  scope: Construct,
-  parts: RouterParts,
-  topic: ITopic | undefined,
-  options: AlarmOptions,
-): void {
-  const { routerName: Router, fallback, unmatchedQueue } = parts;
-  const { unroutableThreshold = 1, fallbackBacklog = Duration.minutes(5), deadLetterExpiry = true } = options;
-  const alarms = new Alarms(scope, `Router ${Router.slice(0, 200)}`, topic);
-  const add = alarms.add.bind(alarms, scope);
-  const onTopic = (source: ITopic, ...names: string[]): IMetric =>
-    combined(
-      'SUM',
-      names.map((name) => topicMetric(source, `NumberOfNotifications${name}`)),
-    );
-  const failures = (source: ITopic): IMetric => onTopic(source, 'Failed', 'FailedToRedriveToDlq');
-  const count = (name: string): IMetric => countMetric(name, { Router }, EACH_MINUTE);
-  const unmatchedDepth = unmatchedQueue.metricApproximateNumberOfMessagesVisible(EACH_MINUTE);
-  const fallbackAge = fallback.queue.metricApproximateAgeOfOldestMessage(EACH_MINUTE);
+/** For a queue that none of our commands reads. */
+export function browseCommand({ queueUrl }: IQueue): string {
+  return `aws sqs receive-message --queue-url ${queueUrl} --message-attribute-names All --visibility-timeout 0`;
+}
 
-  add('Unroutable', count('Unroutable'), unroutableThreshold, 'messages could not be routed');
-  add('Rescued', count('Rescued'), 1, "a producer sends messages that SNS's filters cannot see");
-  add('UnmatchedNotEmpty', unmatchedDepth, 1, 'the unmatched queue holds messages');
-  add('DeliveryFailures', failures(parts.topic), 1, 'SNS could not deliver to a subscription');
-  alarms.add(parts.verifier, 'FunctionErrors', parts.lambda.metricErrors(EACH_MINUTE), 1, 'the router Lambda failed');
-  alarms.add(
-    parts.verifier,
-    'FallbackBacklog',
-    fallbackAge,
-    fallbackBacklog.toSeconds(),
-    'messages are waiting for the router Lambda',
-  );
-  alarms.add(parts.verifier, 'Drift', count('Drifted'), 1, 'a subscription in SNS is not as it was deployed');
-  alarms.add(parts.verifier, 'DriftCheck', count('DriftCheckFailed'), 1, 'subscriptions are not being checked');
-  const lost =
-    "messages were lost while the fallback's subscription was deleted or filtered, and sns-router status says between which times";
-  alarms.add(parts.verifier, 'MessagesLost', count('FallbackUnsubscribed'), 1, lost);
-  const heldAge = parts.holdQueue.metricApproximateAgeOfOldestMessage(EACH_MINUTE);
-  alarms.add(
-    parts.verifier,
-    'VerifierBacklog',
-    heldAge,
-    VERIFIER_BACKLOG.toSeconds(),
-    'the verifier has fallen behind',
-  );
-  if (!parts.safetyNet) {
-    const unseen = onTopic(parts.topic, 'FilteredOut-NoMessageAttributes', 'FilteredOut-InvalidAttributes');
-    add('UnseenMessages', unseen, 1, 'SNS discarded messages that its filters cannot see, and the safety net is off');
-  }
-  if (parts.hasArchive)
-    alarms.add(parts.verifier, 'Archive', count('ArchiveFailed'), 1, 'messages could not be archived');
-  if (parts.hasClaims) {
-    const problems = combined('SUM', ['ClaimsIgnored', 'ClaimDenied', 'ClaimsUnreadable'].map(count));
-    alarms.add(parts.verifier, 'Claims', problems, 1, 'a claim is ignored or denied, or the claims cannot be read');
-  }
-  alarms.nearExpiry(scope, [unmatchedQueue], 'the unmatched queue');
-
-  const named = [...parts.destinations].map(([name, destination]) => [`destination ${name}`, destination] as const);
-  for (const [owner, destination] of [...named, ['the fallback', fallback as Target] as const]) {
-    // CloudWatch keeps a queue's metrics in the queue's own account and region.
-    const isWatchable = (queue: IQueue): boolean => isSameEnvironment(scope, queue);
-    const deadLetterQueues = destination.deadLetterQueues.filter(isWatchable);
-    alarms.deadLetters(destination, deadLetterQueues, owner);
-    const { queue, deliveringTopic } = destination;
-    // Every queue stays under an alarm: a dead letter has raised the one above long before it expires.
-    const expiring = [queue ?? [], deadLetterExpiry ? deadLetterQueues : []].flat().filter(isWatchable);
-    if (expiring.length > 0) alarms.nearExpiry(destination, expiring, `a queue of ${owner}`);
-    if (!deliveringTopic) continue;
-    const what = `SNS could not deliver to a subscriber of ${owner}`;
-    alarms.add(destination, 'DeliveryFailures', failures(deliveringTopic), 1, what);
-  }
+/** It runs with the validations, when every aspect has added its actions. */
+export function warnIfNobodyIsNotified(scope: Construct): void {
+  scope.node.addValidation({
+    validate() {
+      const alarms = scope.node.findAll().filter((child) => child instanceof CfnAlarm);
+      if (alarms.some((alarm) => !Stack.of(alarm).resolve(alarm.alarmActions)?.length)) {
+        Annotations.of(scope).addWarningV2(
+          'sns-router:noAlarmTopic',
+          'The alarms notify nobody, so messages can be parked or dead-lettered, and expire, unnoticed. Set alarmTopic to a topic that reaches whoever is on call.',
+        );
+      }
+      return [];
+    },
+  });
 }
 
 /** False only where the queue is known to be in another account or region. */
@@ -153,11 +99,4 @@ export function combined(operation: 'SUM' | 'MAX', metrics: readonly IMetric[], 
   const terms = metrics.map((_, at) => (divisors ? `m${at}/${divisors[at]}` : `m${at}`));
   const usingMetrics = Object.fromEntries(metrics.map((metric, at) => [`m${at}`, metric]));
   return new MathExpression({ expression: `${operation}([${terms.join(',')}])`, usingMetrics, ...EACH_MINUTE });
-}
-
-/** That of an imported queue is unknown, and taken to be SQS's default. */
-function retentionSeconds(queue: IQueue): number {
-  const resource = queue.node.defaultChild;
-  const seconds = resource instanceof CfnQueue ? resource.messageRetentionPeriod : undefined;
-  return seconds === undefined || Token.isUnresolved(seconds) ? SQS_DEFAULT_RETENTION.toSeconds() : seconds;
 }

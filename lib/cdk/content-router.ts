@@ -10,7 +10,6 @@ import { tableDigest } from '../formats/table-digest';
 import { tableOf } from '../routes/define';
 import { readsBody } from '../routes/table';
 import { fail } from './access';
-import { addRouterAlarms, type RouterParts } from './alarms';
 import { addArchive, checkArchive } from './archive';
 import { capacityProblems, checkPlan } from './capacity';
 import { checkProps, unknownDestination, warnOfRoutes } from './check-props';
@@ -22,13 +21,14 @@ import { type ContentRouterAttributes, ImportedRouter } from './imported-router'
 import { addOutputs, manifestHeaders } from './outputs';
 import type { ContentRouterProps } from './props';
 import { addHoldQueue, queueProps, suppressDlqNag } from './queues';
+import { addRouterAlarms, type RouterParts } from './router-alarms';
 import { ContentRouterBase, type IContentRouter } from './router-base';
 import { FALLBACK_VISIBILITY, RouterFunction } from './router-function';
 import { configureCrossAccountQueue } from './router-grants';
 import { RouterStorage } from './router-storage';
 import { hasSafetyNet } from './safety-net';
-import { allowServicePublishers } from './service-publishers';
-import { createTarget, unsubscribable } from './targets/create-target';
+import { allowServicePublishers, refuseFifoPublishers } from './service-publishers';
+import { checkRenames, createTarget, unsubscribable } from './targets/create-target';
 import { warnOfShortVisibility } from './targets/function-timeouts';
 import { QueueTarget } from './targets/queue-target';
 import { addTracing } from './tracing';
@@ -69,6 +69,7 @@ export class ContentRouter extends ContentRouterBase {
     this.routerName = props.routerName ?? this.node.path;
     this.topic = props.topic ?? this.newTopic(props);
     const { topic, routerName } = this;
+    refuseFifoPublishers(this, topic);
     const plan = compile(table, {
       fifo: topic.fifo,
       safetyNet,
@@ -81,6 +82,7 @@ export class ContentRouter extends ContentRouterBase {
     const scoped = props.bodyFilters !== undefined || readsBody(table);
     const defaults = { encryptionKey, removalPolicy };
     const taps = new Set(table.rules.flatMap(({ tap, to }) => (tap ? to : [])));
+    checkRenames(this, [...plan.destinations.keys()], props.destinations);
     const options = new Map(Object.entries(props.destinations ?? {}));
     const destinations = new Map(
       [...plan.destinations].map(([name, { policy, scope }]) => [
@@ -155,7 +157,7 @@ export class ContentRouter extends ContentRouterBase {
       holdQueue,
       verifier,
     };
-    if (alarms) addRouterAlarms(this, parts, props.alarmTopic, alarms === true ? {} : alarms);
+    if (alarms) addRouterAlarms(this, parts, props);
     if (props.dashboard ?? true) addDashboard(this, parts);
     const manifest: Manifest = {
       v: MANIFEST_VERSION,

@@ -3,9 +3,9 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { dimensionValue, NAMESPACE } from '../aws/emf';
 import { append } from '../util/collections';
-import type { RouterParts } from './alarms';
 import { type DestinationGroup, groupOf } from './groups';
 import { countMetric, EACH_MINUTE, topicMetric } from './metrics';
+import type { RouterParts } from './router-alarms';
 import type { Target } from './targets/target';
 
 type Named<T> = readonly (readonly [name: string, T])[];

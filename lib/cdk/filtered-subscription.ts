@@ -1,4 +1,4 @@
-import type { RemovalPolicy } from 'aws-cdk-lib';
+import { Annotations, type RemovalPolicy, Stack, Token, TokenComparison } from 'aws-cdk-lib';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
@@ -7,7 +7,7 @@ import { readSelection } from '../routes/read-table';
 import { readsBody } from '../routes/table';
 import type { HeaderDeclarations, When } from '../routes/types';
 import { fail } from './access';
-import { Alarms } from './alarms';
+import { Alarms, browseCommand, warnIfNobodyIsNotified } from './alarms';
 import { capacityProblems } from './capacity';
 import { refuseTokens } from './check-props';
 import { type KnownProps, warnOfUnknownProps } from './known-props';
@@ -68,6 +68,13 @@ export class FilteredSubscription<const H extends HeaderDeclarations = HeaderDec
         `when does not fit a filter policy. ${why} List the values that you want, or select more and skip the rest in the consumer.`,
       );
     }
+    const [owner, own] = [queue.env.account, Stack.of(this).account];
+    if (Token.compareStrings(owner, own) === TokenComparison.DIFFERENT) {
+      Annotations.of(this).addWarningV2(
+        'sns-router:unconfirmed',
+        `The queue is in another account, ${owner}. It gets nothing until that account confirms the subscription, and no alarm says so. In a stack of that account, a FilteredSubscription needs no confirming.`,
+      );
+    }
     const destination = new QueueTarget(this, 'To', {
       topic,
       queue,
@@ -77,7 +84,9 @@ export class FilteredSubscription<const H extends HeaderDeclarations = HeaderDec
       defaults: { encryptionKey: queue.encryptionMasterKey, removalPolicy },
     });
     this.deadLetterQueue = destination.deadLetterQueues[0];
-    new Alarms(this, this.node.path, props.alarmTopic).deadLetters(this, [this.deadLetterQueue], 'the subscription');
+    const alarms = new Alarms(this, this.node.path, props.alarmTopic);
+    alarms.deadLetters(this, [this.deadLetterQueue], 'the subscription', browseCommand(this.deadLetterQueue));
+    warnIfNobodyIsNotified(this);
     this.node.addValidation({ validate: () => capacityProblems(this, topic) });
   }
 }

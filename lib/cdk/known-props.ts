@@ -41,12 +41,14 @@ export const ROUTER_PROPS = {
   registeredRoutes: { path: true },
   destinations: {
     '*': {
+      renamedFrom: true,
       group: true,
       function: true,
       topic: true,
       subscribers: true,
       queue: true,
       maxReceiveCount: true,
+      maxAge: true,
       rawMessageDelivery: true,
       queueProps: {
         queueName: true,

@@ -84,7 +84,7 @@ export interface ContentRouterProps {
    */
   readonly removalPolicy?: RemovalPolicy;
 
-  /** @default - alarms notify nobody */
+  /** @default - alarms notify nobody, and synth warns */
   readonly alarmTopic?: ITopic;
 
   /**
@@ -194,10 +194,15 @@ export interface DestinationOptions {
   readonly subscribers?: readonly ITopicSubscription[];
 
   /**
-   * Puts the destination's resources in the nested stack of this name, which holds 50 destinations.
-   *
-   * Adding, changing or removing it on a deployed destination replaces the queue, and waiting messages stay in the old
-   * one. See "Moving a destination" in docs/construct.md.
+   * The name that the destination was first deployed under. It keeps that destination's queues, subscription and alarms
+   * for as long as this stays.
+   * @default - a new name makes new queues, and the old ones are retired
+   */
+  readonly renamedFrom?: string;
+
+  /**
+   * Puts the destination's resources in the nested stack of this name, which holds 50 destinations. A change of it makes
+   * new queues, and `sns-router redrive --retired` moves what waits in the old ones.
    * @default - the router's own stack
    */
   readonly group?: string;
@@ -216,6 +221,12 @@ export interface DestinationOptions {
    * @default 5
    */
   readonly maxReceiveCount?: number;
+
+  /**
+   * Raises an alarm when a message has waited this long for its consumer. `false` suits a queue that is seldom read.
+   * @default Duration.hours(1)
+   */
+  readonly maxAge?: Duration | false;
 
   /**
    * `false` delivers the SNS envelope as the body.

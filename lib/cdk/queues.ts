@@ -93,7 +93,15 @@ export function addHoldQueue(
   suppressDlqNag(queue);
   const policy = beside.node.findChild('Policy') as QueuePolicy;
   (policy.node.defaultChild as CfnQueuePolicy).queues = [beside.queueUrl, queue.queueUrl];
-  policy.document.addStatements(tlsOnly(queue));
+  const noPurge = new PolicyStatement({
+    // It can hold the only copy of a message.
+    sid: 'NeverPurge',
+    effect: Effect.DENY,
+    principals: [new AnyPrincipal()],
+    actions: ['sqs:PurgeQueue'],
+    resources: [queue.queueArn],
+  });
+  policy.document.addStatements(tlsOnly(queue), noPurge);
   return queue;
 }
 

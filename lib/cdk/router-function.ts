@@ -52,10 +52,10 @@ export class RouterFunction extends Construct {
     const { topic, fallback, unmatchedQueue, holdQueue, storage, discoverSubscriptions } = props;
     const { memorySize, maxConcurrency, roleName } = props.functionProps ?? {};
     const fallbackQueue = fallback.queue;
-    const destinations = [...props.destinations, [FALLBACK, fallback] as const].map(([name, target]) => ({
-      name,
-      ...settingsOf(target),
-    }));
+    const destinations = [
+      ...[...props.destinations].map(([name, target]) => ({ name, ...settingsOf(name, target) })),
+      { name: FALLBACK, ...fallback.settings },
+    ];
     const plan = addPlanParameter(this, destinations);
     this.plan = plan.parameterName;
     this.directory = storage.addDirectory(this.plan, props.destinations);

@@ -67,32 +67,27 @@ interface Checked {
   readonly discoverSubscriptions: boolean;
 }
 
-/** To read the topic's subscriptions and the router's parameters, and to keep the timeline. */
+/** To read the topic's subscriptions, the router's parameters and the depth of retired queues, and to keep the timeline. */
 export function grantChecking(
   lambda: IFunction,
   { topic, fallbackQueue, plan, table, directorySize, hasClaims, discoverSubscriptions }: Checked,
 ): void {
   // During an upgrade, instances of the release before the verifier read these with every batch.
   const live = ['-live', '-live-nested'].flatMap((name) => (hasClaims ? [name, `${name}-claims`] : name));
-  const suffixes = ['', ...directoryNames('', directorySize), ...live];
-  allow(
-    lambda,
-    ['ssm:GetParameters'],
-    suffixes.map((suffix) => plan.parameterArn + suffix),
-  );
-  allow(lambda, ['ssm:GetParameterHistory'], [plan.parameterArn]);
+  const versioned = ['', ...directoryNames('', directorySize)].map((suffix) => plan.parameterArn + suffix);
+  allow(lambda, ['ssm:GetParameters'], [...versioned, ...live.map((suffix) => plan.parameterArn + suffix)]);
+  allow(lambda, ['ssm:GetParameterHistory'], versioned);
   grantItems(table, lambda, ['Query', 'PutItem', 'DeleteItem']);
   // SNS authorizes a call about a subscription against its topic.
   allow(lambda, ['sns:ListSubscriptionsByTopic', 'sns:GetSubscriptionAttributes'], [topic.topicArn]);
   const conditions = { StringEquals: { 'sns:Endpoint': fallbackQueue.queueArn } };
   lambda.addToRolePolicy(new PolicyStatement({ actions: ['sns:Subscribe'], resources: [topic.topicArn], conditions }));
-  if (!discoverSubscriptions) return;
   const queues = Stack.of(lambda).formatArn({ service: 'sqs', resource: '*' });
-  allow(lambda, ['sqs:ListQueueTags'], [queues]);
+  allow(lambda, ['sqs:GetQueueAttributes', ...(discoverSubscriptions ? ['sqs:ListQueueTags'] : [])], [queues]);
   acknowledgeWildcard(
     lambda,
     queues,
-    "Discovery knows another router's subscription by a tag on its dead-letter queue.",
+    "It reads no message. The check counts those in queues that have left the stack, and discovery knows another router's subscription by a tag on its dead-letter queue.",
   );
 }
 

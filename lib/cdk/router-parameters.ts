@@ -6,19 +6,21 @@ import { subscriptionOf, writePlan } from '../formats/plan-parameter';
 import type { DestinationSettings } from '../formats/settings';
 import { digest } from '../util/digest';
 import { groupOf } from './groups';
+import { renamedFrom } from './targets/create-target';
 import type { Target } from './targets/target';
 
 /** A destination that moves to another stack has new resources, whatever its kind, so no earlier plan vouches for it. */
-export function settingsOf(destination: Target): Target['settings'] {
-  const { settings } = destination;
+export function settingsOf(name: string, destination: Target): Target['settings'] {
+  const settings = { ...destination.settings, renamedFrom: renamedFrom(name, destination) };
   const group = groupOf(destination);
   if (!group) return settings;
   const target = digest([settings.target, group.groupName]);
   return { ...settings, target, subscription: settings.subscription && subscriptionOf(target, settings.subscription) };
 }
 
-export function directoryEntryOf(destination: Target): DirectoryEntry {
-  return { ...destination.directoryEntry, target: settingsOf(destination).target };
+export function directoryEntryOf(name: string, destination: Target): DirectoryEntry {
+  const { subscription: _, ...settings } = settingsOf(name, destination);
+  return { ...destination.directoryEntry, ...settings };
 }
 
 /** A new name would start a new history, so the name changes only where the logical id does. */

@@ -51,7 +51,7 @@ export class RouterStorage extends NestedStack {
   addDirectory(planName: string, destinations: ReadonlyMap<string, Target>): string[] {
     const parent = this.nestedStackParent as Stack;
     const members = [...destinations].map(([name, destination]) => {
-      const [group, entry] = [groupOf(destination), directoryEntryOf(destination)];
+      const [group, entry] = [groupOf(destination), directoryEntryOf(name, destination)];
       const text = group ? group.passUp(destination, 'Queues', group.toJsonString(entry)) : parent.toJsonString(entry);
       return `${JSON.stringify(name)}:${text}`;
     });
@@ -62,6 +62,9 @@ export class RouterStorage extends NestedStack {
       return parameter.valueAsString;
     });
     const values = chunks(passed, ENTRIES.stored / ENTRIES.passed).map((some) => `{${some.join(',')}}`);
+    // A rollback deletes a new parameter with its history, which is how the check learns of a queue that came and went.
+    // So the one that the next destinations will go in exists already.
+    values.push('{}');
     return directoryNames(planName, values.length).map((name, at) => {
       const description = 'The queues of the destinations.';
       const value = values[at] as string;

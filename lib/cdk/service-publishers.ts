@@ -1,5 +1,5 @@
-// Completes the grants that stock CDK leaves out when an AWS service publishes to a router's own topic. An alarm's
-// action grants nothing, and S3 and SES are allowed the topic but not its key.
+// AWS services that publish to a router's topic. Stock CDK leaves out some of their grants: an alarm's action grants
+// nothing, and S3 and SES are allowed the topic but not its key. And it connects them to a FIFO topic, which they cannot use.
 
 import {
   Annotations,
@@ -14,16 +14,40 @@ import {
   StringConcat,
   Tokenization,
 } from 'aws-cdk-lib';
-import type { CfnAlarm } from 'aws-cdk-lib/aws-cloudwatch';
-import { type Topic, TopicPolicy } from 'aws-cdk-lib/aws-sns';
+import { type ITopic, type Topic, TopicPolicy } from 'aws-cdk-lib/aws-sns';
 import type { IConstruct } from 'constructs';
 import { allowService } from './resource-policy';
 
 const CLOUDWATCH = 'cloudwatch.amazonaws.com';
-/** EventBridge's target grants the key itself, as that grant can have no source condition. */
-const NEED_THE_KEY = [CLOUDWATCH, 's3.amazonaws.com', 'ses.amazonaws.com'];
+const S3 = 's3.amazonaws.com';
+/** By principal. EventBridge's target grants the key itself, as that grant can have no source condition. */
+const SERVICES = new Map([
+  [CLOUDWATCH, 'CloudWatch'],
+  [S3, 'S3'],
+  ['ses.amazonaws.com', 'SES'],
+]);
 const KEY_ACTIONS = ['kms:Decrypt', 'kms:GenerateDataKey*'];
-const ALARM_TYPES = ['AWS::CloudWatch::Alarm', 'AWS::CloudWatch::CompositeAlarm'];
+const ALARM = { service: CLOUDWATCH, properties: ['alarmActions', 'okActions', 'insufficientDataActions'] };
+/** By type, the resources that can name a topic without a word in its policy, and where they do. */
+const PUBLISHERS = new Map([
+  ['AWS::CloudWatch::Alarm', ALARM],
+  ['AWS::CloudWatch::CompositeAlarm', ALARM],
+  ['AWS::S3::Bucket', { service: S3, properties: ['notificationConfiguration'] }],
+  ['Custom::S3BucketNotifications', { service: S3, properties: ['cfnProperties'] }],
+]);
+
+/** They give no message group, so SNS would refuse each of their messages. */
+export function refuseFifoPublishers(scope: IConstruct, topic: ITopic): void {
+  if (!topic.fifo) return;
+  scope.node.addValidation({
+    validate: () =>
+      [...new Set([...connectedServices(topic), ...allowedServices(topic)])].flatMap((service) =>
+        SERVICES.has(service)
+          ? `${SERVICES.get(service)} cannot publish to a FIFO topic, so none of its messages would arrive. Connect it to a standard router, or leave fifo out.`
+          : [],
+      ),
+  });
+}
 
 /**
  * It runs with the validations, the first moment at which every aspect has added its alarms and actions. The grants
@@ -31,28 +55,23 @@ const ALARM_TYPES = ['AWS::CloudWatch::Alarm', 'AWS::CloudWatch::CompositeAlarm'
  */
 export function allowServicePublishers(topic: Topic): void {
   const source = { key: 'aws:SourceAccount', value: Stack.of(topic).account } as const;
-  const warn = (id: string, text: string): void => Annotations.of(topic).addWarningV2(`sns-router:${id}`, text);
 
   function validate(): [] {
     const { topicArn, masterKey: key } = topic;
-    if (isAlarmAction(topic)) {
-      if (topic.fifo)
-        warn('alarmOnFifo', 'CloudWatch cannot publish to a FIFO topic. Use a standard router for alarms.');
-      else
-        allowService(topic, topic, topicArn, {
-          service: CLOUDWATCH,
-          actions: ['sns:Publish'],
-          resource: topicArn,
-          source,
-        });
-    }
+    if (connectedServices(topic).includes(CLOUDWATCH))
+      allowService(topic, topic, topicArn, {
+        service: CLOUDWATCH,
+        actions: ['sns:Publish'],
+        resource: topicArn,
+        source,
+      });
     if (!key) return [];
-    for (const service of allowedServices(topic).filter((each) => NEED_THE_KEY.includes(each))) {
+    for (const service of allowedServices(topic).filter((each) => SERVICES.has(each))) {
       if (Resource.isOwnedResource(key)) {
         allowService(topic, key, key.keyArn, { service, actions: KEY_ACTIONS, resource: '*', source });
       } else {
-        warn(
-          `importedKey:${service}`,
+        Annotations.of(topic).addWarningV2(
+          `sns-router:importedKey:${service}`,
           `${service} publishes to this topic, whose key is imported. Allow it ${KEY_ACTIONS.join(' and ')} in the key's policy, or its messages are lost.`,
         );
       }
@@ -62,14 +81,17 @@ export function allowServicePublishers(topic: Topic): void {
   topic.node.addValidation({ validate });
 }
 
-function isAlarmAction(topic: Topic): boolean {
-  const resolver = new ReferenceCollector(new StringConcat());
-  for (const scope of topic.node.root.node.findAll()) {
-    if (!CfnResource.isCfnResource(scope) || !ALARM_TYPES.includes(scope.cfnResourceType)) continue;
-    const { alarmActions, okActions, insufficientDataActions } = scope as CfnAlarm;
-    Tokenization.resolve([alarmActions, okActions, insufficientDataActions], { scope, resolver, preparing: true });
-  }
-  return resolver.targets.has(topic.node.defaultChild);
+function connectedServices(topic: ITopic): string[] {
+  return topic.node.root.node.findAll().flatMap((scope) => {
+    const publisher = CfnResource.isCfnResource(scope) && PUBLISHERS.get(scope.cfnResourceType);
+    if (!publisher) return [];
+    const resolver = new ReferenceCollector(new StringConcat());
+    const values = publisher.properties.map((name): unknown => Reflect.get(scope, name));
+    const resolved: unknown = Tokenization.resolve(values, { scope, resolver, preparing: true });
+    const named =
+      resolver.targets.has(topic.node.defaultChild) || JSON.stringify(resolved).includes(`"${topic.topicArn}"`);
+    return named ? publisher.service : [];
+  });
 }
 
 /** Two stacks can use one logical id, so resolved references cannot be compared. */
@@ -82,7 +104,7 @@ class ReferenceCollector extends DefaultTokenResolver {
   }
 }
 
-function allowedServices(topic: Topic): string[] {
+function allowedServices(topic: ITopic): string[] {
   const policy = topic.node.children.find((child) => child instanceof TopicPolicy);
   const statements: { Effect: string; Principal?: { Service?: string | string[] } }[] =
     Stack.of(topic).resolve(policy?.document)?.Statement ?? [];

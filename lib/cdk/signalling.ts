@@ -2,14 +2,14 @@ import { CfnOutput, Duration, Stack, Validations } from 'aws-cdk-lib';
 import { type IWebSocketRouteAuthorizer, WebSocketApi, WebSocketStage } from 'aws-cdk-lib/aws-apigatewayv2';
 import { WebSocketLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
 import type { Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
-import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import type { ErrorCode } from '../formats/signalling-frames';
 import { FAN_OUT, SETTINGS_VARIABLE, type SignallingSettings, signallingRoutes } from '../signalling/settings';
 import { fail } from './access';
-import { Alarms, combined } from './alarms';
+import { Alarms, browseCommand, combined } from './alarms';
 import { bundledFunction } from './bundled-function';
 import { ContentRouter } from './content-router';
 import { IdempotencyTable } from './idempotency-table';
@@ -46,7 +46,8 @@ export class Signalling extends Construct {
       routerName: config.name,
       fifo: true,
       alarmTopic,
-      destinations: { [FAN_OUT]: { queueProps: { visibilityTimeout: VISIBILITY } } },
+      // Fan out backlog is raised long before.
+      destinations: { [FAN_OUT]: { queueProps: { visibilityTimeout: VISIBILITY }, maxAge: false } },
     });
     const [deadLetters] = new DeadLetterQueues(this, 'DeadLetters', ['Departures'], storage).queues as [IQueue];
     const departures = new Queue(this, 'Departures', {
@@ -68,7 +69,7 @@ export class Signalling extends Construct {
       departuresUrl: departures.queueUrl,
       callbackUrl: this.stage.callbackUrl,
     };
-    const serverFunction = (name: string, bundle: string, description: string): IFunction => {
+    const serverFunction = (name: string, bundle: string, description: string): LambdaFunction => {
       const own = new Construct(this, name);
       const environment = { [SETTINGS_VARIABLE]: Stack.of(this).toJsonString(settings) };
       const lambda = bundledFunction(own, { bundle, description, environment, timeout: TIMEOUT, removalPolicy });
@@ -92,15 +93,25 @@ export class Signalling extends Construct {
     acknowledge(api, 'APIG4', 'A WebSocket API takes an authorizer on $connect only, and that covers the connection.');
     acknowledge(this.stage, 'APIG1', "Access logs need an account-wide role, and could hold a socket's token.");
 
-    const alarms = new Alarms(this, `Signalling ${config.name.slice(0, 200)}`, alarmTopic);
-    const failures = [
-      ...[sockets, queues].map((lambda) => lambda.metricErrors(EACH_MINUTE)),
-      this.metricRefused('try-again', EACH_MINUTE),
-    ];
-    alarms.add(this, 'SignallingErrors', combined('SUM', failures), 1, 'frames or connections failed');
-    const age = this.router.queue(FAN_OUT).metricApproximateAgeOfOldestMessage(EACH_MINUTE);
-    alarms.add(this, 'FanOutBacklog', age, 60, 'frames to rooms are waiting');
-    alarms.deadLetters(this, [deadLetters], 'the departures');
+    const alarms = new Alarms(this, `Signalling ${config.name}`, alarmTopic);
+    const logOf = ({ logGroup }: LambdaFunction): string => `aws logs tail ${logGroup.logGroupName} --since 1h`;
+    alarms.add(this, {
+      id: 'SignallingErrors',
+      metric: combined('SUM', [
+        ...[sockets, queues].map((lambda) => lambda.metricErrors(EACH_MINUTE)),
+        this.metricRefused('try-again', EACH_MINUTE),
+      ]),
+      what: 'frames or connections failed',
+      command: logOf(sockets),
+    });
+    alarms.add(this, {
+      id: 'FanOutBacklog',
+      metric: this.router.queue(FAN_OUT).metricApproximateAgeOfOldestMessage(EACH_MINUTE),
+      threshold: 60,
+      what: 'frames to rooms have waited a minute',
+      command: logOf(queues),
+    });
+    alarms.deadLetters(this, [deadLetters], 'the departures', browseCommand(deadLetters));
     new CfnOutput(this, 'Url', { value: this.url, description: 'The url option of the signalling client' });
   }
 

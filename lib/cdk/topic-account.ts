@@ -4,7 +4,7 @@ import { Annotations, Stack, Token } from 'aws-cdk-lib';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { RegionInfo } from 'aws-cdk-lib/region-info';
 import type { Construct } from 'constructs';
-import { arnWithoutReference } from './access';
+import { arnWithoutReference, fail } from './access';
 import type { ContentRouterProps } from './props';
 
 /** Says nothing where the topic's account is the stack's, or is unknown. */
@@ -13,6 +13,12 @@ export function warnOfTopicAccount(scope: Construct, topic: ITopic, props: Conte
   if (Token.isUnresolved(owner) || owner === account) return;
   const { alarms = true, safetyNet = true } = props;
   const known = !Token.isUnresolved(account);
+  if (known && props.discoverSubscriptions) {
+    fail(
+      scope,
+      `discoverSubscriptions cannot work on a topic in another account, ${owner}: SNS does not let a topic's policy share its subscriptions' filters, so every message would be parked. Put the router in that account, or describe the subscriptions with external routes (sns-router import --external).`,
+    );
+  }
   const statement = {
     Effect: 'Allow',
     // A bare account id needs no partition, which would be an intrinsic.

@@ -28,7 +28,8 @@ export function addTracing(scope: Construct, topic: ITopic, lambda: IFunction, p
 }
 
 function traceFunction(scope: Construct, lambda: IFunction): void {
-  (lambda.node.defaultChild as CfnFunction).tracingConfig = { mode: 'Active' };
+  const resource = lambda.node.defaultChild as CfnFunction;
+  resource.tracingConfig = { mode: 'Active' };
   // A policy of its own, so that the acknowledgement covers no other wildcard.
   const policy = new Policy(scope, 'Tracing', {
     statements: [
@@ -36,6 +37,8 @@ function traceFunction(scope: Construct, lambda: IFunction): void {
     ],
   });
   lambda.role?.attachInlinePolicy(policy);
+  // Lambda refuses to turn tracing on until the role may write to X-Ray.
+  resource.node.addDependency(policy);
   Validations.of(policy).acknowledge({
     id: 'AwsSolutions-IAM5[Resource::*]',
     reason: 'The actions that write to X-Ray take no resource.',

@@ -2,7 +2,7 @@
 // are kept in parameters, which the manifest output lists.
 
 import type { ArchiveLocation } from './archive';
-import type { Delivery } from './settings';
+import type { DestinationSettings } from './settings';
 
 /** The name of a stack output ends in this, or has only a hash after it. */
 export const MANIFEST_OUTPUT = 'SnsRouterManifest';
@@ -46,11 +46,14 @@ export type DirectoryEntry = QueueDirectoryEntry | TopicDirectoryEntry;
 
 export type Directory = ReadonlyMap<string, DirectoryEntry>;
 
-export interface QueueDirectoryEntry extends Delivery {
+/** The commands have no other way to learn these. */
+type SharedSettings = Omit<DestinationSettings, 'name' | 'subscription'>;
+
+export interface QueueDirectoryEntry extends SharedSettings {
   readonly kind: 'queue';
-  /** As in `DestinationSettings`. */
-  readonly target: string;
   readonly url: string;
+  /** The queue is the user's own. */
+  readonly sharedQueue?: boolean;
   /** Unknown for a user's own queue that has none, or is imported. */
   readonly dlq?: string;
   readonly subscriptionDlq: string;
@@ -58,14 +61,15 @@ export interface QueueDirectoryEntry extends Delivery {
   readonly sharedDlq?: boolean;
 }
 
-export interface TopicDirectoryEntry extends Delivery {
+export interface TopicDirectoryEntry extends SharedSettings {
   readonly kind: 'topic';
-  readonly target: string;
   readonly topicArn: string;
   /** Holds what the topic denied the router Lambda or had no subscriber for, each in the form of a parked message. */
   readonly subscriptionDlq: string;
-  /** How many there are, where the router made the topic for them. */
-  readonly subscribers?: number;
+  /** One app defines this topic and the router's. Any cycle that synth did not refuse then has another, counted hop. */
+  readonly sameApp?: boolean;
+  /** A subscriber is an email address, which the commands must not flood. */
+  readonly email?: boolean;
   /** Holds what SNS could not deliver to a subscriber. */
   readonly dlq?: string;
 }

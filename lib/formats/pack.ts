@@ -27,7 +27,6 @@ export interface Held {
   readonly owed: Owed;
   readonly envelope: string;
   readonly groupId?: string | undefined;
-  readonly deduplicationId?: string | undefined;
   readonly traceHeader?: string | undefined;
 }
 
@@ -50,7 +49,7 @@ export interface Pack<H> {
 
 /** Base64 needs no escaping on its way to SQS. The others are for one message that is too large for it. */
 type Encoding = 'base64' | 'utf8' | 'gzip';
-type IndexEntry = [owed: number, bytes: number, groupId?: string, deduplicationId?: string, traceHeader?: string];
+type IndexEntry = [owed: number, bytes: number, groupId?: string, traceHeader?: string];
 
 interface Part<H> {
   readonly messages: H[];
@@ -88,14 +87,13 @@ function partsOf<H extends Held>(messages: readonly H[], maxBytes: number): Part
   const parts: Part<H>[] = [];
   let part: Part<H> | undefined;
   for (const message of messages) {
-    const { owed, envelope, groupId = '', deduplicationId = '', traceHeader = '' } = message;
+    const { owed, envelope, groupId = '', traceHeader = '' } = message;
     let text = texts.get(owed);
     if (text === undefined) {
       text = asciiJson(owed);
       texts.set(owed, text);
     }
-    const ids =
-      groupId || deduplicationId || traceHeader ? ([groupId, deduplicationId, traceHeader] as const) : undefined;
+    const ids = groupId || traceHeader ? ([groupId, traceHeader] as const) : undefined;
     const envelopeBytes = Buffer.byteLength(envelope);
     const bytes = envelopeBytes + (ids ? Buffer.byteLength(JSON.stringify(ids)) : 0) + OVERHEAD_BYTES.entry;
     if (!part || part.bytes + bytes + (part.owed.has(text) ? 0 : text.length + 1) > maxBytes) {
@@ -130,13 +128,12 @@ export function readPack(pack: string): Held[] {
   const content = encoding === 'gzip' ? gunzipSync(stored) : stored;
   let at = content.indexOf('\n') + 1;
   const index: { owed: Owed[]; messages: IndexEntry[] } = JSON.parse(content.toString('utf8', 0, at));
-  const messages = index.messages.map(([owed, bytes, groupId, deduplicationId, traceHeader]) => {
+  const messages = index.messages.map(([owed, bytes, groupId, traceHeader]) => {
     at += bytes;
     return {
       owed: index.owed[owed] as Owed,
       envelope: content.toString('utf8', at - bytes, at),
       groupId: groupId || undefined,
-      deduplicationId: deduplicationId || undefined,
       traceHeader: traceHeader || undefined,
     };
   });

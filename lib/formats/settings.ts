@@ -63,6 +63,15 @@ export interface DestinationSettings extends Delivery {
   readonly subscription?: Subscription | undefined;
   /** How many there are, where the router made a topic for them. */
   readonly subscribers?: number | undefined;
+  /** How many of those are queues with raw delivery. */
+  readonly rawSubscribers?: number | undefined;
+  /** The name that messages from before a rename know it by. */
+  readonly renamedFrom?: string | undefined;
+}
+
+/** Whether a queue gets the destination's messages without their envelopes, which SQS does not allow for all. */
+export function reachesRawQueue({ raw, rawSubscribers }: Pick<DestinationSettings, 'raw' | 'rawSubscribers'>): boolean {
+  return raw || Boolean(rawSubscribers);
 }
 
 export interface RouterSettings {

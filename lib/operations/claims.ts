@@ -1,5 +1,6 @@
 // The claims of a running router, read as its Lambda reads them.
 
+import { describeQueue } from '../aws/queue-depth';
 import type { Claims } from '../formats/claim';
 import type { Directory, Manifest } from '../formats/directory';
 import { mapConcurrently } from '../util/concurrency';
@@ -7,7 +8,6 @@ import { messageOf } from '../util/text';
 import { readClaims } from '../verifier/check/read-claims';
 import type { Aws } from './aws';
 import { isMissing } from './failures';
-import { describeQueue } from './queue';
 
 export interface ClaimsStatus {
   readonly path: string;

@@ -55,9 +55,7 @@ export function deployedDestinations(
     const [stored, state] = [latest.get(name), track && latestState(track)];
     const planned =
       stored && resolveEntry(stored, typeof state === 'object' ? subscriptionOf(entry.target, state) : undefined);
-    const subscribers = entry.kind === 'topic' ? entry.subscribers : undefined;
-    const { raw, fifo, target } = entry;
-    return { name, raw, fifo, target, subscribers, subscription: planned && subscriptionOf(planned.target, planned) };
+    return { ...entry, name, subscription: planned && subscriptionOf(planned.target, planned) };
   });
   return [...destinations, { name: FALLBACK, raw: false, fifo, target: '' }];
 }

@@ -1,34 +1,12 @@
 // The SQS calls that operations share.
 
-import {
-  ChangeMessageVisibilityBatchCommand,
-  DeleteMessageBatchCommand,
-  GetQueueAttributesCommand,
-  type SQSClient,
-} from '@aws-sdk/client-sqs';
+import { ChangeMessageVisibilityBatchCommand, DeleteMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { type BatchCall, retryBatch } from '../aws/batch';
 import { LIMITS } from '../aws/limits';
 import { chunks } from '../util/collections';
 import { mapConcurrently } from '../util/concurrency';
 
-/** SQS's counts, which are approximate. */
-export type QueueDepth = Readonly<Record<'waiting' | 'inFlight' | 'delayed', number>>;
-
 const PARALLEL_CALLS = 8;
-
-export async function describeQueue(sqs: SQSClient, QueueUrl: string): Promise<{ depth: QueueDepth; hasDlq: boolean }> {
-  const { Attributes = {} } = await sqs.send(new GetQueueAttributesCommand({ QueueUrl, AttributeNames: ['All'] }));
-  const depth = {
-    waiting: Number(Attributes.ApproximateNumberOfMessages ?? 0),
-    inFlight: Number(Attributes.ApproximateNumberOfMessagesNotVisible ?? 0),
-    delayed: Number(Attributes.ApproximateNumberOfMessagesDelayed ?? 0),
-  };
-  return { depth, hasDlq: Boolean(Attributes.RedrivePolicy) };
-}
-
-export function totalDepth({ waiting, inFlight, delayed }: QueueDepth): number {
-  return waiting + inFlight + delayed;
-}
 
 /** Returns the receipt handles that SQS refused. */
 export function deleteMessages(sqs: SQSClient, QueueUrl: string, handles: string[]): Promise<string[]> {

@@ -4,7 +4,8 @@
 import { ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { LIMITS } from '../aws/limits';
 import type { ReceivedMessage } from '../aws/message';
-import { deleteMessages, describeQueue, setVisibility, totalDepth } from './queue';
+import { describeQueue, totalDepth } from '../aws/queue-depth';
+import { deleteMessages, setVisibility } from './queue';
 import { RateLimiter } from './rate-limiter';
 
 export interface ScannedMessage extends ReceivedMessage {

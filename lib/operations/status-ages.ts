@@ -1,8 +1,8 @@
 // Adds the age of each queue's oldest message to a router's status.
 
+import { totalDepth } from '../aws/queue-depth';
 import { messageOf } from '../util/text';
 import type { Aws } from './aws';
-import { totalDepth } from './queue';
 import { readQueueAges } from './queue-ages';
 import type { DestinationStatus, QueueStatus, RouterStatus } from './status';
 

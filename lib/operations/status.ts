@@ -1,13 +1,15 @@
 import { readDirectory } from '../aws/parameters';
+import { describeQueue, type QueueDepth } from '../aws/queue-depth';
 import type { DirectoryEntry } from '../formats/directory';
 import { messageOf } from '../util/text';
+import type { RetiredReading } from '../verifier/check/retired';
 import type { Aws } from './aws';
 import { type ClaimsStatus, claimsStatus } from './claims';
 import { readTimeline } from './deployed-router';
 import { type DiscoveryStatus, discoveryStatus } from './discovery';
 import { type DriftStatus, driftStatus } from './drift';
 import type { DeployedRouter } from './find-router';
-import { describeQueue, type QueueDepth } from './queue';
+import { occupiedRetiredQueues } from './retired';
 
 export type QueueStatus = { readonly url: string; readonly oldestSeconds?: number } & (
   | QueueDepth
@@ -22,6 +24,11 @@ export interface DestinationStatus {
   readonly subscriptionDlq: QueueStatus;
 }
 
+export interface RetiredStatus extends Pick<RetiredReading, 'waiting' | 'error'> {
+  readonly name: string;
+  readonly url: string;
+}
+
 export interface RouterStatus {
   readonly router: string;
   readonly topicArn: string;
@@ -30,6 +37,10 @@ export interface RouterStatus {
   readonly unmatched: QueueStatus;
   /** The hold queue. It counts packs, each of which holds up to a batch of messages. */
   readonly held: QueueStatus;
+  /** Queues that have left the stack, and hold messages. `name` is their destination's. */
+  readonly retired: readonly RetiredStatus[];
+  /** Why that list may lack some. */
+  readonly retiredError?: string | undefined;
   /** After a failed deploy that was rolled back, the stack is whole again and has not `failed`. */
   readonly stack: { readonly status: string; readonly failed: boolean };
   readonly drift: DriftStatus;
@@ -71,6 +82,10 @@ export async function routerStatus(aws: Aws, manifest: DeployedRouter): Promise<
     ...(manifest.claims && { claims: await claimsStatus(aws, manifest, directory) }),
     unmatched: await depthOf(manifest.unmatched),
     held: await depthOf(manifest.hold),
+    ...(await occupiedRetiredQueues(aws, manifest).then(
+      (readings) => ({ retired: readings.map(({ queue: { name, url }, ...depth }) => ({ name, url, ...depth })) }),
+      (cause) => ({ retired: [], retiredError: messageOf(cause) }),
+    )),
     stack: { status: manifest.stackStatus, failed: manifest.stackStatus.endsWith('_FAILED') },
     drift: await driftStatus(aws, manifest, directory, timeline, error),
     ...(manifest.discoverSubscriptions && { discovery: discoveryStatus(manifest, timeline, error) }),

@@ -25,6 +25,8 @@ export type Action = { readonly message: SnsMessage } & (
       readonly repeat?: boolean;
       /** SNS's filters could not see the message. */
       readonly rescue?: boolean;
+      /** Some of the destination's subscribers cannot take it, so it is parked as if none had it. */
+      readonly partial?: boolean;
     }
   | {
       readonly kind: 'park';

@@ -3,6 +3,7 @@
 
 import { rawRefusal } from '../aws/envelope';
 import { fromEnveloped, fromRaw, type ReceivedMessage, type SnsMessage } from '../aws/message';
+import { reachesRawQueue } from '../formats/settings';
 import { NO_ROUTE_REASON, reason } from '../routes/match';
 import { mayMatchTest } from '../routes/may-match';
 import type { Reading } from '../routes/read-message';
@@ -32,7 +33,14 @@ export function decider({ routes, table, read, destinations, discoverSubscriptio
     delivering.flatMap(({ clauses }) => clauses),
   );
   const onlyAttributes = readsOnlyAttributes({ headers });
-  const isRaw = (name: string): boolean => destinations.get(name)?.raw === true;
+  const rawNames = new Set([...destinations.values()].filter(reachesRawQueue).map(({ name }) => name));
+  const isRaw = (name: string): boolean => rawNames.has(name);
+
+  /** Its other subscribers can take what SQS refuses raw. */
+  function isPartlyRaw(name: string): boolean {
+    const { subscribers = 0, rawSubscribers = 0 } = destinations.get(name) ?? {};
+    return rawSubscribers < subscribers;
+  }
 
   /** A table that reads the body expects messages with no attributes, except where a policy is on attributes. */
   function expectsAttributes(destination: string): boolean {
@@ -92,7 +100,10 @@ export function decider({ routes, table, read, destinations, discoverSubscriptio
     const delivered: string[] = [];
     const publishedAt = match.to.length > 0 ? Date.parse(envelope.Timestamp) : 0;
     for (const destination of match.to) {
-      if (refusal && isRaw(destination)) continue;
+      if (refusal && isRaw(destination)) {
+        if (isPartlyRaw(destination)) actions.push({ kind: 'deliver', message, destination, partial: true });
+        continue;
+      }
       const bySns = history.delivered(destination, reading, publishedAt);
       if (bySns === 'yes') delivered.push(destination);
       else {

@@ -12,6 +12,8 @@ export interface RouterDescription {
   readonly fifo: boolean;
   readonly discoverSubscriptions: boolean;
   readonly destinations: ReadonlyMap<string, DestinationSettings>;
+  /** Today's name for one that a stored message holds. Any other label stays as it is. */
+  currentName(label: string): string;
 }
 
 /** The settings in the router Lambda's asset have these, and so has the manifest. */
@@ -27,6 +29,7 @@ export function describeRouter(
   options: RouterOptions = {},
 ): RouterDescription {
   const table = tableOf(routes);
+  const renames = new Map(destinations.map(({ name, renamedFrom }) => [renamedFrom, name]));
   return {
     routes,
     table,
@@ -34,5 +37,6 @@ export function describeRouter(
     fifo: options.fifo ?? false,
     discoverSubscriptions: options.discoverSubscriptions ?? false,
     destinations: new Map(destinations.map((destination) => [destination.name, destination])),
+    currentName: (label) => renames.get(label) ?? label,
   };
 }

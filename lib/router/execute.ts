@@ -120,7 +120,8 @@ export async function execute(jobs: readonly Job[], targets: Targets, results = 
     const why = parkReason(job) ?? refusals.get(job)?.[0]?.why;
     if (why === undefined) return [];
     const tried = [...reachedBy(job, results), ...(job.actions.some(isSplit) ? [PARTS_PUBLISHED] : [])];
-    const sent = tried.filter((name) => !refused.some((action) => labelOf(action) === name));
+    const lacking = [...refused, ...job.actions.filter((action) => action.kind === 'deliver' && action.partial)];
+    const sent = tried.filter((name) => !lacking.some((action) => labelOf(action) === name));
     const parks = job.actions.filter((action) => action.kind === 'park');
     const subscriptions = parks.flatMap((action) => action.subscriptions ?? []);
     const forms = parkedForms(job.message, {

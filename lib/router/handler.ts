@@ -16,6 +16,8 @@ import { Subscribers } from './subscribers';
 
 export type BatchHandler = (event: SQSEvent, invocation?: Invocation) => Promise<SQSBatchResponse>;
 
+const PROMPT_MILLIS = 30_000;
+
 export function routerHandler(instance: Instance): BatchHandler {
   const { router, report } = instance;
   const decide = decider(router);
@@ -36,7 +38,10 @@ export function routerHandler(instance: Instance): BatchHandler {
       others = known && router.discoverSubscriptions ? new Subscribers(known, Infinity) : undefined;
     }
     const registrations = leavingToVerifier(instance.claimsIn(state), router.discoverSubscriptions, others);
-    const jobs = records.map((record) => decideFallback(receivedOf(record), decide, history, registrations));
+    const jobs = records.map((record) => {
+      const job = decideFallback(receivedOf(record), decide, history, registrations);
+      return router.fifo ? deduplicatedWithSns(job, record) : job;
+    });
     const results = await instance.run(jobs, breaker, invocation);
 
     // What failed stays owed. But a FIFO group must wait, and the verifier routes only what came from SNS.
@@ -54,6 +59,16 @@ export function routerHandler(instance: Instance): BatchHandler {
     instance.watchCheck(instance.cache.state);
     return responseOf(records, retried);
   };
+}
+
+/** A prompt repeat takes the id that SNS's own delivery has, so that a FIFO queue keeps one of the two. */
+function deduplicatedWithSns(job: Job, { attributes }: SQSRecord): Job {
+  if (Date.now() - Date.parse(job.message.envelope.Timestamp) > PROMPT_MILLIS) return job;
+  const message = { ...job.message, deduplicationId: attributes.MessageDeduplicationId };
+  const actions = job.actions.map((action) =>
+    action.kind === 'deliver' && action.repeat ? { ...action, message } : action,
+  );
+  return { ...job, actions };
 }
 
 /** That nobody else wants a message is known only after a later reading of the claims and subscriptions. */

@@ -113,11 +113,9 @@ function historyOf(compile: (destination: string) => TrackTest): SnsHistory {
   };
 }
 
-/** A delivery to a queue that has been replaced does not count. Of a destination that has left, only the name is known. */
+/** It goes by the queue, which a rename keeps and a replacement does not. Of a destination that has left, only the name is known. */
 function trackOf({ tracks }: Timeline, name: string, own: DestinationSettings | undefined): Track | undefined {
-  return tracks.findLast(
-    ({ destination }) => destination?.name === name && (!own || destination.target === own.target),
-  );
+  return tracks.findLast(({ destination }) => (own ? destination?.target === own.target : destination?.name === name));
 }
 
 function stateTests(destination: DestinationSettings | undefined): (state: Subscribed) => StateTest {

@@ -4,12 +4,11 @@ import { randomUUID } from 'node:crypto';
 import { SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { withoutSignature } from '../aws/envelope';
 import { LIMITS } from '../aws/limits';
-import type { SnsMessage } from '../aws/message';
+import { envelopeText, type SnsMessage } from '../aws/message';
 import { splicedSend } from '../aws/spliced-send';
 import { type Held, type Owed, writePacks } from '../formats/pack';
 import { append } from '../util/collections';
 import { mapConcurrently } from '../util/concurrency';
-import { asciiJson } from '../util/json';
 import { messageOf } from '../util/text';
 
 export interface Holding extends Held {
@@ -26,14 +25,13 @@ const CONCURRENCY = 10;
 
 /** Without `signed`, the envelope loses its signature, which only the archive and an enveloped delivery keep. */
 export function holding(message: SnsMessage, owed: Owed, signed = true): Holding {
-  const { original, groupId, deduplicationId, traceHeader } = message;
-  const text = original ?? asciiJson(message.envelope);
+  const { groupId, traceHeader } = message;
+  const text = envelopeText(message);
   return {
     message,
     owed,
     envelope: signed ? text : withoutSignature(text, message.envelope),
     groupId,
-    deduplicationId,
     traceHeader,
   };
 }

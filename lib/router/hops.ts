@@ -9,13 +9,16 @@ import { reason } from '../routes/match';
 const MAX_HOPS = 8;
 const { hops: HOPS } = RESERVED_ATTRIBUTES;
 
-/** Why the message may not be passed on, if it may not. */
-export function hopRefusal(message: SnsMessage): string | undefined {
+/** Why the message may not be passed on, if it may not. Within one app, one with no room for a count goes without. */
+export function hopRefusal(message: SnsMessage, sameApp = false): string | undefined {
   if (hopsOf(message) >= MAX_HOPS) {
     return reason('too-many-hops', `routers have passed it on ${MAX_HOPS} times, so they probably form a cycle`);
   }
-  if (makeRoomFor(message.envelope.MessageAttributes ?? {}, HOPS)) return undefined;
-  return reason('too-many-attributes', `it has no room for ${HOPS}, which it needs to be passed on to a topic`);
+  if (sameApp || makeRoomFor(message.envelope.MessageAttributes ?? {}, HOPS)) return undefined;
+  return reason(
+    'too-many-attributes',
+    `it has no room for ${HOPS}, which it needs to be passed on to a topic of another app`,
+  );
 }
 
 export function withNextHop(message: SnsMessage): SnsMessage {
@@ -24,7 +27,7 @@ export function withNextHop(message: SnsMessage): SnsMessage {
 
 /** For a redrive. A message with no room goes without a count, and the next router stops it if need be. */
 export function withFirstHop(message: SnsMessage): SnsMessage {
-  return makeRoomFor(message.envelope.MessageAttributes ?? {}, HOPS) ? withHops(message, 1) : message;
+  return withHops(message, 1);
 }
 
 /** Anything that we did not write counts as none, and is overwritten. */
@@ -33,8 +36,10 @@ function hopsOf({ envelope }: SnsMessage): number {
   return /^\d+$/.test(text) ? Number(text) : 0;
 }
 
-function withHops({ envelope, original: _, ...message }: SnsMessage, count: number): SnsMessage {
-  const others = makeRoomFor(envelope.MessageAttributes ?? {}, HOPS) ?? envelope.MessageAttributes;
+function withHops(message: SnsMessage, count: number): SnsMessage {
+  const { envelope } = message;
+  const others = makeRoomFor(envelope.MessageAttributes ?? {}, HOPS);
+  if (!others) return message;
   const MessageAttributes = { ...others, [HOPS]: { Type: 'Number', Value: String(count) } };
-  return { ...message, envelope: { ...envelope, MessageAttributes } };
+  return { ...message, original: undefined, envelope: { ...envelope, MessageAttributes } };
 }

@@ -46,6 +46,14 @@ export function owedReader(
   };
 }
 
+/** What a message was owed before a deploy, by the destinations' names of today. */
+export function withCurrentNames({ currentName }: RouterDescription, owed: Owed): Owed {
+  const [unverified, published, unsent, reached] = [owed.unverified, owed.published, owed.unsent, owed.reached].map(
+    (labels) => labels?.map(currentName),
+  );
+  return { ...owed, unverified, published, unsent, reached };
+}
+
 /** Who has the message or is owed it by name, beyond those that are `unverified`. */
 export function reachedLabels(job: Job, results: Results): readonly string[] | undefined {
   const undone = results.undone.get(job) ?? [];

@@ -37,11 +37,7 @@ export function parkedForms(message: SnsMessage, { reason, owed, ...lists }: Fin
   };
   const own = envelope.MessageAttributes ?? {};
   // The fallback's dead letters are all envelopes.
-  const fitsRaw =
-    !owed &&
-    !(NOTE_ATTRIBUTE in own) &&
-    hasRoomFor(own, NOTE_ATTRIBUTE) &&
-    !rawRefusal(envelope, Object.keys(own).length);
+  const fitsRaw = !owed && !(NOTE_ATTRIBUTE in own) && hasRoomFor(own, NOTE_ATTRIBUTE) && !rawRefusal(envelope);
   const bare = queueEntry(message, { raw: false, fifo: false });
   return [...(fitsRaw ? [noted('raw')] : []), noted('envelope'), bare].filter(
     (entry) => entryBytes(entry) <= LIMITS.queueBytes,

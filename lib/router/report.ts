@@ -11,6 +11,7 @@ type RouterMetric =
   | 'Dropped'
   | 'Repeated'
   | 'Drifted'
+  | 'Retired'
   | 'FallbackUnsubscribed'
   | 'DriftCheckFailed'
   | 'ArchiveFailed'

@@ -29,7 +29,7 @@ export function directoryTargets(
   const { sqs } = transports;
   const guarded = (sender: Sender): Sender => routing?.breaker.guard(sender) ?? sender;
 
-  function topicDestination({ topicArn, subscriptionDlq, subscribers }: TopicDirectoryEntry): Destination {
+  function topicDestination({ topicArn, subscriptionDlq, subscribers, sameApp }: TopicDirectoryEntry): Destination {
     const sender = guarded(transports.topicSender(topicArn));
     const deadLetters = routing ? queueSender(sqs, subscriptionDlq) : undefined;
     // The router made that topic for its subscribers, so no router lies behind it.
@@ -37,7 +37,7 @@ export function directoryTargets(
     const counted = routing ? withNextHop : withFirstHop;
     return {
       sender: { ...sender, entryOf: (message) => sender.entryOf(counted(message)) },
-      refusal: routing ? hopRefusal : undefined,
+      refusal: routing ? (message) => hopRefusal(message, sameApp) : undefined,
       deadLetters,
     };
   }

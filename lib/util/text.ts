@@ -32,3 +32,8 @@ export function inLine(names: readonly string[], max = 10): string {
   const more = names.length > max ? ` and ${(names.length - max).toLocaleString('en-US')} more` : '';
   return names.slice(0, max).join(', ') + more;
 }
+
+/** One argument of a command that someone will paste into a shell. */
+export function shellWord(text: string): string {
+  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -8,6 +8,7 @@ import { type Job, parkJob } from '../router/action';
 import type { Results } from '../router/execute';
 import { type BatchHandler, responseOf, returning } from '../router/handler';
 import type { Instance } from '../router/instance';
+import { withCurrentNames } from '../router/owed';
 import { CircuitBreaker, OUT_OF_TIME } from '../router/senders/circuit-breaker';
 import { reason } from '../routes/match';
 import { quote } from '../util/text';
@@ -86,13 +87,10 @@ export function verifierHandler(instance: Instance, check: Check): BatchHandler 
       if (waiting.has(pack) || typeof verdict === 'string') return [];
       const opened = verdict && openPack(record.body);
       if (verdict && opened)
-        return opened.map(({ message, owed }) => ({
-          message,
-          owed,
-          pack,
-          heldAt,
-          job: settle(message, owed, heldAt, verdict),
-        }));
+        return opened.map(({ message, owed: stored }) => {
+          const owed = withCurrentNames(router, stored);
+          return { message, owed, pack, heldAt, job: settle(message, owed, heldAt, verdict) };
+        });
       const message = fromRaw(receivedOf(record));
       return [{ message, owed: {}, pack, heldAt, job: parkJob(message, NO_PACK) }];
     });

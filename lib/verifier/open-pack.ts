@@ -10,9 +10,9 @@ export interface Unpacked {
 /** Nothing, if the pack is damaged. */
 export function openPack(pack: string): Unpacked[] | undefined {
   try {
-    const messages = readPack(pack).map(({ owed, envelope: original, groupId, deduplicationId, traceHeader }) => ({
+    const messages = readPack(pack).map(({ owed, envelope: original, groupId, traceHeader }) => ({
       owed,
-      message: { envelope: parseEnvelope(original) as Envelope, original, groupId, deduplicationId, traceHeader },
+      message: { envelope: parseEnvelope(original) as Envelope, original, groupId, traceHeader },
     }));
     return messages.every(({ message }) => message.envelope) ? messages : undefined;
   } catch {

@@ -1,5 +1,5 @@
 import { App, Duration, RemovalPolicy, Stack } from 'aws-cdk-lib';
-import { Annotations, Match, Template } from 'aws-cdk-lib/assertions';
+import { Template } from 'aws-cdk-lib/assertions';
 import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { Alias, Key } from 'aws-cdk-lib/aws-kms';
 import { Topic } from 'aws-cdk-lib/aws-sns';
@@ -7,7 +7,7 @@ import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import { describe, expect, it } from 'vitest';
 import { defineRoutes } from '../../lib';
 import { ContentRouter } from '../../lib/cdk';
-import { propertiesIn, resourcesIn } from '../support/templates';
+import { propertiesIn, resourcesIn, warningsIn, wildcardsIn } from '../support/templates';
 
 const A = { name: 'a', when: { type: 'a' }, to: 'alpha' };
 const B = { name: 'b', when: { type: { prefix: 'b' } }, to: 'beta' };
@@ -23,11 +23,6 @@ function build(props = () => ({}), routes = [A, B], stackProps = {}) {
 }
 const synth = (...args) => Template.fromStack(build(...args).stack);
 const ofType = (template, type) => Object.entries(template.findResources(`AWS::${type}`));
-const warnings = (stack) =>
-  Annotations.fromStack(stack)
-    .findWarning('*', Match.anyValue())
-    .map(({ entry }) => entry.data);
-
 it('draws no empty graph for a table with no routes', () => {
   const dashboard = (routes) => JSON.stringify(ofType(synth(undefined, routes), 'CloudWatch::Dashboard'));
   expect([[A], []].map((routes) => dashboard(routes).includes('Traffic by destination'))).toEqual([true, false]);
@@ -82,9 +77,8 @@ describe('defaults', () => {
     expect(fallback.DependsOn.filter((id) => subscriptions.some(([other]) => other === id))).toHaveLength(2);
   });
 
-  it('give the router Lambda no wildcard, and a log group that expires', () => {
-    const [[, policy]] = ofType(template, 'IAM::Policy');
-    expect(JSON.stringify(policy)).not.toContain('*');
+  it('give the router Lambda a wildcard only to count retired queues, and a log group that expires', () => {
+    expect(wildcardsIn(stack)).toMatchObject([{ Action: 'sqs:GetQueueAttributes' }]);
     expect(propertiesIn(stack, 'Logs::LogGroup')).toMatchObject([{ RetentionInDays: 30 }]);
     template.hasResourceProperties('AWS::Lambda::Function', { Runtime: 'nodejs24.x', Architectures: ['arm64'] });
   });
@@ -212,7 +206,7 @@ describe('at synth', () => {
       encryptionKey: Key.fromKeyArn(stack, 'Key', 'arn:aws:kms:us-east-1:111111111111:key/k'),
       destinations: { alpha: { queue: Queue.fromQueueArn(stack, 'Theirs', ARN) } },
     }));
-    expect(warnings(stack)).toEqual(
+    expect(warningsIn(stack)).toEqual(
       expect.arrayContaining(
         [
           /Theirs is imported.*sqs:SendMessage.*sns.amazonaws.com/,
@@ -229,8 +223,8 @@ describe('at synth', () => {
   it('warns that a queue in another account must allow the router Lambda too', () => {
     const theirs = (stack) => ({ destinations: { alpha: { queue: Queue.fromQueueArn(stack, 'Theirs', ARN) } } });
     const { stack } = build(theirs, [A], { env: { account: '222222222222', region: 'us-east-1' } });
-    expect(warnings(stack)).toContainEqual(expect.stringMatching(/Theirs is imported.*<RouterRoleArn/));
-    expect(warnings(stack)).toContainEqual(expect.stringMatching(/"alpha" .* must confirm the subscription/));
+    expect(warningsIn(stack)).toContainEqual(expect.stringMatching(/Theirs is imported.*<RouterRoleArn/));
+    expect(warningsIn(stack)).toContainEqual(expect.stringMatching(/"alpha" .* must confirm the subscription/));
   });
 
   it('refuses a topic in another region', () => {
@@ -242,12 +236,12 @@ describe('at synth', () => {
     const { stack } = build((stack) => ({
       topic: new Topic(stack, 'T', { fifo: true, contentBasedDeduplication: true }),
     }));
-    expect(warnings(stack)).toEqual([expect.stringMatching(/body alone/)]);
+    expect(warningsIn(stack)).toEqual([expect.stringMatching(/body alone/)]);
   });
 
   it('warns of a dead route, and still makes its queue', () => {
     const { stack, router } = build(undefined, [B, { name: 'late', when: { type: 'b1' }, to: 'late' }]);
-    expect(warnings(stack)).toEqual([expect.stringMatching(/"late" can never match.*by "b"/)]);
+    expect(warningsIn(stack)).toEqual([expect.stringMatching(/"late" can never match.*by "b"/)]);
     expect(router.queue('late')).toBeInstanceOf(Queue);
   });
 

@@ -121,6 +121,10 @@ describe('alarms without deadLetterExpiry', () => {
 
     onTestFinished(() => void vi.useRealTimers());
     vi.setSystemTime(Date.now() + 13 * 86_400_000);
-    expect(firing().sort()).toEqual(['RouterTod0DeadLettersAlarm', 'RouterTod1NearExpiryAlarm']);
+    expect(firing().sort()).toEqual([
+      'RouterTod0DeadLettersAlarm',
+      'RouterTod1NearExpiryAlarm',
+      'Tod1ConsumerBacklogAlarm',
+    ]);
   });
 });

@@ -4,7 +4,12 @@ import { Key } from 'aws-cdk-lib/aws-kms';
 import { Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
 import { Topic } from 'aws-cdk-lib/aws-sns';
-import { EmailSubscription, LambdaSubscription, UrlSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
+import {
+  EmailSubscription,
+  LambdaSubscription,
+  SqsSubscription,
+  UrlSubscription,
+} from 'aws-cdk-lib/aws-sns-subscriptions';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { expect, it } from 'vitest';
 import { defineRoutes } from '../../lib';
@@ -35,7 +40,8 @@ function synth(define, stack = newStack()) {
   const of = (type, part) => ids(type, part).map((id) => Resources[id].Properties);
   const warnings = stack.node
     .findAll()
-    .flatMap(({ node }) => node.metadata.flatMap(({ type, data }) => (type === 'aws:cdk:warning' ? data : [])));
+    .flatMap(({ node }) => node.metadata.flatMap(({ type, data }) => (type === 'aws:cdk:warning' ? data : [])))
+    .filter((text) => !text.includes('sns-router:noAlarmTopic'));
   const granted = (action) =>
     of('IAM::Policy', 'Handler')
       .flatMap(({ PolicyDocument }) => PolicyDocument.Statement)
@@ -101,21 +107,26 @@ it("lets the router's account publish to a topic that the app has in another", (
 it('gives subscribers an encrypted topic, a dead-letter queue and an alarm, and warns of what they can lose', () => {
   const { of, ids, warnings } = synth((stack) => {
     const own = new UrlSubscription('https://example.com/hook', { deadLetterQueue: new Queue(stack, 'Own') });
-    const subscribers = [email(), own, new LambdaSubscription(functionOf(stack, 3))];
+    const subscribers = [email(), own];
     router(stack, { subscribers }, { encryptionKey: new Key(stack, 'Key') });
   });
   const deadLetters = of('Subscription', '').flatMap(({ Protocol, RedrivePolicy }) =>
     Protocol === 'sqs' ? [] : [[Protocol, RedrivePolicy.deadLetterTargetArn['Fn::GetAtt'][0]]],
   );
   const [shared] = ids('Queue', 'ToreviewDeadLettersConsumer');
-  expect(Object.fromEntries(deadLetters)).toEqual({ email: shared, lambda: shared, https: ids('Queue', 'Own')[0] });
+  expect(Object.fromEntries(deadLetters)).toEqual({ email: shared, https: ids('Queue', 'Own')[0] });
   expect(of('Topic')[0].KmsMasterKeyId).toBeDefined();
   expect(ids('Alarm', 'ToreviewDeliveryFailures')).toHaveLength(1);
   expect(warnings).toEqual([
     expect.stringMatching(/An email subscriber gets nothing until it confirms.*10 messages a second/),
     expect.stringContaining('An https subscriber gets nothing until it confirms'),
-    expect.stringContaining('Lambda discards'),
   ]);
+});
+
+it('refuses a function among subscribers, and names the option that keeps its failures', () => {
+  const stack = newStack();
+  const subscribers = [email(), new LambdaSubscription(functionOf(stack, 3))];
+  expect(() => router(stack, { subscribers })).toThrow(/lists a Lambda function.*destinations\.NAME\.function/);
 });
 
 it('refuses a subscriber that SNS does not allow where messages may be over 256 KiB', () => {
@@ -126,7 +137,7 @@ it('refuses a subscriber that SNS does not allow where messages may be over 256 
     return router(stack, { subscribers: [subscriberOf(stack)] }, { topic });
   };
   expect(() => withSubscriber(email)).toThrow('SNS allows no email subscriber');
-  expect(() => withSubscriber((stack) => new LambdaSubscription(functionOf(stack, 3)))).not.toThrow();
+  expect(() => withSubscriber((stack) => new SqsSubscription(new Queue(stack, 'Inbox')))).not.toThrow();
 });
 
 it('refuses a cycle of routers, through stacks and imports, and allows two paths to one topic', () => {

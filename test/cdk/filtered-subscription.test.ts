@@ -9,6 +9,7 @@ import { FilteredSubscription } from '../../lib/cdk';
 import { attributesOf } from '../support/messages';
 import { testRouter } from '../support/router';
 import { deployStack, receiveAll, testRuntime } from '../support/runtime';
+import { warningsIn } from '../support/templates';
 
 const headers = { kind: 'string', amount: 'number', tier: { type: 'string', values: ['gold', 'basic'] } };
 
@@ -55,7 +56,7 @@ it('subscribes across accounts with a dead-letter queue, and writes no topic pol
   });
   template.resourceCountIs('AWS::SNS::TopicPolicy', 0);
   template.resourceCountIs('AWS::Lambda::Function', 0);
-  Annotations.fromStack(stack).hasNoWarning('*', Match.anyValue());
+  expect(warningsIn(stack)).toEqual([]);
 });
 
 it('subscribes across regions without the dead-letter queue that SNS would refuse, and warns', () => {

@@ -1,7 +1,7 @@
 // Set-ups that would synthesize, and then fail in the deploy or misroute in silence.
 
 import { App, CfnParameter, Fn, NestedStack, Stack } from 'aws-cdk-lib';
-import { Annotations, Match, Template } from 'aws-cdk-lib/assertions';
+import { Match, Template } from 'aws-cdk-lib/assertions';
 import { Alias } from 'aws-cdk-lib/aws-kms';
 import { FifoThroughputScope, Topic } from 'aws-cdk-lib/aws-sns';
 import { SqsSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
@@ -9,6 +9,7 @@ import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { expect, it } from 'vitest';
 import { defineRoutes } from '../../lib';
 import { ContentRouter, FilteredSubscription } from '../../lib/cdk';
+import { warningsIn } from '../support/templates';
 
 const headers = { type: 'string', amount: 'number', Ref: 'string' };
 const tableOf = (when = { type: 'a' }) => defineRoutes({ headers, routes: [{ name: 'r', when, to: 'q' }] });
@@ -19,8 +20,7 @@ function synthesize(propsOf) {
   const stack = new Stack(new App(), 'Test');
   new ContentRouter(stack, 'Router', { routes: tableOf(), ...propsOf(stack) });
   Template.fromStack(stack);
-  const warnings = Annotations.fromStack(stack).findWarning('*', Match.anyValue());
-  return warnings.map(({ entry }) => entry.data).join();
+  return warningsIn(stack).join();
 }
 
 it.each([

@@ -28,9 +28,9 @@ it('points each alarm at a section of the runbook, and each link in the runbook 
     { safetyNet: false },
     stack,
   )('AWS::CloudWatch::Alarm').map(
-    ([, { Properties }]) => /See docs\/runbook\.md#([a-z-]+) /.exec(Properties.AlarmDescription)?.[1],
+    ([, { Properties }]) => /See docs\/runbook\.md#([a-z-]+) /.exec(JSON.stringify(Properties.AlarmDescription))?.[1],
   );
-  expect(new Set(named).size).toBe(15);
+  expect(new Set(named).size).toBe(16);
   const linked = [...runbook.matchAll(/\]\(#(.+?)\)/g)].map(([, anchor]) => anchor);
   for (const section of [...named, ...linked]) expect(sections).toContain(section);
 });

@@ -4,6 +4,7 @@ import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { expect, it } from 'vitest';
 import { defineRoutes } from '../../lib';
 import { ContentRouter, RegisteredRoute } from '../../lib/cdk';
+import { wildcardsIn } from '../support/templates';
 
 const headers = { type: 'string', n: 'number' };
 const URL = 'https://sqs.eu-west-1.amazonaws.com/111111111111/q';
@@ -58,13 +59,13 @@ it.each([
   expect(() => claim(newStack(), props)).toThrow(error);
 });
 
-it('gives the router no wildcard grant and no batch window, and a router without claims nothing', () => {
+it('gives the router no further wildcard grant and no batch window, and a router without claims nothing', () => {
   const [claimed, plain] = [{ path: '/shop/claims' }, undefined].map((registeredRoutes) => {
     const stack = newStack();
     new ContentRouter(stack, 'Router', { routes: defineRoutes({ headers, routes: [] }), registeredRoutes });
     return stack;
   });
-  expect(JSON.stringify(resources(claimed, 'AWS::IAM::Policy'))).not.toContain('*');
+  expect(wildcardsIn(claimed)).toEqual(wildcardsIn(plain));
   expect(resources(claimed, 'AWS::Lambda::EventSourceMapping')[0].Properties.MaximumBatchingWindowInSeconds).toBe(0);
   expect(JSON.stringify(Template.fromStack(plain).toJSON())).not.toMatch(/claim/i);
 });

@@ -8,6 +8,7 @@ import { Key } from 'aws-cdk-lib/aws-kms';
 import { Bucket, EventType } from 'aws-cdk-lib/aws-s3';
 import { SnsDestination } from 'aws-cdk-lib/aws-s3-notifications';
 import { ConfigurationSet, EventDestination } from 'aws-cdk-lib/aws-ses';
+import { Topic } from 'aws-cdk-lib/aws-sns';
 import { describe, expect, it } from 'vitest';
 import { awsHeaders, defineRoutes } from '../../lib';
 import { ContentRouter } from '../../lib/cdk';
@@ -74,12 +75,37 @@ it('finds an action that an aspect adds in another stack, and grants nothing to 
   expect(grants(idle)).toEqual({ topic: [], key: [] });
 });
 
-it('warns of what it cannot grant: an imported key, and an alarm on a FIFO topic', () => {
+it('warns of an imported key, which it cannot grant', () => {
   const stack = newStack();
   const encryptionKey = Key.fromKeyArn(stack, 'Key', 'arn:aws:kms:us-east-1:111111111111:key/1');
   PUBLISHERS.ses(stack, newRouter(stack, { encryptionKey }).topic);
-  const fifo = newStack(stack.node.root, 'Fifo');
-  PUBLISHERS.cloudwatch(fifo, newRouter(fifo, { fifo: true }).topic);
   Annotations.fromStack(stack).hasWarning('*', Match.stringLikeRegexp('ses.amazonaws.com publishes.*key is imported'));
-  Annotations.fromStack(fifo).hasWarning('*', Match.stringLikeRegexp('cannot publish to a FIFO topic'));
+});
+
+describe('a FIFO topic', () => {
+  const TOPICS = {
+    "the router's": () => ({ fifo: true }),
+    "the user's": (stack) => ({ topic: new Topic(stack, 'Own', { fifo: true }) }),
+    imported: (stack) => ({ topic: Topic.fromTopicArn(stack, 'Own', 'arn:aws:sns:us-east-1:111111111111:t.fifo') }),
+  };
+
+  it.each([
+    ['S3', "the router's"],
+    ['S3', "the user's"],
+    ['S3', 'imported'],
+    ['SES', "the router's"],
+    ['CloudWatch', "the router's"],
+    ['CloudWatch', 'imported'],
+  ])('is refused with %s as its publisher, where it is %s', (service, kind) => {
+    const stack = newStack();
+    PUBLISHERS[service.toLowerCase()](stack, newRouter(stack, TOPICS[kind](stack)).topic);
+    expect(() => grants(stack)).toThrow(new RegExp(`${service} cannot publish to a FIFO topic.*standard router`));
+  });
+
+  it('is accepted beside a bucket that notifies another topic, and under its own alarms', () => {
+    const stack = newStack();
+    newRouter(stack, { fifo: true, alarms: true });
+    PUBLISHERS.s3(stack, new Topic(stack, 'Other'));
+    expect(grants(stack).topic).toMatchObject([{ service: 's3.amazonaws.com' }]);
+  });
 });

@@ -76,6 +76,13 @@ describe('a topic in another account', () => {
     expect(statementIn(warnings)).toEqual(statement);
   });
 
+  it('is refused for discovery, which could read no filter there', () => {
+    expect(() => stackOf(on(ARN, { discoverSubscriptions: true }), env)).toThrow(
+      /cannot work on a topic in another account.*external routes/,
+    );
+    expect(() => stackOf(on(ARN, { discoverSubscriptions: true }), { ...env, account: '111111111111' })).not.toThrow();
+  });
+
   it('is named by a plain ARN where another stack of the app owns it', () => {
     const define = (stack) => {
       const theirs = new Stack(stack.node.root, 'Theirs', { env: { ...env, account: '111111111111' } });
@@ -89,6 +96,38 @@ describe('a topic in another account', () => {
     expect(warningsOf(on(ARN), { ...env, account: '111111111111' })).toEqual([]);
     expect(warningsOf(on(Fn.importValue('topic'), { fifo: false }), env)).toEqual([]);
   });
+});
+
+describe('a queue in another account, whose owner has yet to confirm', () => {
+  const env = { account: '222222222222', region: 'eu-west-1' };
+  const theirs = (stack) => Queue.fromQueueArn(stack, 'Theirs', 'arn:aws:sqs:eu-west-1:111111111111:theirs');
+
+  it('keeps the safety net on', () => {
+    const define = (stack) => router({ safetyNet: false, destinations: { review: { queue: theirs(stack) } } })(stack);
+    const subscriptions = Object.entries(
+      Template.fromStack(stackOf(define, env)).findResources('AWS::SNS::Subscription'),
+    );
+    expect(subscriptions.find(([id]) => id.includes('Fallback'))[1].Properties).not.toHaveProperty('FilterPolicy');
+    expect(warningsOf(define, env)).toContainEqual(expect.stringContaining('still sees every message'));
+  });
+
+  it('gets a warning from a FilteredSubscription, which has none', () => {
+    const define = (stack) => copy(stack, { topic: new Topic(stack, 'T'), queue: theirs(stack) });
+    expect(warningsOf(define, env)).toEqual(having('gets nothing until that account confirms'));
+  });
+});
+
+it.each([
+  [{ review: { renamedFrom: 'review' } }, 'still a destination'],
+  [{ review: { renamedFrom: 'audit' } }, 'still a destination'],
+  [{ review: { renamedFrom: 'old' }, audit: { renamedFrom: 'old' } }, 'and so is that of "review"'],
+  [{ review: { renamedFrom: 'a/b' } }, 'first deployed under'],
+])('refuses a renamedFrom that cannot be kept: %j', (destinations, message) => {
+  const both = defineRoutes({
+    headers: routes.headers,
+    routes: [{ name: 'r', when: { type: 'a' }, to: ['review', 'audit'] }],
+  });
+  expect(() => stackOf(router({ routes: both, destinations }))).toThrow(message);
 });
 
 describe('high throughput', () => {

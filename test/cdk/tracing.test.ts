@@ -33,3 +33,13 @@ it.each([
 ])('traces %s', (_name, propsOf, [topics, functions, policies, warnings]) => {
   expect(traced(propsOf)).toEqual({ topics, functions, policies, warnings });
 });
+
+it('turns tracing on only once the role may write to X-Ray', () => {
+  const stack = new Stack(new App(), 'Test');
+  new ContentRouter(stack, 'R', { routes, tracing: true });
+  const { Resources } = Template.fromStack(stack).toJSON();
+  const [grant] = Object.entries(Resources).find(
+    ([, each]) => each.Type === 'AWS::IAM::Policy' && JSON.stringify(each).includes('xray:'),
+  );
+  expect(Object.values(Resources).find(({ Type }) => Type === 'AWS::Lambda::Function').DependsOn).toContain(grant);
+});

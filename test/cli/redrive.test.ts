@@ -128,3 +128,14 @@ it('ends although each message that it sends comes straight back', async () => {
   expect(await router.json('redrive', '--destination', 'orders')).toMatchObject({ status: 0, redriven: 1 });
   expect(await router.depth(dlq)).toEqual([1, 0]);
 });
+
+it('redrives a large body that is not ASCII to a queue that takes envelopes', async () => {
+  const router = await operatedRouter(tableWith());
+  // As escapes, its 250 KB would pass the 1 MiB that SQS takes.
+  const body = `${'\u007f'.repeat(200_000)}${'é😀'.repeat(8_000)}`;
+  await router.publish({ type: 'refunded' }, body);
+  await router.runtime.idle();
+  await router.redeploy(tableWith(REFUNDS), { destinations: { refunds: { rawMessageDelivery: false } } });
+  expect(await router.json('redrive')).toMatchObject({ status: 0, redriven: 1 });
+  expect((await router.received('refunds')).map(({ Body }) => JSON.parse(Body).Message === body)).toEqual([true]);
+});

@@ -67,15 +67,6 @@ it('passes a message on to a topic unchanged but for its hop count, with the saf
     });
   }
   expect(await router.received('orders')).toHaveLength(2);
-
-  const ten = { type: 'out', ...Object.fromEntries(Array.from({ length: 9 }, (_, at) => [`h${at}`, at])) };
-  await router.publish(ten);
-  expect(await take(router, 'seen')).toEqual([]);
-  expect((await router.run('unmatched')).stdout).toContain('too-many-attributes');
-  expect(await router.json('redrive', router.file)).toMatchObject({ status: 0, to: { partner: 1 } });
-  const [redriven] = await take(router, 'seen');
-  expect(Object.keys(JSON.parse(redriven.Body).MessageAttributes)).toEqual(Object.keys(ten));
-  expect(await router.received('orders')).toHaveLength(1);
 });
 
 it('keeps what a FIFO topic denies in its own dead-letter queue, and redrives it there alone, in order', async () => {
@@ -160,3 +151,25 @@ it('dead-letters only the message that a function fails on, and sends it on once
   expect(await router.json('redrive', '--destination', 'partner')).toMatchObject({ status: 0, redriven: 1 });
   expect((await take(router, 'seen')).map(({ Body }) => JSON.parse(Body).Message).sort()).toEqual(['bad', 'later']);
 });
+
+it.each([false, true])(
+  'passes on a message with ten attributes unless a cycle could hide (imported: %s)',
+  async (imported) => {
+    const router = await operatedRouter(TABLE, (stack) => {
+      const { topic } = partner(stack).destinations.partner;
+      return {
+        destinations: { partner: { topic: imported ? Topic.fromTopicArn(stack, 'Theirs', topic.topicArn) : topic } },
+      };
+    });
+    const headers = { type: 'out', ...Object.fromEntries([...'abcdefghi'].map((name) => [name, 'x'])) };
+    await router.publish(headers);
+    if (imported) {
+      expect(await take(router, 'seen')).toEqual([]);
+      expect((await router.run('unmatched')).stdout).toContain('too-many-attributes');
+      expect(await router.json('redrive', router.file)).toMatchObject({ status: 0, to: { partner: 1 } });
+    }
+    const seen = (await take(router, 'seen')).map(({ Body }) => Object.keys(JSON.parse(Body).MessageAttributes));
+    expect(seen).toEqual([Object.keys(headers)]);
+    expect(await router.received('orders')).toHaveLength(1);
+  },
+);

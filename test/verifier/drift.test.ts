@@ -95,6 +95,15 @@ describe.each([false, true])('a subscription that drifts (FIFO: %s)', (fifo) => 
   });
 });
 
+it('delivers to a queue whose owner has not confirmed, and raises Drift', async () => {
+  const router = await watchedRouter({}, tableOf(['stays'], ['other']));
+  router.runtime.faults.subscriptionState = (name) => (name.includes('Tofresh') ? 'unconfirmed' : undefined);
+  await router.redeploy({ ...BEFORE, routes: [{ name: 'fresh', when: { type: 'new' }, to: 'fresh' }] }, NO_SETTLING);
+  await router.publishType('new', 'before the check');
+  expect(await router.bodies('fresh')).toEqual(['before the check']);
+  expect(router.firing()).toContain('drift');
+});
+
 describe('a subscription that is changed by hand', () => {
   it("loses nothing if its policy or its form of delivery is edited, and is found if it is the fallback's", async () => {
     const router = await watchedRouter();
@@ -153,13 +162,14 @@ describe('the drift check', () => {
     const dynamodb = new DynamoDB(router.runtime.clientConfig);
     const keys = async () =>
       (await dynamodb.scan({ TableName: router.manifest.stateTable })).Items.map(({ pk }) => pk.S).sort();
+    const kept = ['heads-1', 'heads-1', expect.stringMatching(/^inventory#/)];
     await router.runtime.runSchedules();
     const first = await keys();
     await router.runtime.runSchedules();
-    expect([await keys(), first.length]).toEqual([first, 2]);
+    expect([await keys(), first.length]).toEqual([first, 4]);
     await router.unsubscribe(router.url('left'));
     await router.runtime.runSchedules();
-    expect([(await keys()).length, (await keys()).filter((key) => first.includes(key))]).toEqual([2, ['heads-1']]);
+    expect([(await keys()).length, (await keys()).filter((key) => first.includes(key))]).toEqual([4, kept]);
     expect(router.events('call').filter(({ action }) => action === 'PutParameter')).toEqual([]);
   });
 

@@ -23,7 +23,6 @@ describe('a pack', () => {
       envelope: fc.string({ unit: 'grapheme', maxLength: 200, size: 'max' }),
       owed: fc.record({ unsent: fc.array(fc.string({ unit: 'grapheme' }), { maxLength: 2 }) }),
       groupId: id,
-      deduplicationId: id,
       traceHeader: id,
     });
     fc.assert(

@@ -42,7 +42,7 @@ it('the router gives back the rest of a group after a failed send, and no other 
 it("the verifier sends nothing of a group's later packs while one waits for a reading", async () => {
   const router = await operatedRouter(TABLE, { fifo: true });
   const packOf = (groupId, body, waits) => {
-    const held = { envelope: envelopeFor('coded', body), owed: { unsent: ['coded'] }, groupId, deduplicationId: body };
+    const held = { envelope: envelopeFor('coded', body), owed: { unsent: ['coded'] }, groupId };
     const [{ header, content }] = writePacks({ at: Date.now(), waits }, [held], 2 ** 20);
     return [groupId, header + content];
   };

@@ -8,6 +8,7 @@ import { destinationsIn } from '../../lib/router/action';
 import { decider } from '../../lib/router/decide';
 import { expectedHistory, observedHistory } from '../../lib/router/history';
 import { advance } from '../../lib/verifier/check/advance';
+import { observeOwn } from '../../lib/verifier/check/observe-own';
 import { settler } from '../../lib/verifier/settle';
 import { deploymentOf } from '../support/deployment';
 import { attributesOf, envelopeOf } from '../support/messages';
@@ -174,6 +175,18 @@ it('loses nothing over any sequence of deploys and deletions, repeats nothing on
     { seed: Number(process.env.SEED ?? 4), numRuns: Number(process.env.RUNS ?? scaled(300)), endOnFailure: true },
   );
   expect(Object.keys(seen).filter((name) => seen[name] === 0)).toEqual([]);
+});
+
+it("does not let the plan stand in for the confirmation of another account's queue", () => {
+  const subscription = { policy: { type: ['a'] }, target: 't', digest: 'd' };
+  const destination = { name: 'q', raw: true, fifo: false, target: 't', subscription };
+  const stateOf = (account) => {
+    const directory = new Map([['q', { ...destination, kind: 'queue', url: `https://sqs.test/${account}/q` }]]);
+    const plans = [{ since: 0, value: writePlan([destination]) }];
+    const deploys = { destinations: new Map([['q', destination]]), directory, plans, home: 'https://sqs.test/1/' };
+    return observeOwn(undefined, deploys, undefined, { changedAfter: 0, endedAt: 1, settleMillis: 0 })[0].state;
+  };
+  expect([stateOf(1), stateOf(2)]).toMatchObject([{ policy: subscription.policy }, 'unknown']);
 });
 
 describe('the plan parameter', () => {

@@ -63,8 +63,8 @@ const MONTHLY_PRICES = { alarmMetric: 0.1, dashboard: 3, advancedParameter: 0.05
 const CHECK_PRICES = { stateTable: 0.625 + 0.125, advancedParameter: 5 };
 /** The destinations at which a parameter outgrows the free 4 KB. A part of the directory holds 12. */
 const ADVANCED_AT = { plan: 28, directory: 9, directoryPart: 12 };
-/** The fallback counts as a destination. `deadLetterExpiry` is a part of `destination`. */
-const ALARM_METRICS = { router: 12, destination: 5, deadLetterExpiry: 2 };
+/** The fallback counts as a destination, but has no `maxAge`. `deadLetterExpiry` is a part of `destination`. */
+const ALARM_METRICS = { router: 12, destination: 5, maxAge: 1, deadLetterExpiry: 2 };
 /** In a month of 730 hours, in millions. */
 const MONTH_MINUTES = (730 * 60) / 1e6;
 /** Assumed: five long polls at a time on each of two queues, of 20 seconds each. */
@@ -151,7 +151,8 @@ export function archiveCostPerMillion(fifo: boolean, messageKb: number): Archive
 /** It takes every destination for a queue that the router creates. */
 export function fixedCostPerMonth({ destinations }: Plan): FixedCost {
   const queues = destinations.size + 1;
-  const alarmMetrics = ALARM_METRICS.router + queues * ALARM_METRICS.destination;
+  const alarmMetrics =
+    ALARM_METRICS.router + queues * ALARM_METRICS.destination + destinations.size * ALARM_METRICS.maxAge;
   const alarms = cents(alarmMetrics * MONTHLY_PRICES.alarmMetric);
   const subscriptions = [...destinations.values()].filter(({ policy }) => policy).length + 1;
   const checkSeconds = SECONDS.driftCheck + subscriptions * PAUSE_SECONDS;

@@ -62,7 +62,8 @@ export class QueueTarget extends Construct implements Target {
     this.sendGrants = [sendToQueue(queue)];
     const urls = { url: queue.queueUrl, dlq: dlq?.queueUrl, subscriptionDlq: undelivered.queueUrl };
     const target = this.identity(topic, delivery.raw);
-    this.directoryEntry = { kind: 'queue', target, ...urls, ...delivery, ...(dlq !== failed && { sharedDlq: true }) };
+    const shared = { ...(given && { sharedQueue: true }), ...(dlq !== failed && { sharedDlq: true }) };
+    this.directoryEntry = { kind: 'queue', target, ...urls, ...delivery, ...shared };
 
     this.subscription =
       policy &&

@@ -11,7 +11,7 @@ import { DeadLetterQueues } from '../queues';
 import { PublishingTarget } from './publishing-target';
 import type { SendGrant, Target, TargetProps } from './target';
 
-const LARGE_MESSAGE_PROTOCOLS = ['sqs', 'lambda', 'firehose'];
+const LARGE_MESSAGE_PROTOCOLS = ['sqs', 'firehose'];
 
 /** Stock subscriptions, on a topic that only this destination publishes to. */
 export class SubscribersTarget extends PublishingTarget {
@@ -49,6 +49,12 @@ export class SubscribersTarget extends PublishingTarget {
     this.subscriptions = subscribers.map((subscriber) => {
       const subscription = this.topic.addSubscription(subscriber).node.defaultChild as CfnSubscription;
       subscription.node.addDependency(...policies);
+      if (subscription.protocol === 'lambda') {
+        fail(
+          this,
+          'subscribers lists a Lambda function, and Lambda discards a message that a subscribed function fails on. Give it as destinations.NAME.function, which keeps such messages.',
+        );
+      }
       if ((maxBytes ?? 0) > LIMITS.topicBytes && !LARGE_MESSAGE_PROTOCOLS.includes(subscription.protocol)) {
         fail(
           this,
@@ -62,7 +68,10 @@ export class SubscribersTarget extends PublishingTarget {
   }
 
   override get settings(): Target['settings'] {
-    return { ...super.settings, subscribers: this.subscriptions.length };
+    const raw = this.subscriptions.filter(
+      ({ protocol, rawMessageDelivery }) => protocol === 'sqs' && rawMessageDelivery,
+    );
+    return { ...super.settings, subscribers: this.subscriptions.length, rawSubscribers: raw.length || undefined };
   }
 
   /** The drift check counts its subscribers. */
@@ -75,7 +84,8 @@ export class SubscribersTarget extends PublishingTarget {
   }
 
   override get directoryEntry(): TopicDirectoryEntry {
-    return { ...super.directoryEntry, dlq: this.deadLetterQueues[1].queueUrl, subscribers: this.subscriptions.length };
+    const email = this.subscriptions.some(({ protocol }) => protocol.startsWith('email'));
+    return { ...super.directoryEntry, dlq: this.deadLetterQueues[1].queueUrl, ...(email && { email }) };
   }
 
   /** The check would miss a subscriber that the directory counts before it exists. Those in other stacks come later. */
@@ -95,12 +105,6 @@ export class SubscribersTarget extends PublishingTarget {
       this.warn(
         'unconfirmedSubscriber',
         `An ${protocol} subscriber gets nothing until it confirms its subscription. Until then, the destination's messages are also kept as dead letters.${limit}`,
-      );
-    }
-    if (protocol === 'lambda') {
-      this.warn(
-        'lambdaSubscriber',
-        'Lambda discards a message that a subscribed function fails on three times. Give it as the function of a destination, which keeps them.',
       );
     }
   }

@@ -4,6 +4,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
+import type { TopicDirectoryEntry } from '../../formats/directory';
 import { fail, isAwsManaged } from '../access';
 import { DeadLetterQueues } from '../queues';
 import { addOrWarn } from '../resource-policy';
@@ -14,6 +15,7 @@ import type { TargetProps } from './target';
 /** The user's topic, perhaps another router's, in any account or region. */
 export class TopicTarget extends PublishingTarget {
   readonly deadLetterQueues: readonly [IQueue];
+  private readonly sameApp: boolean;
 
   constructor(
     scope: Construct,
@@ -25,6 +27,11 @@ export class TopicTarget extends PublishingTarget {
     refuseCycle(this, source, topic);
     const { queues } = new DeadLetterQueues(this, 'DeadLetters', ['Subscription'], { ...defaults, fifo: source.fifo });
     this.deadLetterQueues = queues as [IQueue];
+    this.sameApp = [source, topic].every(Resource.isOwnedResource);
+  }
+
+  override get directoryEntry(): TopicDirectoryEntry {
+    return { ...super.directoryEntry, ...(this.sameApp && { sameApp: true }) };
   }
 
   /** The router Lambda's own policy is not enough for a topic in another account. */

@@ -32,6 +32,8 @@ Examples:
   sns-router publish type=order.placed amount=12000 --body '{"sku":"a1"}' --stack Shop
   sns-router publish --file orders.jsonl --endpoint http://127.0.0.1:4588`;
 
+const MAY_HAVE_ARRIVED = 'They may still have arrived. A consumer skips a second copy only if its line has an id.';
+
 export function register(program: Command): void {
   withStackOptions(program.command('publish'))
     .description("publish one message, or a JSON Lines file, to a running router's topic")
@@ -80,7 +82,9 @@ async function publishFile(batcher: PublishBatcher, entries: NumberedEntry[], op
   );
   printResult(options, { published, failed, unsentFrom }, [
     `Published ${counted(published)} of ${entries.length}.`,
-    ...(failed.length > 0 ? [`These lines failed: ${failed.map(({ line }) => line).join(', ')}.`] : []),
+    ...(failed.length > 0
+      ? [`These lines failed: ${failed.map(({ line }) => line).join(', ')}.`, MAY_HAVE_ARRIVED]
+      : []),
     ...(unsentFrom === null ? [] : [`Line ${unsentFrom} and those after it were not sent.`]),
   ]);
   if (failed[0]) printError(`line ${failed[0].line}: ${failed[0].error}`);

@@ -1,13 +1,18 @@
 import { type Command, Option } from 'commander';
 import { readDirectory } from '../../aws/parameters';
-import { connect, REDRIVE_USER_AGENT } from '../../operations/aws';
+import type { Manifest } from '../../formats/directory';
+import { HELD, type OwnQueue } from '../../formats/inventory';
+import { type Aws, connect, REDRIVE_USER_AGENT } from '../../operations/aws';
 import { readRunningRouter } from '../../operations/deployed-router';
 import { findRouter } from '../../operations/find-router';
 import { destinationSources } from '../../operations/redrive/destination-sources';
-import { moveHeld } from '../../operations/redrive/held';
+import { type MovedPacks, moveHeld } from '../../operations/redrive/held';
 import { type RedriveOptions, Redriver } from '../../operations/redrive/redriver';
-import { tableSources } from '../../operations/redrive/sources';
+import { retiredSources } from '../../operations/redrive/retired-sources';
+import { type Source, tableSources } from '../../operations/redrive/sources';
+import { occupiedRetiredQueues } from '../../operations/retired';
 import { loadRoutes } from '../../routes/routes-file';
+import type { RouteTable } from '../../routes/types';
 import { rateOption, type StackFlags, typeOption, withStackOptions } from '../aws-options';
 import { context } from '../context';
 import { columns, counted, printError, printResult, setExitCode } from '../output';
@@ -17,6 +22,7 @@ import { groupLines, unreachedLines } from '../scan-report';
 
 interface Options extends StackFlags, RedriveOptions {
   readonly destination?: string;
+  readonly retired?: boolean;
   readonly held?: string;
   readonly force?: boolean;
 }
@@ -27,16 +33,23 @@ Exit status 1: some messages are still in their queue.
 
 Examples:
   sns-router redrive --stack Shop --type order.refunded --dry-run
-  sns-router redrive --destination ledger --stack Shop --rate 50`;
+  sns-router redrive --destination ledger --stack Shop --rate 50
+  sns-router redrive --retired --stack Shop`;
 
 export function register(program: Command): void {
   withStackOptions(program.command('redrive'))
-    .description('send unmatched or dead-lettered messages to their destinations')
+    .description('send unmatched, dead-lettered or stranded messages to their destinations')
     .argument(
       '[file]',
       "the table for the unmatched queue and the fallback's dead-letter queues (default: the deployed one)",
     )
     .option('--destination <name>', "redrive this destination's dead-letter queues back to it")
+    .addOption(
+      new Option('--retired', 'empty the queues that a deploy or a rollback took out of the stack').conflicts([
+        'destination',
+        'held',
+      ]),
+    )
     .addOption(
       new Option('--held <url>', 'give the verifier the hold queue that a rollback left behind').conflicts([
         'destination',
@@ -66,10 +79,9 @@ async function redrive(file: string | undefined, options: Options): Promise<void
   const aws = connect({ ...options, userAgent: REDRIVE_USER_AGENT });
   const manifest = await findRouter(aws, options);
   const tableDiffers = given !== undefined && checkTable(given, manifest, file as string, options);
-  const sources =
-    destination === undefined
-      ? tableSources(aws, await readRunningRouter(aws, manifest, given))
-      : destinationSources(aws, manifest, await readDirectory(aws.ssm, manifest.directory), destination, options.force);
+  const retired = options.retired ? await occupiedRetiredQueues(aws, manifest) : [];
+  const readable = retired.flatMap(({ queue, error }) => (error ? [] : queue));
+  const sources = await sourcesOf(aws, manifest, given, options, readable);
 
   const redriver = new Redriver(aws.sqs, options);
   const { counts, staying, blocked } = redriver;
@@ -77,17 +89,43 @@ async function redrive(file: string | undefined, options: Options): Promise<void
     () => `${counts.redriven} ${dryRun ? 'to redrive' : 'redriven'}, ${staying.total + counts.skipped} staying`,
     ({ signal }) => redriver.run(sources, { ...context().waits, signal }),
   );
+  const packs = { moved: 0, stayed: 0 };
+  for (const { url } of options.type ? [] : readable.filter(({ name }) => name === HELD)) {
+    const { moved, stayed } = await movePacks(aws, manifest, url, dryRun);
+    packs.moved += moved;
+    packs.stayed += stayed;
+  }
 
   const to = [...redriver.to].sort(([a], [b]) => (a < b ? -1 : 1));
   const result = { ...counts, stayed: staying.total, to: Object.fromEntries(to), groups: staying.list() };
-  const json = { router: manifest.routerName, dryRun, tableDiffers, ...result };
-  printResult(options, json, redriveLines(redriver, to, dryRun));
+  const json = { router: manifest.routerName, dryRun, tableDiffers, ...result, ...(options.retired && { packs }) };
+  const hasPacks = packs.moved + packs.stayed > 0;
+  printResult(options, json, [...redriveLines(redriver, to, dryRun), ...(hasPacks ? packLines(packs, dryRun) : [])]);
 
   for (const warning of redriver.types.warnings()) printError(warning);
-  const [error] = failure ? [failure] : blocked.values();
+  const [error] = failure ? [failure] : [...blocked.values(), ...retired.flatMap(({ error }) => error ?? [])];
   if (error) printError(error);
-  const left = staying.total + counts.parked + counts.unreached + counts.undeleted;
+  const left = staying.total + counts.parked + counts.unreached + counts.undeleted + packs.stayed;
   setExitCode({ failed: Boolean(error), findings: left > 0 });
+}
+
+async function sourcesOf(
+  aws: Aws,
+  manifest: Manifest,
+  given: RouteTable | undefined,
+  { destination, retired, force }: Options,
+  retiredQueues: readonly OwnQueue[],
+): Promise<Source[]> {
+  if (destination !== undefined)
+    return destinationSources(aws, manifest, await readDirectory(aws.ssm, manifest.directory), destination, force);
+  const router = await readRunningRouter(aws, manifest, given);
+  return retired
+    ? retiredSources(
+        aws,
+        router,
+        retiredQueues.filter(({ name }) => name !== HELD),
+      )
+    : tableSources(aws, router);
 }
 
 async function redriveHeld(queueUrl: string, file: string | undefined, options: Options): Promise<void> {
@@ -96,15 +134,23 @@ async function redriveHeld(queueUrl: string, file: string | undefined, options: 
   const { dryRun = false } = options;
   const aws = connect({ ...options, userAgent: REDRIVE_USER_AGENT });
   const manifest = await findRouter(aws, options);
-  const { moved, stayed } = await withProgress(
+  const packs = await movePacks(aws, manifest, queueUrl, dryRun);
+  printResult(options, { router: manifest.routerName, dryRun, ...packs }, packLines(packs, dryRun));
+  setExitCode({ failed: false, findings: packs.stayed > 0 });
+}
+
+function movePacks(aws: Aws, manifest: Manifest, queueUrl: string, dryRun: boolean): Promise<MovedPacks> {
+  return withProgress(
     () => 'moving packs',
     ({ signal }) => moveHeld(aws, manifest, queueUrl, { ...context().waits, signal, dryRun }),
   );
-  printResult(options, { router: manifest.routerName, dryRun, moved, stayed }, [
+}
+
+function packLines({ moved, stayed }: MovedPacks, dryRun: boolean): string[] {
+  return [
     `${counted(moved, 'pack')} ${dryRun ? 'would be ' : ''}moved to the hold queue.`,
     ...(stayed > 0 ? [`${counted(stayed)} stayed.`] : []),
-  ]);
-  setExitCode({ failed: false, findings: stayed > 0 });
+  ];
 }
 
 function redriveLines({ counts, staying }: Redriver, to: readonly [string, number][], dryRun: boolean): string[] {
@@ -119,7 +165,7 @@ function redriveLines({ counts, staying }: Redriver, to: readonly [string, numbe
     ),
     ...line(counts.dropped, `${done}deleted by a drop route.`),
     ...line(counts.alreadyDelivered, `${done}deleted as already delivered.`),
-    ...line(counts.parked, `${done}moved from the fallback's dead-letter queues to the unmatched queue.`),
+    ...line(counts.parked, `${done}moved to the unmatched queue: see sns-router unmatched`),
     ...line(counts.skipped, `of other types ${left}.`),
     ...line(staying.total, `${left}:`),
     ...groupLines(staying.list()),

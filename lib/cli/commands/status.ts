@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { totalDepth } from '../../aws/queue-depth';
 import { outageText } from '../../formats/timeline';
 import { connect } from '../../operations/aws';
 import { findRouters } from '../../operations/find-router';
-import { totalDepth } from '../../operations/queue';
 import { type DestinationStatus, type QueueStatus, type RouterStatus, routerStatus } from '../../operations/status';
 import { withAges } from '../../operations/status-ages';
 import { type StackFlags, withStackOptions } from '../aws-options';
@@ -16,7 +16,7 @@ export function register(program: Command): void {
     .description("show the depth of a running router's queues, and whether SNS is as it was deployed")
     .addHelpText(
       'after',
-      '\nExit status 1: messages are unmatched or dead-lettered, a subscription has drifted, a claim is broken, or the stack has failed.',
+      '\nExit status 1: messages are unmatched, dead-lettered or in a retired queue, a subscription has drifted, a claim is broken, or the stack has failed.',
     )
     .addHelpText('after', '\nExample:\n  sns-router status --stack Shop --region eu-west-1')
     .action(status);
@@ -36,9 +36,9 @@ async function status(options: StackFlags): Promise<void> {
 
   const groups = routers.flatMap(({ destinations, fallback }) => [...Object.values(destinations), fallback]);
   const stuck = [...routers.map(({ unmatched }) => unmatched), ...groups.flatMap(dlqsOf)];
-  const errors = [...groups.flatMap(({ queue }) => queue ?? []), ...routers.map(({ held }) => held), ...stuck].flatMap(
-    (each) => ('error' in each ? each.error : []),
-  );
+  const retired = routers.flatMap((router) => router.retired);
+  const others = [...groups.flatMap(({ queue }) => queue ?? []), ...routers.map(({ held }) => held)];
+  const errors = [...others, ...stuck, ...retired].flatMap((each) => ('error' in each && each.error) || []);
   if (errors.length > 0) printError(`${counted(errors.length, 'queue')} could not be read. ${errors[0]}`);
   const broken = routers.some(
     ({ stack, drift, claims, discovery }) =>
@@ -46,7 +46,7 @@ async function status(options: StackFlags): Promise<void> {
   );
   setExitCode({
     failed: errors.length > 0 || routers.some(({ claims }) => claims?.error),
-    findings: broken || total(stuck) > 0,
+    findings: broken || total(stuck) > 0 || retired.length > 0,
   });
 }
 
@@ -57,6 +57,8 @@ function statusLines({
   fallback,
   unmatched,
   held,
+  retired,
+  retiredError,
   stack,
   drift,
   claims,
@@ -101,10 +103,23 @@ function statusLines({
     ...(drift.error ? [`The subscriptions were not fully compared with SNS. ${drift.error}`] : []),
     ...claimLines(claims),
     ...(discovery ? discoveryLines(discovery) : []),
+    ...retiredLines(retired, retiredError),
     ...advice([unmatched], 'unmatched', 'unmatched'),
     ...advice(dlqsOf(fallback), 'dead-lettered for the router Lambda', 'redrive --dry-run'),
     ...named.flatMap(([name, queues]) =>
       advice(dlqsOf(queues), `dead-lettered for ${name}`, `redrive --destination ${name} --dry-run`),
+    ),
+  ];
+}
+
+function retiredLines(retired: RouterStatus['retired'], error: string | undefined): string[] {
+  if (error) return [`Queues that have left the stack could not be looked for. ${error}`];
+  if (retired.length === 0) return [];
+  return [
+    'Messages wait in queues that have left the stack: see sns-router redrive --retired --dry-run',
+    ...columns(
+      retired.map(({ name, url, waiting }) => [name, String(waiting ?? '?'), url]),
+      '  ',
     ),
   ];
 }

@@ -24,8 +24,8 @@ export function deployTable(runtime: Runtime, routesFile: string, options: Table
     const routes = loadRoutes(routesFile);
     const app = new App({ outdir });
     const stack = new Stack(app, LOCAL_STACK);
-    // Here a filter policy applies at once.
-    Annotations.of(stack).acknowledgeWarning('sns-router:shortSettleTime');
+    // Here a filter policy applies at once, and alarms are printed.
+    for (const id of ['shortSettleTime', 'noAlarmTopic']) Annotations.of(stack).acknowledgeWarning(`sns-router:${id}`);
     const { fifo, safetyNet, enveloped } = options;
     const destinations = Object.fromEntries(
       [...chooseGroups(runtime, destinationsOf(tableOf(routes)))].map(([name, group]) => [

@@ -1,6 +1,7 @@
 // A destination's dead-letter queues, whose messages go back to it as they are.
 
 import { queueKey } from '../../aws/addresses';
+import { rawRefusal } from '../../aws/envelope';
 import { fromEnveloped, fromRaw, type SnsMessage } from '../../aws/message';
 import { queueEntry } from '../../aws/queue-entry';
 import type { Directory, DirectoryEntry, Manifest } from '../../formats/directory';
@@ -29,7 +30,9 @@ export function destinationSources(
   const decide = (received: ScannedMessage, stays?: string): RedriveDecision => {
     const message = renewed(messageFor(entry, manifest, received), received);
     const type = typeOf(unwrapped(entry, message));
-    if (stays) return { type, stays };
+    // SNS would accept it, and then have nowhere to put it.
+    const why = stays ?? (entry.rawSubscribers ? rawRefusal(message.envelope) : undefined);
+    if (why) return { type, stays: why };
     const actions = [{ kind: 'deliver', message, destination: name } as const];
     return { type, outcome: 'redriven', job: { message, actions, delivered: [] } };
   };

@@ -2,7 +2,7 @@
 
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import { type Job, parkReason } from '../../router/action';
-import { execute, Results, reachedBy, type Targets } from '../../router/execute';
+import { execute, executeInOrder, Results, reachedBy, type Targets } from '../../router/execute';
 import { holding } from '../../router/hold';
 import { isFatal } from '../failures';
 import { Groups } from '../groups';
@@ -42,7 +42,9 @@ export class Redriver {
     const stop = AbortSignal.any([options.signal, failed.signal]);
     const browsing = Boolean(this.options.dryRun || this.options.type);
     // All before any message moves: one that this run parks must not pass for one that was there.
-    const snapshots = await Promise.all(sources.map(({ queueUrl }) => snapshotQueue(this.sqs, queueUrl, browsing)));
+    const snapshots = await Promise.all(
+      sources.map(({ queueUrl, retired }) => snapshotQueue(this.sqs, queueUrl, browsing && !retired)),
+    );
     const scan = async (source: Source, snapshot: QueueSnapshot): Promise<void> => {
       const visit = (batch: readonly ScannedMessage[]): Promise<ScannedMessage[]> => this.visit(source, batch);
       const result = await scanQueue(this.sqs, { ...options, ...snapshot, signal: stop, limiter: this.limiter, visit });
@@ -69,7 +71,7 @@ export class Redriver {
       }
     }
     const results = new Results();
-    const moved = dryRun ? moves : await this.send(await this.hold(moves, source), source.targets, results);
+    const moved = dryRun ? moves : await this.send(await this.hold(moves, source), source, results);
     for (const { outcome, job } of moved) {
       this.counts[outcome]++;
       for (const name of reachedBy(job, results)) this.to.set(name, (this.to.get(name) ?? 0) + 1);
@@ -99,10 +101,10 @@ export class Redriver {
   }
 
   /** Gives the moves whose every send succeeded. */
-  private async send(moves: readonly Move[], targets: Targets, results: Results): Promise<Move[]> {
+  private async send(moves: readonly Move[], { queueUrl, targets }: Source, results: Results): Promise<Move[]> {
     const jobs = moves.map(({ job }) => job);
     this.limiter.consume(jobs.filter(({ actions }) => actions.some(({ kind }) => kind !== 'drop')).length);
-    const { failed } = await execute(jobs, targets, results);
+    const { failed } = await (queueUrl.endsWith('.fifo') ? executeInOrder : execute)(jobs, targets, results);
     for (const { job, type } of moves) {
       const { send, description } = failed.get(job) ?? {};
       const detail = send ? send.error.message || send.error.name : description;

@@ -1,6 +1,7 @@
 // Which archived messages are a destination's, by the deployed table.
 
 import { rawRefusal } from '../../aws/envelope';
+import { reachesRawQueue } from '../../formats/settings';
 import { type Action, parkReason } from '../../router/action';
 import { claimLabel } from '../../router/claims';
 import { decider } from '../../router/decide';
@@ -40,7 +41,7 @@ export async function shareOf(aws: Aws, router: RunningRouter, destination: stri
       return own ? { kind: 'deliver', destination, message: job.message } : undefined;
     },
     refusal: ({ queue, message: { envelope } }) =>
-      (queue ?? entry)?.raw ? rawRefusal(envelope, Object.keys(envelope.MessageAttributes ?? {}).length) : undefined,
+      reachesRawQueue(queue ?? entry ?? { raw: false }) ? rawRefusal(envelope) : undefined,
   };
 }
 

@@ -2,9 +2,9 @@
 
 import { SNSClient } from '@aws-sdk/client-sns';
 import { SSMClient } from '@aws-sdk/client-ssm';
-import { regionOf } from '../../aws/addresses';
+import { queueKey, queueUrlPrefix, regionOf } from '../../aws/addresses';
 import { createClient } from '../../aws/clients';
-import { readDirectory, readPlans } from '../../aws/parameters';
+import { readDirectory, readPlans, readVersionedDirectory } from '../../aws/parameters';
 import type { RouterState } from '../../aws/state-table';
 import { isDenial } from '../../aws/subscriptions';
 import type { Directory } from '../../formats/directory';
@@ -19,6 +19,7 @@ import { checkClaims } from './claims';
 import { compareSubscriptions, overdue } from './compare';
 import { watchFallback } from './fallback';
 import { readOwn } from './read-own';
+import { checkRetired } from './retired';
 
 const CLIENT = { timeoutMillis: 4_000, maxAttempts: 5 };
 
@@ -32,9 +33,16 @@ export class Check {
   async run(): Promise<CheckReply> {
     const { instance } = this;
     try {
-      const [state, directory] = await Promise.all([instance.stateTable.read(), this.directory()]);
-      const claims = instance.variable('claimsPath') && checkClaims(instance, this.ssm, state.claims, directory);
-      return await this.checkSubscriptions(state.timeline, directory).finally(() => claims);
+      const [state, versioned] = await Promise.all([
+        instance.stateTable.read(['timeline', 'claims', 'inventory']),
+        readVersionedDirectory(this.ssm, instance.directoryNames()),
+      ]);
+      const directory = versioned.entries;
+      const others = Promise.all([
+        instance.variable('claimsPath') && checkClaims(instance, this.ssm, state.claims, directory),
+        checkRetired(instance, this.ssm, state, versioned),
+      ]);
+      return await this.checkSubscriptions(state.timeline, directory).finally(() => others);
     } catch (error) {
       this.failed(error);
       return {};
@@ -43,7 +51,8 @@ export class Check {
 
   /** The timeline as it would be if the plans stood in for a reading now. It is not stored. */
   async standIn(before: Recorded | undefined): Promise<Recorded> {
-    return advance(before, await this.stepFrom(before, await this.directory(), Date.now()));
+    const directory = await readDirectory(this.ssm, this.instance.directoryNames());
+    return advance(before, await this.stepFrom(before, directory, Date.now()));
   }
 
   private async checkSubscriptions(before: RouterState['timeline'], directory: Directory): Promise<CheckReply> {
@@ -56,6 +65,9 @@ export class Check {
       return void this.failed(error);
     });
     if (own?.denials[0]) this.failed(own.denials[0]);
+    // Synth refuses this where it knows both accounts.
+    if (settings.discoverSubscriptions && !queueKey(fallback).startsWith(`${topicArn.split(':')[4]}/`))
+      this.failed("Discovery cannot read the filters on another account's topic. Put the router in that account.");
     const clients = { sns: this.snsFor(topicArn), sqs: instance.sqs };
     const others =
       own && settings.discoverSubscriptions
@@ -93,11 +105,8 @@ export class Check {
     const from = plansNeededFrom(before?.body, settleMillis);
     const plans = await readPlans(this.ssm, instance.variable('planParameter'), from);
     const times = { startedAt, endedAt, settleMillis, listingLagMillis: instance.pacing('listingLagMillis') };
-    return { ...times, destinations: instance.router.destinations, directory, plans, discovers };
-  }
-
-  private directory(): Promise<Directory> {
-    return readDirectory(this.ssm, this.instance.directoryNames());
+    const home = queueUrlPrefix(instance.variable('fallbackQueue'));
+    return { ...times, home, destinations: instance.router.destinations, directory, plans, discovers };
   }
 
   private snsFor(topicArn: string): SNSClient {

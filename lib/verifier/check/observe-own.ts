@@ -19,18 +19,21 @@ export interface Deploys {
   readonly directory: Directory;
   /** From the last that was seen in SNS to the latest. */
   readonly plans: readonly PlanVersion[];
+  /** What the URLs of queues in the router's own account start with. */
+  readonly home: string;
 }
 
 /** With no reading, or where SNS will not show a subscription, the plan stands in. */
 export function observeOwn(
   before: Timeline | undefined,
-  { destinations, directory, plans }: Deploys,
+  { destinations, directory, plans, home }: Deploys,
   reading: Pick<OwnReading, 'queues' | 'confirmed'> | undefined,
   { changedAfter, endedAt, settleMillis }: ReadingTimes,
 ): Observation[] {
   const { planAt = 0, appliedAt = 0 } = before ?? {};
   const tracks = new Map(before?.tracks.map((track) => [track.key, track]));
-  const parsed = plans.map(({ since, value }) => ({ since, entries: readPlan(value, directory.keys()) }));
+  const names = [...directory].flatMap(([name, { renamedFrom = name }]) => [name, renamedFrom]);
+  const parsed = plans.map(({ since, value }) => ({ since, entries: readPlan(value, names) }));
   const [latest, lastKnown] = [parsed.at(-1), parsed.findLast(({ since }) => since <= planAt)];
 
   return [...directory].flatMap(([name, entry]): Observation | [] => {
@@ -45,7 +48,7 @@ export function observeOwn(
     }
 
     const planned = (plan: { readonly entries: ReadonlyMap<string, PlanEntry> } | undefined): State => {
-      const stored = plan?.entries.get(name);
+      const stored = plan?.entries.get(name) ?? plan?.entries.get(entry.renamedFrom ?? name);
       const filter = stored && resolveEntry(stored, destinations.get(name)?.subscription);
       if (!filter) return stored ? 'unknown' : 'absent';
       return filter.target === entry.target ? { policy: filter.policy, scope: filter.scope, raw: entry.raw } : 'absent';
@@ -62,7 +65,10 @@ export function observeOwn(
     const [track, found] = [tracks.get(key), reading?.queues.get(name)];
     // What was last seen holds until a deploy changes it, so drift is not forgotten while SNS hides it.
     const unchanged = track && (!found || found.id === track.id) && isSame(planned(lastKnown), planned(latest));
-    const state = (found && stateOf(found)) ?? (unchanged ? latestState(track) : planned(latest));
+    // Only a listing shows that another account has confirmed its queue's subscription.
+    const mayBeUnconfirmed = !found && !track?.id && !entry.url.startsWith(home) && planned(latest) !== 'absent';
+    const assumed = mayBeUnconfirmed ? 'unknown' : planned(latest);
+    const state = (found && stateOf(found)) ?? (unchanged ? latestState(track) : assumed);
     return { key, id: found?.id ?? track?.id ?? '', protocol: 'sqs', destination, state, unseen, backdated: !before };
   });
 }
