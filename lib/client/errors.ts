@@ -39,9 +39,10 @@ export class PublishError extends Error {
  * - `timeout`: the handler passed `timeoutSeconds`, or its request's deadline.
  * - `slow`: the handler has no time limit, and is still running after a long time.
  * - `aborted`: the signal of `stop` aborted. The messages in `ids` may come back.
+ * - `batch`: `sqsHandler` fails the invocation, so that Lambda keeps the messages whose SQS ids are in `ids`.
  */
 export type ConsumeErrorCode =
-  'handler' | 'no-id' | 'sqs' | 'store' | 'offload' | 'lease-lost' | 'timeout' | 'slow' | 'aborted';
+  'handler' | 'no-id' | 'sqs' | 'store' | 'offload' | 'lease-lost' | 'timeout' | 'slow' | 'aborted' | 'batch';
 
 export class ConsumeError extends Error {
   override readonly name = 'ConsumeError';

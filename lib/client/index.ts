@@ -1,7 +1,14 @@
 export type { AttributeValue } from './attributes';
 export { consume } from './consume/consume';
-export { type SqsHandler, sqsHandler } from './consume/lambda';
-export type { ConsumeOptions, Consumer, HandlerContext, HandlerOptions, Message } from './consume/types';
+export { type SqsHandler, sqsHandler } from './consume/lambda/handler';
+export type {
+  ConsumeOptions,
+  Consumer,
+  HandlerContext,
+  HandlerOptions,
+  Message,
+  SqsHandlerOptions,
+} from './consume/types';
 export type { AbortOptions } from './deadline';
 export { ConsumeError, PublishError } from './errors';
 export { dynamoDbStore } from './idempotency/dynamodb-store';

@@ -5,7 +5,7 @@ import { ChangeMessageVisibilityBatchCommand, DeleteMessageBatchCommand, type SQ
 import type { EntryFailure } from '../../aws/batch';
 import { CALL_MILLIS, withDeadline } from '../deadline';
 import type { DecodedMessage } from './message';
-import { isStaleReceipt, ReceiptBatcher } from './receipt-batcher';
+import { causeOf, isStaleReceipt, ReceiptBatcher } from './receipt-batcher';
 import type { ErrorReporter } from './reporter';
 
 export interface Lease {
@@ -125,8 +125,4 @@ export class Leases {
     this.reporter.report(error);
     lease.lost.abort(error);
   }
-}
-
-function causeOf({ error, thrown }: EntryFailure): Error {
-  return thrown ? error : new Error(`${error.name}: ${error.message}`);
 }

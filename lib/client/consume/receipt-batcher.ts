@@ -13,6 +13,10 @@ const MAX_ATTEMPTS = 3;
 /** SQS will never accept this receipt. A call that failed as a whole says nothing about it. */
 export const isStaleReceipt = (failure: EntryFailure): boolean => !failure.thrown && isPermanent(failure);
 
+export function causeOf({ error, thrown }: EntryFailure): Error {
+  return thrown ? error : new Error(`${error.name}: ${error.message}`);
+}
+
 /** Gathers entries into one of SQS's batch calls: a full batch goes at once, and any other after a short wait. */
 export class ReceiptBatcher<E extends object> {
   private waiting: Waiting<E>[] = [];

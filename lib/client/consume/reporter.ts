@@ -27,6 +27,14 @@ export class ErrorReporter {
     return new ConsumeError('aborted', this.queue, message, { ids, cause });
   }
 
+  /** `ids` are SQS's own. */
+  batchFailed(ids: readonly string[], total: number): ConsumeError {
+    const message =
+      `Queue ${this.queue}: ${ids.length} of ${total} messages did not finish, and the invocation fails so that Lambda keeps them. ` +
+      'To keep them with no invocation error, set reportBatchItemFailures: true on the event source, and then on sqsHandler.';
+    return new ConsumeError('batch', this.queue, message, { ids });
+  }
+
   /** A listener that fails must not stop the consumer. */
   report(error: ConsumeError): undefined {
     (async () => this.onError(error))().catch((failure: unknown) => console.error(error, failure));

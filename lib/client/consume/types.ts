@@ -81,6 +81,14 @@ export interface HandlerOptions<Body = string> {
   readonly onError?: ErrorListener;
 }
 
+export interface SqsHandlerOptions<Body = string> extends HandlerOptions<Body> {
+  /**
+   * Whether every event source of the function has this on. A failed message then costs no invocation error.
+   * @default - known only for the queue of a `function` destination
+   */
+  readonly reportBatchItemFailures?: boolean;
+}
+
 export interface ConsumeOptions<Body = string> extends HandlerOptions<Body> {
   readonly queueUrl: string;
   /**

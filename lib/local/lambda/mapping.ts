@@ -1,6 +1,7 @@
 // An event source mapping: it feeds a queue to a function. One loop collects batches, and several invocations run at once.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import { KEEPS_FAILURES } from '../../formats/event-source';
 import { ENVIRONMENT } from '../../formats/settings';
 import { isObject } from '../../util/json';
 import { AwsError, awsErrorOf, integerIn, unsupported } from '../account';
@@ -171,7 +172,10 @@ export class Mapping {
     const { target, queue } = this;
     const outcome = await target.invoke({ Records: batch.map((message) => recordOf(message, queue.arn)) });
     const ids = new Set(batch.map((message) => message.messageId));
-    const reports = this.properties.FunctionResponseTypes?.includes('ReportBatchItemFailures') ?? false;
+    const reports =
+      this.properties.FunctionResponseTypes?.includes('ReportBatchItemFailures') ||
+      // An attached `sqsHandler`. Deployed, it would have deleted the others and failed, to the same end.
+      KEEPS_FAILURES in Object(outcome.result);
     const failed = this.isAllowed('sqs:DeleteMessage') ? failures(outcome, ids, reports) : ids;
     const { maxVisibilitySeconds, maxReceives = Infinity } = this.deps;
     for (const { messageId, handle, receives, body } of batch) {

@@ -1,0 +1,103 @@
+// An event source that does not report failures deletes the whole batch of an invocation that returns. So in Lambda,
+// a batch with a failure returns only where the source is known to report. Otherwise the invocation fails.
+
+import type { SQSClient } from '@aws-sdk/client-sqs';
+import type { Context, SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
+import { receivedOf } from '../../../aws/message';
+import { KEEPS_FAILURES, REPORTING_QUEUES } from '../../../formats/event-source';
+import { checkInteger } from '../../../util/check-integer';
+import { append } from '../../../util/collections';
+import { mapConcurrently } from '../../../util/concurrency';
+import { sqsClient } from '../../clients';
+import { downloader } from '../../offload/downloader';
+import { decodeMessage } from '../message';
+import { checkHandler, processor, timeLimitOf } from '../processor';
+import { ErrorReporter } from '../reporter';
+import type { SqsHandlerOptions } from '../types';
+import { recordsOf } from './event';
+import { Successes } from './successes';
+
+export type SqsHandler = (
+  event: SQSEvent,
+  context?: Pick<Context, 'getRemainingTimeInMillis'>,
+) => Promise<SQSBatchResponse>;
+
+const LEASE_SECONDS = 30;
+/** A timeout would cut it short, so no message is started in the last moments. */
+const MIN_REMAINING_MILLIS = 500;
+/** Left for reporting a handler that is still running, and for answering Lambda. */
+const ANSWER_MILLIS = 250;
+/** This long before a timeout, or a third of the invocation's time, what has succeeded is deleted. */
+const DELETE_BEFORE_MILLIS = 3_000;
+
+/** A Lambda handler for an SQS event source. Only the messages that fail come back. */
+export function sqsHandler<Body = string>(options: SqsHandlerOptions<Body>): SqsHandler {
+  checkHandler(options.handler);
+  const concurrency = checkInteger('concurrency', options.concurrency ?? 10, 1, 10_000);
+  const { millis, enforced } = timeLimitOf(options.timeoutSeconds, LEASE_SECONDS);
+  const download = downloader(options.offload);
+  let sqs: SQSClient | undefined;
+  const sqsIn = (region: string | undefined): SQSClient => (sqs ??= sqsClient({ region }));
+
+  return async (event, context) => {
+    const records = recordsOf(event);
+    const source = records[0]?.eventSourceARN ?? '';
+    const remaining = (): number => context?.getRemainingTimeInMillis() ?? Infinity;
+    const reporter = new ErrorReporter(source, options.onError);
+    const deps = { reporter, download, leaseSeconds: LEASE_SECONDS, retryCompletion: false };
+    const process = processor(options, deps, () => {
+      const left = Math.max(remaining() - ANSWER_MILLIS, ANSWER_MILLIS / 2);
+      return { millis: Math.min(millis, left), enforced, keepAlive: true };
+    });
+    const successes = new Successes(source, reporter, sqsIn);
+    const run = async (record: SQSRecord): Promise<void> => {
+      if (remaining() < MIN_REMAINING_MILLIS) return;
+      const decoded = decodeMessage(receivedOf(record), options.rawMessageDelivery);
+      try {
+        if ((await process(decoded, new AbortController())) === 'done') successes.add(record, decoded.message.id);
+      } catch (error) {
+        reporter.reportFailure(error, decoded.message.id);
+      }
+    };
+
+    const timer = isInLambda() ? beforeTimeout(remaining(), () => successes.startDeleting()) : undefined;
+    await mapConcurrently(groupsOf(records, source), concurrency, async (group) => {
+      for (const record of group) {
+        await run(record);
+        if (!successes.has(record)) break;
+      }
+    }).finally(() => clearTimeout(timer));
+
+    const failed = records.filter((record) => !successes.has(record)).map(({ messageId }) => messageId);
+    const response = { batchItemFailures: failed.map((itemIdentifier) => ({ itemIdentifier })) };
+    if (!isInLambda()) return Object.defineProperty(response, KEEPS_FAILURES, { value: true });
+    const mayReturn = failed.length === 0 || options.reportBatchItemFailures === true || isKnownToReport(source);
+    if (!mayReturn) successes.startDeleting();
+    await successes.settled(remaining() - ANSWER_MILLIS / 2);
+    if (mayReturn) return response;
+    throw reporter.batchFailed(failed, records.length);
+  };
+}
+
+/** Lambda's runtime sets these. Unit tests often set `AWS_LAMBDA_FUNCTION_NAME`, and wrappers may drop the context. */
+function isInLambda(): boolean {
+  return Boolean(process.env.AWS_LAMBDA_RUNTIME_API || process.env._HANDLER);
+}
+
+function isKnownToReport(queueArn: string): boolean {
+  return process.env[REPORTING_QUEUES]?.split(' ').includes(queueArn) ?? false;
+}
+
+function beforeTimeout(remaining: number, action: () => void): NodeJS.Timeout | undefined {
+  if (!Number.isFinite(remaining)) return undefined;
+  return setTimeout(action, remaining - Math.min(DELETE_BEFORE_MILLIS, remaining / 3));
+}
+
+/** What must run in order: a FIFO message group, or a single message. */
+function groupsOf(records: readonly SQSRecord[], queueArn: string): SQSRecord[][] {
+  const groups = new Map<string | undefined, SQSRecord[]>();
+  for (const record of records) {
+    append(groups, queueArn.endsWith('.fifo') ? record.attributes.MessageGroupId : record.messageId, record);
+  }
+  return [...groups.values()];
+}
