@@ -4,12 +4,15 @@ import { createHash } from 'node:crypto';
 
 export type IdempotencyItem = Record<string, { S: string } | { N: string }>;
 
+/** How long a completed id is remembered by default. */
+export const KEEP_DAYS = 14;
+
 const MAX_PLAIN_ID_LENGTH = 512;
 /** A claim outlives its lease by this much, so that a worker that overran still finds that it has a successor. */
 const CLAIM_RETENTION_SECONDS = 86_400;
 
-export function idempotencyKey(queue: string, id: string): string {
-  return `${queue}#${id.length > MAX_PLAIN_ID_LENGTH ? `sha256:${createHash('sha256').update(id).digest('hex')}` : id}`;
+export function idempotencyKey(scope: string, id: string): string {
+  return `${scope}#${id.length > MAX_PLAIN_ID_LENGTH ? `sha256:${createHash('sha256').update(id).digest('hex')}` : id}`;
 }
 
 export function encodeItem(key: string, state: 'running' | 'done', owner: string, until: number): IdempotencyItem {

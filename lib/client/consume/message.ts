@@ -9,6 +9,8 @@ export interface DecodedMessage {
   readonly message: Message;
   /** Whether the id is the publisher's. */
   readonly hasStableId: boolean;
+  /** SQS's own, which no other copy of the message shares. */
+  readonly sqsId: string;
   readonly metadata: MessageMetadata;
   /** The message's headers, with their types. */
   readonly attributes: Readonly<Record<string, SendableAttribute>>;
@@ -31,6 +33,7 @@ export function decodeMessage(received: ReceivedMessage, rawMessageDelivery?: bo
     },
     attributes: others,
     hasStableId: own?.StringValue !== undefined,
+    sqsId: id,
     metadata: {
       receiveCount: Number(system.ApproximateReceiveCount ?? 1),
       groupId: system.MessageGroupId,

@@ -21,6 +21,10 @@ const NO_ID =
   "or give an idOf that finds an id in the message. Or use SNS's message id: set rawMessageDelivery: false on the " +
   'destination, and give idOf: ({ id }) => id. See docs/other-languages.md#ids in the sns-router package';
 
+const SQS_ID =
+  "idOf gave SQS's message id, which differs between two copies of a message. Have idOf find an id in the message. Or " +
+  "use SNS's message id: set rawMessageDelivery: false on the destination. See docs/other-languages.md#ids in the sns-router package";
+
 const MAX_TIMEOUT_SECONDS = 12 * 3600;
 const SLOW_LEASES = 10;
 const MAX_SLOW_SECONDS = 900;
@@ -41,7 +45,7 @@ export function processor<Body>(
   const { reporter } = onceOptions;
   const { handler, parse, idOf, idempotency: store } = options;
 
-  const process: Processor = async ({ message: received, hasStableId, metadata, attributes }, lost) => {
+  const process: Processor = async ({ message: received, hasStableId, sqsId, metadata, attributes }, lost) => {
     const limited = <T>(id: string, run: () => T | Promise<T>) =>
       withTimeLimit(run, timeLimit(), { reporter, id, lost });
     const sent = isOffloaded(received)
@@ -60,9 +64,8 @@ export function processor<Body>(
       void (await limited(message.id, () => handler(message, { ...metadata, signal: lost.signal })));
     if (!store) return work().then(() => 'done');
 
-    if (customId === undefined && !hasStableId) {
-      throw reporter.error('no-id', NO_ID, sent.id);
-    }
+    if (customId === undefined && !hasStableId) throw reporter.error('no-id', NO_ID, sent.id);
+    if (!hasStableId && sent.id === sqsId && message.id.includes(sqsId)) throw reporter.error('no-id', SQS_ID, sent.id);
     return (await runOnce({ ...onceOptions, store }, message.id, lost, work)).state;
   };
   return (decoded, lost) => inMessageSpan(decoded, reporter.queue, () => process(decoded, lost));

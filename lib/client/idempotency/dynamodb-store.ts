@@ -4,7 +4,7 @@ import { encodeItem, type IdempotencyItem } from '../../formats/idempotency-item
 import { quote } from '../../util/text';
 import { dynamoDbClient } from '../clients';
 import { CALL_MILLIS, withDeadline } from '../deadline';
-import { type IdempotencyStore, keepMillis, type StoreOptions } from './store';
+import { type IdempotencyStore, keepMillis, type StoreOptions, scopeOf } from './store';
 
 export interface DynamoDbStoreOptions extends StoreOptions {
   /** That of an `IdempotencyTable`. */
@@ -33,6 +33,7 @@ export function dynamoDbStore(options: DynamoDbStoreOptions): IdempotencyStore {
   };
 
   return {
+    scope: scopeOf(options),
     async claim(key, owner, until) {
       // The claim is ours already if the SDK is repeating a call whose reply was lost.
       const free = `attribute_not_exists(pk) OR #until <= :now OR (${OWN_CLAIM})`;

@@ -1,6 +1,6 @@
 import Denque from 'denque';
 import { checkInteger } from '../../util/check-integer';
-import { type IdempotencyStore, keepMillis, type StoreOptions } from './store';
+import { type IdempotencyStore, keepMillis, type StoreOptions, scopeOf } from './store';
 
 export interface MemoryStoreOptions extends StoreOptions {
   /**
@@ -39,6 +39,7 @@ export function memoryStore(options: MemoryStoreOptions = {}): IdempotencyStore 
   };
 
   return {
+    scope: scopeOf(options),
     async claim(key, owner, until) {
       const [finished, holder] = [done.get(key), running.get(key)];
       if (live(finished)) return { state: 'done', result: finished.result };

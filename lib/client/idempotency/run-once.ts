@@ -8,7 +8,7 @@ import type { Claim, IdempotencyStore } from './store';
 
 export interface RunOnceOptions {
   readonly store: IdempotencyStore;
-  /** Its queue is the scope of the keys, so that two consumers of one message each get to run. */
+  /** Its queue is the default scope of the keys, so that two consumers of one message each get to run. */
   readonly reporter: ErrorReporter;
   /** The message's. The claim's is half of it, as a held message always has that much visibility left. */
   readonly leaseSeconds: number;
@@ -38,7 +38,7 @@ export async function runOnce(
   work: () => Promise<string | undefined>,
 ): Promise<Exclude<Claim, { state: 'claimed' }>> {
   const store = withDeadlines(given);
-  const key = idempotencyKey(reporter.queue, id);
+  const key = idempotencyKey(given.scope ?? reporter.queue, id);
   const owner = randomUUID();
   const claimMillis = leaseSeconds * 500;
   const reportStoreError = (step: string, cause: unknown): undefined =>
