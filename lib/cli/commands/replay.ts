@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { KEEP_DAYS } from '../../formats/idempotency-item';
 import { connect, REDRIVE_USER_AGENT } from '../../operations/aws';
 import { readRunningRouter } from '../../operations/deployed-router';
 import { findRouter } from '../../operations/find-router';
@@ -17,12 +18,16 @@ import { groupLines } from '../scan-report';
 
 interface Options extends StackFlags, RangeFlags, ReplayOptions {
   readonly destination: string;
+  readonly reprocess?: boolean;
   readonly resume?: string;
   readonly force?: boolean;
 }
 
+const DAY_MILLIS = 86_400_000;
+
 const HELP = `
-Messages keep their ids, so an idempotent consumer skips those that it has handled.
+Messages keep their ids, so an idempotent consumer skips those that it has handled in the last ${KEEP_DAYS} days.
+With --reprocess, a stop of a routing slip runs again, and the stops after it do not.
 Ctrl-C stops it. To go on, run the same command with the --resume that it prints.
 Exit status 1: it was stopped, the destination refused some messages, or some objects could not be read.
 
@@ -46,9 +51,15 @@ export function register(program: Command): void {
 }
 
 async function replay(file: string | undefined, options: Options): Promise<void> {
-  const { destination, dryRun = false, reprocess = false } = options;
+  const { destination, dryRun = false } = options;
   if (!options.since && !options.resume) throw new Error('Say where to begin, as in --since 24h.');
-  const start = options.resume ? readCheckpoint(options.resume) : firstCheckpoint(rangeOf(options, Date.now()));
+  const [now, asked] = [Date.now(), options.reprocess ?? false];
+  const start = options.resume ? readCheckpoint(options.resume, asked) : firstCheckpoint(rangeOf(options, now), asked);
+  const {
+    reprocess,
+    until,
+    position: { publishedAt: since },
+  } = start;
   const given = file === undefined ? undefined : loadRoutes(file);
   const aws = connect({ ...options, userAgent: REDRIVE_USER_AGENT });
   const manifest = await findRouter(aws, options);
@@ -58,6 +69,15 @@ async function replay(file: string | undefined, options: Options): Promise<void>
   const share = await shareOf(aws, router, destination);
   const [targets, typeOf] = [targetsOf(aws, manifest, router.directory), deployedTypeReader(manifest)];
   const replayer = new Replayer({ reader, share, targets, typeOf, fifo: manifest.fifo }, options, start);
+
+  const rememberedFrom = new Date(now - KEEP_DAYS * DAY_MILLIS).toISOString();
+  const olderThanIds = !reprocess && since < rememberedFrom;
+  // Before anything is sent, while Ctrl-C can still help.
+  if (olderThanIds) {
+    printError(
+      `warning: The range is older than the ${KEEP_DAYS} days for which an idempotent consumer remembers ids by default. Unless its keepSeconds is longer, it handles the messages from before ${rememberedFrom} again. To leave them out, give --since ${KEEP_DAYS - 1}d.`,
+    );
+  }
 
   // A dry run has sent nothing, so to go on from its checkpoint would skip messages.
   const checkpoint = (): string | null => (dryRun ? null : writeCheckpoint(replayer.checkpoint));
@@ -71,17 +91,42 @@ async function replay(file: string | undefined, options: Options): Promise<void>
       }),
   );
 
-  const { replayed, refused, types } = replayer;
-  const [since, until, resume] = [start.position.publishedAt, start.until, finished ? null : checkpoint()];
+  const { replayed, withoutNewId, refused, types } = replayer;
+  const resume = finished ? null : checkpoint();
   const { unreadable } = reader.counts;
-  const request = { router: manifest.routerName, destination, since, until, dryRun, reprocess, tableDiffers };
-  const result = { replayed, refused: refused.total, groups: refused.list(), unreadable, finished, resume };
+  const request = {
+    router: manifest.routerName,
+    destination,
+    since,
+    until,
+    dryRun,
+    reprocess,
+    tableDiffers,
+    olderThanIds,
+  };
+  const result = {
+    replayed,
+    withoutNewId,
+    refused: refused.total,
+    groups: refused.list(),
+    unreadable,
+    finished,
+    resume,
+  };
   printResult(options, { ...request, ...result }, [
     ...(dryRun ? ['A dry run: nothing was sent.'] : []),
     `${counted(replayed)} ${dryRun ? 'would be ' : ''}replayed to ${destination}, of those published from ${since} to ${until}.`,
     ...(refused.total > 0 ? [`It cannot take ${counted(refused.total)}:`, ...groupLines(refused.list())] : []),
     ...(finished ? [] : [`Stopped before the end.${resume ? ` To go on, add --resume ${resume}` : ''}`]),
+    ...(resume && reprocess
+      ? ['Without it, the messages that were sent get new ids once more, and are handled once more.']
+      : []),
   ]);
+  if (withoutNewId > 0) {
+    printError(
+      `warning: ${counted(withoutNewId)} had no room for a new sns-router.id, so a consumer with idOf skips those that it has handled. To reach it, set rawMessageDelivery: false on its destination.`,
+    );
+  }
   if (finished) for (const warning of types.warnings()) printError(warning);
   warnOfUnreadable(reader);
   if (failure) printError(failure);

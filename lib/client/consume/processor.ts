@@ -1,3 +1,4 @@
+import { reprocessRunOf } from '../../formats/reprocessed-id';
 import { checkInteger } from '../../util/check-integer';
 import { quote } from '../../util/text';
 import { ID_ATTRIBUTE } from '../attributes';
@@ -66,7 +67,10 @@ export function processor<Body>(
 
     if (customId === undefined && !hasStableId) throw reporter.error('no-id', NO_ID, sent.id);
     if (!hasStableId && sent.id === sqsId && message.id.includes(sqsId)) throw reporter.error('no-id', SQS_ID, sent.id);
-    return (await runOnce({ ...onceOptions, store }, message.id, lost, work)).state;
+    // What `idOf` reads is the same in a message that is sent to be handled again.
+    const run = message.id === sent.id ? undefined : reprocessRunOf(sent.id);
+    const id = run ? `${run}#${message.id}` : message.id;
+    return (await runOnce({ ...onceOptions, store }, id, lost, work)).state;
   };
   return (decoded, lost) => inMessageSpan(decoded, reporter.queue, () => process(decoded, lost));
 }

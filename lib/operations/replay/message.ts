@@ -2,16 +2,22 @@
 
 import { createHash } from 'node:crypto';
 import type { SnsMessage } from '../../aws/message';
-import { hasRoomFor, RESERVED_ATTRIBUTES } from '../../formats/attribute-budget';
+import { makeRoomFor, RESERVED_ATTRIBUTES } from '../../formats/attribute-budget';
+import { reprocessedId } from '../../formats/reprocessed-id';
 import type { Archived } from '../archive/reader';
 
 export interface ReplayForm {
   readonly run: string;
   readonly reprocess: boolean;
   readonly toTopic: boolean;
+  /** To a queue that takes envelopes, which hold any number of attributes. */
+  readonly enveloped: boolean;
 }
 
-export function replayedMessage({ record, envelope }: Archived, { run, reprocess, toTopic }: ReplayForm): SnsMessage {
+const { id: ID, laterStops: LATER_STOPS } = RESERVED_ATTRIBUTES;
+
+export function replayedMessage({ record, envelope }: Archived, form: ReplayForm): SnsMessage {
+  const { run, reprocess, toTopic, enveloped } = form;
   // A FIFO queue or topic would discard the old id as a repeat. A topic's sender takes it from the envelope.
   const MessageId = derivedUuid(run, record.messageId);
   const message = { groupId: record.groupId, deduplicationId: MessageId };
@@ -20,14 +26,16 @@ export function replayedMessage({ record, envelope }: Archived, { run, reprocess
       ? { ...message, envelope: { ...envelope, MessageId } }
       : { ...message, envelope, original: record.envelope };
   }
-  const { MessageAttributes: attributes = {} } = envelope;
-  const { id } = RESERVED_ATTRIBUTES;
-  // With no room, it never had the attribute, and a consumer sees the envelope's id or SQS's. Both are new.
-  const MessageAttributes =
-    id in attributes || hasRoomFor(attributes, id)
-      ? { ...attributes, [id]: { Type: 'String', Value: derivedUuid(run, record.id) } }
-      : attributes;
+  // The later stops of a slip have run. Under a new id, `forward` would run them again.
+  const { [LATER_STOPS]: _, ...attributes } = envelope.MessageAttributes ?? {};
+  const others = enveloped || ID in attributes ? attributes : makeRoomFor(attributes, ID);
+  const id = { Type: 'String', Value: reprocessedId(run, derivedUuid(run, record.id)) };
+  const MessageAttributes = others ? { ...others, [ID]: id } : attributes;
   return { ...message, envelope: { ...envelope, MessageId, MessageAttributes } };
+}
+
+export function hasId({ envelope }: SnsMessage): boolean {
+  return envelope.MessageAttributes?.[ID] !== undefined;
 }
 
 function derivedUuid(run: string, id: string): string {

@@ -13,13 +13,12 @@ import { RateLimiter } from '../rate-limiter';
 import { TypeFilter } from '../type-filter';
 import type { Checkpoint } from './checkpoint';
 import { inGroupOrder, type Ordered } from './group-order';
-import { replayedMessage } from './message';
+import { hasId, replayedMessage } from './message';
 import type { Delivery, Share } from './share';
 
 export interface ReplayOptions {
   readonly type?: readonly string[];
   readonly dryRun?: boolean;
-  readonly reprocess?: boolean;
   readonly rate?: number;
 }
 
@@ -37,6 +36,8 @@ const SEND_ATTEMPTS = 4;
 
 export class Replayer {
   replayed = 0;
+  /** How many of those to reprocess had no room for an id. */
+  withoutNewId = 0;
   /** The destination's messages that it will never take. */
   readonly refused = new Groups();
   readonly types: TypeFilter;
@@ -90,11 +91,14 @@ export class Replayer {
 
   private jobOf(archived: Archived): Job | undefined {
     const { share, typeOf } = this.deps;
-    const form = { run: this.checkpoint.run, reprocess: this.options.reprocess ?? false, toTopic: share.toTopic };
+    const { run, reprocess } = this.checkpoint;
+    const own = share.deliveryOf(archived) as Delivery;
+    const form = { run, reprocess, toTopic: share.toTopic, enveloped: share.takesEnvelopes(own) };
     const message = replayedMessage(archived, form);
-    const delivery = { ...(share.deliveryOf(archived) as Delivery), message };
+    const delivery = { ...own, message };
     const refusal = share.refusal(delivery);
     if (refusal) this.refused.add(typeOf(message), refusal);
+    else if (reprocess && !hasId(message)) this.withoutNewId++;
     return refusal ? undefined : { message, actions: [delivery], delivered: [] };
   }
 

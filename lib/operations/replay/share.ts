@@ -17,6 +17,7 @@ export type Delivery = Extract<Action, { kind: 'deliver' }>;
 export interface Share {
   readonly toTopic: boolean;
   deliveryOf(message: Archived): Delivery | undefined;
+  takesEnvelopes(delivery: Delivery): boolean;
   /** Why the destination cannot take a message that is its own. */
   refusal(delivery: Delivery): string | undefined;
 }
@@ -39,6 +40,7 @@ export async function shareOf(aws: Aws, router: RunningRouter, destination: stri
       const own = (job.match ?? record).to.includes(destination);
       return own ? { kind: 'deliver', destination, message: job.message } : undefined;
     },
+    takesEnvelopes: ({ queue }) => entry?.kind !== 'topic' && (queue ?? entry)?.raw === false,
     refusal: ({ queue, message: { envelope } }) =>
       (queue ?? entry)?.raw ? rawRefusal(envelope, Object.keys(envelope.MessageAttributes ?? {}).length) : undefined,
   };
