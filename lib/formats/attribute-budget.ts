@@ -3,6 +3,7 @@
 // left, and gives it up to whatever is required.
 
 import { MAX_ATTRIBUTES } from '../routes/attributes';
+import { PAYLOAD_SIZE } from '../routes/body-pointer';
 import { LATER_STOPS, NEXT_STOP } from '../routes/slip';
 
 export const RESERVED_ATTRIBUTES = {
@@ -23,11 +24,8 @@ export const RESERVED_ATTRIBUTES = {
   replyTo: 'sns-router.reply-to',
   deadline: 'sns-router.deadline',
   /** The size of a body that is kept in S3. The name is that of AWS's Extended Client. */
-  payloadSize: 'ExtendedPayloadSize',
+  payloadSize: PAYLOAD_SIZE,
 } as const;
-
-/** Either marks a body as kept in S3. Java's SQS client writes the second. */
-export const PAYLOAD_SIZE_ATTRIBUTES: readonly string[] = [RESERVED_ATTRIBUTES.payloadSize, 'SQSLargePayloadSize'];
 
 /** What tracing libraries put on a message. */
 export const TRACE_ATTRIBUTE =

@@ -4,7 +4,7 @@ import { isObject } from '../util/json';
 import { quote } from '../util/text';
 import { breaksFilters, type EnvelopeAttributes, exactNumber, type FilterValue, parseStringArray } from './attributes';
 import { Body, type Found, pathFinder } from './body';
-import { isPointer } from './body-pointer';
+import { isPointer, offloadAttribute } from './body-pointer';
 import { reason, wrongType } from './match';
 import { type Field, readsBody } from './table';
 
@@ -65,7 +65,7 @@ export function messageReader(fields: readonly Field[], options: ReaderOptions =
   return (message) => {
     const reading = read(message);
     // Its headers are unknown, not absent, so a route on their absence must not take it.
-    if (needsBody && !reading.body.json && isPointer(reading.body.text)) reading.malformed ??= OFFLOADED;
+    if (needsBody && isOffloaded(message)) reading.malformed ??= OFFLOADED;
     const values: Values = Object.assign(Object.create(BARE), reading.attributes);
     for (const { field, find } of lifted) {
       const json = find && reading.body.json;
@@ -79,6 +79,11 @@ export function messageReader(fields: readonly Field[], options: ReaderOptions =
     reading.values = values;
     return reading;
   };
+}
+
+/** Whether the body is a pointer to S3. */
+function isOffloaded({ MessageAttributes, Message = '' }: MessageContent): boolean {
+  return offloadAttribute(MessageAttributes) !== undefined || isPointer(Message);
 }
 
 class Mismatch {

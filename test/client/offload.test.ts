@@ -35,7 +35,7 @@ async function setUp({ fifo = false, raw = true } = {}) {
       handler: (message) => Object.assign(result, message),
       onError: (error) => Object.assign(result, { code: error.code, error: error.message }),
       ...more,
-    })(sqsEvent([{ body, headers }]));
+    })(sqsEvent([{ body, headers }], { rawMessageDelivery: raw }));
     return { ...result, failed: batchItemFailures.length > 0 };
   };
   const s3Calls = () => local.events('call').flatMap(({ service, action }) => (service === 's3' ? action : []));
@@ -88,13 +88,45 @@ it('keeps a message whose body it cannot or may not fetch, and says why', async 
   expect(await handle(pointer(bucket.Bucket, 'bytes'))).toEqual(failure(/utf-8/));
 });
 
-it("with no offload option, refuses our pointer and hands over another producer's", async () => {
-  const { publisher, queue, handle } = await setUp();
-  await publisher().publish({ body: LARGE });
+it.each([true, false])("fetches each Extended Client's spelling of a pointer (raw: %s)", async (raw) => {
+  const { bucket, handle } = await setUp({ raw });
+  const [name, size] = [bucket.Bucket, { SQSLargePayloadSize: 5 }];
+  await bucket.put('a/k', 'hello');
+  for (const [body, headers] of [
+    [pointer(name, 'a/k', 'com.amazon.javamessaging.MessageS3Pointer'), size],
+    [{ s3BucketName: name, s3Key: 'a/k' }, { ExtendedPayloadSize: '5' }],
+    [{ S3Key: 'a/k', S3BucketName: name }, size],
+    [{ bucket_name: name, key: 'a/k' }, size],
+    [`s3://${name}/a/k`, size],
+    ['a/k', { S3MessageBodyKey: `(${name})a/k` }],
+  ]) {
+    const expected = { id: expect.any(String), headers: { type: 'a' }, body: 'hello', failed: false };
+    expect(await handle(body, { ...headers, type: 'a' })).toEqual(expected);
+  }
+});
+
+it('hands over no message that has a size attribute, unless it has fetched the body', async () => {
+  const { handle } = await setUp();
+  const failure = (text) => ({ failed: true, code: 'offload', error: expect.stringMatching(text) });
+  for (const body of ['k', 'null', '[]', { location: 'theirs/k' }, { s3BucketName: 7, s3Key: 'k' }])
+    expect(await handle(body)).toEqual(failure(/ExtendedPayloadSize.*no s3BucketName/));
+  expect(await handle(pointer('theirs', 'k'), undefined, { offload: undefined })).toEqual(
+    failure(/offload: \{ buckets: \["theirs"\] \}/),
+  );
+});
+
+it('publishes a size attribute only with a pointer', async () => {
+  const { publish } = (await setUp()).publisher();
+  const attributes = { SQSLargePayloadSize: 5 };
+  await expect(publish({ attributes, body: 'hello' })).rejects.toThrow(/SQSLargePayloadSize.*no S3 pointer/);
+  await expect(publish({ attributes, body: pointer('theirs', 'k') })).resolves.toHaveProperty('messageId');
+});
+
+it('puts a body in S3 that the topic would take, but whose envelope SQS would not', async () => {
+  const { publisher, queue } = await setUp({ raw: false });
+  await publisher({ maxMessageBytes: 2 ** 20 }).publish({ body: '"'.repeat(600_000) });
   const [{ Body }] = await queue.drain();
-  expect(await handle(Body, undefined, { offload: undefined })).toMatchObject({ failed: true, code: 'offload' });
-  const body = pointer('theirs', 'k');
-  expect(await handle(body, undefined, { offload: undefined })).toMatchObject({ failed: false, body });
+  expect(JSON.parse(Body).MessageAttributes.ExtendedPayloadSize.Value).toBe('600000');
 });
 
 it('keeps a FIFO group in order while a body uploads, and lets other groups pass', async () => {
@@ -162,10 +194,12 @@ it("parks another producer's pointer where the table reads the body", async () =
     ],
   });
   await publish({ ExtendedPayloadSize: 5 }, pointer('theirs', 'k'));
+  await publish({ S3MessageBodyKey: '(theirs)k' }, 'k');
   await publish({}, '["plain"]');
   expect((await received('rest')).map(({ Body }) => Body)).toEqual(['["plain"]']);
-  const [{ MessageAttributes }] = await received('unmatched');
-  expect(MessageAttributes['sns-router.unmatched'].StringValue).toContain('"offloaded: ');
+  await publish({ SQSLargePayloadSize: 5 }, '{"S3BucketName":"theirs","S3Key":"k"}');
+  const notes = (await received('unmatched')).map((each) => each.MessageAttributes['sns-router.unmatched'].StringValue);
+  expect(notes).toEqual(Array(3).fill(expect.stringContaining('"offloaded: ')));
 });
 
 it('loads the S3 client only for offload, and leaves it out of our functions', () => {

@@ -1,6 +1,8 @@
 import { SNSClient } from '@aws-sdk/client-sns';
-import { App, Stack } from 'aws-cdk-lib';
-import type { Queue } from 'aws-cdk-lib/aws-sqs';
+import { App, CfnParameter, Stack } from 'aws-cdk-lib';
+import { Topic } from 'aws-cdk-lib/aws-sns';
+import { SqsSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { defineRoutes } from '../../lib';
 import { ContentRouter } from '../../lib/cdk';
@@ -169,4 +171,33 @@ describe('a slip', () => {
     const [message] = await aws.messages(router.queue('y'));
     expect(message.headers).toEqual({ ...own, 'sns-router.next': 'y', 'sns-router.slip': 'z' });
   });
+});
+
+describe('a slip whose stops are topics', () => {
+  it('runs more stops than the hop limit, and is still parked where routers form a cycle', async () => {
+    const own = await startLocal();
+    onTestFinished(() => own.close());
+    const shop = new Stack(new App(), 'Shop');
+    const [team, inbox] = [new Topic(shop, 'Team'), new Queue(shop, 'Inbox')];
+    team.addSubscription(new SqsSubscription(inbox, { rawMessageDelivery: true }));
+    // By a parameter, synth cannot see that the stop "cycle" leads back to the router's own topic.
+    const back = Topic.fromTopicArn(shop, 'Back', new CfnParameter(shop, 'BackArn').valueAsString);
+    const table = defineRoutes({ headers: { type: 'string' }, routes: [{ name: 'steps', slip: ['step', 'cycle'] }] });
+    const router = new ContentRouter(shop, 'Router', {
+      routes: table,
+      topic: new Topic(shop, 'Own', { topicName: 'own' }),
+      destinations: { step: { topic: team }, cycle: { topic: back } },
+    });
+    const topicArn = 'arn:aws:sns:us-east-1:000000000000:own';
+    await own.deploy(shop, { parameters: { BackArn: topicArn } });
+    const publisher = createPublisher({ routes: table, topicArn, sns: new SNSClient(own.clientConfig) });
+    const ids = [];
+    own.attach(inbox, sqsHandler({ handler: (message) => ids.push(message.id) && publisher.forward(message) }));
+    await publisher.publish({ body: {}, slip: [...Array(12).fill('step'), 'cycle'] });
+    await own.idle();
+    expect(new Set(ids).size).toBe(12);
+    expect(await own.messages(router.unmatchedQueue)).toMatchObject([
+      { reason: expect.stringMatching(/^too-many-hops/), headers: { 'sns-router.next': 'cycle' } },
+    ]);
+  }, 30_000);
 });

@@ -2,13 +2,12 @@
 
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { PAYLOAD_SIZE_ATTRIBUTES } from '../../formats/attribute-budget';
-import { type BodyPointer, isPointer, readPointer } from '../../routes/body-pointer';
+import { type BodyPointer, OFFLOAD_ATTRIBUTES, offloadAttribute, readPointer } from '../../routes/body-pointer';
 import { quote } from '../../util/text';
 import type { ErrorReporter } from '../consume/reporter';
 import type { ConsumerOffloadOptions, Message } from '../consume/types';
 import { withDeadline } from '../deadline';
-import { checkBucketName, KEY_PREFIX, openS3, TRANSFER_MILLIS } from './s3';
+import { checkBucketName, openS3, TRANSFER_MILLIS } from './s3';
 
 export type Downloader = (message: Message, reporter: ErrorReporter, signal: AbortSignal) => Promise<Message>;
 
@@ -17,13 +16,13 @@ const ADVICE: Readonly<Record<string, string>> = {
   AccessDenied: 'is missing or may not be read. Grant s3:GetObject, and s3:ListBucket to tell which',
 };
 
-/** The attribute is needed too, or a producer that passes on a user's text could be made to name any object. */
-export function isOffloaded({ headers, body }: Message): boolean {
-  return PAYLOAD_SIZE_ATTRIBUTES.some((name) => name in headers) && isPointer(body);
+/** The body does not count, or a producer that passes on a user's text could be made to name any object. */
+export function isOffloaded({ headers }: Message): boolean {
+  return offloadAttribute(headers) !== undefined;
 }
 
 export function downloader(options: ConsumerOffloadOptions | undefined, region?: string): Downloader {
-  if (options === undefined) return refuseOwnPointers;
+  if (options === undefined) return refuse;
   const buckets = options?.buckets;
   if (!Array.isArray(buckets) || buckets.length === 0) {
     throw new TypeError(`offload.buckets is ${quote(buckets)}. Give a list of the buckets that it may read.`);
@@ -43,27 +42,35 @@ export function downloader(options: ConsumerOffloadOptions | undefined, region?:
     return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(await buffer(Body as Readable));
   }
 
-  return async ({ id, headers, body: text }, reporter, signal) => {
-    const pointer = readPointer(text);
-    if (!pointer) throw reporter.error('offload', 'Its S3 pointer has no s3BucketName or no s3Key', id);
-    if (!buckets.includes(pointer.bucket)) throw unlistedBucket(pointer, id, reporter);
+  return async (message, reporter, signal) => {
+    const { id, headers } = message;
+    const pointer = pointerOf(message, reporter);
+    if (!buckets.includes(pointer.bucket)) {
+      throw reporter.error('offload', `${unlisted(pointer)}. Add it if you trust it`, id);
+    }
     const body = await withDeadline(TRANSFER_MILLIS, (http) => get(pointer, http), signal).catch((cause: Error) => {
       const what = `Its body, s3://${pointer.bucket}/${pointer.key}, ${ADVICE[cause.name] ?? 'could not be read'}`;
       throw reporter.error('offload', what, id, cause);
     });
-    const others = Object.entries(headers).filter(([name]) => !PAYLOAD_SIZE_ATTRIBUTES.includes(name));
+    const others = Object.entries(headers).filter(([name]) => !OFFLOAD_ATTRIBUTES.includes(name));
     return { id, headers: Object.fromEntries(others), body };
   };
 }
 
-/** With no `offload`, another producer's pointer goes to the handler, which may follow it by itself. */
-async function refuseOwnPointers(message: Message, reporter: ErrorReporter): Promise<Message> {
-  const pointer = readPointer(message.body);
-  if (pointer?.key.startsWith(KEY_PREFIX)) throw unlistedBucket(pointer, message.id, reporter);
-  return message;
+/** For a consumer with no `offload`. */
+async function refuse(message: Message, reporter: ErrorReporter): Promise<never> {
+  const pointer = pointerOf(message, reporter);
+  const fix = `If you trust it, give the consumer offload: { buckets: [${quote(pointer.bucket)}] }`;
+  throw reporter.error('offload', `${unlisted(pointer)}. ${fix}`, message.id);
 }
 
-function unlistedBucket({ bucket }: BodyPointer, id: string, reporter: ErrorReporter): Error {
-  const why = `Its body is in the bucket ${quote(bucket)}, which is not in offload.buckets. Add it if you trust it`;
-  return reporter.error('offload', why, id);
+function pointerOf({ id, headers, body }: Message, reporter: ErrorReporter): BodyPointer {
+  const pointer = readPointer(body, headers);
+  if (pointer) return pointer;
+  const why = `Its attribute ${offloadAttribute(headers)} says that its body is in S3, but it has no s3BucketName or no s3Key. Have its producer send a pointer, or leave the attribute out`;
+  throw reporter.error('offload', why, id);
+}
+
+function unlisted({ bucket }: BodyPointer): string {
+  return `Its body is in the bucket ${quote(bucket)}, which is not in offload.buckets`;
 }

@@ -15,8 +15,6 @@ export interface OffloadOptions {
   readonly s3?: S3.S3Client;
 }
 
-/** Where the publisher puts bodies. */
-export const KEY_PREFIX = 'sns-router/bodies/';
 /** For one body, with whatever retries the client makes. */
 export const TRANSFER_MILLIS = 60_000;
 

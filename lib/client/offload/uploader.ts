@@ -5,7 +5,7 @@ import { messageOf, quote } from '../../util/text';
 import { withDeadline } from '../deadline';
 import { PublishError } from '../errors';
 import { invalid } from '../publish/invalid';
-import { checkBucketName, KEY_PREFIX, type OffloadOptions, openS3, TRANSFER_MILLIS } from './s3';
+import { checkBucketName, type OffloadOptions, openS3, TRANSFER_MILLIS } from './s3';
 
 export interface PublisherOffloadOptions extends OffloadOptions {
   /** The name of the bucket. */
@@ -22,6 +22,7 @@ export interface Upload {
 
 export type Uploader = (id: string, body: string) => Upload;
 
+const KEY_PREFIX = 'sns-router/bodies/';
 /** Below the SDK's 50 sockets, so that no upload spends its time waiting for one. */
 const MAX_CONCURRENT_UPLOADS = 16;
 

@@ -3,9 +3,9 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { PublishBatchRequestEntry } from '@aws-sdk/client-sns';
 import type { SendableAttribute } from '../../aws/envelope';
-import { messageBytes } from '../../aws/limits';
 import { hasRoomFor, RESERVED_ATTRIBUTES } from '../../formats/attribute-budget';
 import { MAX_ATTRIBUTES, sqsForbids } from '../../routes/attributes';
+import { offloadAttribute, PAYLOAD_SIZE, readPointer } from '../../routes/body-pointer';
 import type { Field } from '../../routes/table';
 import { sqsJson } from '../../util/json';
 import { messageOf, quote } from '../../util/text';
@@ -13,6 +13,7 @@ import { ID_ATTRIBUTE, toAttribute } from '../attributes';
 import type { Upload, Uploader } from '../offload/uploader';
 import { headerPlacer } from './headers';
 import { invalid } from './invalid';
+import { sizeOf } from './size';
 import type { PublishOptions } from './types';
 
 export interface Draft extends Omit<PublishOptions, 'groupId'> {
@@ -36,6 +37,8 @@ export interface Inherited {
 export interface Entry {
   readonly id: string;
   readonly bytes: number;
+  /** How many more bytes it may take. */
+  readonly room: number;
   /** The value of the type header, if the rules name one. */
   readonly type?: string | undefined;
   readonly request: Omit<PublishBatchRequestEntry, 'Id'>;
@@ -55,7 +58,6 @@ export interface TopicRules {
   readonly offload?: Uploader | undefined;
 }
 
-const PAYLOAD_SIZE = RESERVED_ATTRIBUTES.payloadSize;
 const MAX_ID_LENGTH = 1024;
 const FIFO_ID = /^[!-~]{1,128}$/;
 
@@ -76,24 +78,25 @@ export function entryMaker({ headers, typeHeader = '', fifo, maxBytes, offload }
     if (draft.slip) addSlip(placed.attributes, draft.slip);
     const attributes = attributesOf(placed.attributes.set(ID_ATTRIBUTE, id), draft.inherited?.attributes);
     const subject = placed.subject ?? draft.inherited?.subject;
-    const sizeWith = (text: string): number => messageBytes(text, attributes) + Buffer.byteLength(subject ?? '');
-    let bytes = sizeWith(body);
-    const upload = bytes > maxBytes ? offload?.(id, body) : undefined;
+    checkPointer(attributes, body);
+    let size = sizeOf(body, attributes, subject, maxBytes);
+    const upload = size.problem ? offload?.(id, body) : undefined;
     if (upload) {
       attributes[PAYLOAD_SIZE] = sizeAttribute(attributes, upload);
-      bytes = sizeWith(upload.pointer);
+      size = sizeOf(upload.pointer, attributes, subject, maxBytes);
     }
-    if (bytes > maxBytes) {
+    if (size.problem) {
       const fix = upload
         ? 'Its body is not counted. Shorten its attributes.'
         : 'Store the data, and send a reference, as the offload option does.';
-      invalid(`The message is ${bytes} bytes, and the topic takes ${maxBytes}. ${fix}`);
+      invalid(`${size.problem} ${fix}`);
     }
     // Deduplication by content would ignore the attributes, and drop a second message with the same body.
     const MessageDeduplicationId = fifo ? deduplicationId(id) : undefined;
     return {
       id,
-      bytes,
+      bytes: size.bytes,
+      room: size.room,
       upload,
       type: placed.values.get(typeHeader)?.toString() ?? draft.inherited?.attributes[typeHeader]?.StringValue,
       request: {
@@ -134,6 +137,14 @@ function attributesOf(
     return [name, typeof attribute === 'string' ? invalid(`${what} cannot be sent. ${attribute}`) : attribute];
   });
   return Object.fromEntries([...Object.entries(inherited), ...own]);
+}
+
+/** Every consumer would fail such a message. */
+function checkPointer(attributes: Readonly<Record<string, SendableAttribute>>, body: string): void {
+  const name = offloadAttribute(attributes);
+  if (name && !readPointer(body, { [name]: attributes[name]?.StringValue })) {
+    invalid(`The attribute ${name} says that the body is in S3, but the message has no S3 pointer. Leave it out.`);
+  }
 }
 
 function sizeAttribute(attributes: object, { bytes }: Upload): SendableAttribute {

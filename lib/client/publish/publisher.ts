@@ -65,7 +65,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
 
   const publish = (draft: Draft, data: unknown, signal: AbortSignal | undefined): Promise<Published> => {
     const values = Object.fromEntries([...definedEntries(headersFromBody(data)), ...definedEntries(draft.headers)]);
-    const entry = withTraceContext(entryOf({ ...draft, headers: values }), headers, maxBytes);
+    const entry = withTraceContext(entryOf({ ...draft, headers: values }), headers);
     return send(entry, schemas.get(entry.type), data, signal);
   };
 
@@ -103,7 +103,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
     async forward(message, { signal, ...changes } = {}) {
       const hop = nextHop(message, changes);
       if (!hop) return undefined;
-      const entry = withInheritedTrace(entryOf(hop), hop.inherited, headers, maxBytes);
+      const entry = withInheritedTrace(entryOf(hop), hop.inherited, headers);
       return send(entry, changes.body === undefined ? undefined : schemas.get(entry.type), changes.body, signal);
     },
     publishEvent: async (event, eventOptions = {}) =>

@@ -2,7 +2,8 @@
 
 import { createHash } from 'node:crypto';
 import type { SendableAttribute } from '../../aws/envelope';
-import { PAYLOAD_SIZE_ATTRIBUTES, TRACE_ATTRIBUTE } from '../../formats/attribute-budget';
+import { RESERVED_ATTRIBUTES, TRACE_ATTRIBUTE } from '../../formats/attribute-budget';
+import { OFFLOAD_ATTRIBUTES } from '../../routes/body-pointer';
 import { DESTINATION, fits } from '../../routes/grammar';
 import { LATER_STOPS, MAX_STOPS, NEXT_STOP, slipAttributes, splitStops } from '../../routes/slip';
 import { isObject } from '../../util/json';
@@ -17,6 +18,8 @@ import type { ForwardOptions } from './types';
 
 /** With the digest, a hop's id stays within the 128 characters of a FIFO deduplication id. */
 const MAX_ID_PREFIX = 95;
+/** The routers' count is of one way between two stops. A cycle of routers has no `forward` in it, so it still ends. */
+const OF_ONE_HOP: readonly string[] = [NEXT_STOP, LATER_STOPS, RESERVED_ATTRIBUTES.hops];
 const HOP_SUFFIX = /~[\da-f]{32}$/;
 
 /** The attributes of a new slip. `known` is `undefined` where the publisher does not have the routes. */
@@ -51,8 +54,8 @@ export function nextHop(
   const kept: Record<string, SendableAttribute> = {};
   const trace: Record<string, SendableAttribute> = {};
   for (const [name, value] of Object.entries(message.headers)) {
-    if (value === undefined || name === NEXT_STOP || name === LATER_STOPS) continue;
-    if (isNew && PAYLOAD_SIZE_ATTRIBUTES.includes(name)) continue;
+    if (value === undefined || OF_ONE_HOP.includes(name)) continue;
+    if (isNew && OFFLOAD_ATTRIBUTES.includes(name)) continue;
     const attribute = origin?.attributes[name] ?? toAttribute(name, value);
     if (typeof attribute === 'string') invalid(`Attribute ${quote(name)} cannot be sent. ${attribute}`);
     (TRACE_ATTRIBUTE.test(name) ? trace : kept)[name] = attribute;

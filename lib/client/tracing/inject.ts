@@ -17,7 +17,7 @@ const SAMPLED = /^[ -~]*Sampled=1[ -~]*$/;
 const LISTS = ['tracestate', 'baggage'];
 
 /** Adds what fits in the room that the message leaves. It never makes a publish fail, or changes its route. */
-export function withTraceContext(entry: Entry, declared: readonly Field[], maxBytes: number): Entry {
+export function withTraceContext(entry: Entry, declared: readonly Field[]): Entry {
   const api = openTelemetry();
   const carrier: Record<string, unknown> = {};
   const context = api?.context.active();
@@ -35,40 +35,36 @@ export function withTraceContext(entry: Entry, declared: readonly Field[], maxBy
     return typeof attribute === 'string' || declared.some((field) => field.name === name) ? [] : [[name, attribute]];
   });
   return {
-    ...withWhatFits(entry, offered, maxBytes),
+    ...withWhatFits(entry, offered),
     traceHeader,
     inCallerContext: api && context ? (call) => api.context.with(context, call) : undefined,
   };
 }
 
 /** For a forwarded message: the caller's context if it has one, and else the one that the message came with. */
-export function withInheritedTrace(
-  entry: Entry,
-  { trace, traceHeader }: Inherited,
-  declared: readonly Field[],
-  maxBytes: number,
-): Entry {
-  const traced = withTraceContext(entry, declared, maxBytes);
+export function withInheritedTrace(entry: Entry, { trace, traceHeader }: Inherited, declared: readonly Field[]): Entry {
+  const traced = withTraceContext(entry, declared);
   const names = Object.keys(traced.request.MessageAttributes ?? {});
   const hasParent = names.some((name) => TRACE_ATTRIBUTE.test(name) && !LISTS.includes(name));
   const offered = Object.entries(trace).filter(([name]) => !hasParent || declared.some((field) => field.name === name));
   return {
-    ...withWhatFits(traced, offered, maxBytes),
+    ...withWhatFits(traced, offered),
     traceHeader: traced.traceHeader ?? (traceHeader && SAMPLED.test(traceHeader) ? traceHeader : undefined),
   };
 }
 
-function withWhatFits(entry: Entry, offered: Named[], maxBytes: number): Entry {
+function withWhatFits(entry: Entry, offered: Named[]): Entry {
   const attributes = { ...entry.request.MessageAttributes };
-  let { bytes } = entry;
+  let { bytes, room } = entry;
   for (const [name, attribute] of offered.sort(([a], [b]) => traceRank(a) - traceRank(b))) {
     if (name in attributes) continue;
     const size = messageBytes('', { [name]: attribute });
-    if (!hasRoomFor(attributes, name) || bytes + size > maxBytes) break;
+    if (!hasRoomFor(attributes, name) || size > room) break;
     attributes[name] = attribute;
     bytes += size;
+    room -= size;
   }
-  return { ...entry, bytes, request: { ...entry.request, MessageAttributes: attributes } };
+  return { ...entry, bytes, room, request: { ...entry.request, MessageAttributes: attributes } };
 }
 
 /** W3C allows a quote or a backslash in a member, and one would hide the message from every filter. */
