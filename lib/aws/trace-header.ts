@@ -10,3 +10,10 @@ export function setTraceHeader(command: PublishBatchCommand, traceHeader: string
     { step: 'build', priority: 'high' },
   );
 }
+
+/** The header, with the `Lineage` of `source` in place of its own. By that field Lambda counts the rounds of a loop. */
+export function withLineageOf(source: string | undefined, header: string): string {
+  const isLineage = (field: string): boolean => /^ *Lineage=[ -~]*$/.test(field);
+  const lineage = source?.split(';').find(isLineage) ?? [];
+  return [header.split(';').filter((field) => field !== '' && !isLineage(field)), lineage].flat().join(';');
+}

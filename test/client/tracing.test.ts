@@ -135,6 +135,31 @@ it('sends the X-Ray header of the invocation that published, whichever runs when
   expect(got.sort()).toEqual(headers.map((header) => [header, header]));
 });
 
+it("keeps Lambda's loop count in a sampled caller's X-Ray header", async () => {
+  const inject = (_, carrier) => Object.assign(carrier, { 'x-amzn-trace-id': 'Root=1-a;Parent=c;Sampled=1' });
+  tracing({ propagator: { inject, extract: (context) => context, fields: () => ['x-amzn-trace-id'] } });
+  const { publish, queue } = await setUp();
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('_X_AMZN_TRACE_ID', 'Root=1-a;Lineage=2:a87bd80c:1;Parent=b;Sampled=1');
+  await inTrace(() => publish({ body: 'x' }));
+  const [{ Attributes }] = await queue.drain();
+  expect(Attributes.AWSTraceHeader).toBe('Root=1-a;Parent=c;Sampled=1;Lineage=2:a87bd80c:1');
+});
+
+it.each([
+  ['Root=1-a;Sampled=0;Lineage=1:a87bd80c:3', 'Root=1-b;Sampled=0;Lineage=1:a87bd80c:3'],
+  [undefined, 'Root=1-b;Sampled=0'],
+])('forwards the loop count that a slip came with, so that its stops do not add up: %s', async (came, sent) => {
+  const { forward, queue } = await setUp();
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('_X_AMZN_TRACE_ID', 'Root=1-b;Sampled=0;Lineage=2:a87bd80c:4');
+  const event = sqsEvent([{ slip: ['a', 'a'] }]);
+  event.Records[0].attributes.AWSTraceHeader = came;
+  await sqsHandler({ handler: (message) => forward(message) })(event);
+  const [{ Attributes }] = await queue.drain();
+  expect(Attributes.AWSTraceHeader).toBe(sent);
+});
+
 it('passes a message that its trace has filled on to a topic, with its parent', async () => {
   tracing();
   const table = { headers: { type: 'string' }, routes: [{ name: 'on', when: { type: 'a' }, to: 'next' }] };

@@ -2,6 +2,7 @@
 
 import type { SendableAttribute } from '../../aws/envelope';
 import { messageBytes } from '../../aws/limits';
+import { withLineageOf } from '../../aws/trace-header';
 import { hasRoomFor, TRACE_ATTRIBUTE, traceRank } from '../../formats/attribute-budget';
 import { breaksFilters } from '../../routes/attributes';
 import type { Field } from '../../routes/table';
@@ -23,8 +24,9 @@ export function withTraceContext(entry: Entry, declared: readonly Field[]): Entr
   const context = api?.context.active();
   if (context) api?.propagation.inject(context, carrier);
   const fields = Object.entries(carrier).map(([name, value]) => [name, String(value)] as const);
-  const traceHeader =
-    fields.find(([name, value]) => X_RAY.test(name) && SAMPLED.test(value))?.[1] ?? invocationTraceHeader();
+  const sampled = fields.find(([name, value]) => X_RAY.test(name) && SAMPLED.test(value))?.[1];
+  const invocation = invocationTraceHeader();
+  const traceHeader = sampled && invocation ? withLineageOf(invocation, sampled) : (sampled ?? invocation);
   if (fields.length === 0 && !traceHeader) return entry;
 
   const own = entry.request.MessageAttributes ?? {};
@@ -47,10 +49,10 @@ export function withInheritedTrace(entry: Entry, { trace, traceHeader }: Inherit
   const names = Object.keys(traced.request.MessageAttributes ?? {});
   const hasParent = names.some((name) => TRACE_ATTRIBUTE.test(name) && !LISTS.includes(name));
   const offered = Object.entries(trace).filter(([name]) => !hasParent || declared.some((field) => field.name === name));
-  return {
-    ...withWhatFits(traced, offered),
-    traceHeader: traced.traceHeader ?? (traceHeader && SAMPLED.test(traceHeader) ? traceHeader : undefined),
-  };
+  const header = traced.traceHeader ?? (traceHeader && SAMPLED.test(traceHeader) ? traceHeader : undefined);
+  // Lambda drops a function's 17th invocation in a chain, and one function may serve all 32 stops. A slip is no loop, so
+  // it goes on with the count that it came with. A loop that leads through slips still counts each `publish`.
+  return { ...withWhatFits(traced, offered), traceHeader: header && withLineageOf(traceHeader, header) };
 }
 
 function withWhatFits(entry: Entry, offered: Named[]): Entry {
