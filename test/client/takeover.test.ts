@@ -2,7 +2,7 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { SqsSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { defineRoutes } from '../../lib';
 import { ContentRouter, IdempotencyTable } from '../../lib/cdk';
 import { dynamoDbStore, memoryStore, sqsHandler } from '../../lib/client';
@@ -33,6 +33,7 @@ async function takeOver({ oldRaw, newRaw, withIds = false, options = {} }) {
   const first = await deploy({ routed: false, subscribed: true });
   const [oldUrl, tableName] = [first.old.queueUrl, first.table.tableName].map(first.valueOf);
   const [dynamodb, shipped] = [new DynamoDBClient(runtime.clientConfig), []];
+  onTestFinished(() => dynamodb.destroy());
   const read = (queueUrl, scope) => {
     const idempotency = dynamoDbStore({ tableName, dynamodb, scope });
     const handler = ({ body }) => shipped.push(body);
@@ -106,4 +107,10 @@ it("refuses an idOf that builds on SQS's id, only where ids are remembered", asy
   expect(await runsOf(memoryStore(), ['q'], { idOf }, {})).toEqual([]);
   expect(await runsOf(memoryStore(), ['q'], { idOf })).toEqual(['q']);
   expect(await runsOf(undefined, ['q'], { idOf }, {})).toEqual(['q']);
+});
+
+it("takes an id from the body that happens to hold a hand-written event's message id", async () => {
+  const record = { messageId: '1', body: '1', attributes: {}, eventSourceARN: 'arn:aws:sqs:us-east-1:1:q' };
+  const handler = sqsHandler({ ...byBody, idempotency: memoryStore(), handler() {} });
+  expect(await handler({ Records: [record] })).toEqual({ batchItemFailures: [] });
 });

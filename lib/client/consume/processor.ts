@@ -66,7 +66,10 @@ export function processor<Body>(
     if (!store) return work().then(() => 'done');
 
     if (customId === undefined && !hasStableId) throw reporter.error('no-id', NO_ID, sent.id);
-    if (!hasStableId && sent.id === sqsId && message.id.includes(sqsId)) throw reporter.error('no-id', SQS_ID, sent.id);
+    // An id of the message's own can hold a short one by chance, as in a test. Only one that changes with it is SQS's.
+    if (sent.id === sqsId && customId?.includes(sqsId) && idOf?.({ ...parsed, id: `${sqsId}-copy` }) !== customId) {
+      throw reporter.error('no-id', SQS_ID, sent.id);
+    }
     // What `idOf` reads is the same in a message that is sent to be handled again.
     const run = message.id === sent.id ? undefined : reprocessRunOf(sent.id);
     const id = run ? `${run}#${message.id}` : message.id;
