@@ -11,11 +11,10 @@ const headers = {
   tags: { type: 'string[]', values: ['a', 'b'] },
 };
 
-async function publishing() {
+async function publishing({ schemas } = { schemas: { paid: z.object({ order: z.number() }) } }) {
   const { runtime, sns } = await testRuntime();
   const topic = await resourcesAt(runtime.clientConfig).topic();
   const queue = await topic.subscriber();
-  const schemas = { paid: z.object({ order: z.number() }) };
   return {
     ...createPublisher({ headers, topicArn: topic.TopicArn, sns, schemas }),
     sent: async () =>
@@ -28,7 +27,7 @@ async function publishing() {
 }
 
 it('sends a subject as the subject, a list as a String.Array, and no attribute for a body header', async () => {
-  const { publish, publishEvent, sent } = await publishing();
+  const { publish, publishEvent, sent } = await publishing({});
   await publish({ headers: { title: 'Paid', tags: ['a', 'b'] }, body: { type: 'paid', order: 1 } });
   await publish({ headers: { tags: 'a' }, body: { type: 'a "quoted" one' } });
   await publish({ headers: { tags: [] }, body: 'text' });

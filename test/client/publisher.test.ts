@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Topic } from 'aws-cdk-lib/aws-sns';
 import * as v from 'valibot';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
@@ -198,6 +199,21 @@ describe('on a FIFO topic', () => {
     expect(await bodies('orders')).toEqual(['x', 'x']);
   });
 
+  it.each([
+    ['a wrong header', { headers: { type: 'plaecd' } }, 'invalid'],
+    ['a wrong slip', { slip: [] }, 'invalid'],
+    ['a body that does not fit its schema', { body: 7 }, 'invalid'],
+    ['too much that waits', { body: 'x'.repeat(10_000) }, 'overloaded'],
+  ])('nothing overtakes a message that is refused for %s, until its caller knows', async (_, mistake, code) => {
+    const { publish, bodies } = await setUp({ schemas: { placed: z.string() }, maxPendingBytes: 9000 }, { fifo: true });
+    const send = (body, more) => publish({ headers: placed, groupId: 'g', body, ...more });
+    const results = await Promise.allSettled([send('1'), send('2', mistake), send('3'), send('o', { groupId: 'o' })]);
+    expect(results.map(({ reason }) => reason?.code)).toEqual([undefined, code, 'group-failed', undefined]);
+    await send('2', { id: 7 }).catch(() => send('2'));
+    await send('3');
+    expect((await bodies('orders')).filter((body) => body !== 'o')).toEqual(['1', '2', '3']);
+  });
+
   it('nothing overtakes a message that failed for good', async () => {
     const { publish, runtime, bodies } = await setUp({ maxAttempts: 1 }, { fifo: true });
     let failures = 1;
@@ -232,6 +248,32 @@ it('does not call a message refused if an earlier attempt may have arrived', asy
     producerSns.middlewareStack.add(() => () => Promise.reject(expired));
     return 'lose-reply';
   };
-  await expect(publish({ headers: placed, body: 'x' })).rejects.toMatchObject({ code: 'unconfirmed' });
+  await expect(publish({ headers: placed, body: 'x' })).rejects.toMatchObject({
+    code: 'unconfirmed',
+    message: expect.stringContaining('publish it again with the same id'),
+  });
   expect(await bodies('orders')).toEqual(['x']);
+});
+
+it('refuses a message whose envelope SQS could not hold, and the largest that it sends is delivered and parked', async () => {
+  const table = {
+    headers: { type: 'string' },
+    routes: [{ name: 'docs', when: { type: { regex: '^(ab)+$' } }, to: 'docs' }],
+  };
+  const router = await testRouter(table, (stack) => {
+    const topic = new Topic(stack, 'Large');
+    topic.node.defaultChild.maximumMessageSize = 2 ** 20;
+    return { topic, destinations: { docs: { rawMessageDelivery: false } } };
+  });
+  const { topicArn, sns, received } = router;
+  const { publish } = createPublisher({ headers: table.headers, topicArn, sns, maxMessageBytes: 2 ** 20 });
+  const send = (type, quotes) => publish({ headers: { type }, body: '"'.repeat(quotes) });
+  const { code, message } = await send('ab', 600_000).catch((error) => error);
+  expect([code, message]).toEqual(['invalid', expect.stringMatching(/envelope.*offload/)]);
+
+  const largest = 600_000 - Math.ceil((Number(/(\d+) bytes/.exec(message)[1]) - 2 ** 20) / 2);
+  await expect(send('ab', largest + 1)).rejects.toThrow('envelope');
+  await Promise.all([send('ab', largest), send('no', largest)]);
+  expect([(await received('docs')).length, (await received('unmatched')).length]).toEqual([1, 1]);
+  expect(router.events('delivery-failed')).toEqual([]);
 });

@@ -21,10 +21,14 @@ export function eventDraft(event: CloudEvent, options: PublishOptions, declared:
   );
   return {
     attributes: options.attributes,
-    groupId: options.groupId ?? (typeof event.partitionkey === 'string' ? event.partitionkey : undefined),
+    groupId: eventGroup(event, options),
     // The encoded id has no "#", so two events have one id only if they have the same source and id.
     id: `${encodeURI(event.source)}#${encodeURIComponent(event.id)}`,
     headers: Object.fromEntries(copied.map(({ name }) => [name, event[name]])),
     body: event,
   };
+}
+
+export function eventGroup(event: CloudEvent, { groupId }: PublishOptions): string | undefined {
+  return groupId ?? (typeof event?.partitionkey === 'string' ? event.partitionkey : undefined);
 }

@@ -9,7 +9,7 @@ import { offloadAttribute, PAYLOAD_SIZE, readPointer } from '../../routes/body-p
 import type { Field } from '../../routes/table';
 import { sqsJson } from '../../util/json';
 import { messageOf, quote } from '../../util/text';
-import { ID_ATTRIBUTE, toAttribute } from '../attributes';
+import { fromAttribute, ID_ATTRIBUTE, toAttribute } from '../attributes';
 import type { Upload, Uploader } from '../offload/uploader';
 import { headerPlacer } from './headers';
 import { invalid } from './invalid';
@@ -39,8 +39,8 @@ export interface Entry {
   readonly bytes: number;
   /** How many more bytes it may take. */
   readonly room: number;
-  /** The value of the type header, if the rules name one. */
-  readonly type?: string | undefined;
+  /** The values of the type header, if the rules name one. */
+  readonly types: readonly string[];
   readonly request: Omit<PublishBatchRequestEntry, 'Id'>;
   /** Of a body that must be in S3 before the request is sent. */
   readonly upload?: Upload | undefined;
@@ -61,8 +61,9 @@ export interface TopicRules {
 const MAX_ID_LENGTH = 1024;
 const FIFO_ID = /^[!-~]{1,128}$/;
 
-export function entryMaker({ headers, typeHeader = '', fifo, maxBytes, offload }: TopicRules): (draft: Draft) => Entry {
+export function entryMaker({ headers, typeHeader, fifo, maxBytes, offload }: TopicRules): (draft: Draft) => Entry {
   const place = headerPlacer(headers);
+  const typeField = headers.find(({ name }) => name === typeHeader);
 
   return ({ id = randomUUID(), groupId, ...draft }) => {
     if (typeof id !== 'string' || id.length > MAX_ID_LENGTH) {
@@ -98,7 +99,7 @@ export function entryMaker({ headers, typeHeader = '', fifo, maxBytes, offload }
       bytes: size.bytes,
       room: size.room,
       upload,
-      type: placed.values.get(typeHeader)?.toString() ?? draft.inherited?.attributes[typeHeader]?.StringValue,
+      types: typeField ? typesOf(typeField, placed.values, draft.inherited) : [],
       request: {
         Message: upload?.pointer ?? body,
         Subject: subject,
@@ -112,6 +113,12 @@ export function entryMaker({ headers, typeHeader = '', fifo, maxBytes, offload }
 
 export function definedEntries(values: object): [string, unknown][] {
   return Object.entries(values).filter(([, value]) => value !== undefined && value !== null);
+}
+
+function typesOf({ name, source }: Field, values: ReadonlyMap<string, unknown>, inherited?: Inherited): string[] {
+  const attribute = source.kind === 'attribute' ? inherited?.attributes[name] : undefined;
+  const kept = source.kind === 'subject' ? inherited?.subject : attribute && fromAttribute(attribute);
+  return [values.get(name) ?? kept ?? []].flat().map(String);
 }
 
 function addSlip(attributes: Map<string, unknown>, slip: Readonly<Record<string, string>>): void {

@@ -10,7 +10,7 @@ import { backoffMillis } from '../../util/backoff';
 import { messageOf, quote } from '../../util/text';
 import { onAbort, timeoutError, withDeadline } from '../deadline';
 import { PublishError } from '../errors';
-import type { Entry } from './entry';
+import type { Entry as CheckedEntry } from './entry';
 import type { Published } from './types';
 
 export interface PublishBatcherOptions {
@@ -23,12 +23,14 @@ export interface PublishBatcherOptions {
   readonly timeoutSeconds?: number | undefined;
 }
 
+type Entry = Omit<CheckedEntry, 'room' | 'types'>;
+
 interface Pending {
   readonly entry: Entry;
   readonly resolve: (published: Published) => void;
   readonly reject: (error: PublishError) => void;
-  /** Resolves to `true` if it may be sent. */
-  readonly valid: Promise<unknown>;
+  /** Resolves once it has been checked and its body uploaded, or it has failed. */
+  readonly prepared: Promise<void>;
   attempts: number;
   /** An attempt may have succeeded although its reply was lost. */
   inDoubt: boolean;
@@ -47,6 +49,8 @@ export class PublishBatcher {
   private readonly ready = new Denque<Pending>();
   /** For each group with a message under way, those behind it. */
   private readonly groups = new Map<string | undefined, Denque<Pending>>();
+  /** For each group, the refusal that its caller cannot have seen yet. */
+  private readonly refusals = new Map<string | undefined, unknown>();
   private readonly unsettled = new Set<Pending>();
   private confirmedAt = Number.NEGATIVE_INFINITY;
   private calls = 0;
@@ -55,17 +59,23 @@ export class PublishBatcher {
   constructor(private readonly options: PublishBatcherOptions) {}
 
   /** It has its place in its group from now on, however long its check and its upload take. */
-  send(entry: Entry, check: Promise<void> = Promise.resolve(), signal?: AbortSignal): Promise<Published> {
+  send(entry: Entry, check = async (): Promise<void> => {}, signal?: AbortSignal): Promise<Published> {
+    const groupId = entry.request.MessageGroupId;
+    if (this.refusals.has(groupId)) return Promise.reject(groupFailed(entry, 'a message', this.refusals.get(groupId)));
     let pending!: Pending;
     const sent = new Promise<Published>((resolve, reject) => {
-      const valid = check.then(() => this.upload(pending)).catch(reject);
-      pending = { entry, resolve, reject, valid, attempts: 0, inDoubt: false, failed: false };
+      const prepared = check()
+        .then(() => this.upload(pending))
+        .catch((error: PublishError) => {
+          if (!pending.failed) this.fail(pending, error);
+        });
+      pending = { entry, resolve, reject, prepared, attempts: 0, inDoubt: false, failed: false };
     });
     this.unsettled.add(pending);
-    const queued = this.groups.get(entry.request.MessageGroupId);
+    const queued = this.groups.get(groupId);
     if (queued) queued.push(pending);
     else {
-      if (this.options.fifo) this.groups.set(entry.request.MessageGroupId, new Denque());
+      if (this.options.fifo) this.groups.set(groupId, new Denque());
       void this.enqueueIfValid(pending);
     }
 
@@ -86,6 +96,13 @@ export class PublishBatcher {
     });
   }
 
+  /** Of a message that never got here. Until its caller can have heard of that, its FIFO group takes no later one. */
+  noteRefusal(groupId: string | undefined, error: unknown): void {
+    if (!this.options.fifo || this.refusals.has(groupId)) return;
+    this.refusals.set(groupId, error);
+    void Promise.resolve().then(() => this.refusals.delete(groupId));
+  }
+
   /** Gives what ends the messages that are under way now, and lists the ids of those that it ended. */
   snapshot(): (cause: unknown) => string[] {
     const all = [...this.unsettled];
@@ -96,24 +113,18 @@ export class PublishBatcher {
     };
   }
 
-  /** Uploads of one group run side by side. One that fails is a gap in the group, as a failed publish is. */
-  private upload(pending: Pending): Promise<unknown> | true {
+  /** Checks and uploads of one group run side by side. One that fails is a gap in the group, as a failed publish is. */
+  private async upload(pending: Pending): Promise<void> {
     const { entry, failed } = pending;
-    if (!entry.upload || failed) return true;
+    if (!entry.upload || failed) return;
     const unwanted = new AbortController();
     pending.onFailed = () => unwanted.abort();
-    return entry.upload.run(unwanted.signal).then(
-      () => true,
-      (error: PublishError) => pending.failed || this.fail(pending, error),
-    );
+    await entry.upload.run(unwanted.signal);
   }
 
   private async enqueueIfValid(pending: Pending): Promise<void> {
-    const valid = await pending.valid;
-    if (pending.failed) return;
-    if (valid) return this.enqueue(pending);
-    this.unsettled.delete(pending);
-    this.advanceGroup(pending.entry);
+    await pending.prepared;
+    if (!pending.failed) this.enqueue(pending);
   }
 
   private advanceGroup({ request }: Entry): void {
@@ -205,7 +216,10 @@ export class PublishBatcher {
     const refused = permanent && !pending.inDoubt;
     const what = refused ? 'refused' : `did not confirm, in ${pending.attempts} attempts,`;
     const message = `${topicArn} ${what} message ${quote(id)}: ${cause.name}: ${messageOf(cause)}`;
-    this.fail(pending, new PublishError(refused ? 'refused' : 'unconfirmed', message, { id, cause }));
+    this.fail(
+      pending,
+      refused ? new PublishError('refused', message, { id, cause }) : unconfirmed(entry, message, cause),
+    );
   }
 
   private giveUp(pending: Pending, cause: unknown): void {
@@ -213,7 +227,7 @@ export class PublishBatcher {
     const { entry, lastError } = pending;
     const last = lastError ? ` (last attempt: ${lastError.name}: ${messageOf(lastError)})` : '';
     const message = `${this.options.topicArn} did not confirm message ${quote(entry.id)}: ${messageOf(cause)}${last}`;
-    this.fail(pending, new PublishError('unconfirmed', message, { id: entry.id, cause }));
+    this.fail(pending, unconfirmed(entry, message, cause));
   }
 
   /** Those behind it in its group fail too, and those before it go on. */
@@ -227,11 +241,20 @@ export class PublishBatcher {
     const queued = this.groups.get(request.MessageGroupId);
     for (let later = queued?.pop(); later; later = queued?.pop()) {
       if (later === pending) return;
-      const why = `Not sent, as ${quote(id)} before it in its group failed. Publish both again, in order.`;
       later.failed = true;
-      later.reject(new PublishError('group-failed', why, { id: later.entry.id, cause: error }));
+      later.reject(groupFailed(later.entry, quote(id), error));
       later.onFailed?.();
     }
     this.groups.delete(request.MessageGroupId);
   }
+}
+
+function groupFailed({ id }: Entry, earlier: string, cause: unknown): PublishError {
+  const why = `Not sent, as ${earlier} before it in its group failed. Publish both again, in order.`;
+  return new PublishError('group-failed', why, { id, cause });
+}
+
+function unconfirmed({ id }: Entry, what: string, cause: unknown): PublishError {
+  const message = `${what.replace(/\.$/, '')}. It may have arrived, so publish it again with the same id.`;
+  return new PublishError('unconfirmed', message, { id, cause });
 }

@@ -6,7 +6,7 @@ import { RESERVED_ATTRIBUTES, TRACE_ATTRIBUTE } from '../../formats/attribute-bu
 import { OFFLOAD_ATTRIBUTES } from '../../routes/body-pointer';
 import { DESTINATION, fits } from '../../routes/grammar';
 import { LATER_STOPS, MAX_STOPS, NEXT_STOP, slipAttributes, splitStops } from '../../routes/slip';
-import { isObject } from '../../util/json';
+import { isObject, tryParseJson } from '../../util/json';
 import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
 import { toAttribute } from '../attributes';
@@ -21,6 +21,12 @@ const MAX_ID_PREFIX = 95;
 /** The routers' count is of one way between two stops. A cycle of routers has no `forward` in it, so it still ends. */
 const OF_ONE_HOP: readonly string[] = [NEXT_STOP, LATER_STOPS, RESERVED_ATTRIBUTES.hops];
 const HOP_SUFFIX = /~[\da-f]{32}$/;
+
+interface Hop extends Draft {
+  readonly inherited: Inherited;
+  /** What a schema must see, unless the body goes on as it was received. */
+  readonly changed: { readonly body: unknown } | undefined;
+}
 
 /** The attributes of a new slip. `known` is `undefined` where the publisher does not have the routes. */
 export function startSlip(slip: unknown, known: readonly string[] | undefined): Record<string, string> {
@@ -38,10 +44,7 @@ export function startSlip(slip: unknown, known: readonly string[] | undefined): 
 }
 
 /** `undefined` at the last stop. An unknown stop is not refused: the router parks the message, and redrive resumes it. */
-export function nextHop(
-  message: Message<unknown>,
-  options: ForwardOptions<unknown>,
-): (Draft & { inherited: Inherited }) | undefined {
+export function nextHop(message: Message<unknown>, options: ForwardOptions<unknown>): Hop | undefined {
   if (!isObject(message) || !isObject(message.headers) || typeof message.id !== 'string') {
     invalid(`Expected the message that the handler was given, not ${quote(message)}.`);
   }
@@ -49,7 +52,6 @@ export function nextHop(
   if (stops.length === 0) return undefined;
 
   const origin = originOf(message);
-  const unchanged = origin && message.body === origin.parsed ? origin.text : message.body;
   const isNew = options.body !== undefined;
   const kept: Record<string, SendableAttribute> = {};
   const trace: Record<string, SendableAttribute> = {};
@@ -62,12 +64,24 @@ export function nextHop(
   }
   return {
     id: hopId(origin?.id ?? message.id, stops),
-    groupId: options.groupId ?? origin?.groupId,
+    groupId: hopGroup(message, options),
     headers: {},
-    body: isNew ? options.body : unchanged,
+    ...bodyOf(message, options),
     slip: slipAttributes(stops),
     inherited: { attributes: kept, trace, subject: origin?.subject, traceHeader: origin?.traceHeader },
   };
+}
+
+export function hopGroup(message: Message<unknown>, { groupId }: ForwardOptions<unknown>): string | undefined {
+  return groupId ?? (isObject(message) ? originOf(message)?.groupId : undefined);
+}
+
+/** A step can also give a new body in a copy of the message. With no `parse`, that is JSON as text. */
+function bodyOf(message: Message<unknown>, options: ForwardOptions<unknown>): Pick<Hop, 'body' | 'changed'> {
+  if (options.body !== undefined) return { body: options.body, changed: { body: options.body } };
+  const [origin, { body }] = [originOf(message), message];
+  if (origin && body === origin.parsed) return { body: origin.text, changed: undefined };
+  return { body, changed: { body: typeof body === 'string' ? (tryParseJson(body) ?? body) : body } };
 }
 
 function stopsAhead({ id, headers }: Message<unknown>): string[] {

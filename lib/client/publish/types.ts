@@ -19,7 +19,10 @@ export type PublisherOptions<H extends HeaderDeclarations, Body = unknown, Stop 
   readonly topicArn: string;
   /** Lifts routing fields from the body. Headers that are given to `publish` win. */
   readonly headersOf?: (body: Body) => PublishHeaders<NoInfer<H>>;
-  /** By type, what a body must satisfy. It is sent as it was given, not as the schema transforms it. */
+  /**
+   * By type, what a body must satisfy. It is sent as it was given, not as the schema transforms it. A message with no
+   * type is then `invalid`.
+   */
   readonly schemas?: Readonly<Record<string, StandardSchemaV1>>;
   /** @default - a client for the topic's region */
   readonly sns?: SNSClient;
