@@ -13,6 +13,7 @@ import { decodeMessage } from './message';
 import { Poller, type QueueOptions } from './poller';
 import { Prefetch } from './prefetch';
 import type { Processor } from './processor';
+import { HandlerRun } from './stop-callers';
 
 export interface DispatcherOptions extends QueueOptions {
   readonly concurrency: number;
@@ -42,12 +43,13 @@ export class Dispatcher {
   private readonly prefetch: Prefetch;
   private readonly sweeps: NodeJS.Timeout;
   private readonly ready: MessageGroup[] = [];
-  private readonly running = new Set<Promise<void>>();
+  private readonly running = new Map<Promise<void>, HandlerRun>();
   private readonly waiting = new Map<MessageGroup, NodeJS.Timeout>();
   private readonly stalled = new Set<MessageGroup>();
   /** Groups to release once `stop` has ended the polls, which would otherwise receive them again. */
   private toRelease: MessageGroup[] | undefined;
   private readonly abandoned = new AbortController();
+  /** Resolves once nothing is held but what runs. */
   private stopping: Promise<void> | undefined;
 
   constructor(private readonly options: DispatcherOptions) {
@@ -63,7 +65,7 @@ export class Dispatcher {
 
   async stop(signal?: AbortSignal): Promise<void> {
     try {
-      await abortable(this.drain(), signal);
+      await abortable(this.drain(HandlerRun.noteStopCall()), signal);
     } catch (cause) {
       const error = this.options.reporter.aborted(this.leases.unconfirmedIds(), cause);
       this.leases.abandon(error);
@@ -72,7 +74,23 @@ export class Dispatcher {
     }
   }
 
-  private drain(): Promise<void> {
+  private async drain(forHandler: boolean): Promise<void> {
+    const drained = this.stopTaking().then(async () => {
+      // An aborted `stop` has reported what was running.
+      await abortable(Promise.all(this.running.keys()), this.abandoned.signal).catch(() => {});
+      await this.leases.close();
+    });
+    await (forHandler ? Promise.race([drained, this.drainOthers()]) : drained);
+  }
+
+  /** Waits for all but the handlers that wait for a `stop`. */
+  private async drainOthers(): Promise<void> {
+    await this.stopTaking();
+    await Promise.all([...this.running].map(([ended, { waitsForStop }]) => Promise.race([ended, waitsForStop])));
+    await this.leases.settled();
+  }
+
+  private stopTaking(): Promise<void> {
     this.stopping ??= (async () => {
       clearInterval(this.sweeps);
       for (const timer of this.waiting.values()) clearTimeout(timer);
@@ -81,9 +99,6 @@ export class Dispatcher {
       await this.poller.stop();
       this.toRelease = undefined;
       for (const group of toRelease) this.release(group, 0);
-      // An aborted `stop` has reported what was running.
-      await abortable(Promise.all(this.running), this.abandoned.signal).catch(() => {});
-      await this.leases.close();
     })();
     return this.stopping;
   }
@@ -135,9 +150,10 @@ export class Dispatcher {
   private fillSlots(): void {
     while (this.running.size < this.options.concurrency && this.ready.length > 0) {
       const group = this.ready.shift() as MessageGroup;
+      const handlerRun = new HandlerRun();
       // Not in this turn: a handler may call `stop`, which must find it running.
       const run = Promise.resolve(group)
-        .then(() => this.runFirst(group))
+        .then(() => handlerRun.run(() => this.runFirst(group)))
         .then((ready) => {
           this.running.delete(run);
           if (ready) this.prefetch.onFinished();
@@ -145,7 +161,7 @@ export class Dispatcher {
           else this.fillSlots();
           this.poller.poll();
         });
-      this.running.add(run);
+      this.running.set(run, handlerRun);
     }
   }
 

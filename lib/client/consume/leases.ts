@@ -71,6 +71,11 @@ export class Leases {
   /** Call it once every lease has been deleted or released. */
   async close(): Promise<void> {
     clearInterval(this.heartbeat);
+    await this.settled();
+  }
+
+  /** Resolves once SQS has answered the deletions and releases so far. */
+  async settled(): Promise<void> {
     await Promise.all(this.settling.values());
   }
 
