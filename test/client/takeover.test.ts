@@ -2,7 +2,7 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { SqsSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { defineRoutes } from '../../lib';
 import { ContentRouter, IdempotencyTable } from '../../lib/cdk';
 import { dynamoDbStore, memoryStore, sqsHandler } from '../../lib/client';
@@ -16,7 +16,7 @@ const bySns = { idOf: ({ id }) => id };
 
 /** The steps of "Taking over a consumer's subscription", with two orders published after each. */
 async function takeOver({ oldRaw, newRaw, withIds = false, options = {} }) {
-  const { runtime, aws, sqs } = await testRuntime();
+  const { runtime, aws, sqs } = await testRuntime({ maxBatchWindowMs: 0 });
   const deploy = ({ routed, subscribed }) =>
     deployStack(runtime, (stack) => {
       const [topic, old] = [new Topic(stack, 'Orders'), new Queue(stack, 'Old')];
@@ -33,7 +33,6 @@ async function takeOver({ oldRaw, newRaw, withIds = false, options = {} }) {
   const first = await deploy({ routed: false, subscribed: true });
   const [oldUrl, tableName] = [first.old.queueUrl, first.table.tableName].map(first.valueOf);
   const [dynamodb, shipped] = [new DynamoDBClient(runtime.clientConfig), []];
-  onTestFinished(() => dynamodb.destroy());
   const read = (queueUrl, scope) => {
     const idempotency = dynamoDbStore({ tableName, dynamodb, scope });
     const handler = ({ body }) => shipped.push(body);
@@ -42,7 +41,7 @@ async function takeOver({ oldRaw, newRaw, withIds = false, options = {} }) {
   async function order(bodies, ...readUrls) {
     for (const body of bodies)
       await aws.publish(first.topic, { headers: { type: 'placed' }, body, id: withIds ? body : undefined });
-    await runtime.idle();
+    await aws.idle();
     for (const url of readUrls) await expect.poll(() => depthOf(sqs, url), { timeout: 10_000 }).toBe(0);
   }
 
