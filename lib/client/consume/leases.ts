@@ -5,7 +5,7 @@ import { ChangeMessageVisibilityBatchCommand, DeleteMessageBatchCommand, type SQ
 import type { EntryFailure } from '../../aws/batch';
 import { CALL_MILLIS, withDeadline } from '../deadline';
 import type { DecodedMessage } from './message';
-import { isStaleReceipt, ReceiptBatcher } from './receipt-batcher';
+import { causeOf, isStaleReceipt, ReceiptBatcher } from './receipt-batcher';
 import type { ErrorReporter } from './reporter';
 
 export interface Lease {
@@ -71,6 +71,11 @@ export class Leases {
   /** Call it once every lease has been deleted or released. */
   async close(): Promise<void> {
     clearInterval(this.heartbeat);
+    await this.settled();
+  }
+
+  /** Resolves once SQS has answered the deletions and releases so far. */
+  async settled(): Promise<void> {
     await Promise.all(this.settling.values());
   }
 
@@ -125,8 +130,4 @@ export class Leases {
     this.reporter.report(error);
     lease.lost.abort(error);
   }
-}
-
-function causeOf({ error, thrown }: EntryFailure): Error {
-  return thrown ? error : new Error(`${error.name}: ${error.message}`);
 }
