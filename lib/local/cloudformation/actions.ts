@@ -8,7 +8,7 @@ import type { Actions, Call } from '../service';
 import { parametersOf, type Template } from './assembly';
 import { stackId } from './expressions';
 import { DeployStopped } from './resources';
-import type { StackState, Stacks } from './stacks';
+import { ROLLBACK_FAILED, type StackState, type Stacks } from './stacks';
 
 interface StackInput {
   readonly StackName?: string;
@@ -71,7 +71,8 @@ export function stackActions(access: Access, stacks: Stacks): Actions {
         await stacks.deploy({ name, template, parameters: parametersOf(name, template, given), assets: new Map() });
       } catch (error) {
         const over = stacks.deployed.get(name);
-        const status = error instanceof DeployStopped && over ? over.status : rolledBack;
+        const isStuck = error instanceof DeployStopped || over?.status === ROLLBACK_FAILED;
+        const status = isStuck && over ? over.status : rolledBack;
         failures.set(name, { status, reason: messageOf(error), at: new Date(), over });
       }
     });
@@ -108,8 +109,8 @@ export function stackActions(access: Access, stacks: Stacks): Actions {
 
     UpdateStack(input: StackInput, call) {
       const { StackName, StackStatus } = describe(authorize(input, call));
-      if (StackStatus === 'ROLLBACK_COMPLETE')
-        throw new AwsError(INVALID, `Stack ${StackName} is in ROLLBACK_COMPLETE state and can not be updated.`);
+      if (StackStatus === 'ROLLBACK_COMPLETE' || StackStatus === ROLLBACK_FAILED)
+        throw new AwsError(INVALID, `Stack ${StackName} is in ${StackStatus} state and can not be updated.`);
       return deploy(StackName, input, 'UPDATE_ROLLBACK_COMPLETE');
     },
 

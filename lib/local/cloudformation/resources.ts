@@ -2,6 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { messageOf } from '../../util/text';
 import type { Provider, Resource, ResourceContext } from '../service';
 import type { ResourceDefinition, StackArtifact } from './assembly';
 
@@ -21,7 +22,7 @@ export class DeployStopped extends Error {
 export class ResourceChanges {
   /** By logical id. */
   readonly applied = new Map<string, DeployedResource>();
-  private readonly undo: (() => unknown)[] = [];
+  private readonly undo: [logicalId: string, action: () => unknown][] = [];
 
   /** After a deploy that stopped, `before` can hold both a resource and its replacement. */
   constructor(private readonly before: readonly DeployedResource[]) {}
@@ -43,8 +44,17 @@ export class ResourceChanges {
     }
   }
 
-  async rollBack(): Promise<void> {
-    for (const action of this.undo.reverse()) await action();
+  /** Undoes all that it can, and says what it could not. */
+  async rollBack(): Promise<string[]> {
+    const failures: string[] = [];
+    for (const [logicalId, action] of this.undo.reverse()) {
+      try {
+        await action();
+      } catch (error) {
+        failures.push(`${logicalId}: ${messageOf(error)}`);
+      }
+    }
+    return failures;
   }
 
   async removeLeftover(): Promise<void> {
@@ -68,11 +78,11 @@ export class ResourceChanges {
     );
     if (!old) {
       const created = await provider.create(properties, context);
-      if (definition.DeletionPolicy !== 'Retain') this.undo.push(() => created.remove?.());
+      if (definition.DeletionPolicy !== 'Retain') this.undo.push([context.logicalId, () => created.remove?.()]);
       return created;
     }
     if (!isDeepStrictEqual(properties, old.properties)) {
-      this.undo.push(() => old.resource.update?.(old.properties, old.context));
+      this.undo.push([context.logicalId, () => old.resource.update?.(old.properties, old.context)]);
       await old.resource.update?.(properties, context);
     }
     return old.resource;

@@ -1,16 +1,18 @@
 // Applies templates as CloudFormation does: one resource at a time while traffic flows, and removals last.
-// If a step fails, the earlier ones are rolled back.
+// If a step fails, the earlier ones are rolled back. If that fails too, the stack takes no more updates.
 
 import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../../util/text';
 import { unsupported } from '../account';
 import type { Faults, SkippedResource } from '../events';
 import type { Provider } from '../service';
-import type { StackArtifact } from './assembly';
+import type { StackArtifact, Template } from './assembly';
 import { conditionHolds, evaluate, inDependencyOrder, type Scope } from './expressions';
 import type { Relocation } from './relocation';
 import { contextFor, type DeployedResource, DeployStopped, ResourceChanges } from './resources';
 import { orSkipped } from './skipped';
+
+export const ROLLBACK_FAILED = 'UPDATE_ROLLBACK_FAILED';
 
 export interface DeployedStack {
   readonly outputs: Readonly<Record<string, string>>;
@@ -28,7 +30,8 @@ export interface Output {
 export interface StackState extends Pick<DeployedStack, 'resolve'> {
   readonly name: string;
   readonly parent: string | undefined;
-  readonly status: `${'CREATE' | 'UPDATE'}_${'COMPLETE' | 'FAILED'}`;
+  readonly status: `${'CREATE' | 'UPDATE'}_${'COMPLETE' | 'FAILED'}` | typeof ROLLBACK_FAILED;
+  readonly template: Template;
   readonly createdAt: Date;
   readonly updatedAt: Date | undefined;
   readonly resources: readonly DeployedResource[];
@@ -48,14 +51,19 @@ export class Stacks {
   ) {}
 
   async deploy(artifact: StackArtifact): Promise<DeployedStack> {
-    const { name } = artifact;
+    const { name, parent, template } = artifact;
     this.relocation.add(artifact.environment);
     const before = this.deployed.get(name);
+    if (before?.status === ROLLBACK_FAILED) {
+      throw new Error(
+        `Stack ${name} is in ${ROLLBACK_FAILED} state and can not be updated. Delete it, or restart the local runtime.`,
+      );
+    }
     const changes = new ResourceChanges(before?.resources ?? []);
     const imports = new Set<string>();
     const scope: Scope = {
       stackName: name,
-      template: artifact.template,
+      template,
       parameters: this.withStoredValues(artifact),
       localize: (text) => this.relocation.localize(text),
       relocate: (value, key) => this.relocation.relocate(value, key),
@@ -80,7 +88,7 @@ export class Stacks {
       const now = new Date();
       const status = `${before ? 'UPDATE' : 'CREATE'}_${result}` as const;
       const times = { createdAt: before?.createdAt ?? now, updatedAt: before && now };
-      this.deployed.set(name, { name, parent: artifact.parent, status, resolve, ...times, ...state });
+      this.deployed.set(name, { name, parent, template, status, resolve, ...times, ...state });
     };
 
     let step = '';
@@ -106,8 +114,11 @@ export class Stacks {
         });
         throw cause;
       }
-      await changes.rollBack();
-      throw new Error(`The stack ${name} failed at ${step} and was rolled back: ${messageOf(cause)}`, { cause });
+      const [stuck] = await changes.rollBack();
+      const failed = `The stack ${name} failed at ${step}`;
+      if (!stuck) throw new Error(`${failed} and was rolled back: ${messageOf(cause)}`, { cause });
+      if (before) this.deployed.set(name, { ...before, status: ROLLBACK_FAILED });
+      throw new Error(`${failed}: ${messageOf(cause)} Then its rollback failed at ${stuck}`, { cause });
     }
 
     record('COMPLETE', { resources: [...changes.applied.values()], outputs, imports: new Set(imports) });

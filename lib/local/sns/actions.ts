@@ -106,7 +106,7 @@ export function snsActions(deps: SnsDependencies): Actions {
       if (!subscription) throw subscriptionNotFound(SubscriptionArn);
       const name = SETTABLE.find((settable) => settable === AttributeName);
       if (!name) throw new AwsError(INVALID, `Invalid parameter: AttributeName ${quote(AttributeName)}`);
-      subscription.configure({ [name]: AttributeValue });
+      subscription.set(name, AttributeValue);
     },
   };
 }

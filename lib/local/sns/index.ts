@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { isDeepStrictEqual } from 'node:util';
 import { quote } from '../../util/text';
 import { isTrue, unsupported } from '../account';
 import { queryProtocol } from '../http/protocols';
@@ -8,7 +7,8 @@ import type { Functions } from '../lambda/functions';
 import { attachment, type Provider, type Service } from '../service';
 import { findTopic, snsActions } from './actions';
 import { toFunction } from './function-delivery';
-import { type Push, SETTABLE, type SubscriptionAttributes, subscriptionNotFound } from './subscription';
+import type { Push, SubscriptionAttributes } from './subscription';
+import { subscriptionResource } from './subscription-resource';
 import { DEFAULT_POLICY, type SnsDependencies, Topic, type TopicAttributes } from './topic';
 
 const CODES = {
@@ -39,22 +39,7 @@ export function sns(deps: SnsDependencies & { readonly functions: Functions }): 
     replacedOn: ['TopicArn', 'Protocol', 'Endpoint'],
     create(properties) {
       const push = properties.Protocol === 'lambda' ? toFunction(deps, String(properties.Endpoint)) : undefined;
-      const created = findTopic(deps, properties.TopicArn).subscribe(properties, push);
-      let applied = properties;
-      return {
-        ref: created.arn,
-        attributes: { Arn: created.arn },
-        // CloudFormation compares the two templates, not SNS, so drift in the other attributes stays.
-        update(next) {
-          const changed = SETTABLE.filter((name) => !isDeepStrictEqual(next[name], applied[name]));
-          if (changed.length > 0 && !created.exists) throw subscriptionNotFound(created.arn);
-          // One call for each. Only the body scope takes a nested policy, so it is entered first and left last.
-          if (next.FilterPolicyScope === 'MessageBody') changed.reverse();
-          for (const name of changed) created.configure({ [name]: next[name] });
-          applied = next;
-        },
-        remove: () => created.remove(),
-      };
+      return subscriptionResource(findTopic(deps, properties.TopicArn).subscribe(properties, push), properties);
     },
     watchSkipped({ TopicArn, Protocol, Endpoint, FilterPolicy, FilterPolicyScope }, description) {
       const source = deps.topics.get(TopicArn);

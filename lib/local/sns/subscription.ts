@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { FILTER_LIMITS } from '../../filter/limits';
 import type { FilterPolicy, FilterScope } from '../../filter/match';
+import { isNested } from '../../filter/nesting';
 import { filterPolicyProblems } from '../../filter/problems';
 import { isObject } from '../../util/json';
-import { quote } from '../../util/text';
+import { printable, quote } from '../../util/text';
 import { ACCOUNT, AwsError, arnOf, isTrue, parseJsonInput, unsupported } from '../account';
 
 import type { Faults, Published } from '../events';
@@ -30,11 +31,16 @@ export interface Notification extends Message, Receipt {
 
 export type Push = (notification: Notification, subscription: Subscription) => unknown;
 
-/** The attributes that can change. */
-export const SETTABLE = ['FilterPolicy', 'FilterPolicyScope', 'RawMessageDelivery', 'RedrivePolicy'] as const;
+/** The attributes that can change, in the order in which CloudFormation sets them. */
+export const SETTABLE = ['FilterPolicyScope', 'FilterPolicy', 'RedrivePolicy', 'RawMessageDelivery'] as const;
 
 export function subscriptionNotFound(arn: string): AwsError {
   return new AwsError('NotFound', `Subscription does not exist: ${quote(arn)}`, 404);
+}
+
+function invalidScope(scope: string): AwsError {
+  const problem = `Invalid value [${printable(scope)}]. Please use either MessageBody or MessageAttributes`;
+  return new AwsError(INVALID, `Invalid parameter: FilterPolicyScope: ${problem}`);
 }
 
 /** What a subscription needs of its topic. */
@@ -85,13 +91,17 @@ export class Subscription {
     return this.faults.subscriptionState?.(this.queueName);
   }
 
+  /** One call of SetSubscriptionAttributes. No value clears the attribute, and a scope cannot be cleared. */
+  set(name: (typeof SETTABLE)[number], value: unknown): void {
+    if (name === 'FilterPolicyScope' && value === undefined) throw invalidScope('null');
+    this.configure({ [name]: value });
+  }
+
   /** Leaves the other attributes as they are. */
   configure(changes: SubscriptionAttributes): void {
     const attributes = { ...this.attributes, ...changes };
     const scope = attributes.FilterPolicyScope ?? 'MessageAttributes';
-    if (scope !== 'MessageAttributes' && scope !== 'MessageBody') {
-      throw new AwsError(INVALID, `Invalid parameter: FilterPolicyScope: Invalid value ${quote(scope)}.`);
-    }
+    if (scope !== 'MessageAttributes' && scope !== 'MessageBody') throw invalidScope(String(scope));
     const policy = parseJsonInput<FilterPolicy>('FilterPolicy', attributes.FilterPolicy || {}, INVALID);
     const test = this.compile(policy, scope);
     const redrive = parseJsonInput<{ deadLetterTargetArn?: string }>(
@@ -148,6 +158,11 @@ export class Subscription {
 
   private compile(policy: FilterPolicy, scope: FilterScope): LocalFilter | undefined {
     if (JSON.stringify(policy) === '{}') return undefined;
+    if (scope === 'MessageAttributes' && isNested(policy))
+      throw new AwsError(
+        INVALID,
+        `Invalid parameter: Filter policy scope ${scope} does not support nested filter policy`,
+      );
     const problems = filterPolicyProblems(policy, scope);
     if (problems.length > 0) throw new AwsError(INVALID, `Invalid parameter: FilterPolicy: ${problems.join(' ')}`);
     const others = [...this.topic.subscriptions.values()].filter((other) => other.queueArn !== this.queueArn);
