@@ -4,7 +4,6 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { compile } from '../compiler/compile';
 import { readSelection } from '../routes/read-table';
-import { readsBody } from '../routes/table';
 import type { HeaderDeclarations, When } from '../routes/types';
 import { fail } from './access';
 import { Alarms } from './alarms';
@@ -73,7 +72,7 @@ export class FilteredSubscription<const H extends HeaderDeclarations = HeaderDec
       queue,
       rawMessageDelivery,
       policy: plan.destinations.get('queue')?.policy,
-      filterScope: readsBody(plan.table) ? plan.destinations.get('queue')?.scope : undefined,
+      filterScope: plan.destinations.get('queue')?.scope,
       defaults: { encryptionKey: queue.encryptionMasterKey, removalPolicy },
     });
     this.deadLetterQueue = destination.deadLetterQueues[0];

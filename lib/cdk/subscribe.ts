@@ -13,15 +13,15 @@ export interface SubscribeProps {
   readonly queue: IQueue;
   readonly deadLetterQueue: IQueue;
   readonly policy: FilterPolicy;
-  /** Written to the template if it is given. CloudFormation can fail on its removal, so once given it must stay. */
-  readonly filterScope: FilterScope | undefined;
+  /** @default 'MessageAttributes' */
+  readonly filterScope?: FilterScope | undefined;
   readonly raw: boolean;
 }
 
 /** SNS does not retry a delivery that is denied, so the subscription waits for the policies of both queues. */
 export function subscribe(
   scope: Construct,
-  { topic, queue, deadLetterQueue, policy, filterScope, raw }: SubscribeProps,
+  { topic, queue, deadLetterQueue, policy, filterScope = 'MessageAttributes', raw }: SubscribeProps,
 ): CfnSubscription {
   const { region } = topic.env;
   const abroad = otherRegion(scope, topic);
@@ -41,6 +41,7 @@ export function subscribe(
     region: Token.isUnresolved(region) || region === Stack.of(scope).region ? undefined : region,
     rawMessageDelivery: raw,
     filterPolicy: Object.keys(policy).length > 0 ? policy : undefined,
+    // Always written, even with no policy: CloudFormation fails an update that removes it.
     filterPolicyScope: filterScope,
     redrivePolicy: abroad ? undefined : { deadLetterTargetArn: deadLetterQueue.queueArn },
   });

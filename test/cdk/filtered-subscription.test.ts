@@ -111,6 +111,20 @@ it('takes a copy by a header in the body', async () => {
   expect((await receiveAll(sqs, deployed.valueOf(queue.queueUrl))).map(({ Body }) => Body)).toEqual([sent[0]]);
 });
 
+it('lets its last body header go', async () => {
+  const { runtime, sns, sqs } = await testRuntime();
+  const version = (declared) => (stack) => {
+    const ends = { topic: new Topic(stack, 'Topic'), queue: new Queue(stack, 'Queue') };
+    new FilteredSubscription(stack, 'Copy', { ...ends, headers: declared, when: { kind: 'a' } });
+    return ends;
+  };
+  await deployStack(runtime, version(LIFTED));
+  const { topic, queue, ...deployed } = await deployStack(runtime, version(headers));
+  const MessageAttributes = attributesOf({ kind: 'a' });
+  await sns.send(new PublishCommand({ TopicArn: deployed.valueOf(topic.topicArn), Message: 'x', MessageAttributes }));
+  expect(await receiveAll(sqs, deployed.valueOf(queue.queueUrl))).toHaveLength(1);
+});
+
 it.each([
   [{ title: 'a' }, /does not fit a filter policy.*subject/],
   [{ kind: 'a', state: 'b' }, /does not fit a filter policy.*body/],

@@ -84,6 +84,7 @@ it.each([
 
 const tableOn = (type) => ({ headers: { type }, routes: [{ name: 'a', when: { type: 'a' }, to: 'a' }] });
 const [ON_ATTRIBUTE, ON_BODY] = [tableOn('string'), tableOn({ type: 'string', from: 'body.order.type' })];
+const ON_FLAT_BODY = tableOn({ type: 'string', from: 'body.kind' });
 const IN_BODY = '{"order":{"type":"a"}}';
 
 /** A message that both tables route, and one that only the deployed table does. */
@@ -96,11 +97,11 @@ async function expectDelivery({ publish, send, received }, table) {
 
 it.each([
   ['to the body', ON_ATTRIBUTE, ON_BODY],
-  ['to attributes', ON_BODY, ON_ATTRIBUTE],
+  ['to attributes', ON_FLAT_BODY, ON_ATTRIBUTE],
 ])(
   'loses nothing when a destination moves %s, and SNS has applied only one of the two changes',
   async (_, from, to) => {
-    const router = await testRouter(from, { bodyFilters: true });
+    const router = await testRouter(from);
     const delays = [0, 600_000];
     router.runtime.faults.policyDelayMs = () => delays.shift();
     await router.redeploy(to);
@@ -109,32 +110,40 @@ it.each([
   },
 );
 
-it('follows the documented steps to the body and back, with no update that AWS is known to refuse', async () => {
-  const steps = [
-    [ON_ATTRIBUTE, {}],
-    [ON_ATTRIBUTE, { bodyFilters: true }],
-    [ON_BODY, { bodyFilters: true }],
-    [ON_BODY, { bodyFilters: false }],
-    [ON_ATTRIBUTE, { bodyFilters: true }],
-  ];
-  const scopes = steps.map((step) =>
-    Object.entries(subscriptionsOf(synth(...step))).flatMap(([id, { Properties }]) =>
-      id.includes('Fallback') ? [] : (Properties.FilterPolicyScope ?? 'unset'),
-    ),
-  );
-  expect(scopes).toEqual([['unset'], ['MessageAttributes'], ['MessageBody'], [], ['MessageAttributes']]);
+it.each([{}, { safetyNet: false }, { bodyFilters: false }])(
+  'writes the scope of every subscription with %j',
+  (props) => {
+    const scopes = Object.values(subscriptionsOf(synth(ON_ATTRIBUTE, props))).map(({ Properties }) => Properties);
+    expect(scopes).toMatchObject([
+      { FilterPolicyScope: 'MessageAttributes' },
+      { FilterPolicyScope: 'MessageAttributes' },
+    ]);
+  },
+);
 
-  const router = await testRouter(...steps[0]);
+it('lets bodyFilters be set and removed again', async () => {
+  const router = await testRouter(ON_ATTRIBUTE, { bodyFilters: true });
+  await router.redeploy(ON_ATTRIBUTE, {});
+  await expectDelivery(router, ON_ATTRIBUTE);
+});
+
+it('refuses to leave a nested policy in one deploy, and follows the documented steps to the body and back', async () => {
+  const router = await testRouter(ON_ATTRIBUTE);
   router.runtime.faults.policyDelayMs = () => 600_000;
-  for (const [table, props] of steps.slice(1)) {
-    await router.redeploy(table, props);
-    await expectDelivery(router, table);
-  }
+  const follow = async (...steps) => {
+    for (const [table, props] of steps) {
+      await router.redeploy(table, props);
+      await expectDelivery(router, table);
+    }
+  };
+  await follow([ON_BODY, { bodyFilters: false }], [ON_BODY, {}]);
+  await expect(router.redeploy(ON_ATTRIBUTE)).rejects.toThrow(/rolled back: .*nested filter policy.*changing-scope/);
+  await expectDelivery(router, ON_BODY);
+  await follow([ON_BODY, { bodyFilters: false }], [ON_ATTRIBUTE, {}]);
 });
 
 it('finds no drift in a body policy, and delivers for a subscription whose scope was changed', async () => {
-  const table = tableOn({ type: 'string', from: 'body.type' });
-  const { runtime, sns, topicArn, url, send, received, count } = await testRouter(table, {
+  const { runtime, sns, topicArn, url, send, received, count } = await testRouter(ON_FLAT_BODY, {
     settleTime: Duration.seconds(0),
   });
   await runtime.runSchedules();
@@ -146,6 +155,6 @@ it('finds no drift in a body policy, and delivers for a subscription whose scope
   await sns.send(new SetSubscriptionAttributesCommand(change));
   await runtime.runSchedules();
   expect(count('Drifted')).toBe(1);
-  await send(undefined, '{"type":"a"}');
-  expect(bodies(await received('a'))).toEqual(['{"type":"a"}']);
+  await send(undefined, '{"kind":"a"}');
+  expect(bodies(await received('a'))).toEqual(['{"kind":"a"}']);
 });
