@@ -23,7 +23,7 @@ const EXPECTED = {
   'no policy': () => true,
 };
 
-const OF_THE_STACK = ['template-attribute-types', 'template-body-types', 'template-to-body'];
+const OF_THE_STACK = ['template-attribute-types', 'template-body-types', 'template-scope-alone', 'template-to-body'];
 const idsWith = (checks, wanted) => checks.flatMap(({ id, status }) => (status === wanted ? id : []));
 
 const headersOf = ({ attributes = {} }) =>
@@ -37,7 +37,7 @@ async function leftOver({ sns, sqs, runtime }) {
 }
 
 /** An SNS that reads filter policies otherwise than we do: the runtime, with each policy and template rewritten on its way. */
-async function otherSns(runtime, rewrite) {
+async function otherSns(runtime, rewrite, rewriteReply = (xml) => xml) {
   const server = createServer(async (request, response) => {
     const { authorization, 'content-type': type, 'x-amz-target': target = '' } = request.headers;
     const sent = await text(request);
@@ -45,7 +45,8 @@ async function otherSns(runtime, rewrite) {
     const body = /Action=(Subscribe|CreateStack|UpdateStack)/.test(sent) ? String(new URLSearchParams(form)) : sent;
     const headers = { authorization, 'content-type': type, ...(target && { 'x-amz-target': target }) };
     const reply = await fetch(runtime.endpoint, { method: 'POST', headers, body });
-    response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text());
+    const { 'content-length': _, ...replyHeaders } = Object.fromEntries(reply.headers);
+    response.writeHead(reply.status, replyHeaders).end(rewriteReply(await reply.text(), body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
@@ -76,7 +77,12 @@ it('tries each policy and each unrecorded shape on messages that match and that 
   expect(checks.map(({ id }) => id)).toEqual(
     expect.arrayContaining(['read-back', 'body-array-wildcard', 'body-nested-or', 'dead-letter', ...OF_THE_STACK]),
   );
-  expect(questions.slice(-2).map(({ answer }) => answer)).toEqual(['yes', 'yes']);
+  expect(questions.slice(-4)).toMatchObject([
+    { id: 'resubscribed-arn', answer: 'yes' },
+    { id: 'template-long-fifo-name', answer: 'yes' },
+    { id: 'template-to-attributes', answer: 'no', refusal: expect.stringContaining('nested filter policy') },
+    { id: 'template-remove-scope', answer: 'no', refusal: expect.stringContaining('Invalid value [null]') },
+  ]);
   expect(local.events('delivery-failed').filter(({ deadLettered }) => deadLettered)).toHaveLength(2);
   const ofSamples = (type) => local.events(type).filter(({ body }) => body.includes('probe_sample'));
   const published = ofSamples('published').map(headersOf);
@@ -137,15 +143,30 @@ it('fails where SNS or CloudFormation does not do what the router relies on', as
 
 it('passes whatever the answer to an open question, and goes on after an update that is rolled back', async () => {
   const local = await testRuntime();
-  let templates = 0;
-  const endpoint = await otherSns(local.runtime, (json) =>
-    json.includes('"Resources"') && ++templates === 3
-      ? json.replace('"MessageAttributes"', '"null"')
-      : json.replace('{"cidr":"64:ff9b::/96"}', '{"exists":true}'),
+  const otherTemplate = (json) => {
+    const template = JSON.parse(json);
+    for (const [id, { Properties }] of Object.entries(template.Resources)) {
+      if (Properties.FifoQueue) Properties.QueueName = `${id}.fifo`;
+      else Properties.FilterPolicyScope ??= 'MessageAttributes';
+    }
+    return JSON.stringify(template);
+  };
+  let firstReply = '';
+  const endpoint = await otherSns(
+    local.runtime,
+    (json) =>
+      json.includes('"Resources"') ? otherTemplate(json) : json.replace('{"cidr":"64:ff9b::/96"}', '{"exists":true}'),
+    (reply, request) => {
+      if (!request.includes('probe_unused')) return reply;
+      firstReply ||= reply;
+      return firstReply;
+    },
   );
   const { status, stdout } = await runCommand(probe(endpoint));
   expect(stdout).toContain('ends in a dotted quad? Yes.');
-  expect(stdout).toMatch(/nested body policy to attributes\? Refused: .*Invalid value "null"/);
+  expect(stdout).toContain('when it is made again? No.');
+  expect(stdout).toMatch(/would pass 80 characters\? Refused: .*Queuexxx/);
+  expect(stdout).toMatch(/nested body policy to attributes\? Refused: .*nested filter policy/);
   expect(stdout).toContain('remove FilterPolicyScope? Yes.');
   expect([status, await leftOver(local)]).toEqual([0, []]);
 });
@@ -167,7 +188,8 @@ it.each([
   expect({ status, stderr }).toMatchObject({ status: 0, stderr: expect.not.stringContaining('Remove') });
   const { checks, questions } = JSON.parse(stdout);
   expect(idsWith(checks, 'not-checked')).toEqual(['read-back', ...OF_THE_STACK]);
-  expect(questions.at(-1)).toMatchObject({ answer: 'not-checked', detail: expect.stringContaining('was denied') });
+  for (const question of questions.slice(-4))
+    expect(question).toMatchObject({ answer: 'not-checked', detail: expect.stringContaining('was denied') });
   expect(await leftOver(local)).toEqual([]);
 });
 
@@ -175,7 +197,7 @@ it('removes what it made when it is stopped, and names what it cannot remove', a
   const local = await testRuntime();
   const stopped = async () => {
     const { child, ended } = startCommand(probe(local.runtime.endpoint, '--wait', '900'));
-    await expect.poll(() => local.runtime.stacks.deployed.size).toBe(1);
+    await expect.poll(() => local.runtime.stacks.deployed.size).toBe(2);
     child.kill('SIGINT');
     return ended;
   };

@@ -23,7 +23,7 @@ export function register(program: Command): void {
     .option('--wait <seconds>', 'time to allow for new policies and late deliveries', numberParser(1, 1800), 5)
     .addHelpText(
       'after',
-      '\nIt creates two topics, their queues and a small stack, and removes them. Exit status 1: SNS did not behave as predicted.',
+      '\nIt creates two topics, their queues and two small stacks, and removes them. Exit status 1: SNS did not behave as predicted.',
     )
     .addHelpText('after', '\nExample:\n  sns-router probe routes.ts --profile sandbox --region eu-west-1')
     .action(probe);
@@ -41,7 +41,7 @@ async function probe(file: string, options: AwsFlags & { readonly wait: number }
       run.run(cases, { signal, waitSeconds }).finally(async () => {
         cleanupError = await run.remove();
         if (cleanupError)
-          printError(`Remove the stack, topics and queues named ${run.name}* yourself. ${cleanupError}`);
+          printError(`Remove the stacks, topics and queues named ${run.name}* yourself. ${cleanupError}`);
       }),
   );
 

@@ -7,6 +7,8 @@ import { probeDeadLetters } from './dead-letters';
 import { probeFilters } from './filters';
 import type { Pacing } from './pacing';
 import { type ProbeResult, probePolicies } from './policies';
+import { probeQueueNames } from './queue-names';
+import { probeResubscription } from './resubscription';
 import { TemporaryStack } from './stack';
 import { probeTemplates } from './templates';
 import { ProbeTopic } from './topic';
@@ -20,12 +22,14 @@ export class Probe {
   readonly name = `sns-router-probe-${randomBytes(6).toString('hex')}`;
   /** The table has a topic to itself, as it may need all of a topic's policies. */
   private readonly topics: readonly [table: ProbeTopic, checks: ProbeTopic];
-  private readonly stack: TemporaryStack;
+  /** A stack whose creation fails takes no update, so the question that may fail one has its own. */
+  private readonly stacks: readonly [subscriptions: TemporaryStack, queue: TemporaryStack];
 
   constructor(aws: Aws) {
     const topic = (name: string): ProbeTopic => new ProbeTopic(name, aws.sns(), aws.sqs);
     this.topics = [topic(this.name), topic(`${this.name}-checks`)];
-    this.stack = new TemporaryStack(this.name, aws.cloudformation);
+    const stack = (name: string): TemporaryStack => new TemporaryStack(name, aws.cloudformation);
+    this.stacks = [stack(this.name), stack(`${this.name}-fifo`)];
   }
 
   /** The caller calls `remove` afterwards, whatever happens. */
@@ -38,7 +42,9 @@ export class Probe {
       probePolicies(table, cases, pacing),
       probeFilters(own, pacing),
       probeDeadLetters(own, pacing),
-      probeTemplates(this.stack, own, pacing),
+      probeResubscription(own, pacing),
+      probeQueueNames(this.stacks[1], pacing),
+      probeTemplates(this.stacks[0], own, pacing),
     ] as const;
     try {
       const [{ results, readBack }, ...findings] = await Promise.all(parts);
@@ -56,8 +62,8 @@ export class Probe {
 
   /** Returns the first error's message, if anything could not be deleted. */
   async remove(): Promise<string | undefined> {
-    const ofStack = await this.stack.remove().catch(messageOf);
+    const ofStacks = await Promise.all(this.stacks.map((stack) => stack.remove().then(() => undefined, messageOf)));
     const ofTopics = await Promise.all(this.topics.map((topic) => topic.remove()));
-    return ofStack ?? ofTopics.find(Boolean);
+    return [...ofStacks, ...ofTopics].find(Boolean);
   }
 }

@@ -28,7 +28,9 @@ const TYPES = {
 };
 const FLAT: Filter = { policy: { probe_a: ['x'] }, scope: 'MessageAttributes' };
 const NESTED: Filter = { policy: { probe_a: { b: ['x'] } }, scope: 'MessageBody' };
-const FIRST = { ...TYPES, Moved: FLAT, Unscoped: FLAT };
+/** As the fallback's is. */
+const UNFILTERED: Filter = { policy: {}, scope: 'MessageAttributes' };
+const FIRST = { ...TYPES, Moved: FLAT, Unscoped: FLAT, Unfiltered: UNFILTERED };
 
 type Name = keyof typeof FIRST;
 type Filters = Readonly<Record<Name, Filter>>;
@@ -44,7 +46,7 @@ export async function probeTemplates(stack: TemporaryStack, topic: ProbeTopic, p
       Protocol: 'sqs',
       Endpoint: queueOf(name).queueArn,
       RawMessageDelivery: true,
-      FilterPolicy: policy,
+      FilterPolicy: Object.keys(policy).length > 0 ? policy : undefined,
       FilterPolicyScope: scope,
     },
   });
@@ -97,6 +99,11 @@ export async function probeTemplates(stack: TemporaryStack, topic: ProbeTopic, p
     const verdict = created.status === 'ok' ? await attempt(problems) : created;
     checks.push({ id: tested.id, assumption: tested.assumption, ...verdict });
   }
+  checks.push({
+    id: 'template-scope-alone',
+    assumption: 'A subscription in a template can have a scope and no policy',
+    ...(created.status === 'ok' ? await attempt(() => readBack('Unfiltered')) : created),
+  });
   if (created.status === 'wrong') obstacle = 'The stack could not be created.';
 
   const entered = await update('Moved', NESTED);

@@ -6,6 +6,7 @@ import {
   PublishCommand,
   type SNSClient,
   SubscribeCommand,
+  UnsubscribeCommand,
 } from '@aws-sdk/client-sns';
 import { CreateQueueCommand, DeleteQueueCommand, ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { fromEnvelopeAttributes } from '../../aws/envelope';
@@ -68,12 +69,14 @@ export class ProbeTopic {
   async subscribe({ policy, scope }: Filter, given?: ProbeQueue, deadLetters?: ProbeQueue): Promise<SubscribeResult> {
     const { queueUrl, queueArn: Endpoint } = given ?? (await this.createQueue());
     // Given in this call, a policy is in force at once, as far as anyone has seen. A later change would not be.
-    const filter = Object.keys(policy).length > 0 && {
-      FilterPolicy: JSON.stringify(policy),
-      ...(scope === 'MessageBody' && { FilterPolicyScope: scope }),
-    };
+    const filter = Object.keys(policy).length > 0 && { FilterPolicy: JSON.stringify(policy) };
     const redrive = deadLetters && { RedrivePolicy: JSON.stringify({ deadLetterTargetArn: deadLetters.queueArn }) };
-    const Attributes = { RawMessageDelivery: 'true', ...filter, ...redrive };
+    const Attributes = {
+      RawMessageDelivery: 'true',
+      FilterPolicyScope: scope ?? 'MessageAttributes',
+      ...filter,
+      ...redrive,
+    };
     try {
       const { SubscriptionArn: arn = '' } = await this.sns.send(
         new SubscribeCommand({ TopicArn: this.arn, Protocol: 'sqs', Endpoint, Attributes }),
@@ -83,6 +86,10 @@ export class ProbeTopic {
       if ((error as Error).name.startsWith('InvalidParameter')) return { refusal: (error as Error).message };
       throw error;
     }
+  }
+
+  async unsubscribe(SubscriptionArn: string): Promise<void> {
+    await this.sns.send(new UnsubscribeCommand({ SubscriptionArn }));
   }
 
   /** Throws if SNS refuses to show one. */
