@@ -4,6 +4,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { AwsOptions } from '../operations/aws';
 import type { RouterSelector } from '../operations/find-router';
 import { LOCAL_STACK } from '../operations/local-stack';
+import { printError } from './output';
 
 export type AwsFlags = AwsOptions & { readonly json?: boolean };
 export type StackFlags = AwsFlags & RouterSelector;
@@ -13,7 +14,8 @@ export function withAwsOptions(command: Command, jsonHelp = 'print the result as
     .option('--profile <name>', 'AWS profile (overrides AWS_PROFILE)')
     .option('--region <name>', "AWS region (overrides AWS_REGION and the profile's region)")
     .option('--endpoint <url>', 'endpoint URL (overrides AWS_ENDPOINT_URL)', parseUrl)
-    .option('--json', jsonHelp);
+    .option('--json', jsonHelp)
+    .hook('preAction', (running) => void running.setOptionValue('notify', printError));
 }
 
 export function withStackOptions(command: Command, jsonHelp?: string): Command {

@@ -5,6 +5,7 @@ import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { SSMClient } from '@aws-sdk/client-ssm';
 import { createClient } from '../aws/clients';
+import { diversionNotice, isAwsHost } from './endpoint';
 import { explainFailure } from './failures';
 
 export interface AwsOptions {
@@ -13,6 +14,10 @@ export interface AwsOptions {
   readonly endpoint?: string;
   /** Added to the User-Agent header of each call. */
   readonly userAgent?: string;
+  /** Comes after `region`, and before the environment and the profile. */
+  readonly defaultRegion?: string | undefined;
+  /** Told before the first call that AWS_ENDPOINT_URL sends elsewhere than to AWS. */
+  readonly notify?: (sentence: string) => void;
 }
 
 /** By this, `dev` tells a redrive from any other sender. */
@@ -42,7 +47,10 @@ export function connect(options: AwsOptions): Aws {
   const config = {
     profile,
     endpoint: options.endpoint,
-    region: options.region ?? (env.AWS_REGION || env.AWS_DEFAULT_REGION || (anonymous ? 'us-east-1' : undefined)),
+    region:
+      options.region ??
+      options.defaultRegion ??
+      (env.AWS_REGION || env.AWS_DEFAULT_REGION || (anonymous ? 'us-east-1' : undefined)),
     credentials: anonymous && !env.AWS_ACCESS_KEY_ID ? { accessKeyId: 'test', secretAccessKey: 'test' } : undefined,
     customUserAgent: options.userAgent,
     // For S3. An endpoint has no host name for each bucket, and a user's bucket can be in any region.
@@ -52,6 +60,14 @@ export function connect(options: AwsOptions): Aws {
     timeoutMillis: 20_000,
   };
 
+  let isDiversion = false;
+  /** It goes by the request, as a profile can tell the SDK to ignore the variable. */
+  function noteHost(hostname: string): void {
+    if (isDiversion || !endpoint || options.endpoint !== undefined || isAwsHost(hostname)) return;
+    isDiversion = true;
+    options.notify?.(diversionNotice(endpoint, options));
+  }
+
   /** Rewrites each error's message to give the cause and the fix. The error keeps its name. */
   function create<Client extends object>(
     service: string,
@@ -59,12 +75,21 @@ export function connect(options: AwsOptions): Aws {
     region = config.region,
   ): Client {
     const client = createClient(Service, { ...config, region });
-    (client as SQSClient).middlewareStack.add(
+    const { middlewareStack } = client as SQSClient;
+    middlewareStack.add(
+      (next) => (call) => {
+        noteHost((call.request as { hostname: string }).hostname);
+        return next(call);
+      },
+      { step: 'build' },
+    );
+    middlewareStack.add(
       (next, context) => (call) =>
         next(call).catch((error: Error) => {
           const name = context.commandName?.replace(/(Batch)?Command$/, '');
           const action = `${service}:${IAM_ACTIONS[name ?? ''] ?? name}`;
-          throw Object.assign(error, { message: explainFailure(error, action, call.input, endpoint) });
+          const target = endpoint === undefined ? undefined : { url: endpoint, isDiversion };
+          throw Object.assign(error, { message: explainFailure(error, action, call.input, target) });
         }),
       { step: 'initialize', priority: 'high' },
     );

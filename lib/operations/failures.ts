@@ -1,6 +1,7 @@
 // What a failed call to AWS means to the person who ran the command: one line, with the cause and the fix.
 
 import { quote } from '../util/text';
+import type { Endpoint } from './endpoint';
 
 const DENIED = /AccessDenied|AuthorizationError/;
 const NOT_FOUND = /QueueDoesNotExist|NonExistentQueue|^NotFound|ParameterNotFound/;
@@ -22,7 +23,7 @@ export function isMissing(code: string): boolean {
   return NOT_FOUND.test(code);
 }
 
-export function explainFailure(error: Error, action: string, input: object, endpoint: string | undefined): string {
+export function explainFailure(error: Error, action: string, input: object, endpoint: Endpoint | undefined): string {
   const { Bucket, QueueUrl, TopicArn, StackName, FunctionName, Name, Path, Names } = input as CallInput;
   const { name, code = name } = error as NodeJS.ErrnoException;
   const detail = error.message.replace(/\s+/g, ' ').replace(/\.? ?$/, '');
@@ -40,13 +41,17 @@ export function explainFailure(error: Error, action: string, input: object, endp
   }
   if (DENIED.test(name)) return `${call} was denied. Allow it for your role, or use another --profile.`;
   if (StackName && detail.endsWith('does not exist')) {
-    return `There is no stack ${quote(StackName)} ${endpoint ? `at ${endpoint}` : 'in this account and region'}. Check --stack, --region and --profile.`;
+    const missing = `There is no stack ${quote(StackName)}`;
+    if (endpoint?.isDiversion)
+      return `${missing} at ${endpoint.url}, which is not AWS. Unset AWS_ENDPOINT_URL to look on AWS, or check --stack.`;
+    return `${missing} ${endpoint ? `at ${endpoint.url}` : 'in this account and region'}. Check --stack, --region and --profile.`;
   }
   if (NOT_FOUND.test(name)) return `${resource} does not exist. If it was deleted by hand, the stack must recreate it.`;
   if (UNREACHABLE.test(code)) {
-    return endpoint
-      ? `Cannot connect to ${endpoint} (${code}). Start sns-router dev, or correct --endpoint or AWS_ENDPOINT_URL.`
-      : `AWS cannot be reached (${detail}). Check the network and --region.`;
+    if (!endpoint) return `AWS cannot be reached (${detail}). Check the network and --region.`;
+    return endpoint.isDiversion
+      ? `Cannot connect to ${endpoint.url} (${code}), which is not AWS. Unset AWS_ENDPOINT_URL to work on AWS, or start sns-router dev.`
+      : `Cannot connect to ${endpoint.url} (${code}). Start sns-router dev, or correct --endpoint or AWS_ENDPOINT_URL.`;
   }
   if (/Throttl/.test(name)) return `${call} is being throttled. Try again later.`;
   return `${call} failed with ${name}: ${detail}.`;

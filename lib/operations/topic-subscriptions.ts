@@ -14,7 +14,8 @@ export async function topicSubscriptions(aws: Aws, topic: string): Promise<Subsc
   const sns = aws.sns(region);
   const listed = await listSubscriptions(sns, topic).catch((cause: Error) => {
     if (!cause.name.startsWith('NotFound')) throw cause;
-    throw new Error(`There is no topic ${topic}. Check the ARN and --profile.`, { cause });
+    const where = aws.endpoint ? ` at ${aws.endpoint}` : '';
+    throw new Error(`There is no topic ${topic}${where}. Check the ARN and --profile.`, { cause });
   });
   const arns = listed.map(({ arn }) => arn);
   const subscriptions = (await readSubscriptions(sns, arns)).flatMap((state, at): DeclaredSubscription | [] => {
