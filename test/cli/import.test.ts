@@ -1,16 +1,20 @@
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { CreateTopicCommand, PublishCommand, SubscribeCommand, UnsubscribeCommand } from '@aws-sdk/client-sns';
+import { CreateQueueCommand } from '@aws-sdk/client-sqs';
 import { App, Stack } from 'aws-cdk-lib';
+import { Topic } from 'aws-cdk-lib/aws-sns';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { defineRoutes, parseRoutes } from '../../lib';
 import { importSubscriptions } from '../../lib/analysis/import/import';
+import { ContentRouter } from '../../lib/cdk';
 import { passesFilter } from '../../lib/filter/subscription';
 import { runCommand, tempFile } from '../support/command';
 import { expectLiveTopicIsRead, queueArn, saveModule, TOPIC, templateOf } from '../support/imported';
-import { testRuntime } from '../support/runtime';
+import { deployStack, receiveAll, testRuntime } from '../support/runtime';
 import { hasShared, readShared } from '../support/shared';
 
 const run = (template, ...more) => runCommand(['import', tempFile('template.json', template), ...more]);
@@ -100,7 +104,7 @@ it('sends random messages where the model of SNS does, for random policies', () 
 it.skipIf(!hasShared)('agrees with a real topic on every listed type and 100 others, with native routes', async () => {
   const real = readShared('real-topic.json');
   const { table, status, stderr, stdout } = await imported(real);
-  expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+  expect({ status, stderr }).toEqual({ status: 0, stderr: expect.not.stringMatching(/^(Not |Cannot )/m) });
   const branches = real.flatMap(({ policy = {} }) => policy.$or ?? policy);
   const unknown = Array.from({ length: 100 }, (_, at) => `unknown.${at}`);
   const valuesOf = (key) =>
@@ -224,4 +228,47 @@ it('keeps each destination in its group when more subscriptions come', async () 
 it('imports and audits a topic of the local runtime', async () => {
   const { runtime, sns, sqs } = await testRuntime();
   await expectLiveTopicIsRead(sns, sqs, runtime.clientConfig.endpoint);
+});
+
+it('says which headers it takes for single values, and gives no steps where it takes no queue over', async () => {
+  const policies = [{ queue: 'q', policy: { type: ['a'], tags: ['b'] } }];
+  const { status, stderr } = await imported(policies, '--external', '--header', 'tags=string[]');
+  expect({ status, stderr }).toEqual({
+    status: 0,
+    stderr: expect.stringMatching(/^Note: .*array.* for "type", the.*\n$/),
+  });
+});
+
+it('gives the steps that take a queue over, which one deploy cannot, and they lose no message', async () => {
+  const { runtime, sns, sqs } = await testRuntime();
+  const { TopicArn } = await sns.send(new CreateTopicCommand({ Name: 'live' }));
+  const Endpoint = queueArn('billing', '000000000000');
+  const Policy = JSON.stringify({ Statement: { Effect: 'Allow', Principal: '*', Action: 'sqs:SendMessage' } });
+  const { QueueUrl } = await sqs.send(new CreateQueueCommand({ QueueName: 'billing', Attributes: { Policy } }));
+  const Attributes = { FilterPolicy: '{"type":["paid"]}', RawMessageDelivery: 'true' };
+  const old = await sns.send(new SubscribeCommand({ TopicArn, Protocol: 'sqs', Endpoint, Attributes }));
+  const { status, stdout, stderr } = await runCommand(['import', '--topic', TopicArn, '--endpoint', runtime.endpoint]);
+  expect(status).toBe(0);
+  expect(stderr).toMatch(/^More than one deploy: "billing"\..*1\. .*no queue.*3\. Remove.*4\. .*give them/ms);
+
+  const deploy = (withQueue) =>
+    deployStack(runtime, (stack) => ({
+      router: new ContentRouter(stack, 'Router', {
+        routes: parseRoutes(stdout),
+        topic: Topic.fromTopicArn(stack, 'Topic', TopicArn),
+        destinations: { billing: { queue: withQueue ? Queue.fromQueueArn(stack, 'Old', Endpoint) : undefined } },
+      }),
+    }));
+  await expect(deploy(true)).rejects.toThrow('already exists with different attributes');
+  const publish = (Message) =>
+    sns.send(new PublishCommand({ TopicArn, Message, MessageAttributes: { type: attribute('paid') } }));
+  const first = await deploy(false);
+  const urls = [QueueUrl, first.valueOf(first.router.queue('billing').queueUrl)];
+  await publish('1');
+  await sns.send(new UnsubscribeCommand(old));
+  await publish('3');
+  await deploy(true);
+  await publish('4');
+  const bodies = await Promise.all(urls.map(async (url) => (await receiveAll(sqs, url)).map(({ Body }) => Body)));
+  expect(bodies).toEqual([expect.arrayContaining(['1', '4']), expect.arrayContaining(['1', '3'])]);
 });

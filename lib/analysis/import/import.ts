@@ -84,6 +84,12 @@ export function importSubscriptions(source: Subscriptions, options: ImportOption
   for (const { label } of [...routeCounts.keys()].filter(({ assumed }) => assumed)) {
     notes.push(`No policy shows the type of ${quote(label)}. It is declared "string": give another with --header.`);
   }
+  const scalars = [...routeCounts.keys()].flatMap(({ label }) => (declared.has(label) ? [] : quote(label)));
+  if (scalars.length > 0) {
+    notes.push(
+      `A policy does not show whether producers send an array. If they do for ${inLine(scalars)}, the router parks those messages. Declare a list with --header KEY=string[] or number[].`,
+    );
+  }
   let typeHeader = chooseTypeHeader(routeCounts)?.name;
   if (typeHeader === undefined) {
     typeHeader = new UniqueNames([...labels, ...declarations.map(([name]) => name)]).take('type');

@@ -13,6 +13,7 @@ import { printLines } from '../offline';
 import { setExitCode } from '../output';
 import { importedModule } from '../reports/import';
 import { literal } from '../reports/literal';
+import { takeoverSteps } from '../reports/takeover';
 import { readSource, SOURCE_HELP, type SourceOptions } from '../subscription-source';
 
 interface Options extends SourceOptions {
@@ -24,7 +25,7 @@ interface Options extends SourceOptions {
 
 const HELP = `
 SNS allows a queue one subscription to a topic, so a router cannot take a queue over while
-its old subscription exists. See "Taking over a consumer's subscription" in docs/changing-rules.md.
+its old subscription exists. The steps are printed on standard error.
 
 Example:
   sns-router import --topic arn:aws:sns:us-east-1:123456789012:orders --format ts > routes.ts`;
@@ -70,11 +71,13 @@ async function importTable(path: string | undefined, options: Options): Promise<
   setExitCode({ findings: omitted.length + inexact.length + refusals.length > 0 });
 }
 
-function remarks({ omitted, inexact, notes }: ImportedTable, refusals: readonly string[]): string[] {
+function remarks(imported: ImportedTable, refusals: readonly string[]): string[] {
+  const { omitted, inexact, notes } = imported;
   return [
     ...omitted.map(({ name, why }) => `Not imported: ${name}: ${why}`),
     ...inexact.map(({ name, why }) => `Not exact: ${name}: ${why}`),
     ...refusals.map((message) => `Cannot be deployed: ${message}`),
     ...notes.map((note) => `Note: ${note}`),
+    ...takeoverSteps(imported),
   ];
 }

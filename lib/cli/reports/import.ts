@@ -12,8 +12,8 @@ const WARNING = `/**
  * The \`destinations\` prop of ContentRouter: the existing queues, each with the form of message that it gets today.
  * Call it as destinations(stack, Queue). A table's file may import only types from the CDK, so Queue is passed in.
  *
- * DO NOT DEPLOY THIS WHILE THE OLD SUBSCRIPTIONS EXIST. SNS allows a queue one subscription to a topic, so the deploy
- * fails, and deleting the old one first loses messages. Follow "Taking over a consumer's subscription":
+ * SNS allows a queue one subscription to a topic, so pass this only once the old subscriptions are gone. Until then,
+ * let the router make new queues. \`sns-router diff cdk.out --stack NAME\` checks a deploy, and the steps are here:
  * node_modules/sns-router/docs/changing-rules.md#taking-over-a-consumers-subscription
  *
  * The CDK cannot change a queue that it knows only by its ARN. Its policy must go on admitting the topic, and in
