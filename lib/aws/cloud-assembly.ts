@@ -2,7 +2,8 @@
 
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { type Json, object } from '../analysis/audit/template';
+import { isNestedStack, type Json, object, resourcesOf, type TemplateStack } from '../analysis/audit/template';
+import { keyOf } from '../analysis/diff/stack/resources';
 import { parseJson } from '../util/parse-json';
 import { messageOf, quote } from '../util/text';
 import { parseTemplateYaml } from './template-yaml';
@@ -34,6 +35,40 @@ export function readAssembly(folder: string, visited = new Set<string>()): Assem
     const file = join(folder, String(templateFile));
     return { id, name: String(stackName ?? id), templateFile: file, environment, dependencies: [dependencies].flat() };
   });
+}
+
+/** By its id in the assembly, or else by its name. */
+export function findStack(folder: string, wanted: string): AssemblyStack {
+  const all = readAssembly(folder);
+  const byId = all.filter(({ id }) => id === wanted);
+  const [found, ...others] = byId.length > 0 ? byId : all.filter(({ name }) => name === wanted);
+  if (!found)
+    throw new Error(`${folder} has no stack ${quote(wanted)}. It has: ${all.map(({ name }) => name).join(', ')}.`);
+  if (others.length === 0) return found;
+  const ids = [found, ...others].map(({ id }) => id).join(', ');
+  throw new Error(`${folder} has several stacks named ${quote(wanted)}. Give the id of one: ${ids}.`);
+}
+
+/** What the app has fixed of it. */
+export function environmentOf({ environment }: AssemblyStack): { account?: string; region?: string } {
+  const [, account, region] = /^aws:\/\/(?:(\d+)|[^/]*)\/(?:unknown-region|(.+))$/.exec(String(environment)) ?? [];
+  return { account, region };
+}
+
+/** A stack's template and those nested in it, parents first. `unread` has the keys of those that are not its assets. */
+export function readWithNested(templateFile: string): { stacks: TemplateStack[]; unread: string[] } {
+  const assets = [...readAssets(templateFile)];
+  const stacks: TemplateStack[] = [{ name: '', template: readDocument(templateFile) }];
+  const unread: string[] = [];
+  for (const stack of stacks) {
+    for (const [id, { Properties }] of resourcesOf(stack).filter(([, resource]) => isNestedStack(resource))) {
+      const url = JSON.stringify(object(Properties).TemplateURL) ?? '';
+      const [, file] = assets.find(([key]) => url.includes(`/${key}"`)) ?? [];
+      if (file) stacks.push({ name: keyOf(stack, id), template: readDocument(file), parent: [stack, id] });
+      else unread.push(keyOf(stack, id));
+    }
+  }
+  return { stacks, unread };
 }
 
 /** The paths of a stack's file assets, by S3 key. */

@@ -65,8 +65,12 @@ export function directoryEntry(directory: Directory, name: string): DirectoryEnt
   throw new Error(`The router has no destination ${quote(name)}. ${suggestion(name, [...directory.keys()])}`);
 }
 
-export function manifestsOf(stack: Stack | undefined): Manifest[] {
+export function isManifestOutput(outputKey: string): boolean {
+  return new RegExp(`${MANIFEST_OUTPUT}([0-9A-F]{8})?$`).test(outputKey);
+}
+
+export function manifestsOf(stack: Pick<Stack, 'Outputs'> | undefined): Manifest[] {
   return (stack?.Outputs ?? [])
-    .filter(({ OutputKey = '' }) => new RegExp(`${MANIFEST_OUTPUT}([0-9A-F]{8})?$`).test(OutputKey))
+    .filter(({ OutputKey = '' }) => isManifestOutput(OutputKey))
     .flatMap(({ OutputValue = '' }) => (OutputValue.startsWith('{') ? (JSON.parse(OutputValue) as Manifest) : []));
 }

@@ -143,3 +143,21 @@ it('says when more groups move than the limit', () => {
   expect(diff(before, after, 2)).toMatchObject({ moves: { length: 2 }, complete: false, omitted: { queuesAdded: 1 } });
   expect(diff(before, after, 3)).toMatchObject({ moves: { length: 3 }, complete: true });
 });
+
+it('gives the deploys that a change of scope takes, for the deploy and for its rollback', () => {
+  const on = (from, condition = 'x') => ({
+    headers: { type: 'string', key: from ? { type: 'string', from } : 'string' },
+    routes: [{ name: 'r', when: { key: condition }, to: 'q' }],
+  });
+  const warnings = (...tables) => diffTables(...tables.map(planOf), 50).warnings.join(' ');
+  expect(warnings(on('body.a.b'), on())).toMatch(
+    /^The deploy would fail at `q`.*old table with `bodyFilters: false`, then the new table as/,
+  );
+  expect(warnings(on(), on('body.a.b'))).toMatch(
+    /^A rollback would fail at `q`.*Deploy the new table with `bodyFilters: false`, then/,
+  );
+  expect(warnings(on(undefined, { exists: false }), on('body.a'))).toMatch(
+    /^Messages that are not theirs could reach `q`/,
+  );
+  expect([warnings(on('body.a'), on()), warnings(on('body.a.b'), on('body.c'))]).toEqual(['', '']);
+});

@@ -1,11 +1,12 @@
 // A difference as Markdown that also reads well in a terminal. Users' text appears only in code spans.
 
 import type { Difference } from '../../analysis/diff/diff';
+import { code } from '../../analysis/diff/markdown';
 import type { Move } from '../../analysis/diff/moves';
 import type { Risk } from '../../analysis/diff/settling';
 import type { Sample } from '../../analysis/samples/sample';
 import type { Field } from '../../routes/table';
-import { inLine, printable } from '../../util/text';
+import { inLine } from '../../util/text';
 import { formatMessageArguments } from '../message-arguments';
 import { describeMatch, omittedNote } from './text';
 
@@ -56,7 +57,7 @@ export function diffReport(difference: Difference, declared: readonly Field[]): 
   return [
     `### ${verdict} destination`,
     ...section(
-      'Warning: the deploy may fail',
+      'This takes more than one deploy',
       difference.warnings.map((warning) => `- ${warning}`),
     ),
     ...(difference.warnings.length > 0 && moves.length > 0 ? ['', '#### Messages that move'] : []),
@@ -67,7 +68,7 @@ export function diffReport(difference: Difference, declared: readonly Field[]): 
       ...names('Splits that give other parts', 'splitsChanged', '. Run `explain` to see where the parts go.'),
       ...names('Routes removed', 'routesRemoved'),
       ...names('Queues added', 'queuesAdded'),
-      ...names('Queues removed', 'queuesRemoved', '. Drain them first: they lose their policies, alarms and grants.'),
+      ...names('Queues removed', 'queuesRemoved', '. `redrive --retired` moves what they still hold.'),
     ]),
     ...section('Filter policies that change scope', [
       ...difference.scopeChanges.map(
@@ -81,14 +82,6 @@ export function diffReport(difference: Difference, declared: readonly Field[]): 
   ];
 }
 
-function section(title: string, lines: readonly string[]): string[] {
+export function section(title: string, lines: readonly string[]): string[] {
   return lines.length > 0 ? ['', `#### ${title}`, '', ...lines] : [];
-}
-
-/** A span ends only at a run of backticks as long as the one that opened it, and nothing inside it is markup. */
-function code(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((max, run) => Math.max(max, run.length), 0);
-  const fence = '`'.repeat(longest + 1);
-  const padding = /^[` ]|[` ]$/.test(text) ? ' ' : '';
-  return fence + padding + printable(text) + padding + fence;
 }

@@ -2,7 +2,7 @@
 
 import { isObject } from '../../util/json';
 import { messageOf, printable } from '../../util/text';
-import { AwsError, parseJsonInput, unsupported } from '../account';
+import { AwsError, page, parseJsonInput, unsupported } from '../account';
 import type { Access } from '../iam/access';
 import type { Actions, Call } from '../service';
 import { parametersOf, type Template } from './assembly';
@@ -13,6 +13,7 @@ import { ROLLBACK_FAILED, type StackState, type Stacks } from './stacks';
 interface StackInput {
   readonly StackName?: string;
   readonly TemplateBody?: string;
+  readonly NextToken?: string;
   readonly Parameters?: readonly { readonly ParameterKey: string; readonly ParameterValue: string }[];
 }
 
@@ -25,6 +26,11 @@ interface Failure {
 }
 
 const INVALID = 'ValidationError';
+const PAGE = 100;
+
+function noStack(name: string): AwsError {
+  return new AwsError(INVALID, `Stack with id ${printable(name)} does not exist`);
+}
 
 export function stackActions(access: Access, stacks: Stacks): Actions {
   const failures = new Map<string, Failure>();
@@ -36,6 +42,13 @@ export function stackActions(access: Access, stacks: Stacks): Actions {
     return name;
   }
 
+  function deployed(input: StackInput, call: Call): StackState {
+    const name = authorize(input, call);
+    const stack = stacks.deployed.get(name);
+    if (!stack) throw noStack(name);
+    return stack;
+  }
+
   function failureOf(name: string): Failure | undefined {
     const failure = failures.get(name);
     return failure?.over === stacks.deployed.get(name) ? failure : undefined;
@@ -43,7 +56,7 @@ export function stackActions(access: Access, stacks: Stacks): Actions {
 
   function describe(name: string) {
     const [stack, failure] = [stacks.deployed.get(name), failureOf(name)];
-    if (!stack && !failure) throw new AwsError(INVALID, `Stack with id ${printable(name)} does not exist`);
+    if (!stack && !failure) throw noStack(name);
     return {
       StackName: name,
       StackId: stackId(name),
@@ -96,6 +109,23 @@ export function stackActions(access: Access, stacks: Stacks): Actions {
         ResourceStatusReason: failure.reason,
       };
       return { StackEvents: event ? [event] : [] };
+    },
+
+    GetTemplate: (input: StackInput, call) => ({ TemplateBody: JSON.stringify(deployed(input, call).template) }),
+
+    ListStackResources(input: StackInput, call) {
+      const { items, next } = page(
+        deployed(input, call).resources,
+        ({ context }) => context.logicalId,
+        PAGE,
+        input.NextToken,
+      );
+      const StackResourceSummaries = items.map(({ context, definition, resource }) => ({
+        LogicalResourceId: context.logicalId,
+        PhysicalResourceId: resource.ref,
+        ResourceType: definition.Type,
+      }));
+      return { StackResourceSummaries, NextToken: next };
     },
 
     CreateStack(input: StackInput, call) {

@@ -1,6 +1,6 @@
 // Picks the stacks of a deploy from a cloud assembly.
 
-import { type AssemblyStack, readAssembly, readAssets, readDocument } from '../../aws/cloud-assembly';
+import { type AssemblyStack, findStack, readAssembly, readAssets, readDocument } from '../../aws/cloud-assembly';
 import { quote } from '../../util/text';
 
 export interface ResourceDefinition {
@@ -40,9 +40,7 @@ export interface StackArtifact {
 /** The stacks that the named one depends on, in order, and then that one. */
 export function readStacks(directory: string, stackName: string, given: Parameters): StackArtifact[] {
   const available = readAssembly(directory);
-  const wanted = available.find(({ id }) => id === stackName) ?? available.find(({ name }) => name === stackName);
-  const names = available.map(({ name }) => name).join(', ');
-  if (!wanted) throw new Error(`${directory} has no stack ${quote(stackName)}. It has: ${names}.`);
+  const wanted = findStack(directory, stackName);
 
   const stacks = new Map<string, StackArtifact>();
   function visit({ id, name, templateFile, environment, dependencies }: AssemblyStack): void {

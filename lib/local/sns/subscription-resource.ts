@@ -6,7 +6,7 @@ import { AwsError } from '../account';
 import type { Resource } from '../service';
 import { SETTABLE, type Subscription, type SubscriptionAttributes, subscriptionNotFound } from './subscription';
 
-const SCOPE_HELP = 'For the steps, see docs/routing.md#changing-scope';
+const SCOPE_HELP = 'Follow docs/routing.md#changing-scope as you would on AWS, or restart the local runtime.';
 
 export function subscriptionResource(
   subscription: Subscription,
