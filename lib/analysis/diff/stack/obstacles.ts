@@ -13,7 +13,7 @@ const WHY = {
   'subscription-missing': (names: string) =>
     `The deploy would fail at ${names}. The subscription that CloudFormation made has been deleted.`,
   'subscription-taken': (names: string) =>
-    `The deploy would fail at ${names}, or end with no subscription. The queue has one to that topic already, and SNS allows no second.`,
+    `The deploy would fail at ${names}, or end with no subscription. The queue has one to that topic already, and SNS allows no second. A destination that only changes its name can keep it, with \`renamedFrom\`.`,
   'name-taken': (names: string) =>
     `The deploy would fail at ${names}. CloudFormation creates it while another resource of the stack has its name.`,
   'scope-removed': (names: string) =>
