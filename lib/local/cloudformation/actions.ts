@@ -2,17 +2,18 @@
 
 import { isObject } from '../../util/json';
 import { messageOf, printable } from '../../util/text';
-import { AwsError, parseJsonInput, unsupported } from '../account';
+import { AwsError, page, parseJsonInput, unsupported } from '../account';
 import type { Access } from '../iam/access';
 import type { Actions, Call } from '../service';
 import { parametersOf, type Template } from './assembly';
 import { stackId } from './expressions';
 import { DeployStopped } from './resources';
-import type { StackState, Stacks } from './stacks';
+import { ROLLBACK_FAILED, type StackState, type Stacks } from './stacks';
 
 interface StackInput {
   readonly StackName?: string;
   readonly TemplateBody?: string;
+  readonly NextToken?: string;
   readonly Parameters?: readonly { readonly ParameterKey: string; readonly ParameterValue: string }[];
 }
 
@@ -25,6 +26,11 @@ interface Failure {
 }
 
 const INVALID = 'ValidationError';
+const PAGE = 100;
+
+function noStack(name: string): AwsError {
+  return new AwsError(INVALID, `Stack with id ${printable(name)} does not exist`);
+}
 
 export function stackActions(access: Access, stacks: Stacks): Actions {
   const failures = new Map<string, Failure>();
@@ -36,6 +42,13 @@ export function stackActions(access: Access, stacks: Stacks): Actions {
     return name;
   }
 
+  function deployed(input: StackInput, call: Call): StackState {
+    const name = authorize(input, call);
+    const stack = stacks.deployed.get(name);
+    if (!stack) throw noStack(name);
+    return stack;
+  }
+
   function failureOf(name: string): Failure | undefined {
     const failure = failures.get(name);
     return failure?.over === stacks.deployed.get(name) ? failure : undefined;
@@ -43,7 +56,7 @@ export function stackActions(access: Access, stacks: Stacks): Actions {
 
   function describe(name: string) {
     const [stack, failure] = [stacks.deployed.get(name), failureOf(name)];
-    if (!stack && !failure) throw new AwsError(INVALID, `Stack with id ${printable(name)} does not exist`);
+    if (!stack && !failure) throw noStack(name);
     return {
       StackName: name,
       StackId: stackId(name),
@@ -71,7 +84,8 @@ export function stackActions(access: Access, stacks: Stacks): Actions {
         await stacks.deploy({ name, template, parameters: parametersOf(name, template, given), assets: new Map() });
       } catch (error) {
         const over = stacks.deployed.get(name);
-        const status = error instanceof DeployStopped && over ? over.status : rolledBack;
+        const isStuck = error instanceof DeployStopped || over?.status === ROLLBACK_FAILED;
+        const status = isStuck && over ? over.status : rolledBack;
         failures.set(name, { status, reason: messageOf(error), at: new Date(), over });
       }
     });
@@ -97,6 +111,23 @@ export function stackActions(access: Access, stacks: Stacks): Actions {
       return { StackEvents: event ? [event] : [] };
     },
 
+    GetTemplate: (input: StackInput, call) => ({ TemplateBody: JSON.stringify(deployed(input, call).template) }),
+
+    ListStackResources(input: StackInput, call) {
+      const { items, next } = page(
+        deployed(input, call).resources,
+        ({ context }) => context.logicalId,
+        PAGE,
+        input.NextToken,
+      );
+      const StackResourceSummaries = items.map(({ context, definition, resource }) => ({
+        LogicalResourceId: context.logicalId,
+        PhysicalResourceId: resource.ref,
+        ResourceType: definition.Type,
+      }));
+      return { StackResourceSummaries, NextToken: next };
+    },
+
     CreateStack(input: StackInput, call) {
       const name = authorize(input, call);
       if (!/^[a-z][a-z\d-]{0,127}$/i.test(name))
@@ -108,8 +139,8 @@ export function stackActions(access: Access, stacks: Stacks): Actions {
 
     UpdateStack(input: StackInput, call) {
       const { StackName, StackStatus } = describe(authorize(input, call));
-      if (StackStatus === 'ROLLBACK_COMPLETE')
-        throw new AwsError(INVALID, `Stack ${StackName} is in ROLLBACK_COMPLETE state and can not be updated.`);
+      if (StackStatus === 'ROLLBACK_COMPLETE' || StackStatus === ROLLBACK_FAILED)
+        throw new AwsError(INVALID, `Stack ${StackName} is in ${StackStatus} state and can not be updated.`);
       return deploy(StackName, input, 'UPDATE_ROLLBACK_COMPLETE');
     },
 
