@@ -8,7 +8,6 @@ import { compile } from '../compiler/compile';
 import { MANIFEST_VERSION, type Manifest } from '../formats/directory';
 import { tableDigest } from '../formats/table-digest';
 import { tableOf } from '../routes/define';
-import { readsBody } from '../routes/table';
 import { fail } from './access';
 import { addArchive, checkArchive } from './archive';
 import { capacityProblems, checkPlan } from './capacity';
@@ -79,7 +78,6 @@ export class ContentRouter extends ContentRouterBase {
     checkPlan(this, plan, topic);
     warnOfRoutes(this, plan);
 
-    const scoped = props.bodyFilters !== undefined || readsBody(table);
     const defaults = { encryptionKey, removalPolicy };
     const taps = new Set(table.rules.flatMap(({ tap, to }) => (tap ? to : [])));
     checkRenames(this, [...plan.destinations.keys()], props.destinations);
@@ -91,7 +89,7 @@ export class ContentRouter extends ContentRouterBase {
           topic,
           policy,
           defaults,
-          filterScope: scoped ? scope : undefined,
+          filterScope: scope,
           role: taps.has(name) ? 'router-tap' : undefined,
         }),
       ]),

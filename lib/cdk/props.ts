@@ -52,8 +52,6 @@ export interface ContentRouterProps {
   /**
    * Whether SNS filters on the body, which AWS bills for each subscription. With `false`, a destination whose policy
    * would be on the body has no subscription, and the router Lambda delivers for it.
-   * On a deployed router, set it in a deploy of its own before the first body header, and never remove it.
-   * See docs/routing.md#changing-scope.
    * @default true
    */
   readonly bodyFilters?: boolean;

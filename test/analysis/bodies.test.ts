@@ -77,16 +77,6 @@ it('lists every move between two such tables, wherever each reads its headers', 
   expect(samples).toBeGreaterThan(scaled(80));
 });
 
-it('warns of the changes of scope that fail a deploy', () => {
-  const warnings = (...tables) => diffTables(...tables.map(compiled), 50).warnings.join();
-  expect(warnings(one('body.a.b'), one())).toMatch(/bodyFilters: false` first.*Keep `bodyFilters` set/);
-  expect(warnings(one('body.a.b'), { ...one('body.a.b'), routes: [{ name: 'r', when: {}, to: 'q' }] })).toMatch(
-    /first.*new one\.$/,
-  );
-  expect(warnings(one('body.a'), one())).toMatch(/^The last body header goes/);
-  expect(warnings(one(), one('body.a.b'))).toBe('');
-});
-
 it('prices body filters, and warns of a key that S3 would encode and of a path as a name', async () => {
   const table = one('body.Records.s3.object.key', [{ prefix: 'my files/a@b' }, 'my+files/a%40c']);
   const file = tempFile('routes.json', { ...table, headers: { ...table.headers, 'body.x': 'string' } });

@@ -38,6 +38,7 @@ it('runs every stack of an app, shows each router, and serves the other commands
   });
   await expect.poll(() => dev.jsonLines().length, { timeout: 60_000 }).toBe(1);
   const [{ endpoint, env, routers, skipped }] = dev.jsonLines();
+  await expect.poll(() => dev.output.stderr).toContain('does not watch an app');
   expect(routers.map(({ routerName }) => routerName)).toEqual(['orders', 'billing']);
   expect(skipped).toMatchObject([{ name: 'Orders/Files', type: 'AWS::EFS::FileSystem' }]);
   expect(dev.output.stderr).toContain('the app speaks');

@@ -76,12 +76,16 @@ async function openShop(release, { props = {}, shared = false }) {
      * The deployed Lambda runs first. Then it cannot finish, so the next inherits a backlog in the fallback queue.
      * Gives the number of messages that were sent before the deploy ended.
      */
-    async update(to, table = TABLE) {
+    async update(to, table = TABLE, amend = (_) => {}) {
       const parked = () => runtime.metrics.sum('SnsRouter', 'Unroutable', { Router: 'Shop/Router' });
       const invoked = () => local.events('invoked').length;
       const before = invoked();
       await until(() => parked() > 0 && invoked() > before);
-      const updated = sleep(300).then(() => deployUnchecked(to, runtime, stackWith(table)));
+      const define = (kit) => {
+        stackWith(table)(kit);
+        amend(kit);
+      };
+      const updated = sleep(300).then(() => deployUnchecked(to, runtime, define));
       runtime.faults.call = ({ functionName }) => functionName && updated.then(() => undefined);
       await updated.finally(() => delete runtime.faults.call);
       const sentBefore = sent.length;
@@ -108,6 +112,16 @@ async function openShop(release, { props = {}, shared = false }) {
       return bodies;
     },
   };
+}
+
+/** The step of a planned rollback in CHANGELOG.md. CloudFormation cannot remove the scopes that the upgrade wrote. */
+function keepScopes({ cdk, stack }) {
+  cdk.Aspects.of(stack).add({
+    visit(node) {
+      if (node instanceof cdk.aws_sns.CfnSubscription && node.protocol === 'sqs')
+        node.filterPolicyScope ??= 'MessageAttributes';
+    },
+  });
 }
 
 /** Calls `step` again and again: for a while before `change`, during it, and for a while after. */
@@ -183,7 +197,7 @@ describe.each(RELEASES)('a stack of release %s', (release) => {
       await underTraffic(shop.publish, async () => {
         const sentBefore = await shop.update(today);
         await until(() => shop.sent.length >= sentBefore + 24);
-        await shop.update(old);
+        await shop.update(old, TABLE, keepScopes);
       });
 
       const received = await shop.received();

@@ -43,7 +43,7 @@ export async function expectLiveTopicIsRead(sns, sqs, endpoint) {
     );
   }
   const imported = await run('import');
-  expect(imported).toMatchObject({ status: 0, stderr: '' });
+  expect(imported).toMatchObject({ status: 0, stderr: expect.stringMatching(/^Note: .*\nMore than one deploy: /) });
   expect(JSON.parse(imported.stdout)).toMatchObject({
     headers: { type: 'string', 'order.total': { type: 'number', from: 'body.order.total' } },
     routes: [

@@ -55,6 +55,8 @@ export class SubscribersTarget extends PublishingTarget {
           'subscribers lists a Lambda function, and Lambda discards a message that a subscribed function fails on. Give it as destinations.NAME.function, which keeps such messages.',
         );
       }
+      // As in subscribe.ts. CloudFormation cannot update one that is not confirmed, so those that may be stay as given.
+      if (!/^(email|http)/.test(subscription.protocol)) subscription.filterPolicyScope ??= 'MessageAttributes';
       if ((maxBytes ?? 0) > LIMITS.topicBytes && !LARGE_MESSAGE_PROTOCOLS.includes(subscription.protocol)) {
         fail(
           this,

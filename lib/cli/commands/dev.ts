@@ -10,7 +10,7 @@ import { type Deployment, nameQueues } from '../dev/routers';
 import { printSummary } from '../dev/summary';
 import { deployTable, type TableOptions } from '../dev/table-stack';
 import { watchTable } from '../dev/watch';
-import { print, printJson } from '../output';
+import { print, printError, printJson } from '../output';
 
 interface Options extends TableOptions {
   readonly app?: string;
@@ -72,6 +72,7 @@ async function dev(file: string | undefined, options: Options): Promise<void> {
     if (file !== undefined) unwatch = watchTable(file, async () => show(await checked(), 'updated'));
     const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
     show(first);
+    if (options.app) printError('dev does not watch an app, so restart it after a change.');
     await stopped;
   } finally {
     unwatch?.();

@@ -5,7 +5,7 @@ import { LIMITS, messageBytes } from '../../aws/limits';
 import type { SnsMessage } from '../../aws/message';
 import { makeRoomFor, RESERVED_ATTRIBUTES } from '../../formats/attribute-budget';
 import { type EnvelopeAttributes, exactNumber } from '../../routes/attributes';
-import { isPointer } from '../../routes/body-pointer';
+import { isPointer, offloadAttribute } from '../../routes/body-pointer';
 import { reason } from '../../routes/match';
 import { attributeOf, pathText, type SetValue, SPLIT_LIMITS, setValueProblem } from '../../routes/split';
 import type { Split } from '../../routes/table';
@@ -34,7 +34,8 @@ export function splitAction(message: SnsMessage, split: Split): Action {
 }
 
 function partsOf({ envelope, groupId, traceHeader }: SnsMessage, { path, set }: Split): SnsMessage[] {
-  if (isPointer(envelope.Message)) refuse('its body is in S3, where the router cannot read it');
+  if (offloadAttribute(envelope.MessageAttributes) || isPointer(envelope.Message))
+    refuse('its body is in S3, where the router cannot read it');
   if (tryParseJson(envelope.Message) === undefined) refuse('its body is not JSON');
   const json = envelope.Message.trim();
   const elements = elementsAt(json, path);

@@ -19,6 +19,7 @@ const MAX_CONCURRENT_USERS = 50;
 
 export function queueHandler(server: Server): QueueHandler {
   const departures = sqsHandler({
+    reportBatchItemFailures: true,
     parse: decodeDeparture,
     handler: ({ body: { user, connectionId } }) => depart(server, { user, connectionId }),
     onError: (error) => logError('A departure failed', error),

@@ -55,6 +55,7 @@ async function restoreFallback(sns: SNSClient, instance: Instance): Promise<void
   const deadLetterTargetArn = arnOf(instance.variable('fallbackSubscriptionDlq'));
   const Attributes = {
     RawMessageDelivery: 'false',
+    FilterPolicyScope: 'MessageAttributes',
     ...(Object.keys(policy).length > 0 && { FilterPolicy: JSON.stringify(policy) }),
     ...(regionOf(TopicArn) === region && { RedrivePolicy: JSON.stringify({ deadLetterTargetArn }) }),
   };

@@ -19,6 +19,6 @@ const billing = new NodejsFunction(stack, 'Billing', {
   runtime: Runtime.NODEJS_24_X,
   timeout: Duration.seconds(10),
   environment: { INVOICES: invoices.queueUrl },
-  events: [new SqsEventSource(router.queue('billing'), { reportBatchItemFailures: true })],
+  events: [new SqsEventSource(router.queue('billing'))],
 });
 invoices.grantSendMessages(billing);
