@@ -190,3 +190,9 @@ it.each([true, false])(
     expect(event.Records[0].body.includes('Notification')).toBe(!rawMessageDelivery);
   },
 );
+
+it('says that the timers are fake, where it would otherwise wait for ever', async () => {
+  onTestFinished(() => void vi.useRealTimers());
+  vi.useFakeTimers();
+  await expect(aws.idle()).rejects.toThrow('The timers are fake');
+});
