@@ -2,15 +2,29 @@
 
 import type { Scalar } from '../routes/attributes';
 import { Body, type Found, type JsonObject, pathFinder } from '../routes/body';
+import { MAX_SMALL_SIZE, sizeOf } from '../routes/large/large-value';
 import { isObject } from '../util/json';
 import { ambiguityTest } from './ambiguous-json';
+import { LargeList } from './large-list';
 import { bodyBranches, type Leaf } from './leaves';
-import { type Delivered, entriesTest, type FilterPolicy } from './match';
+import { type Delivered, type EntriesTest, entriesTest, type FilterPolicy } from './match';
 
-interface LeafTest extends Leaf, ReturnType<typeof entriesTest> {
-  readonly find: (json: JsonObject) => Found;
+interface Held extends Found {
+  /** Where the values are many or long: those that are compared. `values` then has one of them, and any `null`. */
+  readonly large?: LargeList;
+}
+
+/** What a body holds, by path. */
+type Paths = Map<string, Held>;
+
+interface LeafTest extends Leaf, EntriesTest {
+  readonly find: (json: JsonObject, paths: Paths | undefined) => Held;
   readonly negates: boolean;
 }
+
+/** In a longer body, each path is followed once for all policies. */
+const MAX_SHORT_BODY = 2 * MAX_SMALL_SIZE;
+const longBodies = new WeakMap<JsonObject, Paths>();
 
 /**
  * Whether SNS would deliver a message with this body to a subscription whose policy has the MessageBody scope. Where
@@ -28,9 +42,10 @@ export function bodyPolicyTest(policy: FilterPolicy): (body: Body) => Delivered 
   const matchesNothing = branches.some((leaves) => leaves.every(({ whenAbsent }) => whenAbsent));
   return ({ text, json }) => {
     if (!json) return matchesNothing ? 'maybe' : 'no';
+    const paths = text.length > MAX_SHORT_BODY ? pathsOf(json) : undefined;
     let best: Delivered = 'no';
     for (const leaves of branches) {
-      const verdict = branchVerdict(leaves, json);
+      const verdict = branchVerdict(leaves, json, paths);
       if (verdict === 'yes') return isAmbiguous(text, json) ? 'maybe' : 'yes';
       if (verdict === 'maybe') best = verdict;
     }
@@ -40,13 +55,31 @@ export function bodyPolicyTest(policy: FilterPolicy): (body: Body) => Delivered 
 
 function leafTest(leaf: Leaf): LeafTest {
   const negates = leaf.entries.some((entry) => isObject(entry) && 'anything-but' in entry);
-  return { ...leaf, ...entriesTest(leaf.entries), find: pathFinder(leaf.path), negates };
+  const [follow, name] = [pathFinder(leaf.path), leaf.path.join('.')];
+  const find: LeafTest['find'] = (json, paths) => {
+    if (!paths) return follow(json);
+    if (!paths.has(name)) paths.set(name, indexed(follow(json)));
+    return paths.get(name) as Held;
+  };
+  return { ...leaf, ...entriesTest(leaf.entries), find, negates };
 }
 
-function branchVerdict(leaves: readonly LeafTest[], json: JsonObject): Delivered {
+function pathsOf(json: JsonObject): Paths {
+  if (!longBodies.has(json)) longBodies.set(json, new Map());
+  return longBodies.get(json) as Paths;
+}
+
+function indexed(found: Found): Held {
+  if (sizeOf(found.values) <= MAX_SMALL_SIZE) return found;
+  const scalars = found.values.filter((value) => typeof value !== 'object') as Scalar[];
+  const values = [...scalars.slice(0, 1), ...(found.values.includes(null) ? [null] : [])];
+  return { ...found, values, ...(scalars.length > 0 && { large: new LargeList(scalars) }) };
+}
+
+function branchVerdict(leaves: readonly LeafTest[], json: JsonObject, paths: Paths | undefined): Delivered {
   let [certain, branching] = [true, 0];
   for (const leaf of leaves) {
-    const found = leaf.find(json);
+    const found = leaf.find(json, paths);
     const verdict = leafVerdict(leaf, found);
     if (verdict === 'no') return 'no';
     certain &&= verdict === 'yes';
@@ -57,14 +90,14 @@ function branchVerdict(leaves: readonly LeafTest[], json: JsonObject): Delivered
 }
 
 function leafVerdict(
-  { holds, whenAbsent, negates, entries }: LeafTest,
-  { values, present, parents, branches }: Found,
+  { holds, holdsIn, whenAbsent, negates, entries }: LeafTest,
+  { values, large, present, parents, branches }: Held,
 ): Delivered {
   let [hasScalar, hasNull] = [false, false];
   for (const value of values) {
     if (value === null) hasNull = true;
     else if (typeof value !== 'object') {
-      if (holds(value as Scalar)) return 'yes';
+      if (large ? holdsIn(large) : holds(value as Scalar)) return 'yes';
       hasScalar = true;
     }
   }

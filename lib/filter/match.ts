@@ -3,11 +3,13 @@
 import { FIRST_IPV6, hasDottedQuad, inRange, parseAddress, parseCidr } from '../routes/address';
 import { type FilterValue, type MessageAttributes, type Scalar, toEnvelopeAttributes } from '../routes/attributes';
 import { conditionTest, patternTest } from '../routes/condition';
+import { MAX_SMALL_SIZE, sizeOf } from '../routes/large/large-value';
 import { messageReader } from '../routes/read-message';
 import { foldCase } from '../routes/strings';
 import type { Condition, RangeOperator } from '../routes/table';
 import { chunks } from '../util/collections';
 import { isObject } from '../util/json';
+import { LargeList, type LargeListTest, largeOperatorTest } from './large-list';
 
 /** A filter policy as JSON. The empty policy filters nothing. */
 export type FilterPolicy = Readonly<Record<string, unknown>>;
@@ -24,6 +26,8 @@ type ValueTest = (value: Scalar) => boolean;
 const COMPARED_TYPES = ['String', 'Number', 'String.Array'];
 const RANGE_OPERATORS: Readonly<Record<string, RangeOperator>> = { '<': 'lt', '<=': 'lte', '>': 'gt', '>=': 'gte' };
 const read = messageReader([]);
+/** For each message that has large attributes, those by name. */
+const largeAttributes = new WeakMap<FilterView, Map<string, LargeList>>();
 
 /** Whether SNS would deliver a message to a subscription with this policy, given as an object or as JSON text. */
 export function matchesFilterPolicy(policy: FilterPolicy | string, messageAttributes: MessageAttributes = {}): boolean {
@@ -52,23 +56,50 @@ export function policyTest(policy: FilterPolicy): PolicyTest {
 }
 
 /** What the array of one key matches. */
-export function entriesTest(entries: readonly unknown[]): { readonly holds: ValueTest; readonly whenAbsent: boolean } {
+export interface EntriesTest {
+  readonly holds: ValueTest;
+  /** Whether `holds` is true of any of its values. */
+  readonly holdsIn: LargeListTest;
+  readonly whenAbsent: boolean;
+}
+
+export function entriesTest(entries: readonly unknown[]): EntriesTest {
   const literals = new Set(entries.filter((entry) => !isObject(entry)));
   const operators = entries.filter(isObject);
   const tests = operators.map(operatorTest);
+  let largeTests: LargeListTest[] | undefined;
   return {
     holds: (value) => literals.has(value) || tests.some((test) => test(value)),
+    holdsIn(list) {
+      for (const literal of literals) if (list.distinct.has(literal as Scalar)) return true;
+      largeTests ??= operators.map((entry, at) => {
+        const [operator = '', operand] = Object.entries(entry)[0] ?? [];
+        return largeOperatorTest(operator, operand, tests[at] as ValueTest);
+      });
+      return largeTests.some((test) => test(list));
+    },
     whenAbsent: operators.some((operator) => operator.exists === false),
   };
 }
 
 function keyTest(key: string, entries: readonly unknown[]): PolicyTest {
-  const { holds, whenAbsent } = entriesTest(entries);
+  const { holds, holdsIn, whenAbsent } = entriesTest(entries);
   return (view) => {
     const value = view[key];
     if (value === undefined) return whenAbsent;
-    return typeof value === 'object' && value !== null ? value.some(holds) : holds(value);
+    const isList = typeof value === 'object' && value !== null;
+    const large = (isList || (typeof value === 'string' && value.length > MAX_SMALL_SIZE)) && largeAttribute(view, key);
+    if (large) return holdsIn(large);
+    return isList ? value.some(holds) : holds(value);
   };
+}
+
+function largeAttribute(view: FilterView, key: string): LargeList | undefined {
+  const known = largeAttributes.get(view);
+  if (known?.has(key) || sizeOf(view[key]) <= MAX_SMALL_SIZE) return known?.get(key);
+  const list = new LargeList([view[key]].flat() as Scalar[]);
+  largeAttributes.set(view, (known ?? new Map()).set(key, list));
+  return list;
 }
 
 function operatorTest(entry: Readonly<Record<string, unknown>>): ValueTest {

@@ -7,9 +7,12 @@ export interface AddressRange {
 }
 
 export const FIRST_IPV6 = 1n << 32n;
+/** No address is as long, in any spelling. */
+const MAX_LENGTH = 64;
 const IPV4 = /^(\d{1,3})\.(\d{1,3})\.(\d{1,3})\.(\d{1,3})$/;
 
 export function parseAddress(text: string): bigint | undefined {
+  if (text.length > MAX_LENGTH) return undefined;
   // Matched here because ipaddr.js also reads octal and hexadecimal forms of IPv4, which SNS does not.
   const octets = IPV4.exec(text)?.slice(1).map(Number);
   if (octets) return octets.every((octet) => octet < 256) ? fromBytes(octets) : undefined;

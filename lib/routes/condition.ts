@@ -58,7 +58,8 @@ export function patternTest({ op, text }: Pattern): (value: string) => boolean {
       return (value) => value.endsWith(text);
     case 'equalsIgnoreCase': {
       const folded = foldCase(text);
-      return (value) => foldCase(value) === folded;
+      // Folding makes no text shorter, so a long value need not be read.
+      return (value) => value.length <= folded.length && foldCase(value) === folded;
     }
     case 'wildcard':
       return wildcardMatcher(text);

@@ -1,4 +1,5 @@
 import { printable, quote } from '../util/text';
+import { scanRules } from './large/scan-rules';
 import { RuleIndex, type Values } from './rule-index';
 import { type Field, type FieldValue, type Rule, type Table, typeName } from './table';
 import type { Headers, Match } from './types';
@@ -11,6 +12,7 @@ export type ReasonCode =
   | 'inexact-number'
   | 'offloaded'
   | 'test-threw'
+  | 'too-many-steps'
   | 'too-many-attributes'
   | 'forbidden-characters'
   | 'refused'
@@ -60,6 +62,7 @@ export function tableMatcher(table: Table): (headers: Headers) => Match {
     const found = index.find(values);
     if (typeof found === 'number') return alone[found] as Match;
     // A copy, as a test function may call `match` itself.
+    if (found === undefined) return matchLarge(table, [...values]);
     return found.length === 0 ? NO_ROUTE : settle(table, found, [...values]);
   };
 }
@@ -77,21 +80,34 @@ export function wrongType(field: Field, actual: string): string {
   return reason('wrong-type', `header ${quote(field.name)} is declared "${typeName(field)}", but is ${actual}`);
 }
 
-function settle(table: Table, found: readonly number[], values: Values): Match {
+function matchLarge(table: Table, values: Values): Match {
+  const { found, stoppedAt } = scanRules(table, values);
+  if (stoppedAt === undefined) return settle(table, found, values);
+  const { name } = table.rules[stoppedAt] as Rule;
+  const detail = `its headers are too long for so many patterns, and matching stopped at route ${quote(name)}. Give the regexes some fixed text, or narrow their routes by another header`;
+  return settle(table, found, values, reason('too-many-steps', detail));
+}
+
+/** `unfinished` says why later rules were not tried. It matters unless one of those found ends the matching. */
+function settle(table: Table, found: readonly number[], values: Values, unfinished?: string): Match {
   const matched: Rule[] = [];
+  const undecided = (why: string): Match =>
+    unmatched(
+      why,
+      matched.filter(({ tap }) => tap),
+    );
   for (const position of found) {
     const rule = table.rules[position] as Rule;
     try {
       if (rule.test && !passes(rule.test, table, values)) continue;
     } catch (error) {
       const cause = error instanceof Error ? printable(error.message.slice(0, 200)) : quote(error);
-      const taps = matched.filter(({ tap }) => tap);
-      return unmatched(reason('test-threw', `the test of route ${quote(rule.name)} threw: ${cause}`), taps);
+      return undecided(reason('test-threw', `the test of route ${quote(rule.name)} threw: ${cause}`));
     }
     matched.push(rule);
-    if (!rule.continues) break;
+    if (!rule.continues) return matchOf(matched);
   }
-  return matchOf(matched);
+  return unfinished ? undecided(unfinished) : matchOf(matched);
 }
 
 function passes(test: NonNullable<Rule['test']>, table: Table, values: Values): boolean {

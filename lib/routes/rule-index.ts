@@ -1,14 +1,16 @@
 // Finds the rules that hold for a message without reading the others. Clauses are filed in a tree, one header a
 // level, under keys that their conditions imply; a leaf checks what the keys did not prove. Only conditions that
-// imply no key (`not`, `exists`, an unanchored regex) leave a list to scan.
+// imply no key (`not`, `exists`, an unanchored regex) leave a list to scan. A search that would read a large value
+// again and again gives up, and `large/` takes over.
 
 import { append } from '../util/collections';
 import { parseAddress } from './address';
 import { type FieldTest, fieldTest } from './condition';
 import { type IndexKey, indexKeys, keysProve } from './index-keys';
+import { MAX_SMALL_SIZE, sizeOf } from './large/large-value';
 import { affixLookup, intervalLookup, type Lookup } from './lookups';
 import { foldCase } from './strings';
-import type { Condition, Field, FieldValue, Table, Value } from './table';
+import { type Condition, type Field, type FieldValue, leavesOf, type Table, type Value } from './table';
 
 /** A message's values, in the order of the table's headers. */
 export type Values = readonly (FieldValue | undefined)[];
@@ -54,6 +56,10 @@ interface Branch {
 
 const LEAF_SIZE = 2;
 const MAX_COPIES = 32;
+/** A search may read large values this often, and this much more for each clause: `large/` would take as long. */
+const FREE_READS = 64;
+const SIZE_PER_CLAUSE = 256;
+const WHOLE_STRING: readonly Condition['op'][] = ['wildcard', 'regex', 'equalsIgnoreCase'];
 const NO_LOOKUPS: Branch['lookups'] = [];
 const NO_ENTRIES: Branch['entries'] = [];
 const NO_CHECKS: Entry['checks'] = [];
@@ -63,46 +69,77 @@ export class RuleIndex {
   private values: Values = [];
   private final = 0;
   private passing: number[] | undefined;
+  private readonly clauses: number;
+  /** The headers that some check takes longer for, the longer they are. */
+  private readonly readWhole: readonly number[];
+  /** The size of each large value, if the message has any, and how much of them the search may still read. */
+  private sizes: number[] | undefined;
+  private allowance = 0;
 
   constructor(private readonly table: Table) {
     const positions = new Map(table.headers.map(({ name }, position) => [name, position]));
     // Shared between the rules that have the same condition, so that more of a large table stays in the CPU's cache.
     const checks = new Map<string, Check>();
+    const readWhole = new Set<number>();
     const shared = ([name, condition]: [string, Condition]): Check => {
       const header = positions.get(name) ?? -1;
       const key = JSON.stringify([header, condition]);
       const check = checks.get(key) ?? checkOf(header, table.headers[header] as Field, condition);
       checks.set(key, check);
+      if (check.list || leavesOf(condition).some(({ op }) => WHOLE_STRING.includes(op))) readWhole.add(header);
       return check;
     };
     const entries = table.rules.flatMap(({ clauses, continues, test }, rule) =>
       clauses.map((clause) => ({ rule, final: !continues && !test, copies: 1, checks: [...clause].map(shared) })),
     );
     this.root = build(entries);
+    this.clauses = entries.length;
+    this.readWhole = [...readWhole];
   }
 
   /**
    * In order, the rules whose `when` holds, up to the first that ends the matching for certain. Where that is the only
-   * one, as it mostly is, it comes without an array.
+   * one, as it mostly is, it comes without an array. It is `undefined` if the search gave up.
    */
-  find(values: Values): number | number[] {
+  find(values: Values): number | number[] | undefined {
     let node: Node | undefined = this.root;
     while (typeof node === 'object' && node.fork) node = node.literals?.get(values[node.header] as Value);
     if (node === undefined) return [];
     return typeof node === 'number' ? node : this.search(node, values);
   }
 
-  private search(start: Node, values: Values): number | number[] {
+  private search(start: Node, values: Values): number | number[] | undefined {
     const none = this.table.rules.length;
     this.values = values;
     this.final = none;
     this.passing = undefined;
+    if (this.readWhole.length > 0) this.measure(values);
     this.visit(start);
+    if (this.allowance < 0) return undefined;
     const { final } = this;
     const passing = this.passing as number[] | undefined;
     if (!passing) return final < none ? final : [];
     const earlier = [...new Set(passing.filter((rule) => rule < final))].sort((a, b) => a - b);
     return final < none ? [...earlier, final] : earlier;
+  }
+
+  private measure(values: Values): void {
+    this.sizes = undefined;
+    this.allowance = SIZE_PER_CLAUSE * this.clauses;
+    for (const header of this.readWhole) {
+      const size = sizeOf(values[header]);
+      if (size <= MAX_SMALL_SIZE) continue;
+      this.sizes ??= values.map(() => 0);
+      this.sizes[header] = size;
+      this.allowance += FREE_READS * size;
+    }
+  }
+
+  private canAfford({ header, lookups, entries }: Branch, sizes: readonly number[]): boolean {
+    if (this.allowance < 0) return false;
+    this.allowance -= lookups.length * (sizes[header] as number);
+    for (const { checks } of entries) for (const check of checks) this.allowance -= sizes[check.header] as number;
+    return this.allowance >= 0;
   }
 
   private readonly visit = (start: Node): void => {
@@ -112,7 +149,7 @@ export class RuleIndex {
         if (node < this.final) this.final = node;
         return;
       }
-      if (node.first >= this.final) return;
+      if (node.first >= this.final || (this.sizes !== undefined && !this.canAfford(node, this.sizes))) return;
       const { entries, lookups, rest }: Branch = node;
       for (let at = 0; at < entries.length; at++) {
         const entry = entries[at] as Entry;

@@ -1,10 +1,18 @@
 // String comparisons that route tables and SNS filter policies define alike.
 
+/** What a wildcard needs of a string. */
+export interface Text {
+  readonly length: number;
+  startsWith(text: string): boolean;
+  endsWith(text: string): boolean;
+  indexOf(text: string, from: number): number;
+}
+
 /** `*` stands for any run of characters. Taking each fixed part at its first occurrence never needs backtracking. */
-export function wildcardMatcher(pattern: string): (value: string) => boolean {
+export function wildcardMatcher(pattern: string): (value: Text) => boolean {
   const [head = '', ...middle] = pattern.split('*');
   const tail = middle.pop();
-  if (tail === undefined) return (value) => value === head;
+  if (tail === undefined) return (value) => value.length === head.length && value.startsWith(head);
   return (value) => {
     if (!value.startsWith(head) || !value.endsWith(tail)) return false;
     let at = head.length;

@@ -108,6 +108,8 @@ export const TABLE_LIMITS = {
   patternLength: 1_000,
   routeNameLength: 256,
   descriptionLength: 1_000,
+  /** For one message's large values. A regex takes one for each character that it reads. */
+  matchSteps: 50_000_000,
 } as const;
 
 /** In alphabetical order, so that nothing built from them depends on the order of the routes. */

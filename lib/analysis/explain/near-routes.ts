@@ -1,7 +1,8 @@
 // Why a route did not take a message, and what small mistake may be behind it.
 
 import { exactNumber } from '../../routes/attributes';
-import { conditionTest, fieldTest } from '../../routes/condition';
+import { conditionTest } from '../../routes/condition';
+import { TooManySteps, Trial } from '../../routes/large/trial';
 import { foldCase } from '../../routes/strings';
 import {
   type Clause,
@@ -45,6 +46,8 @@ const MAX_NEAR = 3;
 const MAX_CORRECTED_ELEMENTS = 20;
 /** Longer text is not a misspelling of a route's value, and comparing it takes time. */
 const MAX_CORRECTED_LENGTH = 1000;
+/** One for each message, so that its large values are indexed once for all routes. */
+const trials = new WeakMap<Given, Trial>();
 
 /** Of the clause that comes closest. None where `when` holds. */
 export function failuresOf({ clauses }: Rule, headers: Given): Failure[] {
@@ -158,10 +161,17 @@ function corrected(headers: Given, corrections: readonly Correction[]): Given {
   return { ...headers, ...Object.fromEntries(corrections.map(({ header, value }) => [header, value])) };
 }
 
+/** A condition that would take too many steps counts as failing. */
 export function failing(clause: Clause, headers: Given): [string, Condition][] {
+  const trial = trials.get(headers) ?? new Trial();
+  trials.set(headers, trial);
   return [...clause].filter(([name, condition]) => {
-    const value = headerOf(headers, name) as FieldValue | undefined;
-    return !fieldTest({ list: Array.isArray(value) }, condition)(value);
+    try {
+      return !trial.holds(condition, headerOf(headers, name) as FieldValue | undefined);
+    } catch (error) {
+      if (error instanceof TooManySteps) return true;
+      throw error;
+    }
   });
 }
 
