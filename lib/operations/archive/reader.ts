@@ -1,22 +1,17 @@
 // Reads the archive in the order of publishing, each message once. Objects come in the order of their first messages,
-// so a record waits only until an object begins after it, and by then every copy of it has been seen. Where objects
-// overlap so much that too many wait, the latest are let go, and are read again in another pass.
+// so a record waits only until an object begins after it, and by then every copy of it has been seen.
 
+import { setImmediate } from 'node:timers/promises';
 import type { S3Client } from '@aws-sdk/client-s3';
-import { OrderedSet } from '@js-sdsl/ordered-set';
-import { type Envelope, parseEnvelope } from '../../aws/envelope';
+import { parseEnvelope } from '../../aws/envelope';
 import { type ArchiveLocation, type ArchiveRecord, readRecord } from '../../formats/archive';
 import type { Manifest } from '../../formats/directory';
 import { quote } from '../../util/text';
 import { type ArchiveObject, fetchObjects, linesOf, type ObjectProblem, type TimeRange } from './objects';
+import type { Archived } from './order';
+import { Waiting } from './waiting';
 
-export interface Archived {
-  readonly record: ArchiveRecord;
-  readonly envelope: Envelope;
-}
-
-/** A place in the archive's order. */
-export type Position = Pick<ArchiveRecord, 'publishedAt' | 'sequence' | 'messageId'>;
+export { type Archived, comparePositions, compareSequences, type Position } from './order';
 
 export interface Selection extends TimeRange {
   /** A quick test that spares most records the parsing of their envelopes. */
@@ -33,21 +28,14 @@ export interface ReaderOptions {
 }
 
 const MAX_WAITING_BYTES = 32 * 2 ** 20;
-const RECORD_OVERHEAD_BYTES = 500;
+/** Messages that have waited need no call to S3, so a signal is heard only in a pause. */
+const MESSAGES_PER_PAUSE = 1000;
 
 export function archiveOf({ archive, routerName }: Manifest): ArchiveLocation {
   if (archive) return archive;
   throw new Error(
     `The router ${quote(routerName)} has no archive. Give it the prop archive: { retention }, or run dev with --archive. It keeps what is published from then on.`,
   );
-}
-
-export function compareSequences({ sequence: a = '' }: Position, { sequence: b = '' }: Position): number {
-  return a.length - b.length || compareText(a, b);
-}
-
-export function comparePositions(a: Position, b: Position): number {
-  return compareText(a.publishedAt, b.publishedAt) || compareSequences(a, b) || compareText(a.messageId, b.messageId);
 }
 
 export class ArchiveReader {
@@ -61,20 +49,28 @@ export class ArchiveReader {
   ) {}
 
   async *read(selection: Selection): AsyncGenerator<Archived> {
-    let reportedBefore = '';
-    for (let { since } = selection; since < selection.until; ) {
-      const waiting = new Waiting(selection.until, this.options.maxWaitingBytes ?? MAX_WAITING_BYTES);
-      for await (const object of fetchObjects(this.s3, this.location, { since, until: selection.until })) {
-        if (selection.signal?.aborted) return;
-        if (object.first >= waiting.until) break;
-        yield* waiting.takeBefore(object.first);
-        const problem = this.select(object, { ...selection, since, until: waiting.until }, waiting);
-        if (!problem || object.first < reportedBefore) continue;
+    const { signal } = selection;
+    const waiting = new Waiting(this.options.maxWaitingBytes ?? MAX_WAITING_BYTES);
+    let taken = 0;
+    async function* takeBefore(time: string): AsyncGenerator<Archived> {
+      for (const message of waiting.takeBefore(time)) {
+        if (++taken % MESSAGES_PER_PAUSE === 0) await setImmediate();
+        if (signal?.aborted) return;
+        yield message;
+      }
+    }
+    try {
+      for await (const object of fetchObjects(this.s3, this.location, selection)) {
+        yield* takeBefore(object.first);
+        if (signal?.aborted) return;
+        const problem = this.select(object, selection, waiting);
+        if (!problem) continue;
         this.counts.unreadable++;
         this.options.onProblem(object.key, problem);
       }
-      yield* waiting.takeBefore(waiting.until);
-      since = reportedBefore = waiting.until;
+      yield* takeBefore(selection.until);
+    } finally {
+      waiting.close();
     }
   }
 
@@ -97,50 +93,4 @@ export class ArchiveReader {
     }
     return problem;
   }
-}
-
-/** Holds, in order and once each, every message added that was published before `until`, which falls to make room. */
-class Waiting {
-  private readonly messages = new OrderedSet<Archived>([], (a, b) => comparePositions(a.record, b.record));
-  private bytes = 0;
-
-  constructor(
-    public until: string,
-    private readonly maxBytes: number,
-  ) {}
-
-  add(message: Archived): void {
-    if (message.record.publishedAt >= this.until) return;
-    const before = this.messages.size();
-    this.messages.insert(message);
-    if (this.messages.size() > before) this.bytes += bytesOf(message);
-    // The earliest millisecond always stays, so that each pass gets further.
-    while (this.bytes > this.maxBytes && timeOf(this.messages.back()) > timeOf(this.messages.front())) {
-      this.until = timeOf(this.messages.back());
-      while (timeOf(this.messages.back()) === this.until) this.remove(this.messages.back() as Archived);
-    }
-  }
-
-  *takeBefore(time: string): Generator<Archived> {
-    while (!this.messages.empty() && timeOf(this.messages.front()) < time)
-      yield this.remove(this.messages.front() as Archived);
-  }
-
-  private remove(message: Archived): Archived {
-    this.messages.eraseElementByKey(message);
-    this.bytes -= bytesOf(message);
-    return message;
-  }
-}
-
-function timeOf(message: Archived | undefined): string {
-  return message?.record.publishedAt ?? '';
-}
-
-function bytesOf({ record }: Archived): number {
-  return record.envelope.length + RECORD_OVERHEAD_BYTES;
-}
-
-function compareText(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
 }
