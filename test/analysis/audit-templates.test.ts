@@ -11,6 +11,7 @@ Parameters:
   Team: { Type: String }
   Given: { Type: String }
   Stored: { Type: 'AWS::SSM::Parameter::Value<String>', Default: live }
+Conditions: { Either: !Equals [!Ref Env, live] }
 Mappings: { Names: { live: { topic: live-loans } } }
 Resources:
   Loans: { Type: AWS::SNS::Topic, Properties: { TopicName: !Sub '\${Env}-loans' } }
@@ -21,8 +22,9 @@ Resources:
 const read = (...lines) =>
   subscriptionsIn([{ name: '', template: parseTemplateYaml(HEAD + lines.map((line) => `  ${line}\n`).join('')) }]);
 const audit = (...lines) => auditSubscriptions(read(...lines), 50);
+/** Of two equal keys the last wins, so `more` may give another endpoint. */
 const sub = (name, topic, more = '') =>
-  `${name}: { Type: AWS::SNS::Subscription, Properties: { TopicArn: ${topic}, ${more} } }`;
+  `${name}: { Type: AWS::SNS::Subscription, Properties: { TopicArn: ${topic}, Protocol: email, Endpoint: ${name}@example.com, ${more} } }`;
 const BOOKS = 'FilterPolicy: { kind: [book] }';
 const FILMS = 'FilterPolicy: { kind: [film] }';
 

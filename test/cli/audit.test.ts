@@ -5,7 +5,10 @@ import { expect, it } from 'vitest';
 import { runCommand, tempFile } from '../support/command';
 
 const TEMPLATE = `
+Parameters: { Env: { Type: String }, Url: { Type: String } }
+Conditions: { InProduction: !Equals [!Ref Env, prod] }
 Resources:
+  Review: { Type: AWS::SQS::Queue }
   Orders: { Type: AWS::SNS::Topic, Properties: { TopicName: orders } }
   Large:
     Type: AWS::SNS::Subscription

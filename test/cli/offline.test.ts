@@ -8,7 +8,10 @@ const ORDERS = 'examples/orders/routes.ts';
 const route = (name, when, to = name) => ({ name, when, to });
 const tableFile = (routes, more = {}) =>
   tempFile('routes.json', { headers: { type: 'string', amount: 'number' }, routes, ...more });
-const SUBSCRIPTION = { Type: 'AWS::SNS::Subscription', Properties: { TopicArn: 'arn' } };
+const SUBSCRIPTION = {
+  Type: 'AWS::SNS::Subscription',
+  Properties: { TopicArn: 'arn:aws:sns:us-east-1:123456789012:t', Protocol: 'email', Endpoint: 'a@example.com' },
+};
 
 describe.each([
   ['check', (file) => [file]],

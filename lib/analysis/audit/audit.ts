@@ -8,7 +8,7 @@ import { canonicalJson, isObject, tryParseJson } from '../../util/json';
 import { quote } from '../../util/text';
 import { ListLimiter } from '../list-limiter';
 import type { Sample } from '../samples/sample';
-import type { DeclaredSubscription, Skipped, Subscriptions } from './subscriptions';
+import type { DeclaredSubscription, Mistaken, Skipped, Subscriptions } from './subscriptions';
 import { type Filtered, TopicPolicies } from './topic-policies';
 
 interface Gap {
@@ -19,11 +19,12 @@ interface Gap {
 }
 
 export interface Audit {
-  /** No subscription is refused, and no message is sure to reach none. An overlap is often meant. */
+  /** There is no mistake, no subscription is refused, and no message is sure to reach none. An overlap is often meant. */
   readonly ok: boolean;
   /** Everything was judged, and every gap is sure. */
   readonly complete: boolean;
   readonly counts: { readonly topics: number; readonly subscriptions: number };
+  readonly mistakes: readonly Mistaken[];
   readonly refused: readonly { readonly subscription: string; readonly problems: readonly string[] }[];
   readonly overlaps: readonly Overlap[];
   readonly gaps: readonly Gap[];
@@ -43,7 +44,7 @@ interface Overlap {
 const MAX_PROBLEMS = 10;
 const SCOPES: readonly unknown[] = [undefined, 'MessageAttributes', 'MessageBody'];
 
-export function auditSubscriptions({ subscriptions: all, unread }: Subscriptions, max: number): Audit {
+export function auditSubscriptions({ subscriptions: all, unread, mistakes = [] }: Subscriptions, max: number): Audit {
   const limiter = new ListLimiter(max);
   const byTopic = new Map<string, DeclaredSubscription[]>();
   for (const subscription of all) append(byTopic, subscription.topic, subscription);
@@ -105,9 +106,12 @@ export function auditSubscriptions({ subscriptions: all, unread }: Subscriptions
   }
 
   return {
-    ok: refused.length === 0 && gaps.every(({ unless }) => unless.length > 0),
+    ok: mistakes.length === 0 && refused.length === 0 && gaps.every(({ unless }) => unless.length > 0),
     complete: unjudged.length === 0 && gaps.every(({ unless }) => unless.length === 0),
     counts: { topics: byTopic.size, subscriptions: all.length },
+    mistakes: limiter
+      .take('mistakes', mistakes)
+      .map(({ name, problems }) => ({ name, problems: problems.slice(0, MAX_PROBLEMS) })),
     refused: limiter.take('refused', refused),
     overlaps,
     gaps: limiter.take('gaps', gaps),

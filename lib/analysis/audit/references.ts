@@ -26,7 +26,7 @@ export class References {
   private steps = 0;
   private useDefaults = true;
 
-  constructor(private readonly stacks: readonly TemplateStack[]) {
+  constructor(readonly stacks: readonly TemplateStack[]) {
     for (const stack of stacks) {
       for (const { Export, Value } of Object.values(object(stack.template.Outputs)).map(object)) {
         if (Export) this.exports.set(this.text(object(Export).Name, stack), [Value, stack]);
@@ -41,6 +41,10 @@ export class References {
       owners.set(arn, stack);
     }
     for (const resource of named) this.declared.set(this.arn(...resource), resource);
+  }
+
+  get exportNames(): string[] {
+    return [...this.exports.keys()];
   }
 
   nested(stack: TemplateStack, id: string): TemplateStack | undefined {

@@ -1,5 +1,7 @@
 // Hand-written subscriptions as plain data: what a reader gives, and what the audit judges.
 
+export const PROTOCOLS = ['sqs', 'lambda', 'firehose', 'http', 'https', 'email', 'email-json', 'sms', 'application'];
+
 export interface DeclaredSubscription {
   readonly name: string;
   /** One text for all the ways to name one topic. */
@@ -36,7 +38,15 @@ export interface Unread extends Skipped {
   readonly topics?: readonly string[];
 }
 
+/** A part of a template that is misspelt, incomplete or refers to nothing. */
+export interface Mistaken {
+  readonly name: string;
+  readonly problems: readonly string[];
+}
+
 export interface Subscriptions {
   readonly subscriptions: readonly DeclaredSubscription[];
   readonly unread: readonly Unread[];
+  /** A mistake that may change who gets a message is also a `skipReason`, or among `unread`. */
+  readonly mistakes?: readonly Mistaken[];
 }

@@ -1,24 +1,30 @@
-// Reads the SNS subscriptions that CloudFormation and SAM templates declare. It judges none of them.
+// Reads the SNS subscriptions that CloudFormation and SAM templates declare. It judges none of their filters.
 
 import { parseArn, unifyArns } from './arns';
+import { DanglingFinder } from './mistakes/dangling';
+import { nearMiss } from './mistakes/near-miss';
+import { resourceMistakes } from './mistakes/resources';
+import { type Declaration, subscriptionMistakes } from './mistakes/subscription';
 import { References, UNKNOWN } from './references';
-import type { DeclaredSubscription, Subscriptions } from './subscriptions';
-import { isIntrinsic, type Json, nameOf, object, resourceOf, resourcesOf, type TemplateStack } from './template';
+import type { DeclaredSubscription, Mistaken, Subscriptions } from './subscriptions';
+import {
+  isConditional,
+  isIntrinsic,
+  type Json,
+  nameOf,
+  object,
+  resourceOf,
+  resourcesOf,
+  type TemplateStack,
+} from './template';
 import { filterOf } from './template-filter';
 import { TemplateTopics } from './template-topics';
 import { customResourcesIn, hasMacro, unreadIn } from './template-unread';
 
-/** A subscription in any of its forms, with the properties of an `AWS::SNS::Subscription`. */
-interface Declaration {
-  readonly name: string;
-  readonly stack: TemplateStack;
-  readonly id: string;
-  readonly fields: Json;
-}
-
 export function subscriptionsIn(stacks: readonly TemplateStack[]): Subscriptions {
   const references = new References(stacks);
-  const declarations = stacks.flatMap(declarationsIn).map((declaration) => {
+  const { declared, lost, mistakes } = checkedDeclarations(stacks, references);
+  const declarations = declared.map((declaration) => {
     const { stack, fields } = declaration;
     const text = (value: unknown) => (value === undefined ? undefined : references.text(value, stack));
     const arn = references.text(fields.TopicArn, stack);
@@ -37,7 +43,7 @@ export function subscriptionsIn(stacks: readonly TemplateStack[]): Subscriptions
     .map((resource) => ({ ...resource, topics: topics.mentionedIn(resource.texts) }));
 
   const subscriptions = declarations.map((declaration): DeclaredSubscription => {
-    const { name, stack, id, fields, arn, protocol } = declaration;
+    const { name, stack, id, fields, arn, protocol, mistake } = declaration;
     const type = String(resourceOf(stack, id).Type);
     const topic = topics.name(arn);
     const endpoint = declaration.endpoint && (endpoints.get(declaration.endpoint) ?? declaration.endpoint);
@@ -52,10 +58,10 @@ export function subscriptionsIn(stacks: readonly TemplateStack[]): Subscriptions
       ? { skipReason: 'A macro may rewrite it at deploy time.' }
       : filterOf(fields, stack, references);
     const reasons = [
+      mistake,
       filter.skipReason,
       changer && `The custom resource ${changer.name} may set its filter.`,
       isConditional(stack, id) && 'A Condition decides whether it exists.',
-      !fields.TopicArn && 'It names no topic. Give it one.',
       arn.includes(UNKNOWN) && 'Its topic is known only at deploy time.',
     ];
     return {
@@ -72,21 +78,53 @@ export function subscriptionsIn(stacks: readonly TemplateStack[]): Subscriptions
   });
   const why = 'It is a custom resource that is given a topic, and may subscribe to it.';
   const unread = [
+    ...lost.map(({ name, problems }) => ({ name, why: problems.join(' ') })),
+    ...declarations.flatMap(({ name, arn }) => nearMiss(name, arn, references) ?? []),
     ...stacks.flatMap((stack) => unreadIn(stack, references)),
     ...custom.flatMap(({ name, topics }) => (topics.length > 0 ? { name, why, topics } : [])),
   ];
-  return { subscriptions, unread };
+  return { subscriptions, unread, mistakes };
+}
+
+/** `lost` is what has no place among the subscriptions of a topic, and `mistakes` includes it. */
+function checkedDeclarations(
+  stacks: readonly TemplateStack[],
+  references: References,
+): { declared: (Declaration & { mistake?: string })[]; lost: Mistaken[]; mistakes: Mistaken[] } {
+  const found: ReturnType<typeof checkedDeclarations> = { declared: [], lost: [], mistakes: [] };
+  for (const stack of stacks) {
+    // A macro may give a meaning to anything.
+    if (hasMacro(stack)) {
+      found.declared.push(...declarationsIn(stack));
+      continue;
+    }
+    const dangling = new DanglingFinder(stack, references);
+    const around = resourceMistakes(stack, dangling);
+    found.lost.push(...around);
+    found.mistakes.push(...around);
+    for (const declaration of declarationsIn(stack)) {
+      if (around.some(({ name }) => name === declaration.name)) continue;
+      const { ofTopic, others, omissions } = subscriptionMistakes(declaration, references, dangling);
+      const mistaken = { name: declaration.name, problems: [...ofTopic, ...others, ...omissions] };
+      if (mistaken.problems.length > 0) found.mistakes.push(mistaken);
+      if (ofTopic.length > 0) found.lost.push(mistaken);
+      else found.declared.push({ ...declaration, mistake: others[0] });
+    }
+  }
+  return found;
 }
 
 function declarationsIn(stack: TemplateStack): Declaration[] {
   return resourcesOf(stack).flatMap(([id, { Type, Properties }]) => {
     const properties = object(Properties);
-    const declare = (suffix: string, fields: Json) => ({ name: nameOf(stack, id) + suffix, stack, id, fields });
-    if (Type === 'AWS::SNS::Subscription') return declare('', properties);
+    const declare = (suffix: string, form: Declaration['form'], written: Json, implied: Json = {}): Declaration => {
+      return { name: nameOf(stack, id) + suffix, stack, id, form, written, fields: { ...written, ...implied } };
+    };
+    if (Type === 'AWS::SNS::Subscription') return declare('', 'resource', properties);
     if (Type === 'AWS::SNS::Topic') {
       const inline = [properties.Subscription ?? []].flat().map(object);
       return inline.flatMap((fields, at) =>
-        fields.Ref === 'AWS::NoValue' ? [] : declare(`[${at}]`, { ...fields, TopicArn: { Ref: id } }),
+        fields.Ref === 'AWS::NoValue' ? [] : declare(`[${at}]`, 'inline', fields, { TopicArn: { Ref: id } }),
       );
     }
     if (Type !== 'AWS::Serverless::Function') return [];
@@ -94,8 +132,7 @@ function declarationsIn(stack: TemplateStack): Declaration[] {
     return Object.entries(object(properties.Events)).flatMap(([event, source]) => {
       const fields = object(object(source).Properties);
       if (object(source).Type !== 'SNS') return [];
-      return declare(`/${event}`, {
-        ...fields,
+      return declare(`/${event}`, 'event', fields, {
         TopicArn: fields.Topic,
         ...samEndpoint(id, withGlobals, event, fields),
       });
@@ -112,12 +149,6 @@ function samEndpoint(id: string, { AutoPublishAlias }: Json, event: string, { Sq
   }
   const arn = { 'Fn::GetAtt': [id, 'Arn'] };
   return { Protocol: 'lambda', Endpoint: AutoPublishAlias ? { 'Fn::Join': [':', [arn, AutoPublishAlias]] } : arn };
-}
-
-function isConditional(stack: TemplateStack, id: string): boolean {
-  return (
-    resourceOf(stack, id).Condition !== undefined || (stack.parent !== undefined && isConditional(...stack.parent))
-  );
 }
 
 function queueNameOf(endpoint: string, references: References): string | undefined {

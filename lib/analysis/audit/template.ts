@@ -42,3 +42,9 @@ export function isIntrinsic(value: unknown): boolean {
 export function isNestedStack({ Type }: Json): boolean {
   return Type === 'AWS::CloudFormation::Stack' || Type === 'AWS::Serverless::Application';
 }
+
+export function isConditional(stack: TemplateStack, id: string): boolean {
+  return (
+    resourceOf(stack, id).Condition !== undefined || (stack.parent !== undefined && isConditional(...stack.parent))
+  );
+}

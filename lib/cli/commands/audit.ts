@@ -8,7 +8,7 @@ import { readSource, SOURCE_HELP, type SourceOptions } from '../subscription-sou
 export function register(program: Command): void {
   const command = program
     .command('audit')
-    .description('check SNS subscriptions; exit 1 if SNS would refuse one, or a message reaches none')
+    .description('check SNS subscriptions; exit 1 if one has a mistake, or a message reaches none')
     .argument('[path]', SOURCE_HELP)
     .option('--topic <arn>', 'read a live topic, in place of a path')
     .addOption(limitOption());
