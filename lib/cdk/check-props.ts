@@ -3,12 +3,14 @@ import type { Construct } from 'constructs';
 import type { Plan } from '../compiler/compile';
 import { failedExamples } from '../routes/examples';
 import { destinationsOf, type Table } from '../routes/table';
+import { append } from '../util/collections';
 import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 import { fail, isAwsManaged } from './access';
 import { groupNameProblem } from './groups';
 import { ROUTER_PROPS, warnOfUnknownProps } from './known-props';
 import type { ContentRouterProps, RouterFunctionOptions } from './props';
+import { checkTestEnvironment } from './test-environment';
 import { warnOfTopicAccount } from './topic-account';
 import { checkTopic } from './topic-checks';
 
@@ -24,10 +26,13 @@ export function checkProps(scope: Construct, props: ContentRouterProps, table: T
   const { topic, fifo, routerName } = props;
   warnOfUnknownProps(scope, props, ROUTER_PROPS);
   const names = destinationsOf(table);
+  // Before the examples, which a token would fail for no reason that they could give.
+  refuseTokens(scope, props.routes.definition.headers, 'A header');
+  for (const route of props.routes.definition.routes) refuseTokens(scope, route, `Route ${quote(route.name)}`);
   const failed = failedExamples(table);
   if (failed.length > 0) fail(scope, `The table fails its own examples:\n  ${failed.join('\n  ')}`);
+  checkTestEnvironment(scope, table, props.routesFile);
 
-  refuseTokens(scope, [props.routes.definition.headers, props.routes.definition.routes]);
   if (topic) checkTopic(scope, topic, fifo);
   if (topic) warnOfTopicAccount(scope, topic, props);
   if (props.settleTime) checkSettleTime(scope, props.settleTime);
@@ -84,10 +89,10 @@ function checkSettleTime(scope: Construct, settleTime: Duration): void {
 }
 
 /** The compiler and the router Lambda would take a token's placeholder for the value. */
-export function refuseTokens(scope: Construct, conditions: unknown): void {
+export function refuseTokens(scope: Construct, conditions: unknown, where = 'A condition'): void {
   JSON.stringify(conditions, (_, value: unknown) => {
     if (!Token.isUnresolved(value)) return value;
-    fail(scope, 'A condition holds a CDK token, such as a region or a parameter. Give a value that is known at synth.');
+    fail(scope, `${where} holds a CDK token, such as a region or a parameter. Give a value that is known at synth.`);
   });
 }
 
@@ -95,10 +100,16 @@ export function unknownDestination(scope: Construct, name: string, names: readon
   fail(scope, `No route goes to ${quote(name)}. ${suggestion(name, names)}`);
 }
 
-export function warnOfRoutes(scope: Construct, { routes, externalOverlaps }: Plan): void {
-  const warn = (kind: string, route: string, text: string): void =>
-    Annotations.of(scope).addWarningV2(`sns-router:${kind}:${route.replace(/[^\w.-]/g, '_')}`, text);
+/** Refuses the routes that are sure to go wrong, and warns of those that may. */
+export function warnOfRoutes(scope: Construct, { routes, hazards }: Plan): void {
+  const refusals = hazards.flatMap(({ refused, message }) => (refused ? message : []));
+  if (refusals.length > 0) fail(scope, refusals.slice(0, MAX_WARNINGS).join('\n  '));
+  const warn = (kind: string, subject: string, text: string): void =>
+    Annotations.of(scope).addWarningV2(`sns-router:${kind}:${subject.replace(/[^\w.-]/g, '_')}`, text);
   for (const { route, why } of routes.filter(({ path }) => path === 'dead').slice(0, MAX_WARNINGS))
     warn('deadRoute', route, `Route ${quote(route)} can never match. ${why}`);
-  for (const { route, warning } of externalOverlaps.slice(0, MAX_WARNINGS)) warn('externalOverlap', route, warning);
+  const byKind = new Map<string, Plan['hazards'][number][]>();
+  for (const hazard of hazards) append(byKind, hazard.kind, hazard);
+  for (const own of byKind.values())
+    for (const { kind, subject, message } of own.slice(0, MAX_WARNINGS)) warn(kind, subject, message);
 }

@@ -4,7 +4,7 @@ import type { FilterPolicy, FilterScope } from '../filter/match';
 import { routesOf } from '../routes/slip';
 import type { Table } from '../routes/table';
 import { buildCompilation, type Compilation, type CompileOptions, complementOf } from './compilation';
-import { type ExternalOverlap, externalOverlaps } from './external-overlaps';
+import { type Hazard, hazardsOf, listHazards } from './hazards/hazards';
 import { type RoutePath, routePaths } from './paths';
 
 export interface SubscriptionPlan {
@@ -19,7 +19,7 @@ export interface Plan {
   readonly destinations: ReadonlyMap<string, SubscriptionPlan>;
   /** For each route, in order: who handles it and why, or that it is dead. */
   readonly routes: readonly RoutePath[];
-  readonly externalOverlaps: readonly ExternalOverlap[];
+  readonly hazards: readonly Hazard[];
   /** Whether some well-formed message waits for the router Lambda to deliver it. */
   readonly hasLambdaRoutes: boolean;
   /** The fallback subscription. With the safety net it has no filter. Without, its policy is the complement. */
@@ -42,5 +42,5 @@ export function planOf(compilation: Compilation, safetyNet: boolean): Plan {
   const written = routesOf(table.rules);
   const delivering = routes.filter((_, at) => written[at]?.outcome === 'routed' || written[at]?.split);
   const hasLambdaRoutes = delivering.some(({ path }) => path !== 'native' && path !== 'dead');
-  return { table, destinations, routes, hasLambdaRoutes, fallback, externalOverlaps: externalOverlaps(compilation) };
+  return { table, destinations, routes, hasLambdaRoutes, fallback, hazards: listHazards(hazardsOf(compilation)) };
 }

@@ -101,7 +101,13 @@ it('ends a split whose parts match it again, in the testing kit and on an encryp
   const aws = await startLocal();
   onTestFinished(() => aws.close());
   const stack = new Stack(new App(), 'Loop');
-  const routes = defineRoutes(tableOf({ name: 'loop', when: {}, split: 'body' }));
+  const routes = defineRoutes({
+    headers: { type: 'string', kind: { type: 'string', from: 'body.kind' } },
+    routes: [
+      { name: 'leaves', when: { kind: 'leaf' }, to: 'leaves' },
+      { name: 'loop', when: {}, split: 'body' },
+    ],
+  });
   const router = new ContentRouter(stack, 'Router', { routes, encryptionKey: new Key(stack, 'Key') });
   await aws.deploy(stack);
   await aws.publish(router.topic, { id: 'p', headers: { type: 'a' }, body: [[[[[1]]]]] });

@@ -17,10 +17,7 @@ import {
   fixedCostPerMonth,
 } from './cost';
 import { type Evidence, EvidenceFinder, holds } from './evidence';
-import { type HeaderWarning, headerWarningsOf } from './header-warnings';
-import { type HiddenLosses, soleMatchesOf, withEvidence } from './hidden-losses';
-import { type SlipOverlap, slipOverlapsOf } from './slip-overlaps';
-import { type SplitWarning, splitWarningsOf } from './split-warnings';
+import { type HiddenLosses, hiddenLossesOf } from './hidden-losses';
 import { type Warnings, warningsOf } from './warnings';
 
 interface DeadRoute extends Evidence {
@@ -43,9 +40,6 @@ export interface Findings extends Warnings, HiddenLosses {
   readonly counts: Readonly<Record<'routes' | 'destinations' | 'examples' | RoutePath['path'], number>>;
   readonly failedExamples: readonly string[];
   readonly dead: readonly DeadRoute[];
-  readonly slipOverlaps: readonly SlipOverlap[];
-  readonly headerWarnings: readonly HeaderWarning[];
-  readonly splitWarnings: readonly SplitWarning[];
   readonly routes: readonly (RoutePath & Evidence & { readonly description?: string })[];
   readonly policies: readonly (PolicyUse & { readonly destination: string })[];
   /** For `safetyNet: false`. */
@@ -63,12 +57,11 @@ export function checkTable(compiled: Compilation, max: number, fifo = false, mes
   const finder = new EvidenceFinder(compiled);
   const limiter = new ListLimiter(max);
   const plan = planOf(compiled, false);
-  const { routes: paths, fallback, externalOverlaps } = plan;
+  const { routes: paths, fallback } = plan;
   const failed = failedExamples(table);
   const dead = paths.filter(({ path }) => path === 'dead');
   const { complete, ...warnings } = warningsOf(finder, limiter);
-  const soleMatches = soleMatchesOf(finder, limiter);
-  const slipOverlaps = slipOverlapsOf(finder, limiter);
+  const { untold, ...losses } = hiddenLossesOf(finder, limiter);
   const policies = [...compiled.destinations].map(([destination, each]) => ({ destination, ...useOf(each) }));
   const withPath = (wanted: RoutePath['path']): number => paths.filter(({ path }) => path === wanted).length;
 
@@ -89,10 +82,7 @@ export function checkTable(compiled: Compilation, max: number, fifo = false, mes
   if (inexact > 0)
     notes.push(`${inexact} of the routes are too complex to compare with earlier ones. They may be dead, or overlap.`);
   if (!complete) notes.push('The table is too complex to tell which known values match nothing.');
-  if (!soleMatches) notes.push('The table is too complex to tell whether a continue route hides unmatched messages.');
-  const splitWarnings = splitWarningsOf(table);
-  if (!splitWarnings) notes.push('The table is too complex to tell where the parts of its splits go.');
-  if (!slipOverlaps) notes.push("The table is too complex to tell whether an earlier route takes a slip's messages.");
+  for (const what of untold) notes.push(`The table is too complex to tell ${what}.`);
   const subscribed = policies.filter(({ policy }) => policy).length;
   if (subscribed > FILTER_LIMITS.policiesPerTopic) {
     notes.push(
@@ -114,11 +104,7 @@ export function checkTable(compiled: Compilation, max: number, fifo = false, mes
     failedExamples: limiter.take('failedExamples', failed),
     dead: limiter.take('dead', dead).map((path) => deadRoute(finder, path, max)),
     ...warnings,
-    headerWarnings: limiter.take('headerWarnings', headerWarningsOf(table)),
-    splitWarnings: limiter.take('splitWarnings', splitWarnings ?? []),
-    soleMatches: soleMatches ?? [],
-    slipOverlaps: slipOverlaps ?? [],
-    externalOverlaps: limiter.take('externalOverlaps', externalOverlaps).map((each) => withEvidence(finder, each)),
+    ...losses,
     routes,
     policies: limiter.takeBy('policies', policies, ({ combinations }) => -combinations),
     fallback: useOf(fallback),

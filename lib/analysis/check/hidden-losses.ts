@@ -1,56 +1,72 @@
-// Two ways in which a valid table keeps messages from a consumer while no alarm fires.
+// The table's hazards, each with a sample message where one can show it.
 
-import type { Axis } from '../../compiler/axis';
-import { NONE } from '../../compiler/diagram';
-import type { ExternalOverlap } from '../../compiler/external-overlaps';
-import { leavesOf, type Rule, type Table, type Value } from '../../routes/table';
-import { quote } from '../../util/text';
+import type { ExternalOverlap } from '../../compiler/hazards/external-overlaps';
+import { hazardsOf } from '../../compiler/hazards/hazards';
+import type { HeaderWarning } from '../../compiler/hazards/headers';
+import type { Overtaken } from '../../compiler/hazards/order';
+import type { SplitWarning } from '../../compiler/hazards/splits';
+import type { BlanketDrop, SoleMatch } from '../../compiler/hazards/unknown-types';
 import type { ListLimiter } from '../list-limiter';
 import { type Evidence, type EvidenceFinder, holds } from './evidence';
 
-interface SoleMatch extends Evidence {
-  readonly route: string;
-  /** What happens, and the fix. */
-  readonly warning: string;
-}
+type Shown<T> = Omit<T, 'messages'> & Evidence;
 
 export interface HiddenLosses {
-  readonly soleMatches: readonly SoleMatch[];
-  readonly externalOverlaps: readonly (ExternalOverlap & Evidence)[];
+  readonly headerWarnings: readonly HeaderWarning[];
+  readonly splitWarnings: readonly SplitWarning[];
+  readonly blanketDrops: readonly BlanketDrop[];
+  readonly soleMatches: readonly Shown<SoleMatch>[];
+  readonly slipOverlaps: readonly Shown<Overtaken>[];
+  readonly tapOverlaps: readonly Shown<Overtaken>[];
+  readonly externalOverlaps: readonly Shown<ExternalOverlap>[];
 }
 
-const STEPS_PER_LIST = 10_000_000;
+/** `untold` is what the table is too complex to tell. */
+export function hiddenLossesOf(finder: EvidenceFinder, limiter: ListLimiter): HiddenLosses & { untold: string[] } {
+  const { header, split, blanketDrop, soleMatch, slipOverlap, tapOverlap, externalOverlap } = hazardsOf(
+    finder.compiled,
+  );
+  const showOvertaken = ({ messages, ...overtaken }: Overtaken): Shown<Overtaken> => {
+    const { clauses } = finder.reachOf(overtaken.route).rule;
+    return {
+      ...overtaken,
+      ...finder.evidence(
+        messages,
+        (sample, { routes }) => routes.includes(overtaken.takenBy) && holds(clauses, sample),
+      ),
+    };
+  };
+  return {
+    headerWarnings: limiter.take('headerWarnings', header),
+    splitWarnings: limiter.take('splitWarnings', split ?? []),
+    blanketDrops: limiter.take('blanketDrops', blanketDrop),
+    soleMatches: limiter.take('soleMatches', soleMatch ?? []).map((each) => showSoleMatch(finder, each)),
+    slipOverlaps: limiter.take('slipOverlaps', slipOverlap ?? []).map(showOvertaken),
+    tapOverlaps: limiter.take('tapOverlaps', tapOverlap ?? []).map(showOvertaken),
+    externalOverlaps: limiter.take('externalOverlaps', externalOverlap).map((each) => showExternal(finder, each)),
+    untold: [
+      soleMatch ? [] : 'whether a continue route hides unmatched messages',
+      split ? [] : 'where the parts of its splits go',
+      slipOverlap ? [] : "whether an earlier route takes a slip's messages",
+      tapOverlap ? [] : "whether an earlier route takes a tap's messages",
+    ].flat(),
+  };
+}
 
-/** Routes with `continue` that match types which nobody listed, and which no route that stops takes. */
-export function soleMatchesOf(finder: EvidenceFinder, limiter: ListLimiter): SoleMatch[] | undefined {
-  const { space, table, reaches } = finder.compiled;
-  const { diagrams, budget } = space;
-  const continuing = reaches.filter(({ rule, possible }) => rule.continues && !rule.tap && possible !== NONE);
-  if (continuing.length === 0) return [];
-  const axis = space.axes.find(({ header }) => header.name === table.typeHeader) as Axis;
-  const found = budget.attempt(STEPS_PER_LIST, () => {
-    const unlisted = diagrams.minus(axis.present, axis.only([...axis.header.known, ...typesNamedBy(table)]));
-    const stopped = diagrams.union(reaches.flatMap(({ rule, when }) => (rule.continues || rule.test ? [] : when)));
-    const open = diagrams.minus(unlisted, stopped);
-    return continuing
-      .map(({ rule, possible }) => ({ rule, messages: diagrams.and(possible, open) }))
-      .filter(({ messages }) => messages !== NONE);
-  });
-  if (!found) return undefined;
-  return limiter.take('soleMatches', found).map(({ rule, messages }) => ({
-    route: rule.name,
-    warning: soleMatchWarning(rule, table),
+function showSoleMatch(finder: EvidenceFinder, { messages, ...sole }: SoleMatch): Shown<SoleMatch> {
+  return {
+    ...sole,
     ...finder.evidence(
       messages,
       (_, { outcome, routes }) =>
         outcome !== 'unmatched' &&
-        routes.includes(rule.name) &&
+        routes.includes(sole.route) &&
         routes.every((name) => finder.reachOf(name).rule.continues),
     ),
-  }));
+  };
 }
 
-export function withEvidence(finder: EvidenceFinder, overlap: ExternalOverlap): ExternalOverlap & Evidence {
+function showExternal(finder: EvidenceFinder, overlap: ExternalOverlap): Shown<ExternalOverlap> {
   const later = finder.reachOf(overlap.takesFrom[0] as string);
   const { diagrams } = finder.compiled.space;
   const both = finder.attempt(() => diagrams.and(later.when, finder.reachOf(overlap.route).possible));
@@ -61,16 +77,4 @@ export function withEvidence(finder: EvidenceFinder, overlap: ExternalOverlap): 
       (sample, { routes }) => routes.includes(overlap.route) && holds(later.rule.clauses, sample),
     ),
   };
-}
-
-function typesNamedBy({ rules, typeHeader }: Table): Value[] {
-  return rules
-    .flatMap(({ clauses }) => clauses.flatMap((clause) => clause.get(typeHeader) ?? []))
-    .flatMap(leavesOf)
-    .flatMap((leaf) => (leaf.op === 'in' ? leaf.values : []));
-}
-
-function soleMatchWarning({ name, outcome }: Rule, { typeHeader }: Table): string {
-  const fix = outcome === 'external' ? 'remove the route' : 'use tap: true in place of continue';
-  return `${quote(name)} is the only match for values of ${typeHeader} that nobody listed, so a renamed one raises no alarm. If it only keeps a copy, ${fix}.`;
 }

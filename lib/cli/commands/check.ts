@@ -4,7 +4,7 @@ import { type VerdictOptions, withVerdict } from '../check-verdict';
 import { loadCompilation, type OfflineOptions, printResult, TABLE_HELP, withTableOptions } from '../offline';
 import { checkReport } from '../reports/check';
 
-interface Options extends OfflineOptions, VerdictOptions {
+interface Options extends OfflineOptions, Omit<VerdictOptions, 'limit'> {
   readonly allowInconclusive?: boolean;
   readonly messageKb: number;
 }

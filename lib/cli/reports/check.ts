@@ -30,8 +30,12 @@ export function checkReport(findings: CheckResult, { table, reaches }: Compilati
     findings.absentHeaders,
     ({ route, header }) => `${quote(route)} does not take a message without ${header}`,
   );
-  const warnings = (list: 'soleMatches' | 'slipOverlaps' | 'externalOverlaps'): string[] =>
-    withSamples(findings[list], ({ warning }) => warning);
+  // What is certain is among the refusals.
+  const isWarning = (finding: object): boolean => !('certain' in finding && finding.certain);
+  const warnings = (list: 'soleMatches' | 'slipOverlaps' | 'tapOverlaps' | 'externalOverlaps'): string[] =>
+    withSamples([...findings[list]].filter(isWarning), ({ warning }) => warning);
+  const sentences = (list: 'headerWarnings' | 'splitWarnings' | 'blanketDrops'): string[] =>
+    indent([...findings[list]].filter(isWarning).map(({ warning }) => warning));
   const dead = findings.dead.flatMap((each) => [
     `  ${quote(each.route)}: ${each.why}`,
     ...(each.sample ? [example(each)] : []),
@@ -51,12 +55,9 @@ export function checkReport(findings: CheckResult, { table, reaches }: Compilati
     ...section('Overlaps, which the earlier route wins', overlaps, omitted.overlaps),
     ...section('Known values that match nothing', values, omitted.unmatchedValues),
     ...section('Headers under "not", which fails where the header is absent', absent, omitted.absentHeaders),
-    ...section(
-      'Warning: headers that may never match',
-      indent(findings.headerWarnings.map(({ warning }) => warning)),
-      omitted.headerWarnings,
-    ),
-    ...section('Warning: splits', indent(findings.splitWarnings.map(({ warning }) => warning)), omitted.splitWarnings),
+    ...section('Warning: headers that may never match', sentences('headerWarnings'), omitted.headerWarnings),
+    ...section('Warning: splits', sentences('splitWarnings'), omitted.splitWarnings),
+    ...section('Warning: drops that hide unmatched messages', sentences('blanketDrops'), omitted.blanketDrops),
     ...section('Warning: routes that hide unmatched messages', warnings('soleMatches'), omitted.soleMatches),
     ...section(
       'Warning: external routes that take from later ones',
@@ -64,11 +65,16 @@ export function checkReport(findings: CheckResult, { table, reaches }: Compilati
       omitted.externalOverlaps,
     ),
     ...section("Warning: routes that take a slip's messages", warnings('slipOverlaps'), omitted.slipOverlaps),
+    ...section("Warning: routes that take a tap's messages", warnings('tapOverlaps'), omitted.tapOverlaps),
     ...section('Routes that may be dead, as no message was found that reaches them', indent(unreached)),
     ...section('Notes', indent(findings.notes)),
     ...section('Routes that can never match', dead, omitted.dead),
     ...section('Failed examples', indent(findings.failedExamples), omitted.failedExamples),
-    ...section('Why synth would refuse the table', indent(findings.refusals.map(({ message }) => message))),
+    ...section(
+      'Why synth would refuse the table',
+      indent(findings.refusals.map(({ message }) => message)),
+      omitted.refusals,
+    ),
     '',
     summary(findings),
   ];

@@ -1,10 +1,10 @@
 // An external route ends the matching like any other. But its subscription gets a message whatever the table says, so
 // stopping there only keeps the message from a later route's queue, which its author seldom means.
 
-import type { Rule } from '../routes/table';
-import { append } from '../util/collections';
-import { inLine, quote } from '../util/text';
-import type { Compilation } from './compilation';
+import type { Rule } from '../../routes/table';
+import { append } from '../../util/collections';
+import { inLine, quote } from '../../util/text';
+import type { Compilation } from '../compilation';
 
 export interface ExternalOverlap {
   /** An external route that does not say whether it continues. */
