@@ -51,6 +51,18 @@ function job(rules: number, route: Router, checked = true): () => void {
   };
 }
 
+/** A list of distinct elements, of 240 KB, that meets none of the routes. */
+function longList(rules: number): () => void {
+  const routes = defineRoutes({
+    headers: { type: 'string', tags: { type: 'string[]', from: 'body.tags' } },
+    routes: times(rules, (at) => ({ name: `r${at}`, when: { tags: { wildcard: `*v${at}*` } }, to: 'q' })),
+  });
+  const body = JSON.stringify({ tags: times(24_000, (at) => `v-${10_000 + at}`) });
+  return () => {
+    if (!routes.matchMessage({ body }).reason?.startsWith('no-route')) throw new Error('A router is wrong.');
+  };
+}
+
 export async function matchBenchmark(): Promise<Result[]> {
   const byType = new Map(times(1000, (at) => [typeOf(at), `q${at}`]));
   const engine = new LogicEngine();
@@ -74,6 +86,8 @@ export async function matchBenchmark(): Promise<Result[]> {
     unbounded: job(250, firstOf(times(250, unbounded))),
     logic: job(1000, firstOf(times(1000, logic))),
     sift: job(1000, firstOf(times(1000, (at) => sift(exact(at))))),
+    list1000: longList(1000),
+    list10000: longList(10_000),
   });
   return [
     { what: 'parse + match, 1,000 rules', value: (rate.exact1000 * EVENTS) / 1e6, unit: 'million/s' },
@@ -94,5 +108,7 @@ export async function matchBenchmark(): Promise<Result[]> {
       unit: 'x',
       atLeast: 0.8,
     },
+    { what: 'a list of 240 KB, 10,000 wildcard rules', value: 1000 / rate.list10000, unit: 'ms' },
+    { what: '  beside 1,000 such', value: rate.list1000 / rate.list10000, unit: 'x time', atMost: 3 },
   ];
 }

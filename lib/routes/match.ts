@@ -91,23 +91,24 @@ function matchLarge(table: Table, values: Values): Match {
 /** `unfinished` says why later rules were not tried. It matters unless one of those found ends the matching. */
 function settle(table: Table, found: readonly number[], values: Values, unfinished?: string): Match {
   const matched: Rule[] = [];
-  const undecided = (why: string): Match =>
-    unmatched(
-      why,
-      matched.filter(({ tap }) => tap),
-    );
   for (const position of found) {
     const rule = table.rules[position] as Rule;
     try {
       if (rule.test && !passes(rule.test, table, values)) continue;
     } catch (error) {
       const cause = error instanceof Error ? printable(error.message.slice(0, 200)) : quote(error);
-      return undecided(reason('test-threw', `the test of route ${quote(rule.name)} threw: ${cause}`));
+      return undecided(reason('test-threw', `the test of route ${quote(rule.name)} threw: ${cause}`), matched);
     }
     matched.push(rule);
     if (!rule.continues) return matchOf(matched);
   }
-  return unfinished ? undecided(unfinished) : matchOf(matched);
+  return unfinished ? undecided(unfinished, matched) : matchOf(matched);
+}
+
+/** The taps so far still get their copy. */
+function undecided(why: string, matched: readonly Rule[]): Match {
+  const taps = matched.filter(({ tap }) => tap);
+  return unmatched(why, taps);
 }
 
 function passes(test: NonNullable<Rule['test']>, table: Table, values: Values): boolean {
