@@ -10,7 +10,7 @@ import type { HeaderDeclarations, When } from '../routes/types';
 import { messageOf, quote } from '../util/text';
 import { fail, isAwsManaged, SEND_KEY_ACTIONS } from './access';
 import { isSameEnvironment } from './alarms';
-import { refuseTokens } from './check-props';
+import { refuseTokens, warnOfRoutes } from './check-props';
 import { checkClaimsPath } from './claims';
 import { type KnownProps, warnOfUnknownProps } from './known-props';
 import { addOrWarn } from './resource-policy';
@@ -67,8 +67,10 @@ export class RegisteredRoute<const H extends HeaderDeclarations = HeaderDeclarat
     if (!/^[\w.-]{1,80}$/.test(name))
       fail(this, `name is ${quote(name)}. Use 1 to 80 letters, digits, "_", "." or "-", known at synth.`);
     refuseTokens(this, [headers, when]);
-    if (compile(readSelection(headers, when, 'queue')).routes[0]?.path === 'dead')
+    const plan = compile(readSelection(headers, when, 'queue'));
+    if (plan.routes[0]?.path === 'dead')
       fail(this, 'when can never match, as its conditions contradict each other. Correct them.');
+    warnOfRoutes(this, plan);
     // Parameter Store refuses a value with "{{" in it. Only a string of the JSON can hold that.
     const valueWith = (queueUrl: string): string =>
       writeClaim({ when, queueUrl, priority, rawMessageDelivery }).replaceAll(/(?<=\{)\{/g, '\\u007b');

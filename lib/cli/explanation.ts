@@ -119,8 +119,8 @@ export function explainer(
 }
 
 function stepsOf(rules: readonly Rule[], headers: Given, match: Match, limiter: ListLimiter): Step[] {
-  // The reason names the test that threw, and nothing is known of the routes around it.
-  if (match.reason?.startsWith('test-threw')) return [];
+  // The reason names the route at which matching stopped, and nothing is known of those around it.
+  if (/^(test-threw|too-many-steps)/.test(match.reason ?? '')) return [];
   const matched = new Set(match.routes);
   const last = rules.findIndex(({ name, continues }) => matched.has(name) && !continues);
   const tried = last < 0 ? rules : rules.slice(0, last + 1);

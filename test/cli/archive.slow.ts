@@ -153,7 +153,9 @@ it('reads only the hours asked for, in order and once each, and names what it ca
     ids.push(record.id);
   expect(ids).toEqual(lines.map(({ id }) => id));
   expect(cramped.counts.unreadable).toBe(2);
-  expect(cramped.counts.objects).toBeGreaterThan(20);
+  const roomy = new ArchiveReader(router.s3, router.manifest.archive, { onProblem() {} });
+  for await (const _ of roomy.read({ since: lines[0].publishedAt, until: '2027-01-01T00:00:00.000Z' }));
+  expect(cramped.counts).toEqual(roomy.counts);
 
   // It fails on its third call, goes on from there, and gives a message that it sends twice one new id.
   const replay = (...args) =>

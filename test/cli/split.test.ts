@@ -57,7 +57,8 @@ it.each([
   ],
 ])('checks a split where %s', async (_, routes, kinds) => {
   const { status, splitWarnings, cost } = await json('check', fileOf(...routes));
-  expect([status, splitWarnings.map(({ kind }) => kind), cost.splits]).toEqual([0, kinds, true]);
+  const refused = kinds.includes('splits-again');
+  expect([status, splitWarnings.map(({ kind }) => kind), cost.splits]).toEqual([Number(refused), kinds, true]);
 });
 
 it('shows a new split and changed parts in a diff, but not a renamed route', async () => {

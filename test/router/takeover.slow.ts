@@ -88,7 +88,8 @@ it('splits a table so that the routers together deliver what the whole did, and 
   fc.assert(
     fc.property(randomDefinition(), fc.array(randomHeaders, { minLength: 20, maxLength: 20 }), (whole, sample) => {
       const parts = [partOf(whole, ['q1', 'q2'], true), partOf(whole, ['q3', 'q4'], false)];
-      for (const part of parts) expect(compile(readTable(part)).externalOverlaps).toEqual([]);
+      for (const part of parts)
+        expect(compile(readTable(part)).hazards.map(({ kind }) => kind)).not.toContain('externalOverlap');
       const tables = parts.map((part) => defineRoutes(part));
       for (const headers of sample) {
         const { to, outcome } = firstMatch(whole, headers);
@@ -121,6 +122,6 @@ it.each([
 });
 
 it('warns of an external route whose test may take the messages', () => {
-  const { externalOverlaps } = compile(readTable(tableOf({ ...THEIRS, test: () => true }, OURS)));
-  expect(externalOverlaps).toMatchObject([{ route: 'a', takesFrom: ['b'] }]);
+  const { hazards } = compile(readTable(tableOf({ ...THEIRS, test: () => true }, OURS)));
+  expect(hazards).toMatchObject([{ kind: 'externalOverlap', subject: 'a', message: expect.stringContaining('"b"') }]);
 });

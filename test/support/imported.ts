@@ -15,7 +15,8 @@ export function templateOf(subscriptions, resources = {}) {
     const Properties = { TopicArn: TOPIC, Protocol: 'sqs', Endpoint: queueArn(queue), ...filter, ...more };
     return [`S${at}`, { Type: 'AWS::SNS::Subscription', Properties }];
   });
-  return { Resources: { ...Object.fromEntries(declared), ...resources } };
+  const Parameters = { P: { Type: 'String' }, Raw: { Type: 'String' } };
+  return { Parameters, Resources: { ...Object.fromEntries(declared), ...resources } };
 }
 
 /** Saves printed TypeScript inside the package, where `sns-router` resolves to the build. */

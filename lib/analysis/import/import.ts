@@ -5,7 +5,7 @@ import { TABLE_LIMITS } from '../../routes/table';
 import type { Route, RouteDefinition } from '../../routes/types';
 import { inLine, quote } from '../../util/text';
 import { endpointConflicts } from '../audit/audit';
-import type { DeclaredSubscription, Skipped, Subscriptions } from '../audit/subscriptions';
+import { type DeclaredSubscription, PROTOCOLS, type Skipped, type Subscriptions } from '../audit/subscriptions';
 import { type Branches, readBranches } from './branches';
 import { chooseTypeHeader, type HeaderType, type ImportedHeader, inferHeaders } from './headers';
 import { destinationNames, UniqueNames } from './names';
@@ -29,7 +29,6 @@ export interface ImportedTable {
   readonly notes: readonly string[];
 }
 
-const PROTOCOLS = ['sqs', 'lambda', 'firehose', 'http', 'https', 'email', 'email-json', 'sms', 'application'];
 /** One is kept for the type header. */
 const MAX_HEADERS = TABLE_LIMITS.headers - 1;
 
