@@ -101,7 +101,7 @@ export function unknownDestination(scope: Construct, name: string, names: readon
 }
 
 /** Refuses the routes that are sure to go wrong, and warns of those that may. */
-export function warnOfRoutes(scope: Construct, { routes, hazards }: Plan): void {
+export function checkRoutes(scope: Construct, { routes, hazards }: Plan): void {
   const refusals = hazards.flatMap(({ refused, message }) => (refused ? message : []));
   if (refusals.length > 0) fail(scope, refusals.slice(0, MAX_WARNINGS).join('\n  '));
   const warn = (kind: string, subject: string, text: string): void =>

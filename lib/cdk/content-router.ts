@@ -11,7 +11,7 @@ import { tableOf } from '../routes/define';
 import { fail } from './access';
 import { addArchive, checkArchive } from './archive';
 import { capacityProblems, checkPlan } from './capacity';
-import { checkProps, unknownDestination, warnOfRoutes } from './check-props';
+import { checkProps, checkRoutes, unknownDestination } from './check-props';
 import { addClaims, checkClaimsPath } from './claims';
 import { addDashboard } from './dashboard';
 import { orderDeploy } from './deploy-order';
@@ -76,7 +76,7 @@ export class ContentRouter extends ContentRouterBase {
       unsubscribable: unsubscribable(props.destinations),
     });
     checkPlan(this, plan, topic);
-    warnOfRoutes(this, plan);
+    checkRoutes(this, plan);
 
     const defaults = { encryptionKey, removalPolicy };
     const taps = new Set(table.rules.flatMap(({ tap, to }) => (tap ? to : [])));

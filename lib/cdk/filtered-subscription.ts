@@ -8,7 +8,7 @@ import type { HeaderDeclarations, When } from '../routes/types';
 import { fail } from './access';
 import { Alarms, browseCommand, warnIfNobodyIsNotified } from './alarms';
 import { capacityProblems } from './capacity';
-import { refuseTokens, warnOfRoutes } from './check-props';
+import { checkRoutes, refuseTokens } from './check-props';
 import { type KnownProps, warnOfUnknownProps } from './known-props';
 import { QueueTarget } from './targets/queue-target';
 
@@ -61,7 +61,7 @@ export class FilteredSubscription<const H extends HeaderDeclarations = HeaderDec
     refuseTokens(this, [props.headers, props.when]);
     const { path, why } = plan.routes[0] ?? {};
     if (path === 'dead') fail(this, 'when can never match, as its conditions contradict each other. Correct them.');
-    warnOfRoutes(this, plan);
+    checkRoutes(this, plan);
     if (path !== 'native') {
       fail(
         this,

@@ -10,7 +10,7 @@ import type { HeaderDeclarations, When } from '../routes/types';
 import { messageOf, quote } from '../util/text';
 import { fail, isAwsManaged, SEND_KEY_ACTIONS } from './access';
 import { isSameEnvironment } from './alarms';
-import { refuseTokens, warnOfRoutes } from './check-props';
+import { checkRoutes, refuseTokens } from './check-props';
 import { checkClaimsPath } from './claims';
 import { type KnownProps, warnOfUnknownProps } from './known-props';
 import { addOrWarn } from './resource-policy';
@@ -70,7 +70,7 @@ export class RegisteredRoute<const H extends HeaderDeclarations = HeaderDeclarat
     const plan = compile(readSelection(headers, when, 'queue'));
     if (plan.routes[0]?.path === 'dead')
       fail(this, 'when can never match, as its conditions contradict each other. Correct them.');
-    warnOfRoutes(this, plan);
+    checkRoutes(this, plan);
     // Parameter Store refuses a value with "{{" in it. Only a string of the JSON can hold that.
     const valueWith = (queueUrl: string): string =>
       writeClaim({ when, queueUrl, priority, rawMessageDelivery }).replaceAll(/(?<=\{)\{/g, '\\u007b');

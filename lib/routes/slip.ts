@@ -51,6 +51,11 @@ export function lowerSlip(route: Rule, location: Location): Rule[] {
   ];
 }
 
+/** Whether the route ends a slip whose message it matches, without saying that it means to. */
+export function endsSlipUnawares({ continues, exclusive, clauses }: Rule): boolean {
+  return !continues && !exclusive && !clauses.every((clause) => clause.has(NEXT_STOP));
+}
+
 /** Of all slip routes. */
 export function stopsOf({ rules }: Pick<Table, 'rules'>): string[] {
   return [...new Set(rules.flatMap(({ slip, to }) => (slip ? to : [])))];

@@ -38,7 +38,9 @@ export class Monitor {
     if (!(timeoutSeconds > 0)) throw new Error(`timeoutSeconds is ${quote(timeoutSeconds)}. Give a number above 0.`);
     // Vitest, Jest and Sinon all mark their fake this way.
     if ('clock' in setTimeout)
-      throw new Error('The timers are fake, so the local runtime would wait for ever. Use real ones, or fake only Date.');
+      throw new Error(
+        'The timers are fake, so the local runtime would wait for ever. Use real ones, or fake only Date.',
+      );
     for (let waited = 0; ; ) {
       step();
       const pending = this.runtime.pending();

@@ -201,3 +201,18 @@ describe('a slip whose stops are topics', () => {
     ]);
   }, 30_000);
 });
+
+it('refuses a slip that an earlier route would take, unless that route says that it means to', async () => {
+  const publish = (type, more = {}) => {
+    const early = { name: 'early', when: { type: 'refund' }, to: 'rest', ...more };
+    const table = defineRoutes({ headers: { type: 'string' }, routes: [early, { name: 'steps', slip: ['x'] }] });
+    return publisherOf(routers.standard, { routes: table }).publish({ headers: { type }, body: {}, slip: ['x'] });
+  };
+  await expect(publish('refund')).rejects.toMatchObject({
+    code: 'invalid',
+    message: expect.stringContaining('"early" would take'),
+  });
+  await Promise.all([publish('other'), publish('refund', { continue: false }), publish('refund', { continue: true })]);
+  await aws.idle();
+  expect(await aws.messages(routers.standard.queue('x'))).toHaveLength(3);
+});

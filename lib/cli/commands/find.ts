@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Archived } from '../../operations/archive/reader';
+import type { Archived } from '../../operations/archive/order';
 import { connect } from '../../operations/aws';
 import { headersReader, querySelection } from '../../operations/find';
 import { findRouter } from '../../operations/find-router';

@@ -17,7 +17,7 @@ import { type Draft, definedEntries, type Entry, entryMaker } from './entry';
 import { invalid } from './invalid';
 import { PublishBatcher } from './publish-batcher';
 import { bodyCheck } from './schemas';
-import { hopGroup, nextHop, startSlip } from './slip';
+import { hopGroup, nextHop, slipGuard, startSlip } from './slip';
 import type { Publication, Published, Publisher, PublisherOptions } from './types';
 
 const OVERHEAD_BYTES = 1024;
@@ -35,6 +35,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
     headers: readHeaderList(options.headers),
     typeHeader: options.typeHeader ?? 'type',
   };
+  const checkSlip = options.routes && slipGuard(options.routes);
   const checkBody = bodyCheck(options.schemas ?? {}, headers, typeHeader);
   const fifo = topicArn.endsWith('.fifo');
   checkInteger('maxMessageBytes', maxBytes, 1024, LIMITS.queueBytes);
@@ -69,6 +70,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
   };
 
   const send = (entry: Entry, check: () => Promise<void>, signal: AbortSignal | undefined): Promise<Published> => {
+    checkSlip?.(entry);
     const cost = entry.bytes + (entry.upload?.bytes ?? 0) + OVERHEAD_BYTES;
     if (pendingBytes > 0 && pendingBytes + cost > maxPendingBytes) {
       const why = `${inFlight.size} messages are waiting for SNS. Await them or flush(), or raise maxPendingBytes.`;

@@ -4,15 +4,17 @@ import { createHash } from 'node:crypto';
 import type { SendableAttribute } from '../../aws/envelope';
 import { RESERVED_ATTRIBUTES, TRACE_ATTRIBUTE } from '../../formats/attribute-budget';
 import { OFFLOAD_ATTRIBUTES } from '../../routes/body-pointer';
+import { tableOf } from '../../routes/define';
 import { DESTINATION, fits } from '../../routes/grammar';
-import { LATER_STOPS, MAX_STOPS, NEXT_STOP, slipAttributes, splitStops } from '../../routes/slip';
+import { endsSlipUnawares, LATER_STOPS, MAX_STOPS, NEXT_STOP, slipAttributes, splitStops } from '../../routes/slip';
+import type { RouteTable } from '../../routes/types';
 import { isObject, tryParseJson } from '../../util/json';
 import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
 import { toAttribute } from '../attributes';
 import { originOf } from '../consume/origin';
 import type { Message } from '../consume/types';
-import type { Draft, Inherited } from './entry';
+import type { Draft, Entry, Inherited } from './entry';
 import { invalid } from './invalid';
 import type { ForwardOptions } from './types';
 
@@ -41,6 +43,21 @@ export function startSlip(slip: unknown, known: readonly string[] | undefined): 
       invalid(`No slip route has the stop ${quote(stop)}. ${suggestion(stop, known)}`);
   }
   return slipAttributes(slip);
+}
+
+/** Gives a check that refuses a slip's message if an earlier route would take it, which would raise no alarm. */
+export function slipGuard(routes: RouteTable): (entry: Entry) => void {
+  const { rules } = tableOf(routes);
+  const last = rules.findLastIndex(({ slip }) => slip);
+  const takers = new Set(rules.flatMap((rule, at) => (at < last && endsSlipUnawares(rule) ? rule.name : [])));
+  return ({ request: { MessageAttributes: attributes = {}, Message: body = '', Subject: subject } }) => {
+    if (takers.size === 0 || !(NEXT_STOP in attributes)) return;
+    const taker = routes.matchMessage({ attributes, body, subject }).routes.find((name) => takers.has(name));
+    if (taker === undefined) return;
+    invalid(
+      `Route ${quote(taker)} would take this message, and it would miss its stops. Move the slip route above ${quote(taker)}. If that is meant, give ${quote(taker)} continue: false.`,
+    );
+  };
 }
 
 /** `undefined` at the last stop. An unknown stop is not refused: the router parks the message, and redrive resumes it. */

@@ -1,7 +1,7 @@
 // A tap sees nothing that an earlier route took. A slip's message keeps its headers at every hop, so an earlier route
 // that matches them ends the slip. Neither raises an alarm.
 
-import { NEXT_STOP } from '../../routes/slip';
+import { endsSlipUnawares } from '../../routes/slip';
 import type { Rule } from '../../routes/table';
 import { quote } from '../../util/text';
 import type { Compilation } from '../compilation';
@@ -51,10 +51,9 @@ export function overtakenOf(compilation: Compilation, kind: 'slip' | 'tap'): Ove
   });
 }
 
-/** A route that tests the next stop, as a slip route does, means to take a slip's messages. A drop means that no tap copies its own. */
-function mayTakeUnawares({ continues, exclusive, clauses, outcome }: Rule, kind: 'slip' | 'tap'): boolean {
-  if (continues || exclusive || (kind === 'tap' && outcome === 'dropped')) return false;
-  return !clauses.every((clause) => clause.has(NEXT_STOP));
+/** A drop means that no tap copies its own. */
+function mayTakeUnawares(rule: Rule, kind: 'slip' | 'tap'): boolean {
+  return endsSlipUnawares(rule) && !(kind === 'tap' && rule.outcome === 'dropped');
 }
 
 function warningOf({ name, tap }: Rule, taker: Rule, certain: boolean): string {

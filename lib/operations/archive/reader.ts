@@ -11,8 +11,6 @@ import { type ArchiveObject, fetchObjects, linesOf, type ObjectProblem, type Tim
 import type { Archived } from './order';
 import { Waiting } from './waiting';
 
-export { type Archived, comparePositions, compareSequences, type Position } from './order';
-
 export interface Selection extends TimeRange {
   /** A quick test that spares most records the parsing of their envelopes. */
   readonly mayMatch?: (record: ArchiveRecord) => boolean;

@@ -10,6 +10,7 @@ import { StackUpdate } from '../../analysis/diff/stack/update';
 import { regionOf } from '../../aws/addresses';
 import { type AssemblyStack, environmentOf, readAssets, readWithNested } from '../../aws/cloud-assembly';
 import { isDenial, type ListedSubscription, listSubscriptions } from '../../aws/subscriptions';
+import { MANIFEST_VERSION } from '../../formats/directory';
 import { quote } from '../../util/text';
 import type { Aws } from '../aws';
 import { type DeployedStack, readDeployedStack } from './deployed-stack';
@@ -28,6 +29,9 @@ export interface StackDifference {
   readonly notes: readonly string[];
 }
 
+const UNWATCHED =
+  'A queue that leaves in the deploy which upgrades sns-router is not known as retired, and has no alarm. Upgrade first, with the same destinations.';
+
 export async function diffStack(aws: Aws, synthesized: AssemblyStack, max: number): Promise<StackDifference> {
   const templates = readWithNested(synthesized.templateFile);
   const deployed = await readDeployedStack(aws, synthesized.name);
@@ -41,9 +45,12 @@ export async function diffStack(aws: Aws, synthesized: AssemblyStack, max: numbe
     !templates.unread.some((key) => `${name}/`.startsWith(`${key}/`));
   const [before, after] = [versionOf(deployed.stacks.filter(isKnown)), versionOf(templates.stacks)];
   const update = new StackUpdate(before, after, deployed.physicalIds);
+  const queuesLeaving = leavingQueues(update);
+  const isUpgrade = [...deployed.manifests.values()].some(({ v }) => v < MANIFEST_VERSION);
   const notes = [
     ...statusNotes(deployed),
     ...notesOnUpdate(update),
+    ...(isUpgrade && queuesLeaving.length > 0 ? [UNWATCHED] : []),
     ...templates.unread.map(
       (key) => `The nested stack ${code(key)} was not compared: its template is not in the folder.`,
     ),
@@ -77,7 +84,7 @@ export async function diffStack(aws: Aws, synthesized: AssemblyStack, max: numbe
     oneDeploy: findings.length === 0,
     obstacles: describeObstacles(findings, max),
     steps: stepsFor(update, findings),
-    queuesLeaving: leavingQueues(update),
+    queuesLeaving,
     routers,
     notes,
   };

@@ -3,7 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { quote } from '../../util/text';
 import type { TimeRange } from '../archive/objects';
-import type { Position } from '../archive/reader';
+import type { Position } from '../archive/order';
 
 export interface Checkpoint {
   /** New ids derive from it, so a message that one run sends twice has one id. */

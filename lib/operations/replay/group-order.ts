@@ -2,7 +2,7 @@
 // sequence number gives the order, and only within a group.
 
 import Denque from 'denque';
-import { type Archived, compareSequences, type Position } from '../archive/reader';
+import { type Archived, compareSequences, type Position } from '../archive/order';
 
 export interface Ordered extends Archived {
   /** Nothing before this is still to come. */

@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import type { SnsMessage } from '../../aws/message';
 import { makeRoomFor, RESERVED_ATTRIBUTES } from '../../formats/attribute-budget';
 import { reprocessedId } from '../../formats/reprocessed-id';
-import type { Archived } from '../archive/reader';
+import type { Archived } from '../archive/order';
 
 export interface ReplayForm {
   readonly run: string;

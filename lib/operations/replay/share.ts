@@ -8,7 +8,7 @@ import { decider } from '../../router/decide';
 import { NOT_BY_SNS } from '../../router/history';
 import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
-import type { Archived } from '../archive/reader';
+import type { Archived } from '../archive/order';
 import type { Aws } from '../aws';
 import { deployedClaims } from '../claims';
 import type { RunningRouter } from '../deployed-router';
