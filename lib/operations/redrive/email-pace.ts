@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sender } from '../../router/senders/sender';
 
 /** It leaves the other half to live traffic. */
-export const EMAILS_PER_SECOND = 5;
+const EMAILS_PER_SECOND = 5;
 
 /** One message a call, and one call at a time, so that a slow call cannot bunch up with the next. */
 export function pacedForEmail(sender: Sender): Sender {
