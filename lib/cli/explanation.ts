@@ -109,7 +109,7 @@ export function explainer(
       },
       ...(parts.length > 0 && { parts: explainParts(parts, (part) => explain(part, true), limiter) }),
       nearest:
-        match.outcome === 'unmatched' && !isPart
+        match.outcome === 'unmatched' && !isPart && !match.reason.startsWith('parked-by-route')
           ? nearestRoutes(table, headers, (each) => routes.match(each as Headers))
           : [],
       omitted: limiter.omitted,

@@ -3,7 +3,7 @@
 // there, and the complement matches every well-formed message for which the router Lambda has something to do.
 
 import type { FilterScope } from '../filter/match';
-import { destinationsOf, readsBody, readsOnlyAttributes, type Table } from '../routes/table';
+import { destinationsOf, isParking, readsBody, readsOnlyAttributes, type Table } from '../routes/table';
 import { append } from '../util/collections';
 import type { Cover } from './branches';
 import { ALL, NONE } from './diagram';
@@ -98,7 +98,7 @@ export function complementOf({ table, space, scopes: [terms], destinations, reac
     const delivered = reaches.some(({ rule }) => rule.tap) ? diagrams.and(covered, diagrams.union(routed)) : covered;
     const required = diagrams.union(
       reaches.flatMap(({ rule, possible }) =>
-        rule.test || rule.split || rule.outcome === 'unmatched'
+        rule.test || rule.split || isParking(rule.outcome)
           ? possible
           : rule.to.map((name) => diagrams.minus(possible, destinations.get(name)?.messages ?? NONE)),
       ),

@@ -73,6 +73,7 @@ function pathWithoutPolicy(reach: Reach): Omit<RoutePath, 'route'> | undefined {
   if (reach.rule.test) return { path: 'function', why: 'Only the router Lambda can run its test.', fix };
   if (reach.rule.split) return { path: 'function', why: 'The router Lambda splits it, and SNS routes the parts.' };
   if (reach.rule.outcome === 'dropped') return { path: 'function', why: 'The router Lambda counts what is dropped.' };
+  if (reach.rule.outcome === 'parked') return { path: 'function', why: 'The router Lambda parks it.' };
   if (reach.rule.outcome === 'external')
     return { path: 'native', why: 'A subscription outside this router handles it.' };
   return undefined;

@@ -75,6 +75,7 @@ export const ROUTE_KEYS = {
   when: { ...oneOrList('clause', 1), description: 'Conditions by header, or a list of alternatives. {} matches all.' },
   to: { ...oneOrList('destination', 1), description: 'The destination, or several.' },
   drop: { const: true, description: 'Discards the message, and counts it.' },
+  park: { const: true, description: 'Keeps the message in the unmatched queue, as one that is known to be invalid.' },
   external: { const: true, description: "Leaves the message to a subscription that is not the router's." },
   split: {
     anyOf: [{ const: 'body' }, BODY_PATH],
@@ -101,6 +102,7 @@ export const ROUTE_KEYS = {
 export const OUTCOMES = {
   to: 'routed',
   drop: 'dropped',
+  park: 'parked',
   external: 'external',
   split: 'split',
   slip: 'routed',

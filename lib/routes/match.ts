@@ -1,12 +1,13 @@
 import { printable, quote } from '../util/text';
 import { scanRules } from './large/scan-rules';
 import { RuleIndex, type Values } from './rule-index';
-import { type Field, type FieldValue, type Rule, type Table, typeName } from './table';
+import { type Field, type FieldValue, isParking, type Rule, type Table, typeName } from './table';
 import type { Headers, Match } from './types';
 
 /** Why a message is unmatched. The codes are stored with parked messages, and never change. */
 export type ReasonCode =
   | 'no-route'
+  | 'parked-by-route'
   | 'unknown-stop'
   | 'wrong-type'
   | 'inexact-number'
@@ -121,17 +122,21 @@ function passes(test: NonNullable<Rule['test']>, table: Table, values: Values): 
   return Boolean(result);
 }
 
-/** Taps have no say. Of the others, the first of these decides: an unknown stop, a split, a delivery, an external route, a drop. */
+/** Taps have no say. Of the others, the first of these decides: a park or an unknown stop, a split, a delivery, an external route, a drop. */
 function matchOf(matched: readonly Rule[]): Match {
   const last = matched.at(-1);
   if (last?.outcome === 'unmatched') {
     return unmatched(reason('unknown-stop', `its next stop is not in the slip of route ${quote(last.name)}`), matched);
   }
+  if (last?.outcome === 'parked') {
+    const why = last.description ? ` (${printable(last.description)})` : '';
+    return unmatched(reason('parked-by-route', `route ${quote(last.name)} parks it${why}`), matched);
+  }
   const deciding =
     matched.find(({ split }) => split) ??
     matched.find(({ tap, outcome }) => !tap && outcome === 'routed') ??
     matched.find(({ tap }) => !tap);
-  if (!deciding || deciding.outcome === 'unmatched') return unmatched(NO_ROUTE_REASON, matched);
+  if (!deciding || isParking(deciding.outcome)) return unmatched(NO_ROUTE_REASON, matched);
   return Object.freeze({ outcome: deciding.outcome, ...namesOf(matched) });
 }
 

@@ -95,7 +95,7 @@ function readRule(route: Readonly<Record<string, unknown>>, declared: Declared, 
   const [key = 'to'] = given;
   if (given.length !== 1) {
     location.report(
-      `It has ${given.join(' and ') || 'no outcome'}. Give exactly one of to, split, slip, drop: true and external: true.`,
+      `It has ${given.join(' and ') || 'no outcome'}. Give exactly one of to, split, slip, drop: true, park: true and external: true.`,
     );
   } else if (key !== 'to' && key !== 'split' && key !== 'slip' && !fits(ROUTE_KEYS[key], route[key])) {
     location.at(key).report(`${key} can only be true, not ${quote(route[key])}. Remove it, and give another outcome.`);
@@ -136,7 +136,8 @@ function readFlow(
     if (value === undefined || fits(ROUTE_KEYS[key], value)) return value as boolean | undefined;
     return location.at(key).report(`${key} takes true or false, not ${quote(value)}.`);
   });
-  if (continues && outcome === 'drop') location.at('continue').report('A drop cannot continue. Remove continue.');
+  if (continues && (outcome === 'drop' || outcome === 'park'))
+    location.at('continue').report(`A ${outcome} cannot continue. Remove continue.`);
   if (tap && outcome !== 'to') {
     location.at('tap').report('Only a route with to can be a tap. Remove tap, or the whole route.');
   } else if (tap && continues !== undefined) {

@@ -65,7 +65,7 @@ export interface Rule {
   /** Any of them may hold. */
   readonly clauses: readonly Clause[];
   /** `unmatched` is for a stop that a slip route does not list. */
-  readonly outcome: 'routed' | 'dropped' | 'external' | 'split' | 'unmatched';
+  readonly outcome: 'routed' | 'dropped' | 'parked' | 'external' | 'split' | 'unmatched';
   readonly to: readonly string[];
   readonly split?: Split;
   /** Whether later rules are tried. It is true of every tap. */
@@ -78,6 +78,11 @@ export interface Rule {
   readonly slip?: readonly string[];
   readonly description?: string;
   readonly test?: (headers: Headers) => unknown;
+}
+
+/** Whether a rule with this outcome puts its messages in the unmatched queue, whatever earlier rules did with them. */
+export function isParking(outcome: Rule['outcome']): outcome is 'parked' | 'unmatched' {
+  return outcome === 'parked' || outcome === 'unmatched';
 }
 
 export interface Table {

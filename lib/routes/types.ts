@@ -96,6 +96,7 @@ interface SlipRoute<H extends HeaderDeclarations, Stop extends string> {
   readonly description?: string;
   readonly to?: never;
   readonly drop?: never;
+  readonly park?: never;
   readonly external?: never;
   readonly continue?: never;
   readonly tap?: never;
@@ -118,6 +119,7 @@ type ConditionalRoute<H extends HeaderDeclarations> = {
       readonly continue?: boolean;
       readonly tap?: false;
       readonly drop?: never;
+      readonly park?: never;
       readonly external?: never;
       readonly split?: never;
       readonly set?: never;
@@ -128,6 +130,7 @@ type ConditionalRoute<H extends HeaderDeclarations> = {
       readonly tap: boolean;
       readonly continue?: never;
       readonly drop?: never;
+      readonly park?: never;
       readonly external?: never;
       readonly split?: never;
       readonly set?: never;
@@ -141,6 +144,7 @@ type ConditionalRoute<H extends HeaderDeclarations> = {
       readonly to?: never;
       readonly tap?: never;
       readonly drop?: never;
+      readonly park?: never;
     }
   | {
       /** The path of a list. Each element is published to the router's topic as a message of its own. */
@@ -151,10 +155,23 @@ type ConditionalRoute<H extends HeaderDeclarations> = {
       readonly continue?: never;
       readonly tap?: never;
       readonly drop?: never;
+      readonly park?: never;
       readonly external?: never;
     }
   | {
+      /** Keep it in the unmatched queue, as `parked-by-route`. It is for messages that are known to be invalid. */
+      readonly park: true;
+      readonly to?: never;
+      readonly continue?: never;
+      readonly tap?: never;
+      readonly drop?: never;
+      readonly external?: never;
+      readonly split?: never;
+      readonly set?: never;
+    }
+  | {
       readonly drop: true;
+      readonly park?: never;
       readonly to?: never;
       readonly continue?: never;
       readonly tap?: never;

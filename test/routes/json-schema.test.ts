@@ -46,6 +46,7 @@ const GOOD = [
     { to: ['a', long(80)], continue: true },
     { tap: true },
     { to: undefined, drop: true },
+    { to: undefined, park: true },
     { to: undefined, external: true },
     { to: undefined, split: 'body.lines', set: { type: 'line', order: { from: 'body.id' } } },
     { to: undefined, when: undefined, slip: ['a', 'b'] },

@@ -64,6 +64,7 @@ export const outcome = fc.oneof(
   { arbitrary: fc.record({ to, continue: fc.constant(true) }), weight: 2 },
   { arbitrary: fc.record({ to, tap: fc.constant(true) }), weight: 2 },
   fc.constant({ drop: true }),
+  fc.constant({ park: true }),
   fc.constant({ external: true }),
   pick([
     { external: true, continue: true },

@@ -52,6 +52,7 @@ export function firstMatch(definition, headers) {
   }
   const to = [...new Set(matched.flatMap((route) => route.to ?? []))];
   const some = (key) => matched.some((route) => route[key] && !route.tap);
+  if (some('park')) return { outcome: 'unmatched', routes: matched.map((route) => route.name), to };
   const outcome = some('split')
     ? 'split'
     : some('to')

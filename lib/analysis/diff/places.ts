@@ -2,7 +2,7 @@
 
 import { ALL, type MessageSet, NONE } from '../../compiler/diagram';
 import type { Reach } from '../../compiler/reach';
-import type { Clause, Condition, Rule, Table } from '../../routes/table';
+import { type Clause, type Condition, isParking, type Rule, type Table } from '../../routes/table';
 import type { Match } from '../../routes/types';
 import { append } from '../../util/collections';
 import { axisName, type MixedSpace, unknownAxisName } from '../mixed-space';
@@ -56,9 +56,7 @@ export function placeSets(mixed: MixedSpace, table: Table, reaches: readonly Rea
   const sets = new Map([...parts].map(([name, each]) => [name, diagrams.and(diagrams.union(each), wellFormed)]));
   // Of the outcomes of the routes that a message matches, taps aside, the earliest in this list is the message's.
   let matched = NONE;
-  const parked = diagrams.union(
-    reaches.flatMap(({ rule, possible }) => (rule.outcome === 'unmatched' ? possible : [])),
-  );
+  const parked = diagrams.union(reaches.flatMap(({ rule, possible }) => (isParking(rule.outcome) ? possible : [])));
   const settled = diagrams.minus(wellFormed, parked);
   for (const outcome of ['split', 'routed', 'external', 'dropped']) {
     const messages = diagrams.union(

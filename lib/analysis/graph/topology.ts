@@ -15,6 +15,7 @@ interface Feed {
 export interface Topology {
   readonly destinations: readonly Feed[];
   readonly dropped: readonly string[];
+  readonly parked: readonly string[];
   readonly external: readonly string[];
   readonly split: readonly string[];
   /** The routes that only take a copy. */
@@ -55,6 +56,7 @@ export function topologyOf({ space, reaches, destinations, table }: Compilation,
       function: routes(byFunction.get(name)),
     })),
     dropped: withOutcome('dropped'),
+    parked: withOutcome('parked'),
     external: withOutcome('external'),
     split: withOutcome('split'),
     taps: limiter.take(

@@ -7,7 +7,16 @@ import { count, indent } from './text';
 const ROUTES_PER_LABEL = 3;
 const MAX_NAME_LENGTH = 40;
 
-export function mermaid({ destinations, dropped, external, split, taps, bodyFiltered, omitted }: Topology): string[] {
+export function mermaid({
+  destinations,
+  dropped,
+  parked,
+  external,
+  split,
+  taps,
+  bodyFiltered,
+  omitted,
+}: Topology): string[] {
   // Ids are made up, as a destination may be called "end" or "topic".
   const queues = destinations.map((destination, at) => ({ ...destination, id: `q${at + 1}` }));
   const edge = (from: string, arrow: string, routes: readonly string[], to: string, prefix = ''): string[] =>
@@ -25,6 +34,7 @@ export function mermaid({ destinations, dropped, external, split, taps, bodyFilt
     ...edge('router', '-.->', split, 'topic', 'parts: '),
     ...edge('router', '-.->', dropped, 'dropped(["dropped, counted"])'),
     'router -.->|"no route"| unmatched["unmatched queue"]',
+    ...edge('router', '-.->', parked, 'unmatched'),
   ];
   return ['flowchart LR', ...indent(lines)];
 }
