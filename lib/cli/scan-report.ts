@@ -5,13 +5,17 @@ import { columns } from './output';
 const MAX_SHOWN = 50;
 
 /** A line for each group, followed by its details. */
-export function groupLines<G extends Group>(groups: readonly G[], details?: (group: G) => string[]): string[] {
-  const shown = groups.slice(0, MAX_SHOWN);
+export function groupLines<G extends Group>(
+  groups: readonly G[],
+  details?: (group: G) => string[],
+  max = MAX_SHOWN,
+): string[] {
+  const shown = groups.slice(0, max);
   const label = (type: string | null): string => (type === null ? '(no type)' : quote(type));
   const rows = shown.map(({ count, type, reason, detail }) => [String(count), label(type), `${reason}: ${detail}`]);
   return [
     ...columns(rows, '  ').flatMap((line, at) => [line, ...(details?.(shown[at] as G) ?? [])]),
-    ...(groups.length > MAX_SHOWN ? [`  ...and ${groups.length - MAX_SHOWN} more, which --json lists.`] : []),
+    ...(groups.length > max ? [`  ...and ${groups.length - max} more, which --json lists.`] : []),
   ];
 }
 

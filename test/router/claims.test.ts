@@ -174,7 +174,7 @@ describe('claims', () => {
       [{ name: 'refunds', priority: 100, when: { type: 'refunded' }, queueMissing: false }],
       13,
     ]);
-    expect((await router.run('status')).stdout).toMatch(
+    expect((await router.run('status', '--all')).stdout).toMatch(
       /refunds +100 .*\n(.*\n)*Claim secret is ignored. It is a SecureString/,
     );
   });

@@ -1,29 +1,43 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { connect } from '../../operations/aws';
 import { findRouter } from '../../operations/find-router';
 import { TypeFilter } from '../../operations/type-filter';
-import { type MessageSample, summarizeUnmatched } from '../../operations/unmatched';
-import { messageReader } from '../../routes/read-message';
-import { readHeaderList } from '../../routes/read-table';
-import type { Field } from '../../routes/table';
-import { quote } from '../../util/text';
+import { summarizeUnmatched } from '../../operations/unmatched';
 import { numberParser, type StackFlags, typeOption, withStackOptions } from '../aws-options';
 import { context } from '../context';
 import { counted, printError, printResult, setExitCode } from '../output';
 import { withProgress } from '../progress';
-import { groupLines, unreachedLines } from '../scan-report';
+import { literal } from '../reports/literal';
+import { suggestedRoutes, unmatchedLines } from '../reports/unmatched';
+
+interface Options extends StackFlags {
+  readonly samples: number;
+  readonly type?: string[];
+  readonly all?: boolean;
+  readonly format?: 'text' | 'routes';
+}
+
+const HELP = `
+Exit status 1: there are unmatched messages.
+
+Examples:
+  sns-router unmatched --stack Shop --samples 5
+  sns-router unmatched --stack Shop --format routes`;
 
 export function register(program: Command): void {
   withStackOptions(program.command('unmatched'))
     .description('count the unmatched messages by type and reason, with samples; deletes nothing')
     .addOption(typeOption())
     .option('--samples <count>', 'sample messages to show for each type and reason', numberParser(0, 100), 2)
-    .addHelpText('after', '\nExit status 1: there are unmatched messages.')
-    .addHelpText('after', '\nExample:\n  sns-router unmatched --stack Shop --samples 5')
+    .option('--all', 'list every type with its samples, where there are many')
+    .addOption(
+      new Option('--format <form>', 'routes: print a route to paste for each type').choices(['text', 'routes']),
+    )
+    .addHelpText('after', HELP)
     .action(unmatched);
 }
 
-async function unmatched(options: StackFlags & { readonly samples: number; readonly type?: string[] }): Promise<void> {
+async function unmatched(options: Options): Promise<void> {
   const aws = connect(options);
   const manifest = await findRouter(aws, options);
   const types = new TypeFilter(options.type);
@@ -32,25 +46,19 @@ async function unmatched(options: StackFlags & { readonly samples: number; reado
     (progress) =>
       summarizeUnmatched(aws, manifest, { ...context().waits, ...progress, types, samplesPerGroup: options.samples }),
   );
-  const { total, distinct, skipped, unreached, oldest, groups } = summary;
-  const lifted = readHeaderList(manifest.headers).filter(({ source }) => source.kind !== 'attribute');
-  const repeats = distinct < total ? ` with ${counted(distinct, 'distinct id')}` : '';
-  printResult(options, { router: manifest.routerName, ...summary }, [
-    `${counted(total, 'unmatched message')}${repeats}${oldest ? `, the oldest parked at ${oldest}:` : '.'}`,
-    ...groupLines(groups, ({ samples }) => samples.flatMap((sample) => sampleLines(sample, lifted))),
-    ...(skipped > 0 ? [`${counted(skipped)} of other types.`] : []),
-    ...unreachedLines(unreached),
-  ]);
+  const json = { router: manifest.routerName, ...summary };
+  if (options.format === 'routes') {
+    const routes = suggestedRoutes(summary, manifest);
+    // JSON is TypeScript too, so they go in either kind of table.
+    const text = routes.map((route) => literal(route, 'json')).join(',\n');
+    printResult(options, { ...json, routes }, text.split('\n'));
+    const others = summary.groups.reduce(
+      (sum, { type, reason, count }) => (type && reason === 'no-route' ? sum : sum + count),
+      0,
+    );
+    if (routes.length > 0) printError('Give each route its real destination, or "drop": true in place of "to".');
+    if (others > 0) printError(`No route would mend ${counted(others)}. Run this without --format to see why.`);
+  } else printResult(options, json, unmatchedLines(summary, manifest, Boolean(options.all || options.type)));
   for (const warning of types.warnings()) printError(warning);
-  setExitCode({ findings: total + unreached > 0 });
-}
-
-function sampleLines(sample: MessageSample, lifted: readonly Field[]): string[] {
-  const { MessageId, Timestamp, MessageAttributes = {}, Message } = sample;
-  const headers = Object.entries(MessageAttributes).map(([name, { Type, Value }]) =>
-    Type === 'Number' ? `${name}=${Value}` : `${name}=${quote(Value)}${Type === 'String' ? '' : ` (${Type})`}`,
-  );
-  const { values } = messageReader(lifted)(sample);
-  for (const { name } of lifted) if (name in values) headers.push(`${name}=${quote(values[name])}`);
-  return [`      ${Timestamp}  ${MessageId}  ${headers.join(' ') || '(no attributes)'}`, `        ${quote(Message)}`];
+  setExitCode({ findings: summary.total + summary.unreached > 0 });
 }

@@ -1,13 +1,16 @@
-import { type AgedStatus, occupiedQueues } from '../../operations/status-ages';
+import { type AgedStatus, occupiedQueues } from '../../operations/status/ages';
 import { columns } from '../output';
+import type { Shorten } from './text';
 
-export function ageLines(status: AgedStatus): string[] {
+export function ageLines(status: AgedStatus, short: Shorten): string[] {
   if (status.ageError) return [`The ages of the oldest messages were not read. ${status.ageError}`];
-  const rows = occupiedQueues(status).map(([name, { oldestSeconds }]) => [
-    name,
-    oldestSeconds === undefined ? 'unknown' : `at least ${duration(oldestSeconds)}`,
-  ]);
-  return rows.length > 0 ? ['Age of the oldest message', ...columns(rows, '  ')] : [];
+  const rows = occupiedQueues(status)
+    .sort(([, a], [, b]) => (b.oldestSeconds ?? 0) - (a.oldestSeconds ?? 0))
+    .map(([name, { oldestSeconds }]) => [
+      name,
+      oldestSeconds === undefined ? 'unknown' : `at least ${duration(oldestSeconds)}`,
+    ]);
+  return rows.length > 0 ? ['Age of the oldest message', ...short(columns(rows, '  '))] : [];
 }
 
 /** In its two largest units, rounded down. */

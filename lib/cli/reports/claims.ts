@@ -1,12 +1,9 @@
 import type { ClaimsStatus } from '../../operations/claims';
 import { printable, quote } from '../../util/text';
 import { columns } from '../output';
+import type { Shorten } from './text';
 
-export function hasClaimProblems(claims: ClaimsStatus | undefined): boolean {
-  return claims !== undefined && claimProblems(claims).length > 0;
-}
-
-export function claimLines(claims: ClaimsStatus | undefined): string[] {
+export function claimLines(claims: ClaimsStatus | undefined, short: Shorten): string[] {
   if (!claims) return [];
   const { path, active, error } = claims;
   const rows = active.map(({ name, priority, queueUrl, when }) => [
@@ -19,12 +16,12 @@ export function claimLines(claims: ClaimsStatus | undefined): string[] {
     rows.length > 0
       ? [
           `Claims under ${path}, in the order tried:`,
-          ...columns([['name', 'priority', 'queue', 'when'], ...rows], '  '),
+          ...short(columns([['name', 'priority', 'queue', 'when'], ...rows], '  ')),
         ]
       : [`No claim is in force under ${path}.`];
   return [
     ...(error ? [] : listed),
-    ...claimProblems(claims).map((problem) => printable(`${problem} See docs/runbook.md#claims`)),
+    ...short(claimProblems(claims).map((problem) => printable(`${problem} See docs/runbook.md#claims`))),
   ];
 }
 

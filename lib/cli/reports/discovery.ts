@@ -1,6 +1,7 @@
 import type { DiscoveryStatus } from '../../operations/discovery';
 import { printable } from '../../util/text';
 import { counted } from '../output';
+import type { Shorten } from './text';
 
 const PROBLEMS: Readonly<Record<DiscoveryStatus['ignored'][number]['problem'], string>> = {
   unconfirmed: 'it is not confirmed',
@@ -10,7 +11,10 @@ const PROBLEMS: Readonly<Record<DiscoveryStatus['ignored'][number]['problem'], s
   'router-tap': "it is another router's tap",
 };
 
-export function discoveryLines({ checkedAt, stale, subscribers, ignored, error }: DiscoveryStatus): string[] {
+export function discoveryLines(
+  { checkedAt, stale, subscribers, ignored, error }: DiscoveryStatus,
+  short: Shorten,
+): string[] {
   if (error) return [`The discovered subscriptions could not be read. ${error}`];
   const see = 'so nothing is known of who takes what the table leaves unmatched. See docs/runbook.md#drift-check';
   return [
@@ -18,8 +22,10 @@ export function discoveryLines({ checkedAt, stale, subscribers, ignored, error }
       ? [`Discovered ${counted(subscribers.length, 'other subscription')} with a filter, at ${checkedAt}.`]
       : []),
     ...(stale ? [`${checkedAt ? 'Discovery has stopped' : 'No subscription has been discovered yet'}, ${see}`] : []),
-    ...ignored.map(({ name, problem, detail }) =>
-      printable(`Ignored ${name}: ${PROBLEMS[problem]}.${detail ? ` ${detail}` : ''}`),
+    ...short(
+      ignored.map(({ name, problem, detail }) =>
+        printable(`Ignored ${name}: ${PROBLEMS[problem]}.${detail ? ` ${detail}` : ''}`),
+      ),
     ),
   ];
 }

@@ -14,10 +14,11 @@ export function omittedNote(omitted: number | undefined, prefix = '  '): string[
 }
 
 /** "goes to ledger (route billing)". `show` writes a name. */
-export function describeMatch({ outcome, to, routes }: Match, show: (name: string) => string = String): string {
+export function describeMatch({ outcome, to, routes, reason }: Match, show: (name: string) => string = String): string {
   if (routes.length === 0) return 'is unmatched';
   const names = inLine(to.map(show));
-  const fate = outcome === 'routed' ? `goes to ${names}` : `is ${outcome}${names && `, with a copy to ${names}`}`;
+  const state = reason?.startsWith('parked-by-route') ? 'parked' : outcome;
+  const fate = outcome === 'routed' ? `goes to ${names}` : `is ${state}${names && `, with a copy to ${names}`}`;
   return `${fate} (${routes.length > 1 ? 'routes' : 'route'} ${inLine(routes.map(show))})`;
 }
 
@@ -28,4 +29,14 @@ export function section(title: string, lines: readonly string[], omitted?: numbe
 
 export function indent(lines: readonly string[]): string[] {
   return lines.map((line) => `  ${line}`);
+}
+
+export type Shorten = (lines: readonly string[]) => string[];
+
+/** For a command that has `--all`. A list of one line too many is shown whole, as the note would take that line. */
+export function shortener(max: number): Shorten {
+  return (lines) =>
+    lines.length <= max + 1
+      ? [...lines]
+      : [...lines.slice(0, max), `  ...and ${(lines.length - max).toLocaleString('en-US')} more. --all lists them.`];
 }

@@ -30,7 +30,10 @@ export interface Output {
 export interface StackState extends Pick<DeployedStack, 'resolve'> {
   readonly name: string;
   readonly parent: string | undefined;
-  readonly status: `${'CREATE' | 'UPDATE'}_${'COMPLETE' | 'FAILED'}` | typeof ROLLBACK_FAILED;
+  readonly status:
+    | `${'CREATE' | 'UPDATE'}_${'COMPLETE' | 'FAILED'}`
+    | 'UPDATE_ROLLBACK_COMPLETE'
+    | typeof ROLLBACK_FAILED;
   readonly template: Template;
   readonly createdAt: Date;
   readonly updatedAt: Date | undefined;
@@ -116,8 +119,8 @@ export class Stacks {
       }
       const [stuck] = await changes.rollBack();
       const failed = `The stack ${name} failed at ${step}`;
+      if (before) this.deployed.set(name, { ...before, status: stuck ? ROLLBACK_FAILED : 'UPDATE_ROLLBACK_COMPLETE' });
       if (!stuck) throw new Error(`${failed} and was rolled back: ${messageOf(cause)}`, { cause });
-      if (before) this.deployed.set(name, { ...before, status: ROLLBACK_FAILED });
       throw new Error(`${failed}: ${messageOf(cause)} Then its rollback failed at ${stuck}`, { cause });
     }
 

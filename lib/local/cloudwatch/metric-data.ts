@@ -15,8 +15,9 @@ export function metricDataApi(alarms: Alarms, access: Access): NonNullable<Servi
     const { MetricDataQueries: queries = [] } = input;
     if (queries.length > MAX_QUERIES) throw new AwsError('ValidationError', `Give ${MAX_QUERIES} queries at most.`);
     const MetricDataResults = queries.map(({ Id, MetricStat }) => {
-      const value = MetricStat?.Metric.Namespace === 'AWS/SQS' ? alarms.read(MetricStat) : 'unknown';
-      if (value === 'unknown') throw unsupported(`the query ${quote(Id)}, which is not for a queue's depth or age`);
+      const value = MetricStat?.Metric.Namespace?.startsWith('AWS/') ? alarms.read(MetricStat) : 'unknown';
+      if (value === 'unknown')
+        throw unsupported(`the query ${quote(Id)}, which is for a metric that the runtime does not keep`);
       const Values = value === 'missing' ? [] : [value];
       return { Id, StatusCode: 'Complete', Values, Timestamps: Values.map(() => Math.floor(Date.now() / 1000)) };
     });

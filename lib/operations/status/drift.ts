@@ -1,17 +1,17 @@
 // Whether a running router's subscriptions are as they were deployed.
 
-import { regionOf } from '../aws/addresses';
-import { readPlans } from '../aws/parameters';
-import type { RouterState } from '../aws/state-table';
-import type { Directory, Manifest } from '../formats/directory';
-import type { PlanVersion } from '../formats/plan-parameter';
-import type { Difference } from '../formats/timeline';
-import { messageOf } from '../util/text';
-import { plansNeededFrom } from '../verifier/check/advance';
-import { compareSubscriptions, NO_SUBSCRIPTION, overdue, UNKNOWN_PLAN } from '../verifier/check/compare';
-import { readOwn } from '../verifier/check/read-own';
-import type { Aws } from './aws';
-import { deployedDestinations } from './deployed-router';
+import { regionOf } from '../../aws/addresses';
+import { readPlans } from '../../aws/parameters';
+import type { RouterState } from '../../aws/state-table';
+import type { Directory, Manifest } from '../../formats/directory';
+import type { PlanVersion } from '../../formats/plan-parameter';
+import type { Difference } from '../../formats/timeline';
+import { messageOf } from '../../util/text';
+import { plansNeededFrom } from '../../verifier/check/advance';
+import { compareSubscriptions, NO_SUBSCRIPTION, overdue, UNKNOWN_PLAN } from '../../verifier/check/compare';
+import { readOwn } from '../../verifier/check/read-own';
+import type { Aws } from '../aws';
+import { deployedDestinations } from '../deployed-router';
 
 export interface DriftStatus {
   /** Drift, and what a deploy that stopped half-way did not reach. */

@@ -1,15 +1,16 @@
-import { readDirectory } from '../aws/parameters';
-import { describeQueue, type QueueDepth } from '../aws/queue-depth';
-import type { DirectoryEntry } from '../formats/directory';
-import { messageOf } from '../util/text';
-import type { RetiredReading } from '../verifier/check/retired';
-import type { Aws } from './aws';
-import { type ClaimsStatus, claimsStatus } from './claims';
-import { readTimeline } from './deployed-router';
-import { type DiscoveryStatus, discoveryStatus } from './discovery';
+import { readDirectory } from '../../aws/parameters';
+import { describeQueue, type QueueDepth } from '../../aws/queue-depth';
+import type { DirectoryEntry } from '../../formats/directory';
+import { messageOf } from '../../util/text';
+import type { RetiredReading } from '../../verifier/check/retired';
+import type { Aws } from '../aws';
+import { type ClaimsStatus, claimsStatus } from '../claims';
+import { readTimeline } from '../deployed-router';
+import { type DiscoveryStatus, discoveryStatus } from '../discovery';
+import type { DeployedRouter } from '../find-router';
+import { occupiedRetiredQueues } from '../retired';
 import { type DriftStatus, driftStatus } from './drift';
-import type { DeployedRouter } from './find-router';
-import { occupiedRetiredQueues } from './retired';
+import { type DeliveryStatus, deliveryStatus } from './failing';
 
 export type QueueStatus = { readonly url: string; readonly oldestSeconds?: number } & (
   | QueueDepth
@@ -42,7 +43,8 @@ export interface RouterStatus {
   /** Why that list may lack some. */
   readonly retiredError?: string | undefined;
   /** After a failed deploy that was rolled back, the stack is whole again and has not `failed`. */
-  readonly stack: { readonly status: string; readonly failed: boolean };
+  readonly stack: { readonly status: string; readonly failed: boolean; readonly rolledBack: boolean };
+  readonly deliveries: DeliveryStatus;
   readonly drift: DriftStatus;
   /** Only with `registeredRoutes`. */
   readonly claims?: ClaimsStatus;
@@ -63,6 +65,7 @@ export async function routerStatus(aws: Aws, manifest: DeployedRouter): Promise<
     subscriptionDlq: await depthOf(entry.subscriptionDlq),
   });
   const directory = await readDirectory(aws.ssm, manifest.directory);
+  const [status, deliveries] = [manifest.stackStatus, deliveryStatus(aws, manifest, directory)];
   const [timeline, error] = await readTimeline(aws, manifest).then(
     (found) => [found] as const,
     (cause) => [undefined, messageOf(cause)] as const,
@@ -86,7 +89,8 @@ export async function routerStatus(aws: Aws, manifest: DeployedRouter): Promise<
       (readings) => ({ retired: readings.map(({ queue: { name, url }, ...depth }) => ({ name, url, ...depth })) }),
       (cause) => ({ retired: [], retiredError: messageOf(cause) }),
     )),
-    stack: { status: manifest.stackStatus, failed: manifest.stackStatus.endsWith('_FAILED') },
+    stack: { status, failed: status.endsWith('_FAILED'), rolledBack: status.startsWith('UPDATE_ROLLBACK_COMPLETE') },
+    deliveries: await deliveries,
     drift: await driftStatus(aws, manifest, directory, timeline, error),
     ...(manifest.discoverSubscriptions && { discovery: discoveryStatus(manifest, timeline, error) }),
   };

@@ -1,9 +1,9 @@
 // Adds the age of each queue's oldest message to a router's status.
 
-import { totalDepth } from '../aws/queue-depth';
-import { messageOf } from '../util/text';
-import type { Aws } from './aws';
-import { readQueueAges } from './queue-ages';
+import { totalDepth } from '../../aws/queue-depth';
+import { messageOf } from '../../util/text';
+import type { Aws } from '../aws';
+import { readQueueAges } from './metrics';
 import type { DestinationStatus, QueueStatus, RouterStatus } from './status';
 
 export interface AgedStatus extends RouterStatus {
