@@ -34,6 +34,12 @@ export function typeOption(): Option {
   return new Option('--type <value>', 'only messages of this type, or (none); may be repeated').argParser(collect);
 }
 
+export function idOption(): Option {
+  return new Option('--id <id>', 'only messages with this sns-router.id or SNS message id; may be repeated').argParser(
+    collect,
+  );
+}
+
 export function rateOption(): Option {
   const parse = numberParser(0.01, 999_999.99, 'Give messages per second, from 0.01 to 999999.', /^\d+(\.\d\d?)?$/);
   return new Option('--rate <number>', 'maximum messages per second').argParser(parse);

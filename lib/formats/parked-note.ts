@@ -19,6 +19,15 @@ export interface ParkedNote {
   readonly subscriptions?: readonly string[];
   /** Of a dead letter of the verifier: all that is left to do. */
   readonly owed?: Owed;
+  /** Set where a redrive stored the message again, to add to `delivered`. */
+  readonly again?: {
+    /** SQS's id of the first copy. */
+    readonly of: string;
+    /** When that was stored. */
+    readonly parkedAt: string;
+    /** When the redrive that wrote this copy began. */
+    readonly notedAt: string;
+  };
 }
 
 export function readNote(text: string): ParkedNote {

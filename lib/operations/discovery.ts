@@ -1,15 +1,15 @@
 // What a running router has discovered, for `status`, `explain` and `redrive`.
 
-import { queueUrlOf, regionOf } from '../aws/addresses';
 import type { SnsMessage } from '../aws/message';
 import type { RouterState } from '../aws/state-table';
 import type { Manifest } from '../formats/directory';
-import { type IgnoredSubscription, nameOf, type Track } from '../formats/timeline';
-import type { Action, RegisteredQueue } from '../router/action';
+import { type IgnoredSubscription, nameOf } from '../formats/timeline';
+import type { Action } from '../router/action';
 import type { SubscriberRegistry } from '../router/registrations';
-import { filterOf, refusalBy, Subscribers } from '../router/subscribers';
-import { namesOf, subscriberRegistry } from '../verifier/discovery/registry';
+import { filterOf, Subscribers } from '../router/subscribers';
+import { subscriberRegistry } from '../verifier/discovery/registry';
 import type { RunningRouter } from './deployed-router';
+import { obstacleTo, type Subscriber, subscriberOf } from './subscribers/subscriber';
 
 export interface DiscoveryStatus {
   readonly checkedAt: string | null;
@@ -26,8 +26,10 @@ export interface DiscoveryStatus {
 export interface Discovered {
   /** As the verifier asks. */
   readonly registry: SubscriberRegistry;
-  /** In its place, for a parked message: it delivers to each that wants it. The caller leaves out those that have it. */
-  readonly resend: SubscriberRegistry;
+  /** Those that are still subscribed. */
+  readonly current: readonly Subscriber[];
+  /** In the registry's place, for a parked message: it delivers to each that wants it. The caller leaves out those that `has` names. */
+  resend(has: readonly string[]): SubscriberRegistry;
   /** The subscribers to which SNS is certain to have delivered the message. */
   takers(message: SnsMessage): string[];
 }
@@ -65,36 +67,30 @@ export function discoveryStatus(
 export function discovered({ manifest, timeline, read }: RunningRouter, forecast = false): Discovered | undefined {
   if (!manifest.discoverSubscriptions || !timeline) return undefined;
   const subscribers = new Subscribers(timeline.body, forecast ? Infinity : timeline.mark.listedUntil);
+  const current = timeline.body.tracks.flatMap((track) => {
+    const filter = !track.destination && filterOf(track);
+    return filter ? subscriberOf(track, filter, manifest) : [];
+  });
+  const byLabel = new Map(current.map((subscriber) => [subscriber.label, subscriber]));
   return {
     registry: subscriberRegistry(subscribers),
-    resend: resender(subscribers, manifest),
+    current,
+    resend: (has) => resender(subscribers, byLabel, has),
     takers: ({ envelope }) => subscribers.takers(envelope, read(envelope)).map(nameOf),
   };
 }
 
-function resender(subscribers: Subscribers, manifest: Manifest): SubscriberRegistry {
+function resender(
+  subscribers: Subscribers,
+  byLabel: ReadonlyMap<string, Subscriber>,
+  has: readonly string[],
+): SubscriberRegistry {
   return (message, reading, unmatched) => {
     const wanting = unmatched ? subscribers.wanting(reading) : subscribers.blindTo(reading);
     if (wanting.length === 0) return undefined;
-    const takers = subscribers.takers(message.envelope, reading);
-    return wanting.map((subscriber): Action => {
-      const queue = queueOf(subscriber, manifest);
-      const obstacle = queue
-        ? refusalBy(subscriber, message.envelope, reading)
-        : `no-queue: ${namesOf([subscriber])} wants it, and is no queue in this region`;
-      return obstacle && !takers.includes(subscriber)
-        ? { kind: 'park', message, reason: obstacle }
-        : { kind: 'deliver', message, destination: nameOf(subscriber), queue };
+    return wanting.map(nameOf).map((destination): Action => {
+      const reason = !has.includes(destination) && obstacleTo(byLabel.get(destination) as Subscriber, message);
+      return reason ? { kind: 'park', message, reason } : { kind: 'deliver', message, destination };
     });
-  };
-}
-
-function queueOf(track: Track, manifest: Manifest): RegisteredQueue | undefined {
-  const { protocol, endpoint = '' } = track;
-  if (protocol !== 'sqs' || regionOf(endpoint) !== regionOf(manifest.topicArn)) return undefined;
-  return {
-    url: queueUrlOf(endpoint, manifest.unmatched),
-    raw: filterOf(track)?.raw === true,
-    fifo: endpoint.endsWith('.fifo'),
   };
 }

@@ -13,6 +13,11 @@ export function tryReadParked(received: ReceivedMessage): Parked & { readonly un
   }
 }
 
+/** When the message first entered the queue, in epoch milliseconds. A redrive may have stored it again since. */
+export function parkedAt({ system }: ReceivedMessage, { again }: Pick<Parked, 'again'>): number {
+  return again ? Date.parse(again.parkedAt) : Number(system.SentTimestamp ?? 0);
+}
+
 /** The same for each copy of a message, as far as its attributes and its envelope can tell. */
 export function idOf({ envelope }: SnsMessage): string {
   return envelope.MessageAttributes?.[RESERVED_ATTRIBUTES.id]?.Value ?? envelope.MessageId;

@@ -6,15 +6,7 @@ import type { QueueEntry } from '../aws/queue-entry';
 import { reason } from '../routes/match';
 import { append } from '../util/collections';
 import { quote } from '../util/text';
-import {
-  type Action,
-  type Job,
-  labelOf,
-  PARTS_PUBLISHED,
-  parkReason,
-  type Recipient,
-  type RegisteredQueue,
-} from './action';
+import { type Action, type Job, PARTS_PUBLISHED, parkReason, type Recipient, type RegisteredQueue } from './action';
 import { deadLetterForms, parkedForms } from './parked';
 import { type Sender, sendAll } from './senders/sender';
 import { publishParts } from './split/publish';
@@ -40,6 +32,8 @@ export interface Targets {
    * all else has succeeded. Otherwise each action is done whatever becomes of the others.
    */
   readonly retriesWhole: boolean;
+  /** The caller notes who has a message whose job fails. Only its parking then waits for all else. */
+  readonly remembers?: boolean | undefined;
 }
 
 export interface JobFailure {
@@ -82,6 +76,8 @@ export class Results {
   readonly claimDenials: string[] = [];
   /** The standby that each went on to. */
   readonly passedTo = new Map<Job, string>();
+  /** The parts that the router's topic took, whatever became of the others. */
+  readonly published = new Set<SnsMessage>();
 
   fail(job: Job, actions: readonly Action[], failure: JobFailure): void {
     if (!this.failed.has(job)) this.failed.set(job, failure);
@@ -99,15 +95,16 @@ interface Refusal {
 export async function execute(jobs: readonly Job[], targets: Targets, results = new Results()): Promise<Results> {
   const refusals = new Map<Job, Refusal[]>();
   const goesOn = (job: Job): boolean => !(targets.retriesWhole && results.failed.has(job));
+  const sends = (job: Job): boolean => targets.remembers || goesOn(job);
   for (const job of jobs)
     for (const action of job.actions)
       if (action.kind === 'defer') results.fail(job, [action], { description: action.reason });
-  await deliver(jobs.filter(goesOn), targets, results, refusals);
+  await deliver(jobs.filter(sends), targets, results, refusals);
 
-  const splitting = jobs.filter((job) => goesOn(job) && job.actions.some(isSplit));
+  const splitting = jobs.filter((job) => sends(job) && job.actions.some(isSplit));
   if (splitting.length > 0) {
     const topic = targets.ownTopic();
-    for (const [job, cause] of await publishParts(splitting, topic)) {
+    for (const [job, cause] of await publishParts(splitting, topic, results.published)) {
       const [action, failure] = [job.actions.find(isSplit) as Action, sendFailure("the router's topic", topic, cause)];
       if (cause.kind === 'invalid' && targets.parkRefused)
         append(refusals, job, { action, why: reason('cannot-split', failure.description) });
@@ -119,9 +116,9 @@ export async function execute(jobs: readonly Job[], targets: Targets, results = 
     const refused = (refusals.get(job) ?? []).map(({ action }) => action);
     const why = parkReason(job) ?? refusals.get(job)?.[0]?.why;
     if (why === undefined) return [];
-    const tried = [...reachedBy(job, results), ...(job.actions.some(isSplit) ? [PARTS_PUBLISHED] : [])];
     const lacking = [...refused, ...job.actions.filter((action) => action.kind === 'deliver' && action.partial)];
-    const sent = tried.filter((name) => !lacking.some((action) => labelOf(action) === name));
+    const done = job.actions.filter((action) => !lacking.includes(action));
+    const sent = [...reachedBy(job, results, done), ...(done.some(isSplit) ? [PARTS_PUBLISHED] : [])];
     const parks = job.actions.filter((action) => action.kind === 'park');
     const subscriptions = parks.flatMap((action) => action.subscriptions ?? []);
     const forms = parkedForms(job.message, {
@@ -187,8 +184,8 @@ function isSplit({ kind }: Action): boolean {
 }
 
 /** The job's destinations, with a standby in the place of the claim that it stood in for. */
-export function reachedBy(job: Job, { passedTo }: Pick<Results, 'passedTo'>): string[] {
-  return job.actions.flatMap((action) =>
+export function reachedBy(job: Job, { passedTo }: Pick<Results, 'passedTo'>, actions = job.actions): string[] {
+  return actions.flatMap((action) =>
     action.kind === 'deliver' ? ((action.standbys && passedTo.get(job)) ?? action.destination) : [],
   );
 }
@@ -236,7 +233,7 @@ export async function executeInOrder(
 }
 
 /** Gives those that were stored. Should SQS refuse a form for a reason that we did not foresee, the next may do. */
-async function keep(messages: readonly Keeping[], results: Results): Promise<Keeping[]> {
+export async function keep(messages: readonly Keeping[], results: Results): Promise<Keeping[]> {
   if (messages.length === 0) return [];
   const attempts = messages.flatMap(({ forms: [entry, ...forms], ...message }) => {
     if (entry) return { ...message, forms, entry };

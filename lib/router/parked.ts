@@ -10,19 +10,16 @@ import type { Owed } from '../formats/pack';
 import { NOTE_ATTRIBUTE, type ParkedNote, readNote } from '../formats/parked-note';
 import { asciiJson } from '../util/json';
 
-export interface Parked {
+export interface Parked extends Omit<Findings, 'reason'> {
   readonly message: SnsMessage;
   /** Unknown for a message so large that its note did not fit. */
   readonly reason: string | undefined;
-  /** The destinations that got it before it was parked for the sake of another. */
-  readonly delivered?: readonly string[];
-  readonly owed?: Owed | undefined;
 }
 
-type Findings = Pick<ParkedNote, 'reason' | 'delivered' | 'subscriptions' | 'owed'>;
+export type Findings = Pick<ParkedNote, 'reason' | 'delivered' | 'subscriptions' | 'owed' | 'again'>;
 
 /** The forms in which the message fits the unmatched queue, the plainest first. */
-export function parkedForms(message: SnsMessage, { reason, owed, ...lists }: Findings): QueueEntry[] {
+export function parkedForms(message: SnsMessage, { reason, owed, again, ...lists }: Findings): QueueEntry[] {
   const { envelope } = message;
   const [delivered, subscriptions] = [lists.delivered, lists.subscriptions].map((list) =>
     list?.length ? list : undefined,
@@ -30,7 +27,7 @@ export function parkedForms(message: SnsMessage, { reason, owed, ...lists }: Fin
   const noted = (form: ParkedNote['form']): QueueEntry => {
     const { MessageId: messageId, TopicArn: topicArn, Timestamp: timestamp, Subject: subject } = envelope;
     const known = { messageId, topicArn, timestamp, subject };
-    const note: ParkedNote = { v: 1, form, reason, ...known, delivered, subscriptions, owed };
+    const note: ParkedNote = { v: 1, form, reason, ...known, delivered, subscriptions, owed, again };
     const entry = queueEntry(message, { raw: form === 'raw', fifo: false });
     const attribute = { DataType: 'String', StringValue: asciiJson(note) };
     return { ...entry, MessageAttributes: { ...entry.MessageAttributes, [NOTE_ATTRIBUTE]: attribute } };
@@ -55,19 +52,15 @@ export function deadLetterForms(message: SnsMessage, reason: string, queueUrl: s
 export function readParked(received: ReceivedMessage): Parked {
   const { [NOTE_ATTRIBUTE]: attribute, ...attributes } = received.attributes;
   const note = attribute && readNote(attribute.StringValue ?? '');
-  if (note?.form !== 'raw') {
-    return {
-      message: fromEnveloped(received.body, received.system) ?? fromRaw(received),
-      reason: note?.reason,
-      delivered: note?.delivered,
-      owed: note?.owed,
-    };
-  }
+  const { reason, delivered, subscriptions, owed, again } = note ?? {};
+  const findings = { reason, delivered, subscriptions, owed, again };
+  if (note?.form !== 'raw')
+    return { message: fromEnveloped(received.body, received.system) ?? fromRaw(received), ...findings };
   const known = {
     MessageId: note.messageId,
     TopicArn: note.topicArn,
     Timestamp: note.timestamp,
     Subject: note.subject,
   };
-  return { message: fromRaw({ ...received, attributes }, known), reason: note.reason, delivered: note.delivered };
+  return { message: fromRaw({ ...received, attributes }, known), ...findings };
 }

@@ -103,8 +103,9 @@ it('keeps what a queue denies, names the permission, and still serves the other 
     stayed: 300,
   });
   expect(await router.depth(router.url('unmatched'))).toEqual([300, 0]);
-  // Only the batches that were under way at the first denial will reach the ledger twice.
-  expect((await router.received('ledger')).length).toBeLessThanOrEqual(80);
+  delete router.runtime.faults.denyQueue;
+  expect(await router.json('redrive', router.file)).toMatchObject({ status: 0, to: { refunds: 300 } });
+  expect(await router.received('ledger')).toHaveLength(300);
 });
 
 it('holds to --rate, and at Ctrl-C makes the messages it held visible again', async () => {

@@ -9,10 +9,10 @@ import { NOTE_ATTRIBUTE } from '../../formats/parked-note';
 import type { Parked } from '../../router/parked';
 import type { Aws } from '../aws';
 import { directoryEntry } from '../find-router';
-import { deployedTypeReader } from '../groups';
 import { tryReadParked } from '../read-parked';
 import type { ScannedMessage } from '../scan';
-import { type RedriveDecision, renewed, type Source, targetsOf, withoutSnsNotes } from './sources';
+import { type RedriveDecision, renewed, type Source, withoutSnsNotes } from './sources';
+import { targetsOf } from './targets';
 
 /** With `force`, a subscriber's dead letter is sent although the destination's other subscribers get it again. */
 export function destinationSources(
@@ -23,18 +23,17 @@ export function destinationSources(
   force = false,
 ): Source[] {
   const entry = directoryEntry(directory, name);
-  const typeOf = deployedTypeReader(manifest);
   // `messageFor` gives the form that a queue takes.
   const targets = targetsOf(aws, manifest, new Map([[name, { ...entry, raw: true }]]));
 
   const decide = (received: ScannedMessage, stays?: string): RedriveDecision => {
     const message = renewed(messageFor(entry, manifest, received), received);
-    const type = typeOf(unwrapped(entry, message));
+    const published = unwrapped(entry, message);
     // SNS would accept it, and then have nowhere to put it.
     const why = stays ?? (entry.rawSubscribers ? rawRefusal(message.envelope) : undefined);
-    if (why) return { type, stays: why };
+    if (why) return { message: published, stays: why };
     const actions = [{ kind: 'deliver', message, destination: name } as const];
-    return { type, outcome: 'redriven', job: { message, actions, delivered: [] } };
+    return { message: published, outcome: 'redriven', job: { message, actions, delivered: [] } };
   };
 
   const subscribers = (entry.kind === 'topic' && entry.subscribers) || 0;
@@ -85,7 +84,7 @@ export function keptByRouter(received: ScannedMessage): Parked | undefined {
 }
 
 /** In the router's own dead-letter queue, another source would be this destination's queue from before it was replaced. */
-function otherQueue(url: string, { system }: ScannedMessage): string | undefined {
+export function otherQueue(url: string, { system }: ScannedMessage): string | undefined {
   const from = system.DeadLetterQueueSourceArn;
   if (!from?.includes(':sqs:') || queueKey(url) === queueKey(from)) return undefined;
   return `other-queue: it is a dead letter of ${from}`;

@@ -6,6 +6,7 @@ import { queueKey } from '../../aws/addresses';
 import type { Manifest } from '../../formats/directory';
 import { readPackHeader } from '../../formats/pack';
 import type { Aws } from '../aws';
+import { RateLimiter } from '../rate-limiter';
 import { type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from '../scan';
 
 export interface MovedPacks {
@@ -14,28 +15,39 @@ export interface MovedPacks {
   readonly stayed: number;
 }
 
+interface HeldOptions extends ScanOptions {
+  readonly dryRun?: boolean | undefined;
+  /** In packs. */
+  readonly rate?: number | undefined;
+  readonly onProgress?: ((moved: number) => void) | undefined;
+}
+
 export async function moveHeld(
   { sqs }: Aws,
   { hold, fifo }: Manifest,
   queueUrl: string,
-  { dryRun = false, ...options }: ScanOptions & { readonly dryRun?: boolean | undefined },
+  { dryRun = false, rate, onProgress, ...options }: HeldOptions,
 ): Promise<MovedPacks> {
   if (queueKey(queueUrl) === queueKey(hold))
     throw new Error("That is the router's own hold queue, which the verifier empties.");
   let [moved, stayed] = [0, 0];
+  const limiter = new RateLimiter(rate);
   async function visit(batch: readonly ScannedMessage[]): Promise<ScannedMessage[]> {
     const packs = batch.filter(({ body }) => readPackHeader(body));
     stayed += batch.length - packs.length;
+    if (!dryRun) limiter.consume(packs.length);
     for (const { body, system } of packs) {
       const order = fifo && { MessageGroupId: system.MessageGroupId ?? '-', MessageDeduplicationId: randomUUID() };
       if (!dryRun) await sqs.send(new SendMessageCommand({ QueueUrl: hold, MessageBody: body, ...order }));
       moved++;
     }
+    onProgress?.(moved);
     return dryRun ? [] : packs;
   }
   const { unreached, undeleted } = await scanQueue(sqs, {
     ...options,
     ...(await snapshotQueue(sqs, queueUrl, dryRun)),
+    limiter,
     visit,
   });
   return { moved, stayed: stayed + unreached + undeleted };

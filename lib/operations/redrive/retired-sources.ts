@@ -6,24 +6,25 @@ import type { OwnQueue } from '../../formats/inventory';
 import { FALLBACK } from '../../formats/plan-parameter';
 import { type DestinationSettings, reachesRawQueue } from '../../formats/settings';
 import { MEMORY_MILLIS } from '../../formats/timeline';
-import { type Job, parkJob } from '../../router/action';
+import { type Job, parkJob, parkReason } from '../../router/action';
 import { decider } from '../../router/decide';
 import { observedHistory, type SnsHistory } from '../../router/history';
 import { quote } from '../../util/text';
 import type { Aws } from '../aws';
 import type { RunningRouter } from '../deployed-router';
 import { discovered } from '../discovery';
-import { deployedTypeReader } from '../groups';
 import type { ScannedMessage } from '../scan';
 import { keptByRouter } from './destination-sources';
-import { decisionOf, fallbackSource, type RedriveDecision, type Source, targetsOf, withoutSnsNotes } from './sources';
+import { fallbackSource } from './fallback-source';
+import { decisionOf, EXTERNAL, type RedriveDecision, type Source, withoutSnsNotes } from './sources';
+import { targetsOf } from './targets';
 
 export function retiredSources(aws: Aws, router: RunningRouter, queues: readonly OwnQueue[]): Source[] {
   const { manifest, directory, claims } = router;
-  const [decide, typeOf] = [decider(router), deployedTypeReader(manifest)];
-  const targets = targetsOf(aws, manifest, directory);
+  const [decide, subscribers] = [decider(router), discovered(router)];
+  const targets = targetsOf(aws, manifest, directory, subscribers?.current);
   const fallback = fallbackSource(aws, router, targets);
-  const registrations = { claims, subscribers: discovered(router)?.resend };
+  const registrations = { claims, subscribers: subscribers?.resend([]) };
   const readsSubject = router.table.headers.some(({ source }) => source.kind === 'subject');
 
   function sourceOf(queue: OwnQueue): Source {
@@ -33,23 +34,24 @@ export function retiredSources(aws: Aws, router: RunningRouter, queues: readonly
 
     function decideRetired(received: ScannedMessage): RedriveDecision {
       const { message, whole } = readRetired(queue, manifest.topicArn, received);
-      const type = typeOf(message);
-      if (successor) return decisionOf(directory, type, received, jobFor(successor, message));
+      if (successor) return decisionOf(targets, received, jobFor(successor, message));
       if (readsSubject && !whole) {
         const fix = `Deploy a destination named ${quote(queue.name)}, and run this again`;
-        return { type, stays: `no-subject: the table reads the subject, which raw delivery has lost. ${fix}` };
+        return { message, stays: `no-subject: the table reads the subject, which raw delivery has lost. ${fix}` };
       }
       const job = decide(message, history, registrations);
-      if (!job.external) return decisionOf(directory, type, received, job);
-      return { type, stays: 'external: its route is external, and that subscription may never have had it' };
+      if (job.external) return { message, stays: EXTERNAL };
+      const stored = { message, reason: parkReason(job), delivered: job.delivered };
+      return { ...decisionOf(targets, received, job), stored };
     }
-    return { queueUrl: queue.url, targets, decide: decideRetired };
+    const keeper = queue.url.endsWith('.fifo') ? undefined : { sender: targets.unmatched, raw: true };
+    return { queueUrl: queue.url, targets, keeper, decide: decideRetired };
   }
   return queues.map((queue) => ({ ...sourceOf(queue), retired: true }));
 }
 
 /** A queue can hold both forms, if `rawMessageDelivery` or the destination's kind once changed. */
-function readRetired(
+export function readRetired(
   { raw, undelivered }: OwnQueue,
   TopicArn: string,
   stored: ScannedMessage,

@@ -11,14 +11,13 @@ import { type Archived, comparePositions } from '../archive/order';
 import type { ArchiveReader } from '../archive/reader';
 import { Groups } from '../groups';
 import { RateLimiter } from '../rate-limiter';
-import { TypeFilter } from '../type-filter';
+import { type Choice, Selection } from '../selection';
 import type { Checkpoint } from './checkpoint';
 import { inGroupOrder, type Ordered } from './group-order';
 import { hasId, replayedMessage } from './message';
 import type { Delivery, Share } from './share';
 
-export interface ReplayOptions {
-  readonly type?: readonly string[];
+export interface ReplayerOptions extends Pick<Choice, 'type' | 'id'> {
   readonly dryRun?: boolean;
   readonly rate?: number;
 }
@@ -41,27 +40,27 @@ export class Replayer {
   withoutNewId = 0;
   /** The destination's messages that it will never take. */
   readonly refused = new Groups();
-  readonly types: TypeFilter;
+  readonly selection: Selection;
   private readonly limiter: RateLimiter;
 
   constructor(
     private readonly deps: ReplayDependencies,
-    private readonly options: ReplayOptions,
+    private readonly options: ReplayerOptions,
     public checkpoint: Checkpoint,
   ) {
-    this.types = new TypeFilter(options.type);
+    this.selection = new Selection(options);
     this.limiter = new RateLimiter(options.dryRun ? undefined : options.rate);
   }
 
   /** Gives whether it got to the end. Where it did not, or throws, `checkpoint` says where to go on. */
-  async run(signal: AbortSignal): Promise<boolean> {
+  async run(signal: AbortSignal, onProgress: () => void): Promise<boolean> {
     const { position: start, until } = this.checkpoint;
     const { reader, share, typeOf } = this.deps;
     const messages = reader.read({
       since: start.publishedAt,
       until,
       mayMatch: (record) => comparePositions(record, start) >= 0,
-      matches: (message) => share.deliveryOf(message) !== undefined && this.types.accepts(typeOf(message)),
+      matches: (message) => share.deliveryOf(message) !== undefined && this.selection.accepts(message, typeOf(message)),
       signal,
     });
     // A tenth of a second's worth keeps the rate even.
@@ -71,6 +70,7 @@ export class Replayer {
       if (chunk.length === chunkSize || bytes > MAX_CHUNK_BYTES) {
         if (!(await this.send(chunk, signal))) return false;
         this.checkpoint = { ...this.checkpoint, position: message.position };
+        onProgress();
         [chunk, bytes] = [[], 0];
       }
       chunk.push(message);

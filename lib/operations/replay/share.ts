@@ -1,4 +1,4 @@
-// Which archived messages are a destination's, by the deployed table.
+// Which archived messages are a destination's, by the deployed table, or a subscriber's, by its filter.
 
 import { rawRefusal } from '../../aws/envelope';
 import { reachesRawQueue } from '../../formats/settings';
@@ -6,16 +6,18 @@ import { type Action, parkReason } from '../../router/action';
 import { claimLabel } from '../../router/claims';
 import { decider } from '../../router/decide';
 import { NOT_BY_SNS } from '../../router/history';
-import { suggestion } from '../../util/suggestion';
-import { quote } from '../../util/text';
 import type { Archived } from '../archive/order';
 import type { Aws } from '../aws';
 import { deployedClaims } from '../claims';
 import type { RunningRouter } from '../deployed-router';
+import { findSubscriber } from '../subscribers/find';
+import { obstacleTo, type Subscriber } from '../subscribers/subscriber';
 
 export type Delivery = Extract<Action, { kind: 'deliver' }>;
 
 export interface Share {
+  /** Set where the destination is another subscription of the topic. */
+  readonly subscriber?: Subscriber;
   readonly toTopic: boolean;
   deliveryOf(message: Archived): Delivery | undefined;
   takesEnvelopes(delivery: Delivery): boolean;
@@ -25,7 +27,9 @@ export interface Share {
 
 export async function shareOf(aws: Aws, router: RunningRouter, destination: string): Promise<Share> {
   const entry = router.directory.get(destination);
-  if (!entry) await checkClaim(aws, router, destination);
+  const names = entry ? [destination] : await ownNames(aws, router);
+  if (!names.includes(destination))
+    return subscriberShare(router, await findSubscriber(aws, router, destination, names));
   const decide = decider(router);
   return {
     toTopic: entry?.kind === 'topic',
@@ -47,9 +51,21 @@ export async function shareOf(aws: Aws, router: RunningRouter, destination: stri
   };
 }
 
-async function checkClaim(aws: Aws, { manifest, directory }: RunningRouter, destination: string): Promise<void> {
+/** Whatever its filter of today takes, whether or not SNS could see it, and whatever the table says. */
+function subscriberShare({ read }: RunningRouter, subscriber: Subscriber): Share {
+  return {
+    subscriber,
+    toTopic: false,
+    deliveryOf: ({ envelope }) =>
+      subscriber.wants(read(envelope))
+        ? { kind: 'deliver', message: { envelope }, destination: subscriber.label }
+        : undefined,
+    takesEnvelopes: () => !subscriber.raw,
+    refusal: ({ message }) => obstacleTo(subscriber, message),
+  };
+}
+
+async function ownNames(aws: Aws, { manifest, directory }: RunningRouter): Promise<string[]> {
   const claims = manifest.claims ? await deployedClaims(aws, manifest, directory, manifest.headers) : undefined;
-  const names = [...directory.keys(), ...(claims?.active ?? []).map(({ name }) => claimLabel(name))];
-  if (names.includes(destination)) return;
-  throw new Error(`The router has no destination ${quote(destination)}. ${suggestion(destination, names)}`);
+  return [...directory.keys(), ...(claims?.active ?? []).map(({ name }) => claimLabel(name))];
 }

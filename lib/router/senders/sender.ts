@@ -5,7 +5,7 @@ import { mapConcurrently } from '../../util/concurrency';
 
 /** A target at run time: how messages are sent to one destination, in batches. */
 export interface Sender<Entry = unknown> {
-  readonly kind: 'queue' | 'topic';
+  readonly kind: 'queue' | 'topic' | 'function';
   /** The URL or ARN that it sends to. */
   readonly address: string;
   readonly maxBatchBytes: number;
