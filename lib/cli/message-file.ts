@@ -2,20 +2,22 @@
 
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import type { Draft, Entry } from '../client/publish/entry';
+import { type Draft, entryMaker, type TopicRules } from '../client/publish/entry';
 import { startSlip } from '../client/publish/slip';
-import type { NumberedEntry } from '../operations/publish';
+import { MESSAGE_FILE_LIMITS, readSaved, startsAsSaved } from '../formats/saved-message';
+import { type NumberedEntry, savedEntry } from '../operations/publish';
 import { exactNumber } from '../routes/attributes';
-import { isObject } from '../util/json';
+import { isObject, tryParseJson } from '../util/json';
 import { parseJson } from '../util/parse-json';
 import { suggestion } from '../util/suggestion';
-import { quote } from '../util/text';
+import { inLine, quote } from '../util/text';
 import { context } from './context';
+import { printError } from './output';
 
 const KEYS = ['headers', 'body', 'id', 'groupId', 'attributes', 'slip'];
-const MAX_BYTES = 128 * 2 ** 20;
-const MAX_MESSAGES = 500_000;
+const { bytes: MAX_BYTES, messages: MAX_MESSAGES } = MESSAGE_FILE_LIMITS;
 const MAX_PROBLEMS = 20;
+const EXAMPLE = 'Write each message on one line, as {"headers":{"type":"order.placed"},"body":{}}.';
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)/g;
 
 export async function readText(file: string): Promise<string> {
@@ -38,16 +40,33 @@ export async function readText(file: string): Promise<string> {
 }
 
 /** Throws if any line is bad, and names it. */
-export function parseMessages(text: string, file: string, toEntry: (draft: Draft) => Entry): NumberedEntry[] {
+export function parseMessages(text: string, file: string, rules: TopicRules): NumberedEntry[] {
+  const toEntry = entryMaker(rules);
   const entries: NumberedEntry[] = [];
   const problems: string[] = [];
   const lines = new Map<string, number>();
+  const saved = new Set<string>();
+  const torn: number[] = [];
+  const holdsSaved = text.includes('"discarded"');
   for (const [at, line] of text.split(/\r\n?|\n/).entries()) {
     if (line.trim() === '') continue;
+    // Its message was not deleted, so it is still in its queue or on a later line.
+    if (holdsSaved && startsAsSaved(line) && isCutShort(line)) {
+      torn.push(at + 1);
+      continue;
+    }
     if (entries.length === MAX_MESSAGES)
       throw new Error(`${nameOf(file)} has over ${MAX_MESSAGES} messages. Split it.`);
     try {
-      const entry = toEntry(parseLine(line, at + 1));
+      const value = parseLine(line, at + 1);
+      if ('discarded' in value) {
+        const { entry, key } = savedEntry(readSaved(value), rules);
+        // A run that was killed before it deleted a message leaves it for the next to save again.
+        if (!saved.has(key)) entries.push({ line: at + 1, entry });
+        saved.add(key);
+        continue;
+      }
+      const entry = toEntry(draftOf(value, line));
       // A FIFO topic would discard it and report success.
       if (entry.request.MessageDeduplicationId && lines.has(entry.id)) {
         throw new Error(`Its id is that of line ${lines.get(entry.id)}. On a FIFO topic, give each its own.`);
@@ -62,24 +81,35 @@ export function parseMessages(text: string, file: string, toEntry: (draft: Draft
     const which = problems.length === MAX_PROBLEMS ? `bad lines, the first ${MAX_PROBLEMS} of them` : 'bad lines';
     throw new Error(`Nothing was sent. ${nameOf(file)} has ${which}:\n${problems.join('\n')}`);
   }
+  if (torn.length > 0)
+    printError(`warning: Left out what a stopped discard wrote only in part: line ${inLine(torn.map(String))}.`);
   if (entries.length === 0) throw new Error(`${nameOf(file)} holds no message. Check what wrote it.`);
   return entries;
 }
 
-function parseLine(line: string, lineNumber: number): Draft {
-  const example = 'Write each message on one line, as {"headers":{"type":"order.placed"},"body":{}}.';
+/** A saved line ends with its body. One that does, and is not JSON, was spoiled by an edit. */
+function isCutShort(line: string): boolean {
+  const body = line.indexOf('"body":"');
+  return tryParseJson(line) === undefined && !(body >= 0 && /[^\\]"}\s*$/.test(line.slice(body + '"body":'.length)));
+}
+
+function parseLine(line: string, lineNumber: number): Readonly<Record<string, unknown>> {
   let value: unknown;
   try {
     value = parseJson(line, lineNumber);
   } catch (error) {
-    throw new Error(`It is not JSON (${(error as Error).message}). ${example}`);
+    throw new Error(`It is not JSON (${(error as Error).message}). ${EXAMPLE}`);
   }
-  if (!isObject(value)) throw new Error(`It is not an object. ${example}`);
+  if (!isObject(value)) throw new Error(`It is not an object. ${EXAMPLE}`);
+  return value;
+}
+
+function draftOf(value: Readonly<Record<string, unknown>>, line: string): Draft {
   const unknown = Object.keys(value).find((key) => !KEYS.includes(key));
   if (unknown !== undefined)
     throw new Error(`${quote(unknown)} is not part of a message. ${suggestion(unknown, KEYS)}`);
   const { headers = {}, attributes = {} } = value;
-  if (!isObject(headers) || !isObject(attributes)) throw new Error(`headers and attributes are objects. ${example}`);
+  if (!isObject(headers) || !isObject(attributes)) throw new Error(`headers and attributes are objects. ${EXAMPLE}`);
   for (const [, number] of line.matchAll(STRING_OR_NUMBER)) {
     if (number !== undefined && exactNumber(number) === undefined) {
       throw new Error(`A double would change the number ${quote(number)}. Write it, or the whole body, as a string.`);

@@ -31,6 +31,8 @@ interface Scan extends QueueSnapshot, ScanOptions {
   readonly limiter?: RateLimiter;
   /** How many receives may be under way at once. */
   readonly maxWorkers?: number | undefined;
+  /** Hears of each message that is gone, even if the scan then fails. */
+  onDeleted?(id: string): void;
   /** Called once with each message. Returns those to delete. */
   visit(messages: readonly ScannedMessage[]): Promise<readonly ScannedMessage[]> | readonly ScannedMessage[];
 }
@@ -93,7 +95,11 @@ export async function scanQueue(sqs: SQSClient, scan: Scan): Promise<ScanResult>
     const handlesOf = (some: readonly ScannedMessage[]): string[] => some.flatMap(({ id }) => held.get(id) ?? []);
     const finished = batch.filter(({ id }) => done.has(id));
     const refused = await deleteMessages(sqs, queueUrl, handlesOf(finished));
-    for (const { id } of finished) if (!refused.includes(held.get(id) ?? '')) held.delete(id);
+    for (const { id } of finished) {
+      if (refused.includes(held.get(id) ?? '')) continue;
+      held.delete(id);
+      scan.onDeleted?.(id);
+    }
     // The timeout grows with the scan's age, so even a long scan receives a message only a few times.
     const seconds = Math.min(MAX_VISIBILITY_SECONDS, Math.floor((Date.now() - startedAt) / 500));
     if (seconds > leaseSeconds) await setVisibility(sqs, queueUrl, handlesOf(batch), seconds);

@@ -2,7 +2,6 @@ import { type Command, Option } from 'commander';
 import { regionOf } from '../../aws/addresses';
 import { LIMITS } from '../../aws/limits';
 import type { PublishError } from '../../client/errors';
-import { entryMaker } from '../../client/publish/entry';
 import { PublishBatcher } from '../../client/publish/publish-batcher';
 import { connect } from '../../operations/aws';
 import { findRouter } from '../../operations/find-router';
@@ -26,6 +25,7 @@ const MAX_ATTEMPTS = 4;
 const HELP = `
 A line of the file: {"headers":{"type":"order.placed","amount":40},"body":{"sku":"a1"}}
 It may also have id, groupId, slip and attributes. All lines are checked before any is sent.
+A line that discard saved is sent exactly as it is.
 Exit status 1: some lines were not published.
 
 Examples:
@@ -66,7 +66,7 @@ async function publish(headers: readonly string[], options: Options): Promise<vo
   const rules = { headers: readHeaderList(manifest.headers), fifo, maxBytes: LIMITS.topicBytes };
   const sns = aws.sns(regionOf(topicArn));
   const batcher = new PublishBatcher({ ...rules, sns, topicArn, maxAttempts: MAX_ATTEMPTS });
-  if (file !== undefined) return publishFile(batcher, parseMessages(text, file, entryMaker(rules)), options);
+  if (file !== undefined) return publishFile(batcher, parseMessages(text, file, rules), options);
 
   const published = await batcher.send(entryFromArguments(headers, rules, options)).catch((error: PublishError) => {
     throw error.cause ?? error;
