@@ -3,7 +3,6 @@
 
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { SnsMessage } from '../../aws/message';
-import type { Job } from '../../router/action';
 import { execute, executeInOrder, type JobFailure, keep, Results } from '../../router/execute';
 import { holding } from '../../router/hold';
 import type { Findings } from '../../router/parked';
@@ -113,7 +112,7 @@ export class Redriver {
     for (const each of chosen) {
       const { delivered, again } = each.stored ?? {};
       if (each.stored) this.left.set(firstCopyOf(each), { delivered, again });
-      const stays = 'stays' in each ? each.stays : this.blockage(each.job, source);
+      const stays = 'stays' in each ? each.stays : this.blockage(each, source);
       if (stays) this.tally.add(each, [], stays);
       else moves.push(each as Moving);
     }
@@ -137,7 +136,7 @@ export class Redriver {
   }
 
   /** Why it is of no use to try: what would be sent could not be noted, or nothing could be sent. */
-  private blockage({ actions }: Job, { targets, keeper, keepsAll }: Source): string | undefined {
+  private blockage({ job: { actions }, obstacle }: Move, { targets, keeper, keepsAll }: Source): string | undefined {
     const causeFor = (sender: Sender | undefined): string | undefined => sender && this.blocked.get(sender.address);
     const causes = actions.map((action) => {
       if (action.kind === 'park') return causeFor(targets.unmatched);
@@ -147,7 +146,7 @@ export class Redriver {
       );
     });
     const unnoted = causeFor(keeper?.sender);
-    const cause = causes.find(Boolean) ?? (keepsAll && actions.length > 0 ? unnoted : undefined);
+    const cause = causes.find(Boolean) ?? ((keepsAll || obstacle) && actions.length > 0 ? unnoted : undefined);
     return cause && (!keeper || unnoted || causes.every(Boolean)) ? `failed: ${cause}` : undefined;
   }
 
