@@ -3,15 +3,16 @@
 import type { Envelope } from '../aws/envelope';
 import type { SnsMessage } from '../aws/message';
 import type { DirectoryEntry, Manifest } from '../formats/directory';
+import type { Parked } from '../router/parked';
 import type { Aws } from './aws';
 import { deployedTypeReader } from './groups';
-import { idOf, tryReadParked } from './read-parked';
+import { idOf, parkedAt, tryReadParked } from './read-parked';
 import { keptByRouter, messageFor, unwrapped } from './redrive/destination-sources';
 import { withoutSnsNotes } from './redrive/sources';
 import { type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from './scan';
 import type { TypeFilter } from './type-filter';
 
-interface Content {
+interface Content extends Pick<Parked, 'again'> {
   readonly message: SnsMessage;
   /** Why the router put it there. */
   readonly reason?: string | undefined;
@@ -19,7 +20,7 @@ interface Content {
   readonly error?: Readonly<Record<'code' | 'message' | 'requestId', string | undefined>> | undefined;
 }
 
-export interface PeekedMessage extends Omit<Content, 'message'> {
+export interface PeekedMessage extends Omit<Content, 'message' | 'again'> {
   readonly queue: PeekSource['name'];
   readonly id: string;
   readonly type: string | null;
@@ -104,13 +105,13 @@ export async function peekQueues(
   const signal = AbortSignal.any([options.signal, full.signal]);
 
   function show(source: PeekSource, received: ScannedMessage): void {
-    const { message, reason, error } = source.read(received);
+    const { message, reason, error, again } = source.read(received);
     const { envelope } = message;
     const [id, type] = [idOf(message), typeOf(message) ?? null];
     options.onProgress(++result.read);
     if (!types.accepts(type) || (ids && !ids.includes(id) && !ids.includes(envelope.MessageId))) return;
-    const { SentTimestamp, MessageGroupId: groupId, DeadLetterQueueSourceArn } = received.system;
-    const sentAt = new Date(Number(SentTimestamp ?? 0)).toISOString();
+    const { MessageGroupId: groupId, DeadLetterQueueSourceArn } = received.system;
+    const sentAt = new Date(parkedAt(received, { again })).toISOString();
     const queue = source.name;
     options.onMessage({ queue, id, type, reason, error, sentAt, groupId, source: DeadLetterQueueSourceArn, envelope });
     if (++result.shown >= limit) full.abort();

@@ -6,7 +6,7 @@ import { readsBody } from '../routes/table';
 import { append } from '../util/collections';
 import type { Aws } from './aws';
 import { deployedTypeReader, type Group, Groups } from './groups';
-import { idOf, tryReadParked } from './read-parked';
+import { idOf, parkedAt, tryReadParked } from './read-parked';
 import { type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from './scan';
 import type { TypeFilter } from './type-filter';
 
@@ -57,7 +57,7 @@ export async function summarizeUnmatched(
 
   function visit(batch: readonly ScannedMessage[]): [] {
     for (const received of batch) {
-      const { message, reason = NO_NOTE } = tryReadParked(received);
+      const { message, reason = NO_NOTE, again } = tryReadParked(received);
       const type = typeOf(message);
       if (!options.types.accepts(type)) {
         skipped++;
@@ -70,7 +70,7 @@ export async function summarizeUnmatched(
         lengthLeft -= message.envelope.Message.length;
         append(samples, group, sampleOf(message.envelope, lengthLeft >= 0 ? Infinity : BODY_LENGTH));
       }
-      oldest = Math.min(oldest, Number(received.system.SentTimestamp ?? Infinity));
+      oldest = Math.min(oldest, parkedAt(received, { again }));
     }
     options.onProgress?.(groups.total + skipped);
     return [];

@@ -222,7 +222,8 @@ describe('a router that discovers subscriptions', () => {
     await router.sns.send(new SubscribeCommand({ TopicArn: router.topicArn, Protocol: 'sqs', Endpoint, Attributes }));
     await router.check();
     expect(await router.json('redrive', router.file)).toMatchObject({ status: 1, redriven: 1, stayed: 1 });
-    expect([await near.bodies(), await router.parked()]).toEqual([['near'], ['far no-route']]);
+    expect(await router.json('redrive', router.file)).toMatchObject({ status: 1, stayed: 1, parkedAgain: 0 });
+    expect([(await near.bodies()).sort(), await router.parked()]).toEqual([['far', 'near'], ['far no-route']]);
   });
 
   it.skipIf(!hasShared)('parks exactly what no filter took, on a real topic with 145 subscriptions', async () => {

@@ -9,9 +9,23 @@ const PATH = /^\/2015-03-31\/functions\/([^/?]+)\/invocations(\?|$)/;
 const MAX_REPLY_BYTES = 6 * 2 ** 20;
 const JSON_TYPE = { 'content-type': 'application/json' };
 
+const ACCEPTED = {};
+/** Lambda retries an asynchronous invocation twice. */
+const ATTEMPTS = 3;
+
+export async function invokeWithRetries(
+  target: ReturnType<LambdaDependencies['functions']['find']>,
+  event: unknown,
+): Promise<void> {
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    if ((await target.invoke(event)).error === undefined) return;
+  }
+}
+
 interface Invocation {
   readonly name: string;
   readonly event: unknown;
+  readonly asynchronous: boolean;
 }
 
 const protocol: Protocol = {
@@ -19,11 +33,12 @@ const protocol: Protocol = {
     const [, name] = PATH.exec(url) ?? [];
     const type = headers['x-amz-invocation-type'] ?? 'RequestResponse';
     if (!name) throw unsupported(`the Lambda call ${quote(url)}`);
-    if (type !== 'RequestResponse') throw unsupported(`the invocation type ${quote(type)}`);
+    if (type !== 'RequestResponse' && type !== 'Event') throw unsupported(`the invocation type ${quote(type)}`);
     const event = parseJsonInput('The payload', body.toString() || '{}', 'InvalidRequestContentException');
-    return { action: 'Invoke', input: { name: decodeURIComponent(name), event } };
+    return { action: 'Invoke', input: { name: decodeURIComponent(name), event, asynchronous: type === 'Event' } };
   },
   success(_action, output) {
+    if (output === ACCEPTED) return { status: 202, headers: JSON_TYPE, body: '' };
     const { result = null, error } = output as { result?: unknown; error?: string };
     const body = JSON.stringify(result);
     const errorMessage = error ?? (Buffer.byteLength(body) > MAX_REPLY_BYTES ? 'The reply is over 6 MB.' : undefined);
@@ -39,10 +54,12 @@ const protocol: Protocol = {
 };
 
 export function invokeApi({ functions, access }: LambdaDependencies): NonNullable<Service['api']> {
-  function Invoke({ name, event }: Invocation, { caller }: Call): Promise<unknown> {
+  async function Invoke({ name, event, asynchronous }: Invocation, { caller }: Call): Promise<unknown> {
     const target = functions.find(name);
     access.check(caller, 'lambda:InvokeFunction', { arn: target.arn });
-    return target.invoke(event);
+    if (!asynchronous) return target.invoke(event);
+    await invokeWithRetries(target, event);
+    return ACCEPTED;
   }
   return { name: 'lambda', protocol, actions: { Invoke } };
 }

@@ -2,12 +2,10 @@
 
 import { awsErrorOf } from '../account';
 import type { Functions } from '../lambda/functions';
+import { invokeWithRetries } from '../lambda/invoke';
 import type { SqsDependencies } from '../sqs/queue';
 import { envelope } from './delivery';
 import type { Push } from './subscription';
-
-/** Lambda retries an asynchronous invocation twice. */
-const ATTEMPTS = 3;
 
 export function toFunction(deps: SqsDependencies & { readonly functions: Functions }, arn: string): Push {
   const target = deps.functions.find(arn);
@@ -35,8 +33,6 @@ export function toFunction(deps: SqsDependencies & { readonly functions: Functio
       UnsubscribeUrl: UnsubscribeURL,
     };
     const Records = [{ EventSource: 'aws:sns', EventVersion: '1.0', EventSubscriptionArn: subscription.arn, Sns }];
-    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-      if ((await target.invoke({ Records })).error === undefined) return;
-    }
+    await invokeWithRetries(target, { Records });
   };
 }

@@ -35,6 +35,6 @@ export function subscriberRegistry(subscribers: Subscribers): SubscriberRegistry
   };
 }
 
-export function namesOf(subscribers: readonly Track[]): string {
+function namesOf(subscribers: readonly Track[]): string {
   return inLine(subscribers.map(nameOf), 3);
 }
