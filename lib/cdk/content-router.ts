@@ -16,6 +16,7 @@ import { addClaims, checkClaimsPath } from './claims';
 import { addDashboard } from './dashboard';
 import { orderDeploy } from './deploy-order';
 import { destinationScope } from './groups';
+import { tagForErrors } from './handler-errors';
 import { type ContentRouterAttributes, ImportedRouter } from './imported-router';
 import { addOutputs, manifestHeaders } from './outputs';
 import type { ContentRouterProps } from './props';
@@ -24,7 +25,7 @@ import { addRouterAlarms, type RouterParts } from './router-alarms';
 import { ContentRouterBase, type IContentRouter } from './router-base';
 import { FALLBACK_VISIBILITY, RouterFunction } from './router-function';
 import { configureCrossAccountQueue } from './router-grants';
-import { RouterStorage } from './router-storage';
+import { RouterStorage, stateTableName } from './router-storage';
 import { hasSafetyNet } from './safety-net';
 import { allowServicePublishers, refuseFifoPublishers } from './service-publishers';
 import { checkRenames, createTarget, unsubscribable } from './targets/create-target';
@@ -97,6 +98,9 @@ export class ContentRouter extends ContentRouterBase {
     this.queues = new Map([...destinations].flatMap(([name, { queue }]) => (queue ? [[name, queue] as const] : [])));
     this.destinationNames = [...destinations.keys()];
     warnOfShortVisibility(this, this.queues);
+    const tableName = stateTableName(this);
+    tagForErrors(this, this.queues, tableName);
+    for (const target of destinations.values()) target.addConsumer?.();
     const fallback = new QueueTarget(this, 'Fallback', {
       topic,
       policy: plan.fallback.policy,
@@ -111,7 +115,7 @@ export class ContentRouter extends ContentRouterBase {
     const settleTime = props.settleTime ?? Duration.minutes(30);
     const { trustLabelledAttributes = false, discoverSubscriptions = false } = props;
     const holdQueue = addHoldQueue(this, this.unmatchedQueue, { ...defaults, fifo: topic.fifo }, FALLBACK_VISIBILITY);
-    const storage = new RouterStorage(this, defaults, props.functionProps?.logRetention);
+    const storage = new RouterStorage(this, tableName, defaults, props.functionProps?.logRetention);
     const handler = new RouterFunction(this, 'Handler', {
       routes,
       routesFile,

@@ -6,6 +6,7 @@ import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 import { fail } from './access';
 import { checkRouterName } from './check-props';
+import { extendConsumeGrants } from './handler-errors';
 import { type KnownProps, warnOfUnknownProps } from './known-props';
 import { ContentRouterBase } from './router-base';
 
@@ -28,6 +29,12 @@ export interface ContentRouterAttributes {
   readonly unmatchedQueueArn?: string;
 
   /**
+   * The `stateTable` of its manifest, where consumers record their handlers' errors.
+   * @default - a grant to consume does not cover that, and `trace` shows no error
+   */
+  readonly stateTableName?: string;
+
+  /**
    * The router's `encryptionKey`. Without it, grants leave the key out, and calls are denied.
    * @default - the router has none
    */
@@ -39,6 +46,7 @@ const ATTRIBUTES = {
   routerName: true,
   queueArns: { '*': true },
   unmatchedQueueArn: true,
+  stateTableName: true,
   encryptionKey: true,
 } as const satisfies Record<keyof KnownProps<ContentRouterAttributes>, unknown>;
 
@@ -60,6 +68,7 @@ export class ImportedRouter extends ContentRouterBase {
     const queue = (id: string, queueArn: string): IQueue => Queue.fromQueueAttributes(this, id, { queueArn, keyArn });
     this.topic = Topic.fromTopicAttributes(this, 'Topic', { topicArn, keyArn });
     this.queues = new Map(Object.entries(queueArns).map(([name, arn]) => [name, queue(`To-${name}`, arn)]));
+    if (attributes.stateTableName) extendConsumeGrants(this.queues, attributes.stateTableName);
     this.unmatched = unmatchedQueueArn === undefined ? undefined : queue('Unmatched', unmatchedQueueArn);
   }
 

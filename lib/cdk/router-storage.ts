@@ -1,7 +1,17 @@
 // What the router Lambda needs before it starts. This is a nested stack, as is the verifier's, because a stack that holds
 // a router may be full. The two take the place that the log group and the directory would have there.
 
-import { Aws, Fn, NestedStack, RemovalPolicy, type Stack, CfnParameter as TemplateParameter } from 'aws-cdk-lib';
+import {
+  Aws,
+  Fn,
+  Lazy,
+  Names,
+  NestedStack,
+  RemovalPolicy,
+  ScopedAws,
+  Stack,
+  CfnParameter as TemplateParameter,
+} from 'aws-cdk-lib';
 import { type ITable, Table } from 'aws-cdk-lib/aws-dynamodb';
 import { type IRole, Policy } from 'aws-cdk-lib/aws-iam';
 import { type ILogGroup, LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
@@ -18,17 +28,34 @@ import type { Target } from './targets/target';
 /** Entries of the longest kind stay within the 4 KB of a template's parameter, and the 8 KB of a stored one. */
 const ENTRIES = { passed: 4, stored: 12 };
 
-/** Its resources are named after it, so the router's stack needs none of its outputs, which moto cannot resolve. */
+/** Queues and consumers' roles hold this name, so it cannot come from `Storage`, which depends on the queues. */
+export function stateTableName(router: Construct): string {
+  const topStack = (scope: Construct): Stack => scope.node.scopes.find(Stack.isStack) ?? Stack.of(router);
+  const top = topStack(router);
+  const suffix = `-SnsRouter-${Names.uniqueResourceName(router, {}).slice(-8)}`;
+  // A template can be deployed under several names. But one that another stack refers to cannot, so that needs no export.
+  const deployedName = new ScopedAws(top).stackName;
+  return Lazy.uncachedString({
+    produce: ({ scope }) => (topStack(scope) === top ? deployedName : top.stackName) + suffix,
+  });
+}
+
+/** Its resources have known names, so the router's stack needs none of its outputs, which moto cannot resolve. */
 export class RouterStorage extends NestedStack {
   /** As the router's stack refers to them. */
   readonly table: ITable;
   readonly logGroup: ILogGroup;
   private readonly logs: LogGroup;
 
-  constructor(scope: Construct, { encryptionKey, removalPolicy }: QueueDefaults, retention = RetentionDays.ONE_MONTH) {
+  constructor(
+    scope: Construct,
+    tableName: string,
+    { encryptionKey, removalPolicy }: QueueDefaults,
+    retention = RetentionDays.ONE_MONTH,
+  ) {
     super(scope, 'Storage');
     // It holds no message, and the check fills a new one.
-    expiringTable(this, { encryptionKey, removalPolicy: RemovalPolicy.DESTROY }, 'sk', Aws.STACK_NAME);
+    expiringTable(this, { encryptionKey, removalPolicy: RemovalPolicy.DESTROY }, 'sk', tableName);
     const logGroupName = (stackName: string): string => `/sns-router/${stackName}`;
     this.logs = new LogGroup(this, 'Logs', {
       logGroupName: logGroupName(Aws.STACK_NAME),
@@ -39,7 +66,7 @@ export class RouterStorage extends NestedStack {
     // The reference is `ARN/NAME/ID` on AWS, and the name alone on moto.
     const reference = this.nestedStackResource?.ref as string;
     const name = Fn.select(1, Fn.split('/', `${reference}/${reference}`));
-    this.table = Table.fromTableName(scope, 'StateTable', name);
+    this.table = Table.fromTableName(scope, 'StateTable', tableName);
     this.logGroup = LogGroup.fromLogGroupName(scope, 'LogGroup', logGroupName(name));
   }
 

@@ -3,8 +3,10 @@
 import type { Envelope } from '../aws/envelope';
 import type { SnsMessage } from '../aws/message';
 import type { DirectoryEntry, Manifest } from '../formats/directory';
+import type { HandlerError } from '../formats/handler-error';
 import type { Aws } from './aws';
 import { deployedTypeReader } from './groups';
+import { HandlerErrors } from './handler-errors';
 import { idOf, tryReadParked } from './read-parked';
 import { keptByRouter, messageFor, unwrapped } from './redrive/destination-sources';
 import { withoutSnsNotes } from './redrive/sources';
@@ -27,12 +29,16 @@ export interface PeekedMessage extends Omit<Content, 'message'> {
   readonly groupId: string | undefined;
   /** The queue that SQS moved it from. */
   readonly source: string | undefined;
+  /** What its consumer last recorded. */
+  readonly handlerError: HandlerError | undefined;
   readonly envelope: Envelope;
 }
 
 export interface PeekSource {
   readonly name: 'unmatched' | 'dlq' | 'subscriptionDlq';
   readonly queueUrl: string;
+  /** The names under which the consumer of its messages records errors. */
+  readonly consumedAs?: readonly string[] | undefined;
   read(received: ScannedMessage): Content;
 }
 
@@ -51,6 +57,8 @@ export interface PeekResult {
   unreached: number;
   /** One queue that cannot be read must not hide the other. */
   readonly errors: unknown[];
+  /** Why the handlers' errors are missing, if they could not be read. */
+  readonly warning?: string | undefined;
 }
 
 export function unmatchedSource({ unmatched }: Manifest): PeekSource {
@@ -64,7 +72,7 @@ export function fallbackDeadLetters({ fallbackDlq, fallbackSubscriptionDlq }: Ma
   ];
 }
 
-export function destinationDeadLetters(manifest: Manifest, entry: DirectoryEntry): PeekSource[] {
+export function destinationDeadLetters(manifest: Manifest, name: string, entry: DirectoryEntry): PeekSource[] {
   const plain = (received: ScannedMessage): Content => ({
     message: unwrapped(entry, messageFor(entry, manifest, received)),
   });
@@ -72,8 +80,9 @@ export function destinationDeadLetters(manifest: Manifest, entry: DirectoryEntry
   const undelivered = (received: ScannedMessage): Content =>
     keptByRouter(received) ? tryReadParked(received) : withSnsError(plain)(received);
   const failed = entry.kind === 'queue' ? plain : withSnsError(plain);
+  const consumedAs = entry.kind === 'queue' ? [name, ...(entry.renamedFrom ? [entry.renamedFrom] : [])] : undefined;
   return [
-    ...(entry.dlq ? [{ name: 'dlq', queueUrl: entry.dlq, read: failed } as const] : []),
+    ...(entry.dlq ? [{ name: 'dlq', queueUrl: entry.dlq, consumedAs, read: failed } as const] : []),
     { name: 'subscriptionDlq', queueUrl: entry.subscriptionDlq, read: undelivered },
   ];
 }
@@ -92,18 +101,20 @@ function withSnsError(read: PeekSource['read']): PeekSource['read'] {
 
 /** Hands over each message as it is read, and keeps none. */
 export async function peekQueues(
-  { sqs }: Aws,
+  aws: Aws,
   manifest: Manifest,
   sources: readonly PeekSource[],
   options: PeekOptions,
 ): Promise<PeekResult> {
   const { types, ids, limit } = options;
+  const { sqs } = aws;
+  const handlerErrors = new HandlerErrors(aws, manifest);
   const typeOf = deployedTypeReader(manifest);
   const result: PeekResult = { read: 0, shown: 0, unreached: 0, errors: [] };
   const full = new AbortController();
   const signal = AbortSignal.any([options.signal, full.signal]);
 
-  function show(source: PeekSource, received: ScannedMessage): void {
+  async function show(source: PeekSource, received: ScannedMessage): Promise<void> {
     const { message, reason, error } = source.read(received);
     const { envelope } = message;
     const [id, type] = [idOf(message), typeOf(message) ?? null];
@@ -111,14 +122,15 @@ export async function peekQueues(
     if (!types.accepts(type) || (ids && !ids.includes(id) && !ids.includes(envelope.MessageId))) return;
     const { SentTimestamp, MessageGroupId: groupId, DeadLetterQueueSourceArn } = received.system;
     const sentAt = new Date(Number(SentTimestamp ?? 0)).toISOString();
-    const queue = source.name;
-    options.onMessage({ queue, id, type, reason, error, sentAt, groupId, source: DeadLetterQueueSourceArn, envelope });
     if (++result.shown >= limit) full.abort();
+    const handlerError = await handlerErrors.of(source.consumedAs, received.id);
+    const found = { queue: source.name, id, type, reason, error, handlerError };
+    options.onMessage({ ...found, sentAt, groupId, source: DeadLetterQueueSourceArn, envelope });
   }
 
   async function scan(source: PeekSource): Promise<void> {
-    const visit = (batch: readonly ScannedMessage[]): [] => {
-      for (const received of batch) if (!signal.aborted) show(source, received);
+    const visit = async (batch: readonly ScannedMessage[]): Promise<[]> => {
+      for (const received of batch) if (!signal.aborted) await show(source, received);
       return [];
     };
     const snapshot = await snapshotQueue(sqs, source.queueUrl, true);
@@ -129,5 +141,5 @@ export async function peekQueues(
   }
 
   await Promise.all(sources.map((source) => scan(source).catch((error) => result.errors.push(error))));
-  return full.signal.aborted ? { ...result, unreached: 0 } : result;
+  return { ...result, ...(full.signal.aborted && { unreached: 0 }), warning: handlerErrors.failure };
 }

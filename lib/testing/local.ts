@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Resource, Stack } from 'aws-cdk-lib';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { SDK_SETTINGS } from '../local/lambda/in-process';
 import { checkAttributes } from '../local/messages';
 import { type Runtime, startRuntime } from '../local/runtime';
 import { deploy, resolveToken } from './deploy';
@@ -11,8 +12,6 @@ import { MAX_RECEIVES, Monitor } from './monitor';
 import type { LocalAws } from './types';
 
 const TIMEOUT_SECONDS = 20;
-/** The developer's variables and profile could otherwise refuse the endpoint, or look for the instance metadata. */
-const SDK_SETTINGS = { useFipsEndpoint: false, useDualstackEndpoint: false, defaultsMode: 'legacy' };
 
 /** Starts a local runtime of its own, on a free port of 127.0.0.1. */
 export async function startLocal(): Promise<LocalAws> {

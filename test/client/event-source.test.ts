@@ -116,14 +116,15 @@ describe('on a stock SqsEventSource', () => {
 });
 
 describe('a function destination', () => {
-  it('fails a message with no invocation error, and no call to SQS', async () => {
+  it('fails a message with no invocation error, and no call but to record why', async () => {
     const { outcomeOf, own, events } = await deployed();
     expect(await outcomeOf(own, 'a', 'poison')).toEqual({
       runs: ['a', 'poison', 'poison'],
       dead: ['poison'],
       errors: [],
     });
-    expect(events('call').filter(({ functionName }) => functionName === 'consumer')).toEqual([]);
+    const calls = events('call').flatMap(({ functionName, action }) => (functionName === 'consumer' ? action : []));
+    expect(calls).toEqual(['ListQueueTags', 'PutItem', 'PutItem']);
   });
 
   it("takes a bounded part of the function's environment, behind an alias too", () => {

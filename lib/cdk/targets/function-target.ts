@@ -14,7 +14,12 @@ const reportingQueues = new WeakMap<LambdaFunction, readonly string[]>();
 
 /** A queue with a function to consume it. A direct subscription would lose Number types, and what the handler fails on. */
 export class FunctionTarget extends QueueTarget {
-  constructor(scope: Construct, id: string, handler: IFunction, props: QueueTargetProps) {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly handler: IFunction,
+    props: QueueTargetProps,
+  ) {
     const seconds = fittingVisibilitySeconds(handler);
     const visibilityTimeout = props.queueProps?.visibilityTimeout ?? Duration.seconds(seconds);
     super(scope, id, props.queue ? props : { ...props, queueProps: { ...props.queueProps, visibilityTimeout } });
@@ -28,9 +33,12 @@ export class FunctionTarget extends QueueTarget {
     }
     const problem = visibilityProblem(handler, this.queue);
     if (problem) fail(this, `${problem} Set visibilityTimeout to ${seconds} seconds.`);
+  }
+
+  addConsumer(): void {
     // The stock source, so that one that was added by hand keeps its logical id.
-    handler.addEventSource(new SqsEventSource(this.queue, { reportBatchItemFailures: true }));
-    markAsReporting(handler, this.queue.queueArn);
+    this.handler.addEventSource(new SqsEventSource(this.queue, { reportBatchItemFailures: true }));
+    markAsReporting(this.handler, this.queue.queueArn);
   }
 }
 

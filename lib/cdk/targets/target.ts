@@ -28,6 +28,8 @@ export interface Target extends Construct {
   /** First the one for what could not be delivered to it. */
   readonly deadLetterQueues: readonly IQueue[];
   metricDelivered(label: string): IMetric;
+  /** Called once a grant to consume its queue covers the recording of errors. */
+  addConsumer?(): void;
   /** Does whatever has to wait until the router Lambda exists. `storage` holds the directory. */
   connect?(lambda: IFunction, storage: NestedStack): void;
 }

@@ -55,7 +55,7 @@ async function peek(options: Options): Promise<void> {
     clearProgress();
     printJson(message);
   };
-  const { read, shown, unreached, errors } = await withProgress(
+  const { read, shown, unreached, errors, warning } = await withProgress(
     (count) => `${counted(count)} read`,
     (progress) => peekQueues(aws, manifest, sources, { ...context().waits, ...progress, types, ids, limit, onMessage }),
   );
@@ -64,6 +64,7 @@ async function peek(options: Options): Promise<void> {
     shown >= limit
       ? [`Stopped after ${counted(shown)}. Raise --limit to see any others.`]
       : [`${shown} shown of ${counted(read)} read.`, ...types.warnings(), ...unreachedLines(unreached)];
+  if (warning) printError(`warning: ${warning}`);
   for (const note of [...notes, ...errors]) printError(note);
   setExitCode({ failed: errors.length > 0, findings: shown === 0 });
 }
@@ -74,5 +75,5 @@ async function sourcesOf(aws: Aws, manifest: Manifest, { destination, fallback }
   if (entry.kind === 'queue' && !entry.dlq) {
     printError("warning: The router knows no DLQ of this destination's queue, so only its subscription DLQ is read.");
   }
-  return destinationDeadLetters(manifest, entry);
+  return destinationDeadLetters(manifest, destination, entry);
 }

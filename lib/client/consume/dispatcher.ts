@@ -8,6 +8,7 @@ import { backoffMillis } from '../../util/backoff';
 import { checkInteger } from '../../util/check-integer';
 import { abortable } from '../deadline';
 import { ConsumeError } from '../errors';
+import { ErrorLog } from './error-log';
 import { type Lease, Leases } from './leases';
 import { decodeMessage } from './message';
 import { Poller, type QueueOptions } from './poller';
@@ -39,6 +40,7 @@ const MAX_RETRY_SECONDS = 6 * 3600;
 
 export class Dispatcher {
   private readonly leases: Leases;
+  private readonly errorLog: ErrorLog;
   private readonly poller: Poller;
   private readonly prefetch: Prefetch;
   private readonly sweeps: NodeJS.Timeout;
@@ -56,6 +58,7 @@ export class Dispatcher {
     checkInteger('leaseSeconds', options.leaseSeconds, 2, 3600);
     checkInteger('concurrency', options.concurrency, 1, 10_000);
     this.leases = new Leases(options.sqs, options.queueUrl, options.leaseSeconds, options.reporter);
+    this.errorLog = new ErrorLog(options.sqs, options.queueUrl);
     this.prefetch = new Prefetch(options.prefetch, options.leaseSeconds * 1000);
     this.sweeps = setInterval(() => this.releaseUnstarted(), (options.leaseSeconds * 1000) / 8);
     const [capacity, onMessages] = [this.capacity.bind(this), this.onMessages.bind(this)];
@@ -72,6 +75,7 @@ export class Dispatcher {
       this.abandoned.abort(error);
       if (error.ids.length > 0) throw error;
     }
+    await this.errorLog.settled(Infinity, signal);
   }
 
   private async drain(forHandler: boolean): Promise<void> {
@@ -172,9 +176,11 @@ export class Dispatcher {
     try {
       if ((await this.options.process(lease.decoded, lease.lost)) === 'busy') return this.defer(group);
     } catch (error) {
-      this.options.reporter.reportFailure(error, lease.decoded.message.id);
+      const failure = this.options.reporter.reportFailure(error, lease.decoded.message.id);
       const storeDown = error instanceof ConsumeError && error.code === 'store' && group.stalls < MAX_STALLS;
-      return storeDown ? this.defer(group, { stalled: true }) : this.release(group, this.retrySeconds(lease));
+      if (storeDown) return this.defer(group, { stalled: true });
+      if (!this.abandoned.signal.aborted) this.errorLog.record(lease.decoded, failure);
+      return this.release(group, this.retrySeconds(lease));
     }
     this.leases.delete(lease);
     group.messages.shift();

@@ -44,9 +44,11 @@ export class ErrorReporter {
     this.report(this.error(code, what, id, cause));
   }
 
-  /** For whatever the processing of a message threw. */
-  reportFailure(error: unknown, id: string): void {
+  /** For whatever the processing of a message threw. Gives what it reported. */
+  reportFailure(error: unknown, id: string): ConsumeError {
     const ours = error instanceof ConsumeError && error.queue === this.queue;
-    this.report(ours ? error : this.error('handler', 'The handler failed', id, error));
+    const failure = ours ? error : this.error('handler', 'The handler failed', id, error);
+    this.report(failure);
+    return failure;
   }
 }

@@ -1,5 +1,6 @@
 // Identifies callers and authorizes their calls. The default credentials may do anything.
 
+import { BEST_EFFORT_HEADER } from '../../formats/handler-error';
 import { quote } from '../../util/text';
 import { ACCOUNT, AwsError, arnOf, REGION } from '../account';
 import type { RuntimeEvent } from '../events';
@@ -19,6 +20,8 @@ export interface Caller {
   readonly functionName?: string | undefined;
   /** Set where the caller is an AWS service, acting for this resource. */
   readonly sourceArn?: string;
+  /** It can do without this call, so a denial is no event. */
+  readonly bestEffort?: boolean;
 }
 
 export interface Credentials {
@@ -69,8 +72,9 @@ export class Access {
     return { accessKeyId, secretAccessKey: 'test' };
   }
 
-  identify(accessKeyId: string): Caller {
-    return this.callers.get(accessKeyId) ?? ROOT;
+  identify(accessKeyId: string, headers: object = {}): Caller {
+    const caller = this.callers.get(accessKeyId);
+    return caller && BEST_EFFORT_HEADER in headers ? { ...caller, bestEffort: true } : (caller ?? ROOT);
   }
 
   /** Throws unless the caller may take the action, and use the resource's key for `keyActions`. */
@@ -90,7 +94,7 @@ export class Access {
   }
 
   deny(caller: Caller, action: string, resource: string, code = 'AccessDenied'): AwsError {
-    this.emit({ type: 'denied', principal: caller.name, action, resource });
+    if (!caller.bestEffort) this.emit({ type: 'denied', principal: caller.name, action, resource });
     const message = `${caller.role?.arn ?? caller.name} is not authorized to perform: ${action} on resource: ${resource}`;
     return new AwsError(code, message, code === 'AccessDenied' ? 403 : 400);
   }

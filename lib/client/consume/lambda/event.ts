@@ -1,6 +1,7 @@
 // Lambda hands a function any event that it is wired to, whatever the handler's type says.
 
 import type { SQSRecord } from 'aws-lambda';
+import { queueKey, regionOf } from '../../../aws/addresses';
 import { isObject } from '../../../util/json';
 import { quote } from '../../../util/text';
 
@@ -21,6 +22,11 @@ export function recordsOf(event: unknown): readonly SQSRecord[] {
   const records = isObject(event) ? event.Records : undefined;
   if (Array.isArray(records) && records.every((record) => typeof record?.body === 'string')) return records;
   throw new TypeError(`sqsHandler takes SQS events, and was given ${describe(event)}`);
+}
+
+export function sourceUrl(queueArn: string): string {
+  const domain = queueArn.startsWith('arn:aws-cn:') ? 'amazonaws.com.cn' : 'amazonaws.com';
+  return `https://sqs.${regionOf(queueArn)}.${domain}/${queueKey(queueArn)}`;
 }
 
 function describe(event: unknown): string {

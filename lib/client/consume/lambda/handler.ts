@@ -3,18 +3,21 @@
 
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { Context, SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
+import { regionOf } from '../../../aws/addresses';
 import { receivedOf } from '../../../aws/message';
-import { KEEPS_FAILURES, REPORTING_QUEUES } from '../../../formats/event-source';
+import { KEEPS_FAILURES, LOCAL_CLIENT_CONFIG, REPORTING_QUEUES } from '../../../formats/event-source';
 import { checkInteger } from '../../../util/check-integer';
 import { append } from '../../../util/collections';
 import { mapConcurrently } from '../../../util/concurrency';
 import { sqsClient } from '../../clients';
+import type { ConsumeError } from '../../errors';
 import { downloader } from '../../offload/downloader';
-import { decodeMessage } from '../message';
+import { ErrorLog } from '../error-log';
+import { type DecodedMessage, decodeMessage } from '../message';
 import { checkHandler, processor, timeLimitOf } from '../processor';
 import { ErrorReporter } from '../reporter';
 import type { SqsHandlerOptions } from '../types';
-import { recordsOf } from './event';
+import { recordsOf, sourceUrl } from './event';
 import { Successes } from './successes';
 
 export type SqsHandler = (
@@ -38,6 +41,17 @@ export function sqsHandler<Body = string>(options: SqsHandlerOptions<Body>): Sqs
   const download = downloader(options.offload);
   let sqs: SQSClient | undefined;
   const sqsIn = (region: string | undefined): SQSClient => (sqs ??= sqsClient({ region }));
+  const logs = new Map<string | object, ErrorLog>();
+
+  /** There is none outside Lambda and the testing kit, so that a unit test makes no call. */
+  function errorLogOf(record: SQSRecord): ErrorLog | undefined {
+    const local: object | undefined = Reflect.get(record, LOCAL_CLIENT_CONFIG);
+    if (!local && !isInLambda()) return undefined;
+    const { eventSourceARN: arn = '' } = record;
+    const log = logs.get(local ?? arn) ?? new ErrorLog(local ? sqsClient(local) : sqsIn(regionOf(arn)), sourceUrl(arn));
+    logs.set(local ?? arn, log);
+    return log;
+  }
 
   return async (event, context) => {
     const records = recordsOf(event);
@@ -50,17 +64,32 @@ export function sqsHandler<Body = string>(options: SqsHandlerOptions<Body>): Sqs
       return { millis: Math.min(millis, left), enforced, keepAlive: true };
     });
     const successes = new Successes(source, reporter, sqsIn);
+    const running = new Map<SQSRecord, DecodedMessage>();
+    let errorLog: ErrorLog | undefined;
+    const recordError = (record: SQSRecord, decoded: DecodedMessage, error: ConsumeError): void => {
+      errorLog ??= errorLogOf(record);
+      errorLog?.record(decoded, error);
+    };
     const run = async (record: SQSRecord): Promise<void> => {
       if (remaining() < MIN_REMAINING_MILLIS) return;
       const decoded = decodeMessage(receivedOf(record), options.rawMessageDelivery);
+      running.set(record, decoded);
       try {
         if ((await process(decoded, new AbortController())) === 'done') successes.add(record, decoded.message.id);
       } catch (error) {
-        reporter.reportFailure(error, decoded.message.id);
+        recordError(record, decoded, reporter.reportFailure(error, decoded.message.id));
       }
+      running.delete(record);
+    };
+    const prepareForTimeout = (): void => {
+      successes.startDeleting();
+      // At the timeout itself, there is no time left to record it.
+      const what = `The handler was still running ${(remaining() / 1000).toFixed(1)} s before the function's timeout`;
+      for (const [record, decoded] of running)
+        recordError(record, decoded, reporter.error('timeout', what, decoded.message.id));
     };
 
-    const timer = isInLambda() ? beforeTimeout(remaining(), () => successes.startDeleting()) : undefined;
+    const timer = isInLambda() ? beforeTimeout(remaining(), prepareForTimeout) : undefined;
     await mapConcurrently(groupsOf(records, source), concurrency, async (group) => {
       for (const record of group) {
         await run(record);
@@ -70,10 +99,14 @@ export function sqsHandler<Body = string>(options: SqsHandlerOptions<Body>): Sqs
 
     const failed = records.filter((record) => !successes.has(record)).map(({ messageId }) => messageId);
     const response = { batchItemFailures: failed.map((itemIdentifier) => ({ itemIdentifier })) };
-    if (!isInLambda()) return Object.defineProperty(response, KEEPS_FAILURES, { value: true });
+    const recorded = errorLog?.settled(remaining() - MIN_REMAINING_MILLIS);
+    if (!isInLambda()) {
+      await recorded;
+      return Object.defineProperty(response, KEEPS_FAILURES, { value: true });
+    }
     const mayReturn = failed.length === 0 || options.reportBatchItemFailures === true || isKnownToReport(source);
     if (!mayReturn) successes.startDeleting();
-    await successes.settled(remaining() - ANSWER_MILLIS / 2);
+    await Promise.all([successes.settled(remaining() - ANSWER_MILLIS / 2), recorded]);
     if (mayReturn) return response;
     throw reporter.batchFailed(failed, records.length);
   };

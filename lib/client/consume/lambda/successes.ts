@@ -3,10 +3,11 @@
 
 import { DeleteMessageBatchCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import type { SQSRecord } from 'aws-lambda';
-import { queueKey, regionOf } from '../../../aws/addresses';
+import { regionOf } from '../../../aws/addresses';
 import { withDeadline } from '../../deadline';
 import { causeOf, ReceiptBatcher } from '../receipt-batcher';
 import type { ErrorReporter } from '../reporter';
+import { sourceUrl } from './event';
 
 /** Short, as a function in a VPC may have no way to SQS, and is billed while it waits. */
 const DELETE_MILLIS = 3_000;
@@ -36,10 +37,8 @@ export class Successes {
   /** Deletes those that there are, and each one that is added from now on. */
   startDeleting(): void {
     if (this.batcher) return;
-    const region = regionOf(this.queueArn);
-    const sqs = this.sqsIn(region);
-    const domain = this.queueArn.startsWith('arn:aws-cn:') ? 'amazonaws.com.cn' : 'amazonaws.com';
-    const QueueUrl = `https://sqs.${region}.${domain}/${queueKey(this.queueArn)}`;
+    const sqs = this.sqsIn(regionOf(this.queueArn));
+    const QueueUrl = sourceUrl(this.queueArn);
     this.batcher = new ReceiptBatcher((Entries) => {
       const command = new DeleteMessageBatchCommand({ QueueUrl, Entries });
       return withDeadline(DELETE_MILLIS, (http) => sqs.send(command, http));
