@@ -1,8 +1,8 @@
 // Starts a routing slip, and makes the message for its next stop. Each hop has one stop fewer, so every slip ends.
 
-import { createHash } from 'node:crypto';
 import type { SendableAttribute } from '../../aws/envelope';
 import { RESERVED_ATTRIBUTES, TRACE_ATTRIBUTE } from '../../formats/attribute-budget';
+import { hopId } from '../../formats/hop-id';
 import { OFFLOAD_ATTRIBUTES } from '../../routes/body-pointer';
 import { tableOf } from '../../routes/define';
 import { DESTINATION, fits } from '../../routes/grammar';
@@ -18,11 +18,8 @@ import type { Draft, Entry, Inherited } from './entry';
 import { invalid } from './invalid';
 import type { ForwardOptions } from './types';
 
-/** With the digest, a hop's id stays within the 128 characters of a FIFO deduplication id. */
-const MAX_ID_PREFIX = 95;
 /** The routers' count is of one way between two stops. A cycle of routers has no `forward` in it, so it still ends. */
 const OF_ONE_HOP: readonly string[] = [NEXT_STOP, LATER_STOPS, RESERVED_ATTRIBUTES.hops];
-const HOP_SUFFIX = /~[\da-f]{32}$/;
 
 interface Hop extends Draft {
   readonly inherited: Inherited;
@@ -111,13 +108,4 @@ function stopsAhead({ id, headers }: Message<unknown>): string[] {
     invalid(`The slip of ${quote(id)} has ${stops.length + 1} stops, and the limit is ${MAX_STOPS}. Shorten it.`);
   }
   return stops;
-}
-
-/** The same for each repeat of a hop. It starts like the first id, so that a search of the logs finds every hop. */
-function hopId(previous: string, stops: readonly string[]): string {
-  const prefix = previous
-    .replace(HOP_SUFFIX, '')
-    .slice(0, MAX_ID_PREFIX)
-    .replace(/[^!#-[\]-~]/g, '_');
-  return `${prefix}~${createHash('sha256').update(`${previous}\n${stops}`).digest('hex').slice(0, 32)}`;
 }
