@@ -22,13 +22,17 @@ Exit status 1: it was stopped, or some objects could not be read.
 
 Examples:
   sns-router find --id order-123 --stack Shop --since 24h
+  sns-router find body.orderId=4711 --stack Shop --since 7d
   sns-router find type=order.placed customer=acme --stack Shop --since 2026-03-01 --until 2026-03-02`;
 
 export function register(program: Command): void {
   const collect = (id: string, ids: readonly string[] = []): string[] => [...ids, id];
   withStackOptions(withRangeOptions(program.command('find')))
     .description('search the archive: when a message was published, what it held and where it went')
-    .argument('[headers...]', 'name=value, for a declared header or any attribute; all must hold')
+    .argument(
+      '[headers...]',
+      'name=value, for a declared header, any attribute or a path such as body.orderId; all must hold',
+    )
     .option('--id <id>', "sns-router.id, or SNS's message id; may be repeated", collect)
     .addHelpText('after', HELP)
     .action(find);
