@@ -2,11 +2,11 @@
 
 import { columns, print } from '../lib/cli/output';
 import { loopbackEnvironment } from '../lib/local/environment';
+import { diffBenchmark, findBenchmark } from './archive';
 import { checkBenchmark } from './check';
 import { compileBenchmark } from './compile';
 import { consumerBenchmark } from './consumer';
 import { discoveryBenchmark } from './discovery';
-import { findBenchmark } from './find';
 import { functionBenchmark } from './function';
 import { matchBenchmark } from './match';
 import type { Result } from './measure';
@@ -21,6 +21,7 @@ const BENCHMARKS: Record<string, () => Result[] | Promise<Result[]>> = {
   publisher: publisherBenchmark,
   consumer: consumerBenchmark,
   find: findBenchmark,
+  diff: diffBenchmark,
 };
 
 function row({ what, value, unit, atLeast, atMost }: Result): string[] {

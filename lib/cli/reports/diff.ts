@@ -5,6 +5,7 @@ import { code } from '../../analysis/diff/markdown';
 import type { Move } from '../../analysis/diff/moves';
 import type { Risk } from '../../analysis/diff/settling';
 import type { Sample } from '../../analysis/samples/sample';
+import type { TrafficDifference } from '../../operations/diff/traffic';
 import type { Field } from '../../routes/table';
 import { inLine } from '../../util/text';
 import { formatMessageArguments } from '../message-arguments';
@@ -80,6 +81,23 @@ export function diffReport(difference: Difference, declared: readonly Field[]): 
     ...section('With `safetyNet: false`, these queues may miss a message while it settles', risks('lostWithoutNet')),
     ...section('Notes', notes),
   ];
+}
+
+export function trafficReport(traffic: TrafficDifference | undefined, max: number): string[] {
+  if (!traffic) return [];
+  const { messages, moved, notes } = traffic;
+  const number = (count: number): string => count.toLocaleString('en-US');
+  const total = moved.reduce((sum, { count }) => sum + count, 0);
+  const lines = moved.slice(0, max).map(({ from, to, count, sample }) => {
+    return `- ${number(count)} from ${inLine(from.map(code))} to ${inLine(to.map(code))}, such as ${code(sample)}`;
+  });
+  return section('Real traffic', [
+    messages === 0
+      ? 'The archive holds no message of that time.'
+      : `${number(total)} of ${number(messages)} archived messages would move.`,
+    ...(lines.length > 0 ? ['', ...lines, ...omittedNote(moved.length - lines.length, '- ')] : []),
+    ...notes.flatMap((note) => ['', note]),
+  ]);
 }
 
 export function section(title: string, lines: readonly string[]): string[] {

@@ -3,11 +3,11 @@
 import { code } from '../../analysis/diff/markdown';
 import type { Departure } from '../../analysis/diff/stack/effects';
 import type { StackDifference } from '../../operations/diff/stack-diff';
-import { diffReport, section } from './diff';
+import { diffReport, section, trafficReport } from './diff';
 import { omittedNote } from './text';
 
 export function stackDiffJson({ routers, ...rest }: StackDifference): object {
-  return { ...rest, routers: routers.map(({ router, difference }) => ({ router, ...difference })) };
+  return { ...rest, routers: routers.map(({ router, difference, traffic }) => ({ router, ...difference, traffic })) };
 }
 
 export function stackDiffReport(result: StackDifference, max: number): string[] {
@@ -29,10 +29,10 @@ export function stackDiffReport(result: StackDifference, max: number): string[] 
       ? ['', "After the deploy, `sns-router redrive --retired` moves what a router's old queues still hold."]
       : []),
     ...section('Notes', items(notes)),
-    ...routers.flatMap(({ router, difference, headers }) => {
+    ...routers.flatMap(({ router, difference, headers, traffic }) => {
       // The stack's own sections say all this, and go by its resources and props.
       const rest = { ...difference, warnings: [], queuesRemoved: [], queuesAdded: [], lostWithoutNet: [] };
-      return ['', `## Router ${code(router)}`, '', ...diffReport(rest, headers)];
+      return ['', `## Router ${code(router)}`, '', ...diffReport(rest, headers), ...trafficReport(traffic, max)];
     }),
   ];
 }

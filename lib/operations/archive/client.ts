@@ -1,9 +1,10 @@
-// The S3 client is loaded on first use, so that a redrive loads it only for a router with an archive.
+// The S3 client is loaded on first use, so that a command loads it only if it reads an archive.
 
 import type { S3Client } from '@aws-sdk/client-s3';
 import type { Aws } from '../aws';
 
+export const loadS3 = (): typeof import('@aws-sdk/client-s3') => require('@aws-sdk/client-s3');
+
 export function s3Of(aws: Aws): S3Client {
-  const { S3Client } = require('@aws-sdk/client-s3') as typeof import('@aws-sdk/client-s3');
-  return aws.client('s3', S3Client);
+  return aws.client('s3', loadS3().S3Client);
 }

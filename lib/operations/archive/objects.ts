@@ -1,8 +1,10 @@
 // The archive's objects for a range of time, in the order of their first messages, fetched a few ahead.
 
+import { isAscii } from 'node:buffer';
 import { gunzipSync } from 'node:zlib';
-import { GetObjectCommand, ListObjectsV2Command, type S3Client } from '@aws-sdk/client-s3';
+import type { S3Client } from '@aws-sdk/client-s3';
 import { type ArchiveLocation, hourFolder, MAX_OBJECT_BYTES, readObjectName } from '../../formats/archive';
+import { loadS3 } from './client';
 
 /** Times as `toISOString` writes them. `until` is not in the range. */
 export interface TimeRange {
@@ -42,7 +44,9 @@ export async function* fetchObjects(
 export function linesOf({ content }: ArchiveObject): string[] | ObjectProblem {
   if (typeof content === 'string') return content;
   try {
-    return gunzipSync(content, { maxOutputLength: MAX_OBJECT_BYTES }).toString().split('\n');
+    const bytes = gunzipSync(content, { maxOutputLength: MAX_OBJECT_BYTES });
+    // Most objects need no decoding.
+    return bytes.toString(isAscii(bytes) ? 'latin1' : 'utf8').split('\n');
   } catch {
     return 'damaged';
   }
@@ -54,7 +58,7 @@ async function* listObjects(s3: S3Client, location: ArchiveLocation, range: Time
   let ContinuationToken: string | undefined;
   let first = '';
   do {
-    const page = await s3.send(new ListObjectsV2Command({ Bucket, Prefix, StartAfter, ContinuationToken }));
+    const page = await s3.send(new (loadS3().ListObjectsV2Command)({ Bucket, Prefix, StartAfter, ContinuationToken }));
     for (const { Key: key = '', Size = 0 } of page.Contents ?? []) {
       const name = key.slice(Prefix.length);
       if (name.slice(0, lastHour.length) > lastHour) return;
@@ -73,7 +77,7 @@ async function* listObjects(s3: S3Client, location: ArchiveLocation, range: Time
 async function fetchObject(s3: S3Client, Bucket: string, { key, first, problem }: Listed): Promise<ArchiveObject> {
   if (problem) return { key, first, content: problem };
   try {
-    const { Body } = await s3.send(new GetObjectCommand({ Bucket, Key: key }));
+    const { Body } = await s3.send(new (loadS3().GetObjectCommand)({ Bucket, Key: key }));
     return { key, first, content: (await Body?.transformToByteArray()) ?? 'damaged' };
   } catch (error) {
     if ((error as Error).name === 'NoSuchKey') return { key, first, content: 'gone' };

@@ -3,7 +3,7 @@
 
 import { setImmediate } from 'node:timers/promises';
 import type { S3Client } from '@aws-sdk/client-s3';
-import { parseEnvelope } from '../../aws/envelope';
+import { type Envelope, parseEnvelope } from '../../aws/envelope';
 import { type ArchiveLocation, type ArchiveRecord, readRecord } from '../../formats/archive';
 import type { Manifest } from '../../formats/directory';
 import { quote } from '../../util/text';
@@ -14,6 +14,8 @@ import { Waiting } from './waiting';
 export interface Selection extends TimeRange {
   /** A quick test that spares most records the parsing of their envelopes. */
   readonly mayMatch?: (record: ArchiveRecord) => boolean;
+  /** For a caller that needs only a part of each envelope. */
+  readonly parse?: ((text: string) => Envelope | undefined) | undefined;
   readonly matches?: (message: Archived) => boolean;
   /** Ends the reading early, with no error. */
   readonly signal?: AbortSignal;
@@ -47,14 +49,32 @@ export class ArchiveReader {
   ) {}
 
   async *read(selection: Selection): AsyncGenerator<Archived> {
+    for await (const turn of this.turns(selection)) yield* turn;
+  }
+
+  /** As `read`, without the cost of a promise for each message. */
+  async forEach(selection: Selection, visit: (message: Archived) => void): Promise<void> {
+    for await (const turn of this.turns(selection)) for (const message of turn) visit(message);
+  }
+
+  /** A turn reads its messages as they are asked for, and must be used up before the next. */
+  private async *turns(selection: Selection): AsyncGenerator<Iterable<Archived>> {
     const { signal } = selection;
     const waiting = new Waiting(this.options.maxWaitingBytes ?? MAX_WAITING_BYTES);
-    let taken = 0;
-    async function* takeBefore(time: string): AsyncGenerator<Archived> {
-      for (const message of waiting.takeBefore(time)) {
-        if (++taken % MESSAGES_PER_PAUSE === 0) await setImmediate();
-        if (signal?.aborted) return;
-        yield message;
+    async function* takeBefore(time: string): AsyncGenerator<Iterable<Archived>> {
+      let taken = 0;
+      function* turn(): Generator<Archived> {
+        for (const message of waiting.takeBefore(time)) {
+          if (signal?.aborted) return;
+          yield message;
+          if (++taken === MESSAGES_PER_PAUSE) return;
+        }
+      }
+      yield turn();
+      while (taken === MESSAGES_PER_PAUSE) {
+        taken = 0;
+        await setImmediate();
+        yield turn();
       }
     }
     try {
@@ -73,7 +93,7 @@ export class ArchiveReader {
   }
 
   private select(object: ArchiveObject, selection: Selection, waiting: Waiting): ObjectProblem | undefined {
-    const { since, until, mayMatch, matches } = selection;
+    const { since, until, mayMatch, matches, parse = parseEnvelope } = selection;
     const lines = linesOf(object);
     if (typeof lines === 'string') return lines;
     this.counts.objects++;
@@ -84,7 +104,7 @@ export class ArchiveReader {
       const record = readRecord(line);
       if (typeof record === 'string') problem = record;
       else if (record.publishedAt >= since && record.publishedAt < until && (mayMatch?.(record) ?? true)) {
-        const envelope = parseEnvelope(record.envelope);
+        const envelope = parse(record.envelope);
         if (!envelope) problem = 'damaged';
         else if (matches?.({ record, envelope }) ?? true) waiting.add({ record, envelope });
       }

@@ -40,7 +40,7 @@ export class Waiting {
       const isRun = run !== undefined && (!held || comparePositions(run.next, held.record) <= 0);
       const position = isRun ? run.next : held?.record;
       if (!position || position.publishedAt >= time) return;
-      const message = isRun ? this.advance(run) : this.remove(held as Archived);
+      const message = isRun ? this.advance(run) : this.removeFirst(held as Archived);
       if (this.taken && comparePositions(this.taken, position) === 0) continue;
       this.taken = position;
       yield message;
@@ -79,8 +79,8 @@ export class Waiting {
     return { record, envelope: parseEnvelope(record.envelope) as Envelope };
   }
 
-  private remove(message: Archived): Archived {
-    this.messages.eraseElementByKey(message);
+  private removeFirst(message: Archived): Archived {
+    this.messages.eraseElementByIterator(this.messages.begin());
     this.bytes -= bytesOf(message);
     return message;
   }

@@ -14,7 +14,7 @@ import { MANIFEST_VERSION } from '../../formats/directory';
 import { quote } from '../../util/text';
 import type { Aws } from '../aws';
 import { type DeployedStack, readDeployedStack } from './deployed-stack';
-import { diffRouters, type TableDifference } from './tables';
+import { type DiffOptions, diffRouters, type TableDifference } from './tables';
 import { routersIn } from './template-routers';
 
 export interface StackDifference {
@@ -32,7 +32,7 @@ export interface StackDifference {
 const UNWATCHED =
   'A queue that leaves in the deploy which upgrades sns-router is not known as retired, and has no alarm. Upgrade first, with the same destinations.';
 
-export async function diffStack(aws: Aws, synthesized: AssemblyStack, max: number): Promise<StackDifference> {
+export async function diffStack(aws: Aws, synthesized: AssemblyStack, options: DiffOptions): Promise<StackDifference> {
   const templates = readWithNested(synthesized.templateFile);
   const deployed = await readDeployedStack(aws, synthesized.name);
   const values = valuesOf(aws, synthesized, deployed);
@@ -62,11 +62,13 @@ export async function diffStack(aws: Aws, synthesized: AssemblyStack, max: numbe
   for (const now of after.routers) {
     const old = before.routers.find(({ key }) => key === now.key);
     if (!old) continue;
-    const tables = await diffRouters(aws, deployed.manifests.get(now.key), [old, now], assets, max);
+    const tables = await diffRouters(aws, deployed.manifests.get(now.key), [old, now], assets, options);
     if (typeof tables === 'string') {
       notes.push(`The tables of ${code(now.name)} were not compared, so give \`diff\` their files: ${code(tables)}`);
       continue;
     }
+    if (options.traffic && !tables.traffic)
+      notes.push(`${code(now.name)} has no archive, so its traffic is not known.`);
     routers.push({ router: now.name, ...tables });
     if (tables.difference.lostWithoutNet.length === 0) lossless.add(now.key);
   }
@@ -82,7 +84,7 @@ export async function diffStack(aws: Aws, synthesized: AssemblyStack, max: numbe
   return {
     stack: synthesized.name,
     oneDeploy: findings.length === 0,
-    obstacles: describeObstacles(findings, max),
+    obstacles: describeObstacles(findings, options.max),
     steps: stepsFor(update, findings),
     queuesLeaving,
     routers,

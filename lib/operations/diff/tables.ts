@@ -15,30 +15,39 @@ import { messageOf } from '../../util/text';
 import type { Aws } from '../aws';
 import { readDeployedTable } from '../deployed-table';
 import type { TemplateRouter } from './template-routers';
+import { diffTraffic, type TrafficDifference, type TrafficOptions } from './traffic';
 
 export interface TableDifference {
   readonly difference: Difference;
   /** Those of the new table. */
   readonly headers: readonly Field[];
+  readonly traffic?: TrafficDifference | undefined;
 }
 
-/** The file's table is compiled as the deployed one is, but for what `overrides` sets. */
+export interface DiffOptions {
+  /** Of each list. */
+  readonly max: number;
+  /** With it, the archived messages of this range go through both tables. */
+  readonly traffic?: TrafficOptions | undefined;
+}
+
+/** `routes` is compiled as the deployed table is, but for what `overrides` sets. `old` takes the deployed one's place. */
 export async function diffWithDeployed(
   aws: Aws,
   manifest: Manifest,
-  routes: RouteTable,
+  { old, routes }: { readonly old?: RouteTable | undefined; readonly routes: RouteTable },
   overrides: CompileOptions,
-  max: number,
+  { max, traffic }: DiffOptions,
 ): Promise<TableDifference> {
   const [deployed, directory] = await Promise.all([
-    readDeployedTable(aws, manifest),
+    old ?? readDeployedTable(aws, manifest),
     readDirectory(aws.ssm, manifest.directory),
   ]);
-  return compare(
+  const tables = [
     compiled(deployed, manifest, directory),
     compiled(routes, { ...manifest, ...overrides }, directory),
-    max,
-  );
+  ] as const;
+  return { ...compare(...tables, max), traffic: traffic && (await diffTraffic(aws, manifest, tables, traffic)) };
 }
 
 /** `assets` are those of the new version. Gives the reason where the tables cannot be compared. */
@@ -47,7 +56,7 @@ export async function diffRouters(
   manifest: Manifest | undefined,
   [old, now]: readonly [TemplateRouter, TemplateRouter],
   assets: ReadonlyMap<string, string>,
-  max: number,
+  { max, traffic }: DiffOptions,
 ): Promise<TableDifference | string> {
   if (manifest?.v !== MANIFEST_VERSION) return 'Another release of sns-router deployed it.';
   const folder = assets.get(String(object(now.lambda?.properties.Code).S3Key));
@@ -58,7 +67,18 @@ export async function diffRouters(
   const deployed = await readDeployedTable(aws, manifest).catch((error: Error) => messageOf(error.cause));
   if (typeof deployed === 'string') return deployed;
   const after = compiled(defineRoutes(definition), now.manifest, now.directory);
-  return compare(compiled(deployed, manifest, old.directory), after, max);
+  const tables = [compiled(deployed, manifest, old.directory), after] as const;
+  const renames = renamesBetween(old.directory, now.directory);
+  return {
+    ...compare(...tables, max),
+    traffic: traffic && manifest.archive && (await diffTraffic(aws, manifest, tables, traffic, renames)),
+  };
+}
+
+/** A destination keeps its queue for as long as its first name stays the same. */
+function renamesBetween(old: Directory, now: Directory): Map<string, string> {
+  const byFirstName = new Map([...now].map(([name, { renamedFrom = name }]) => [renamedFrom, name]));
+  return new Map([...old].map(([name, { renamedFrom = name }]) => [name, byFirstName.get(renamedFrom) ?? name]));
 }
 
 function compiled(routes: RouteTable, { fifo, bodyFilters }: CompileOptions, directory: Directory): Compilation {

@@ -1,9 +1,9 @@
-// `find`, as the built command against the local runtime, beside a bare loop of gunzip and JSON.parse over the same
+// `find` and `diff --since`, as the built command against the local runtime, beside a bare loop of gunzip and JSON.parse over the same
 // objects in memory. Both are timed by CPU, and the command's time includes its start and its calls to S3.
 
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -18,6 +18,7 @@ import { startRuntime } from '../lib/local/runtime';
 import { s3Of } from '../lib/operations/archive/client';
 import { archiveOf } from '../lib/operations/archive/reader';
 import { connect } from '../lib/operations/aws';
+import type { TrafficDifference } from '../lib/operations/diff/traffic';
 import { findRouter } from '../lib/operations/find-router';
 import { recordOf } from '../lib/verifier/archive/record';
 import { archiveWriter } from '../lib/verifier/archive/writer';
@@ -30,34 +31,25 @@ const routes = defineRoutes({
   routes: [{ name: 'placed', when: { type: 'order.placed' }, to: 'orders' }],
 });
 const MEASURED_COMMAND = `require(${JSON.stringify(join(__dirname, '../dist/cli/main.js'))}).main(['', ...process.argv])
-  .then(() => console.log(JSON.stringify({ ...process.cpuUsage(), peak })));
+  .then(() => console.log(JSON.stringify({ ...process.cpuUsage(), peak })))
+  .then(() => { process.exitCode = process.exitCode === 2 ? 2 : 0; });
 let peak = 0;
 setInterval(() => { peak = Math.max(peak, process.memoryUsage.rss()); }, 20).unref();`;
 
-export async function findBenchmark(): Promise<Result[]> {
-  const runtime = await startRuntime();
-  const outdir = mkdtempSync(join(tmpdir(), 'sns-router-bench-'));
-  try {
-    const app = new App({ outdir });
-    new ContentRouter(new Stack(app, 'Bench'), 'Router', { routes, archive: { retention: Duration.days(1) } });
-    app.synth();
-    await runtime.deploy(outdir, 'Bench');
-    const aws = connect({ endpoint: runtime.endpoint });
-    const [s3, location] = [s3Of(aws), archiveOf(await findRouter(aws, { stack: 'Bench' }))];
-    const write = archiveWriter(location, s3);
-    for (let from = 0; from < MESSAGES; from += BATCH) await write(times(BATCH, (at) => recordAt(from + at)));
+interface Archive {
+  /** A folder for the command's files. */
+  readonly folder: string;
+  readonly bareMicros: number;
+  run<Output>(...args: string[]): Promise<{ output: Output; micros: number; peak: number }>;
+}
 
+export function findBenchmark(): Promise<Result[]> {
+  return withArchive(async ({ run, bareMicros: bare }) => {
     const find = async (...query: string[]): Promise<{ micros: number; peak: number }> => {
-      const args = ['find', ...query, '--stack', 'Bench', '--endpoint', runtime.endpoint, '--json'];
-      const { stdout } = await promisify(execFile)(process.execPath, ['-e', MEASURED_COMMAND, '--', ...args]);
-      const [{ messages }, { user, system, peak }] = stdout
-        .trimEnd()
-        .split('\n')
-        .map((line) => JSON.parse(line));
-      if (messages.length !== 1) throw new Error(`find ${query.join(' ')} gave ${messages.length} messages, not one.`);
-      return { micros: user + system, peak };
+      const { output, ...cost } = await run<{ messages: unknown[] }>('find', ...query);
+      if (output.messages.length === 1) return cost;
+      throw new Error(`find ${query.join(' ')} gave ${output.messages.length} messages, not one.`);
     };
-    const bare = await bareMicros(s3, location);
     const [byId, byHeader] = [await find('--id', 'order-123456'), await find('customer=customer-123456')];
     const quarter = await find('--id', 'order-123456', '--until', timeAt(MESSAGES / 4));
     return [
@@ -71,6 +63,61 @@ export async function findBenchmark(): Promise<Result[]> {
       { what: 'peak memory, 1,000,000 messages / 250,000', value: byId.peak / quarter.peak, unit: 'x', atMost: 1.25 },
       { what: 'peak memory', value: byId.peak / 2 ** 20, unit: 'MB' },
     ];
+  });
+}
+
+/** The new table moves the messages of every tenth customer. */
+export function diffBenchmark(): Promise<Result[]> {
+  return withArchive(async ({ run, folder, bareMicros: bare }) => {
+    const file = join(folder, 'routes.json');
+    const review = { name: 'review', when: { customer: { suffix: '7' } }, to: 'review' };
+    writeFileSync(file, JSON.stringify({ ...routes.definition, routes: [review, ...routes.definition.routes] }));
+    const diff = async (count: number): Promise<{ micros: number; peak: number }> => {
+      const range = ['--since', timeAt(0), '--until', timeAt(count)];
+      const { output, ...cost } = await run<{ traffic: TrafficDifference }>('diff', file, ...range);
+      if (output.traffic.messages === count && output.traffic.moved[0]?.count === count / 10) return cost;
+      throw new Error(`diff of ${count} messages gave ${JSON.stringify(output.traffic)}.`);
+    };
+    const [all, quarter] = [await diff(MESSAGES), await diff(MESSAGES / 4)];
+    return [
+      {
+        what: 'diff --since of 1,000,000 / gunzip and JSON.parse',
+        value: bare / all.micros,
+        unit: 'x rate',
+        atLeast: 0.334,
+      },
+      { what: 'peak memory, 1,000,000 messages / 250,000', value: all.peak / quarter.peak, unit: 'x', atMost: 1.25 },
+      { what: 'peak memory', value: all.peak / 2 ** 20, unit: 'MB' },
+    ];
+  });
+}
+
+async function withArchive(measure: (archive: Archive) => Promise<Result[]>): Promise<Result[]> {
+  const runtime = await startRuntime();
+  const outdir = mkdtempSync(join(tmpdir(), 'sns-router-bench-'));
+  try {
+    const app = new App({ outdir });
+    new ContentRouter(new Stack(app, 'Bench'), 'Router', { routes, archive: { retention: Duration.days(1) } });
+    app.synth();
+    await runtime.deploy(outdir, 'Bench');
+    const aws = connect({ endpoint: runtime.endpoint });
+    const [s3, location] = [s3Of(aws), archiveOf(await findRouter(aws, { stack: 'Bench' }))];
+    const write = archiveWriter(location, s3);
+    for (let from = 0; from < MESSAGES; from += BATCH) await write(times(BATCH, (at) => recordAt(from + at)));
+
+    return await measure({
+      folder: outdir,
+      bareMicros: await bareMicros(s3, location),
+      async run(...words) {
+        const args = [...words, '--stack', 'Bench', '--endpoint', runtime.endpoint, '--json'];
+        const { stdout } = await promisify(execFile)(process.execPath, ['-e', MEASURED_COMMAND, '--', ...args]);
+        const [output, { user, system, peak }] = stdout
+          .trimEnd()
+          .split('\n')
+          .map((line) => JSON.parse(line));
+        return { output, micros: user + system, peak };
+      },
+    });
   } finally {
     await runtime.close();
     rmSync(outdir, { recursive: true, force: true });
