@@ -30,14 +30,20 @@ const ENTRIES = { passed: 4, stored: 12 };
 
 /** Queues and consumers' roles hold this name, so it cannot come from `Storage`, which depends on the queues. */
 export function stateTableName(router: Construct): string {
-  const topStack = (scope: Construct): Stack => scope.node.scopes.find(Stack.isStack) ?? Stack.of(router);
-  const top = topStack(router);
+  const anchor = inTopStack(router);
+  const top = Stack.of(anchor);
   const suffix = `-SnsRouter-${Names.uniqueResourceName(router, {}).slice(-8)}`;
   // A template can be deployed under several names. But one that another stack refers to cannot, so that needs no export.
-  const deployedName = new ScopedAws(top).stackName;
+  const deployedName = new ScopedAws(anchor).stackName;
   return Lazy.uncachedString({
-    produce: ({ scope }) => (topStack(scope) === top ? deployedName : top.stackName) + suffix,
+    produce: ({ scope }) => (Stack.of(inTopStack(scope)) === top ? deployedName : top.stackName) + suffix,
   });
+}
+
+/** The construct, or the resource of the outermost nested stack that holds it. */
+function inTopStack(construct: Construct): Construct {
+  const { nestedStackResource } = Stack.of(construct);
+  return nestedStackResource ? inTopStack(nestedStackResource) : construct;
 }
 
 /** Its resources have known names, so the router's stack needs none of its outputs, which moto cannot resolve. */
