@@ -1,6 +1,5 @@
 // The archive's objects for a range of time, in the order of their first messages, fetched a few ahead.
 
-import { isAscii } from 'node:buffer';
 import { gunzipSync } from 'node:zlib';
 import type { S3Client } from '@aws-sdk/client-s3';
 import { type ArchiveLocation, hourFolder, MAX_OBJECT_BYTES, readObjectName } from '../../formats/archive';
@@ -44,9 +43,7 @@ export async function* fetchObjects(
 export function linesOf({ content }: ArchiveObject): string[] | ObjectProblem {
   if (typeof content === 'string') return content;
   try {
-    const bytes = gunzipSync(content, { maxOutputLength: MAX_OBJECT_BYTES });
-    // Most objects need no decoding.
-    return bytes.toString(isAscii(bytes) ? 'latin1' : 'utf8').split('\n');
+    return gunzipSync(content, { maxOutputLength: MAX_OBJECT_BYTES }).toString().split('\n');
   } catch {
     return 'damaged';
   }
