@@ -36,17 +36,23 @@ const MEASURED_COMMAND = `require(${JSON.stringify(join(__dirname, '../dist/cli/
 let peak = 0;
 setInterval(() => { peak = Math.max(peak, process.memoryUsage.rss()); }, 20).unref();`;
 
+/** V8 otherwise lets garbage pile up for longer than a short run lasts. A command that kept its messages would crash. */
+const SMALL_HEAP = '--max-old-space-size=64';
+
 interface Archive {
   /** A folder for the command's files. */
   readonly folder: string;
   readonly bareMicros: number;
-  run<Output>(...args: string[]): Promise<{ output: Output; micros: number; peak: number }>;
+  run<Output>(
+    args: readonly string[],
+    nodeFlags?: readonly string[],
+  ): Promise<{ output: Output; micros: number; peak: number }>;
 }
 
 export function findBenchmark(): Promise<Result[]> {
   return withArchive(async ({ run, bareMicros: bare }) => {
     const find = async (...query: string[]): Promise<{ micros: number; peak: number }> => {
-      const { output, ...cost } = await run<{ messages: unknown[] }>('find', ...query);
+      const { output, ...cost } = await run<{ messages: unknown[] }>(['find', ...query]);
       if (output.messages.length === 1) return cost;
       throw new Error(`find ${query.join(' ')} gave ${output.messages.length} messages, not one.`);
     };
@@ -72,17 +78,18 @@ export function diffBenchmark(): Promise<Result[]> {
     const file = join(folder, 'routes.json');
     const review = { name: 'review', when: { customer: { suffix: '7' } }, to: 'review' };
     writeFileSync(file, JSON.stringify({ ...routes.definition, routes: [review, ...routes.definition.routes] }));
-    const diff = async (count: number): Promise<{ micros: number; peak: number }> => {
+    const diff = async (count: number, ...nodeFlags: string[]): Promise<{ micros: number; peak: number }> => {
       const range = ['--since', timeAt(0), '--until', timeAt(count)];
-      const { output, ...cost } = await run<{ traffic: TrafficDifference }>('diff', file, ...range);
+      const { output, ...cost } = await run<{ traffic: TrafficDifference }>(['diff', file, ...range], nodeFlags);
       if (output.traffic.messages === count && output.traffic.moved[0]?.count === count / 10) return cost;
       throw new Error(`diff of ${count} messages gave ${JSON.stringify(output.traffic)}.`);
     };
-    const [all, quarter] = [await diff(MESSAGES), await diff(MESSAGES / 4)];
+    const { micros } = await diff(MESSAGES);
+    const [all, quarter] = [await diff(MESSAGES, SMALL_HEAP), await diff(MESSAGES / 4, SMALL_HEAP)];
     return [
       {
         what: 'diff --since of 1,000,000 / gunzip and JSON.parse',
-        value: bare / all.micros,
+        value: bare / micros,
         unit: 'x rate',
         atLeast: 0.334,
       },
@@ -108,9 +115,15 @@ async function withArchive(measure: (archive: Archive) => Promise<Result[]>): Pr
     return await measure({
       folder: outdir,
       bareMicros: await bareMicros(s3, location),
-      async run(...words) {
+      async run(words, nodeFlags = []) {
         const args = [...words, '--stack', 'Bench', '--endpoint', runtime.endpoint, '--json'];
-        const { stdout } = await promisify(execFile)(process.execPath, ['-e', MEASURED_COMMAND, '--', ...args]);
+        const { stdout } = await promisify(execFile)(process.execPath, [
+          ...nodeFlags,
+          '-e',
+          MEASURED_COMMAND,
+          '--',
+          ...args,
+        ]);
         const [output, { user, system, peak }] = stdout
           .trimEnd()
           .split('\n')
