@@ -40,7 +40,7 @@ await build({
       // The client requires S3 and OpenTelemetry on demand, and our handlers use neither through it.
       name: 'optional-packages',
       setup: (bundler) =>
-        bundler.onResolve({ filter: /^@/ }, ({ importer, kind }) =>
+        bundler.onResolve({ filter: /^@(aws-sdk\/client-s3|opentelemetry)/ }, ({ importer, kind }) =>
           kind === 'require-call' && importer.startsWith(resolve('lib/client')) ? { external: true } : undefined,
         ),
     },

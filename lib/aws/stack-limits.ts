@@ -34,7 +34,7 @@ const MAX_DESTINATIONS = 200;
 
 /** What the default props make, beside the policies. test/cdk/stack-limits.slow.ts holds these to real templates. */
 const RESOURCES = { router: 26, destination: 7 };
-const BYTES = { router: 38_700, destination: 10_570, subscription: 860, nameCharacter: 60 };
+const BYTES = { router: 38_700, destination: 10_815, subscription: 860, nameCharacter: 61 };
 /** How deep a filter policy lies in a template, which the CDK indents by a space a level. */
 const POLICY_DEPTH = 4;
 

@@ -13,7 +13,7 @@ import type { Call, Provider, Service, ServiceContext } from './service';
 
 interface TableProperties {
   readonly TableName?: string;
-  readonly KeySchema: unknown;
+  readonly KeySchema: readonly { readonly AttributeName: string }[];
   readonly AttributeDefinitions: unknown;
   readonly GlobalSecondaryIndexes?: readonly object[];
   readonly LocalSecondaryIndexes?: readonly object[];
@@ -24,7 +24,11 @@ interface Input {
   readonly TableName?: string;
   readonly IndexName?: string;
   readonly RequestItems?: object;
+  readonly Item?: Item;
+  readonly Key?: Item;
 }
+
+type Item = Readonly<Record<string, Readonly<Record<string, string>>>>;
 
 const ACTIONS = [
   'GetItem',
@@ -88,7 +92,14 @@ export function dynamodb({ access }: ServiceContext): Service {
     for (const name of input.RequestItems ? Object.keys(input.RequestItems) : [String(input.TableName)]) {
       const arn = arnOf('dynamodb', `table/${name}${input.IndexName ? `/index/${input.IndexName}` : ''}`);
       const keyId = tables.get(name)?.SSESpecification?.KMSMasterKeyId;
-      access.check(caller, `dynamodb:${action}`, { arn, keyId }, action === 'DescribeTable' ? [] : KMS_READ_ACTIONS);
+      const partition = (input.Item ?? input.Key)?.[tables.get(name)?.KeySchema[0]?.AttributeName ?? ''];
+      const conditionKeys = { 'dynamodb:leadingkeys': Object.values(partition ?? {})[0] };
+      access.check(
+        caller,
+        `dynamodb:${action}`,
+        { arn, keyId, conditionKeys },
+        action === 'DescribeTable' ? [] : KMS_READ_ACTIONS,
+      );
     }
     return send(action, input);
   }

@@ -66,7 +66,7 @@ async function handle(
   const api = deps.services.find((candidate) => service !== undefined && candidate.api?.name === service)?.api;
   const isForm = request.headers['content-type']?.includes('urlencoded');
   const protocol = api?.protocol ?? (isForm ? queryProtocol() : jsonProtocol({}));
-  const caller = deps.access.identify(accessKeyId);
+  const caller = deps.access.identify(accessKeyId, request.headers);
   let fault: string | undefined;
   let reply: Reply;
   try {

@@ -136,7 +136,7 @@ async function sourcesOf(
   if (destination === undefined) return [unmatchedSource(manifest)];
   const entry = directoryEntry(await readDirectory(aws.ssm, manifest.directory), destination);
   const owner = entry.kind === 'queue' && entry.sharedDlq ? entry.url : undefined;
-  return destinationDeadLetters(manifest, entry).map(({ name, queueUrl, read }) => ({
+  return destinationDeadLetters(manifest, destination, entry).map(({ name, queueUrl, read }) => ({
     queueUrl,
     read: (received) => (owner && name === 'dlq' && otherQueue(owner, received) ? undefined : read(received)),
   }));
