@@ -61,11 +61,12 @@ export function snsActions(deps: SnsDependencies): Actions {
 
     ListSubscriptionsByTopic({ TopicArn, NextToken }: Sns.ListSubscriptionsByTopicInput, call) {
       const { items, next } = page(authorize(TopicArn, call).subscriptions.values(), ({ arn }) => arn, PAGE, NextToken);
-      const common = { TopicArn, Protocol: 'sqs', Owner: ACCOUNT };
-      const Subscriptions = items.map(({ arn, queueArn, state }) => ({
+      const common = { TopicArn, Owner: ACCOUNT };
+      const Subscriptions = items.map(({ arn, protocol, endpoint, state }) => ({
         ...common,
+        Protocol: protocol,
         SubscriptionArn: state === 'unconfirmed' ? 'PendingConfirmation' : arn,
-        Endpoint: queueArn,
+        Endpoint: endpoint,
       }));
       return { Subscriptions, NextToken: next };
     },

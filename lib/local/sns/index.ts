@@ -47,11 +47,8 @@ export function sns(deps: SnsDependencies & { readonly functions: Functions }): 
       const reason = `A message on the topic ${source.name} would reach ${description}`;
       // Otherwise an alarm that sends email would fail every test that makes it fire.
       const push: Push = ({ fromAlarm }) => fromAlarm || deps.emit({ type: 'unsupported', reason });
-      // An endpoint of its own, as the stand-in from the last deploy is removed after this one is made.
-      const watcher = source.subscribe(
-        { Protocol, Endpoint: `${Endpoint}#${randomUUID()}`, FilterPolicy, FilterPolicyScope },
-        push,
-      );
+      // A key of its own, as the stand-in from the last deploy is removed after this one is made.
+      const watcher = source.subscribe({ Protocol, Endpoint, FilterPolicy, FilterPolicyScope }, push, randomUUID());
       return () => watcher.remove();
     },
   };

@@ -53,6 +53,9 @@ interface SubscribedTopic {
 
 export class Subscription {
   readonly arn: string;
+  readonly protocol: string;
+  readonly endpoint: string;
+  /** Its key in the topic. For a queue, that is its endpoint. */
   readonly queueArn: string;
   readonly queueName: string;
   raw = false;
@@ -69,8 +72,9 @@ export class Subscription {
     attributes: SubscriptionAttributes,
     /** Delivers to a subscriber that is no queue. */
     readonly push?: Push,
+    key?: string,
   ) {
-    const { Protocol, Endpoint = '' } = attributes;
+    const { Protocol = '', Endpoint = '' } = attributes;
     if (!push && Protocol !== 'sqs') throw unsupported(`subscriptions with the protocol ${quote(Protocol)}`);
     if (!push && !/^arn:[^:]+:sqs:[^:]+:\d+:[^:]+$/.test(Endpoint))
       throw new AwsError(INVALID, 'Invalid parameter: SQS endpoint ARN');
@@ -78,7 +82,9 @@ export class Subscription {
       throw new AwsError(INVALID, 'FIFO SQS Queues can not be subscribed to standard SNS topics');
     }
     this.arn = `${topic.arn}:${randomUUID()}`;
-    this.queueArn = Endpoint;
+    this.protocol = Protocol;
+    this.endpoint = Endpoint;
+    this.queueArn = key ?? Endpoint;
     this.queueName = Endpoint.replace(/^.*:/, '');
     this.configure(attributes);
   }
@@ -137,8 +143,8 @@ export class Subscription {
       SubscriptionArn: this.arn,
       TopicArn: this.topic.arn,
       Owner: ACCOUNT,
-      Protocol: this.attributes.Protocol,
-      Endpoint: this.queueArn,
+      Protocol: this.protocol,
+      Endpoint: this.endpoint,
       PendingConfirmation: String(this.state === 'unconfirmed'),
       ConfirmationWasAuthenticated: 'true',
       RawMessageDelivery: String(this.raw),

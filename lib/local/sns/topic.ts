@@ -77,8 +77,8 @@ export class Topic {
     };
   }
 
-  subscribe(attributes: SubscriptionAttributes, push?: Push): Subscription {
-    const subscription = new Subscription(this.deps.faults, this, attributes, push);
+  subscribe(attributes: SubscriptionAttributes, push?: Push, key?: string): Subscription {
+    const subscription = new Subscription(this.deps.faults, this, attributes, push, key);
     const existing = this.subscriptions.get(subscription.queueArn);
     if (existing?.settings === subscription.settings) return existing;
     if (existing) throw new AwsError(INVALID, 'Subscription already exists with different attributes');
