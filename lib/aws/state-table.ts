@@ -12,13 +12,13 @@ import {
 } from '@aws-sdk/client-dynamodb';
 import type { Claims } from '../formats/claim';
 import type { Inventory } from '../formats/inventory';
-import type { Progress, Timeline } from '../formats/timeline';
+import type { Changing, Progress, Timeline } from '../formats/timeline';
 import { digest } from '../util/digest';
 import { conditional } from './conditional-write';
 
 export interface RouterState {
   readonly timeline?: Document<Timeline, Progress> | undefined;
-  readonly claims?: Document<Claims, { readonly checkedAt: number }> | undefined;
+  readonly claims?: Document<Claims & Changing, { readonly checkedAt: number }> | undefined;
   readonly inventory?: Document<Inventory, null> | undefined;
 }
 
@@ -39,7 +39,7 @@ interface Head<Mark> {
 
 type Name = keyof RouterState;
 type Contents<N extends Name> = Pick<NonNullable<RouterState[N]>, 'body' | 'mark'>;
-type Item = Record<string, AttributeValue>;
+export type Item = Record<string, AttributeValue>;
 
 /** A release with another format takes another partition, so that a rollback finds none that it cannot read. */
 const HEADS = 'heads-1';
@@ -113,20 +113,7 @@ export class StateTable {
 
   private async query(pk: string): Promise<Item[]> {
     const items: Item[] = [];
-    let ExclusiveStartKey: Item | undefined;
-    do {
-      const page = await this.dynamodb.send(
-        new QueryCommand({
-          TableName: this.tableName,
-          KeyConditionExpression: 'pk = :pk',
-          ExpressionAttributeValues: { ':pk': { S: pk } },
-          ConsistentRead: true,
-          ExclusiveStartKey,
-        }),
-      );
-      items.push(...(page.Items ?? []));
-      ExclusiveStartKey = page.LastEvaluatedKey;
-    } while (ExclusiveStartKey);
+    for await (const item of queryItems(this.dynamodb, this.tableName, { pk })) items.push(item);
     return items;
   }
 
@@ -135,6 +122,36 @@ export class StateTable {
       new DeleteItemCommand({ TableName: this.tableName, Key: { pk: { S: pk }, sk: { S: sk } } }),
     );
   }
+}
+
+interface Selection {
+  readonly pk: string;
+  /** The first and the last sort key. */
+  readonly between?: readonly [string, string];
+  readonly abortSignal?: AbortSignal | undefined;
+}
+
+export async function* queryItems(
+  dynamodb: DynamoDBClient,
+  TableName: string,
+  { pk, between, abortSignal }: Selection,
+): AsyncGenerator<Item> {
+  let ExclusiveStartKey: Item | undefined;
+  do {
+    const query = new QueryCommand({
+      TableName,
+      KeyConditionExpression: between ? 'pk = :pk AND sk BETWEEN :first AND :last' : 'pk = :pk',
+      ExpressionAttributeValues: {
+        ':pk': { S: pk },
+        ...(between && { ':first': { S: between[0] }, ':last': { S: between[1] } }),
+      },
+      ConsistentRead: true,
+      ExclusiveStartKey,
+    });
+    const page = await dynamodb.send(query, { abortSignal });
+    yield* page.Items ?? [];
+    ExclusiveStartKey = page.LastEvaluatedKey;
+  } while (ExclusiveStartKey);
 }
 
 function partName(part: number): string {

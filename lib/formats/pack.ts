@@ -4,6 +4,7 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { asciiJson, isObject, tryParseJson } from '../util/json';
 import type { ArchivedDecision } from './archive';
+import type { StoredCounts } from './counts';
 
 /** What a message is still owed. */
 export interface Owed {
@@ -18,6 +19,8 @@ export interface Owed {
   readonly reached?: readonly string[] | undefined;
   /** Beside `reroute`: by the router's timeline, another team's subscription took it. */
   readonly taken?: true | undefined;
+  /** The router had no timeline, so only the verifier can count it for other teams' subscriptions. */
+  readonly recount?: true | undefined;
   readonly archive?: ArchivedDecision | undefined;
   /** How often this has been tried in vain. */
   readonly tries?: number | undefined;
@@ -37,6 +40,16 @@ export interface PackHeader {
   readonly waits: boolean;
   /** The digest of a timeline under which it is owed nothing. */
   readonly settledBy?: string | undefined;
+  /** Of its messages, as the router saw them. */
+  readonly counts?: StoredCounts | undefined;
+  readonly unsaved?: Unsaved | undefined;
+}
+
+/** An entry of the journal of counts, whose write failed or had no reply. */
+export interface Unsaved {
+  readonly key: string;
+  /** In base64. */
+  readonly data: string;
 }
 
 export interface Pack<H> {
@@ -45,6 +58,8 @@ export interface Pack<H> {
   readonly header: string;
   readonly content: string | undefined;
   readonly encoding: Encoding;
+  /** The counts that its header had no room for. */
+  readonly leftOut?: StoredCounts | undefined;
 }
 
 /** Base64 needs no escaping on its way to SQS. The others are for one message that is too large for it. */
@@ -61,11 +76,18 @@ interface Part<H> {
 }
 
 const OVERHEAD_BYTES = { header: 160, index: 32, entry: 32 };
+/** The share of a pack that is kept free for counts. */
+const FOR_COUNTS = 1 / 8;
 
 /** As few packs as hold the messages, in order. */
-export function writePacks<H extends Held>(header: PackHeader, messages: readonly H[], maxBytes: number): Pack<H>[] {
+export function writePacks<H extends Held>(
+  header: PackHeader,
+  messages: readonly H[],
+  maxBytes: number,
+  countsOf?: (messages: readonly H[]) => StoredCounts | undefined,
+): Pack<H>[] {
   const room = maxBytes - OVERHEAD_BYTES.header;
-  return partsOf(messages, (room * 3) / 4).map(({ messages, index, owed, bytes }) => {
+  return partsOf(messages, (room * (countsOf ? 1 - FOR_COUNTS : 1) * 3) / 4).map(({ messages, index, owed, bytes }) => {
     const buffer = Buffer.allocUnsafe(bytes);
     let end = buffer.write(`{"owed":[${[...owed.keys()]}],"messages":${JSON.stringify(index)}}\n`);
     for (const { envelope } of messages) end += buffer.write(envelope, end);
@@ -73,13 +95,26 @@ export function writePacks<H extends Held>(header: PackHeader, messages: readonl
     const encoding = end <= (room * 3) / 4 ? 'base64' : end <= room ? 'utf8' : 'gzip';
     // Padded, so that Lambda's limit on a batch still bounds the verifier's memory.
     const content = encoding === 'gzip' ? gzipSync(whole).toString('base64').padEnd(room) : whole.toString(encoding);
+    const counts = countsOf?.(messages);
+    const counting = headerLine({ ...header, counts }, encoding);
+    const fits = counting.length + (encoding === 'utf8' ? end : content.length) <= maxBytes;
     return {
       messages,
       encoding,
-      header: `${JSON.stringify({ v: 1, ...header, encoding })}\n`,
+      header: fits ? counting : headerLine(header, encoding),
+      leftOut: fits ? undefined : counts,
       content: content.length <= room ? content : undefined,
     };
   });
+}
+
+/** A pack with counts and no message. */
+export function emptyPack(counts: Pick<PackHeader, 'counts' | 'unsaved'>): string {
+  return `${headerLine({ at: Date.now(), waits: false, ...counts }, 'utf8')}{"owed":[],"messages":[]}\n`;
+}
+
+function headerLine(header: PackHeader, encoding: Encoding): string {
+  return `${asciiJson({ v: 1, ...header, encoding })}\n`;
 }
 
 function partsOf<H extends Held>(messages: readonly H[], maxBytes: number): Part<H>[] {

@@ -27,7 +27,7 @@ export const ENVIRONMENT = {
 
 /** What AWS makes the router Lambda wait for. The local runtime has no such delays, and sets these variables. */
 export const PACING = {
-  /** The least time between two reads of the state table by one instance. */
+  /** The least time between two reads of the state table by one instance, and the longest that it gathers counts. */
   refreshMillis: { variable: 'REFRESH_MILLIS', onAws: 30_000 },
   /** How long a change of a subscription can take to show in SNS's listings. */
   listingLagMillis: { variable: 'LISTING_LAG_MILLIS', onAws: 60_000 },

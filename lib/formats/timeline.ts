@@ -2,7 +2,7 @@
 
 import type { Filter } from '../filter/subscription';
 
-export interface Timeline {
+export interface Timeline extends Changing {
   readonly tracks: readonly Track[];
   /** A digest of the directory that the tracks were named by. */
   readonly directory: string;
@@ -18,6 +18,19 @@ export interface Timeline {
   readonly outages: readonly Outage[];
   /** Only with `discoverSubscriptions`. */
   readonly discovery?: Discovery | undefined;
+}
+
+export interface Changing {
+  /** Oldest first. */
+  readonly changes?: readonly Change[] | undefined;
+}
+
+export interface Change {
+  /** When a check saw it. */
+  readonly at: number;
+  /** As in the counts. */
+  readonly receiver: string;
+  readonly change: 'subscribed' | 'left' | 'changed-filter';
 }
 
 /** How far the timeline reaches. It moves at every check, and the timeline only when something has changed. */
@@ -77,10 +90,16 @@ export interface Outage {
 /** The other subscriptions that have no track. */
 export interface Discovery {
   readonly ignored: readonly IgnoredSubscription[];
-  /** The ids of those with no filter. */
-  readonly unfiltered: readonly string[];
+  /** They get every message, so they say nothing of whether anyone wants one. */
+  readonly unfiltered: readonly UnfilteredSubscription[];
   /** The ids of those in the very first listing that have yet to be read. */
   readonly unread: readonly string[];
+}
+
+export interface UnfilteredSubscription extends SubscriptionName {
+  readonly raw: boolean;
+  /** When it was first read with no filter, or 0 if that was the topic's very first reading. */
+  readonly from: number;
 }
 
 export interface IgnoredSubscription extends SubscriptionName {
@@ -107,4 +126,10 @@ export function outageText({ from, until }: Outage): string {
 
 export function nameOf({ id, protocol, endpoint }: SubscriptionName): string {
   return endpoint ?? (id ? `${protocol}:${id}` : protocol);
+}
+
+/** The NAME that people use: a queue's or function's own, or else the subscription's ARN. */
+export function shortNameOf(topicArn: string, { id, protocol, endpoint = '' }: SubscriptionName): string {
+  const own = endpoint.split(':')[protocol === 'lambda' ? 6 : 5];
+  return own && (protocol === 'sqs' || protocol === 'lambda') ? own : `${topicArn}:${id}`;
 }

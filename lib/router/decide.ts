@@ -12,11 +12,17 @@ import type { Match } from '../routes/types';
 import { type Action, type Job, parkJob } from './action';
 import type { RouterDescription } from './description';
 import type { SnsHistory } from './history';
+import { publishedAt } from './published-at';
 import type { Registrations } from './registrations';
 import { splitAction } from './split/parts';
 
-/** Pure. */
-export type Decide = (message: SnsMessage, history: SnsHistory, registrations?: Registrations) => Job;
+/** Pure. A caller that has read the message gives its `reading`. */
+export type Decide = (
+  message: SnsMessage,
+  history: SnsHistory,
+  registrations?: Registrations,
+  reading?: Reading,
+) => Job;
 
 const NO_REGISTRATIONS: Registrations = {};
 const NOTHING: readonly Action[] = [];
@@ -54,7 +60,7 @@ export function decider({ routes, table, read, destinations, discoverSubscriptio
     const unseen: Reading = { ...reading, visibility: 'no', irregular: true };
     const delivered = taps.filter(
       (name) =>
-        history.delivered(name, unseen, Date.parse(envelope.Timestamp)) === 'yes' &&
+        history.delivered(name, unseen, publishedAt(envelope)) === 'yes' &&
         !(isRaw(name) && rawRefusal(envelope, reading.attributeCount)),
     );
     // That a subscriber has it does not make up for a delivery that could not be decided.
@@ -68,8 +74,9 @@ export function decider({ routes, table, read, destinations, discoverSubscriptio
   function outcomeOf(message: SnsMessage, reading: Reading, match: Match, others: Registrations): readonly Action[] {
     const noRoute = match.reason === NO_ROUTE_REASON;
     const claimed = noRoute ? others.claims?.claim(message, reading) : undefined;
-    const theirs = (noRoute && !claimed) || match.outcome === 'external';
-    const subscribed = others.subscribers?.(message, reading, theirs);
+    const dropped = match.outcome === 'dropped';
+    const theirs = (noRoute && !claimed) || match.outcome === 'external' || dropped;
+    const subscribed = others.subscribers?.(message, reading, theirs, dropped);
     const registered = claimed && subscribed ? [...claimed, ...subscribed] : (claimed ?? subscribed);
 
     if (match.outcome === 'split') {
@@ -79,18 +86,17 @@ export function decider({ routes, table, read, destinations, discoverSubscriptio
     if (match.reason && !noRoute) return [{ kind: 'park', message, reason: match.reason }, ...(registered ?? [])];
     if (registered) return registered;
     if (noRoute) return [{ kind: 'park', message, reason: NO_ROUTE_REASON }];
-    if (match.outcome === 'dropped') return [{ kind: 'drop', message }];
+    if (dropped) return [{ kind: 'drop', message }];
     if (match.outcome === 'external' && discoverSubscriptions) return [{ kind: 'park', message, reason: NOT_TAKEN }];
     return NOTHING;
   }
 
-  return (message, history, others = NO_REGISTRATIONS) => {
+  return (message, history, others = NO_REGISTRATIONS, reading = read(message.envelope)) => {
     const { envelope } = message;
-    const reading = read(envelope);
     if (reading.malformed) return decideMalformed(message, reading, history, others);
     const match = routes.match(reading.values);
     const outcome = outcomeOf(message, reading, match, others);
-    const external = outcome.length === 0 && (match.outcome === 'external' || match.outcome === 'unmatched');
+    const external = outcome.length === 0 && match.outcome !== 'routed' && match.outcome !== 'split';
 
     const refusal = match.to.some(isRaw) ? rawRefusal(envelope, reading.attributeCount) : undefined;
     const actions: Action[] = outcome.filter(({ kind }) => !(refusal && kind === 'drop'));
@@ -98,13 +104,12 @@ export function decider({ routes, table, read, destinations, discoverSubscriptio
       actions.push({ kind: 'park', message, reason: refusal });
     // Whatever the outcome, there may be taps to deliver to.
     const delivered: string[] = [];
-    const publishedAt = match.to.length > 0 ? Date.parse(envelope.Timestamp) : 0;
     for (const destination of match.to) {
       if (refusal && isRaw(destination)) {
         if (isPartlyRaw(destination)) actions.push({ kind: 'deliver', message, destination, partial: true });
         continue;
       }
-      const bySns = history.delivered(destination, reading, publishedAt);
+      const bySns = history.delivered(destination, reading, publishedAt(envelope));
       if (bySns === 'yes') delivered.push(destination);
       else {
         const rescue = reading.visibility === 'no' && expectsAttributes(destination);
@@ -123,5 +128,9 @@ export function decideFallback(
   registrations?: Registrations,
 ): Job {
   const message = fromEnveloped(received.body, received.system);
-  return message ? decide(message, history, registrations) : parkJob(fromRaw(received), NOT_FROM_SNS);
+  return message ? decide(message, history, registrations) : notFromSns(received);
+}
+
+export function notFromSns(received: ReceivedMessage): Job {
+  return parkJob(fromRaw(received), NOT_FROM_SNS);
 }

@@ -1,11 +1,14 @@
 // Send, then hold, then acknowledge: a crash in between repeats a message instead of losing it.
 
 import type { SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
-import { receivedOf } from '../aws/message';
+import { fromEnveloped, receivedOf } from '../aws/message';
+import type { Counted } from '../formats/counts';
 import type { Owed } from '../formats/pack';
 import type { Timeline } from '../formats/timeline';
 import type { Action, Job } from './action';
-import { decideFallback, decider } from './decide';
+import { countedReader, receiversOf } from './counting/counted';
+import { SMALL_BATCH } from './counting/counter';
+import { decider, notFromSns } from './decide';
 import { expectedHistory } from './history';
 import { type Holding, holding, isOnlyUnverified } from './hold';
 import type { Instance, Invocation } from './instance';
@@ -17,11 +20,14 @@ import { Subscribers } from './subscribers';
 export type BatchHandler = (event: SQSEvent, invocation?: Invocation) => Promise<SQSBatchResponse>;
 
 const PROMPT_MILLIS = 30_000;
+const NOBODY: readonly string[] = [];
+const RECOUNT: Owed = { recount: true };
 
 export function routerHandler(instance: Instance): BatchHandler {
   const { router, report } = instance;
   const decide = decider(router);
   const owedOf = owedReader(router, instance.variable('archiveBucket') !== '');
+  const countedOf = countedReader(router.table);
   const breaker = new CircuitBreaker();
   const takesEnvelopes = (name: string): boolean => !router.destinations.get(name)?.raw;
   const needsSignature = (owed: Owed): boolean =>
@@ -37,9 +43,22 @@ export function routerHandler(instance: Instance): BatchHandler {
       history = expectedHistory(router.destinations, known);
       others = known && router.discoverSubscriptions ? new Subscribers(known, Infinity) : undefined;
     }
-    const registrations = leavingToVerifier(instance.claimsIn(state), router.discoverSubscriptions, others);
+    const [ifTaken, ifNot] = [true, false].map((taken) =>
+      leavingToVerifier(instance.claimsIn(state), router.discoverSubscriptions, taken),
+    );
+    // Each with the other teams' subscriptions that got it.
+    const seen: Counted[] = [];
     const jobs = records.map((record) => {
-      const job = decideFallback(receivedOf(record), decide, history, registrations);
+      const message = fromEnveloped(record.body, record.attributes);
+      if (!message) {
+        const job = notFromSns(receivedOf(record));
+        seen.push(countedOf(job.message.envelope, NOBODY));
+        return job;
+      }
+      const reading = router.read(message.envelope);
+      const audience = others?.audienceOf(message.envelope, reading);
+      seen.push(countedOf(message.envelope, audience?.receivers ?? NOBODY, reading));
+      const job = decide(message, history, audience?.taken ? ifTaken : ifNot, reading);
       return router.fifo ? deduplicatedWithSns(job, record) : job;
     });
     const results = await instance.run(jobs, breaker, invocation);
@@ -48,16 +67,33 @@ export function routerHandler(instance: Instance): BatchHandler {
     const failed = (job: Job): boolean => results.failed.has(job) && (router.fifo || !job.message.original);
     const returned = returning(records, router.fifo, (at) => failed(jobs[at] as Job));
     const held: Holding[] = [];
-    for (const [at, job] of jobs.entries())
-      if (!returned.has(at))
-        for (const owed of owedOf(job, results)) held.push(holding(job.message, owed, needsSignature(owed)));
+    const finished = new Map<number, Counted>();
+    for (let at = 0; at < jobs.length; at++) {
+      if (returned.has(at)) continue;
+      const job = jobs[at] as Job;
+      const counted = withReceivers(seen[at] as Counted, receiversOf(job, results));
+      const [first = router.discoverSubscriptions && !others ? RECOUNT : undefined, second] = owedOf(job, results);
+      if (first) held.push(holding(job.message, first, needsSignature(first), counted));
+      else finished.set(at, counted);
+      if (second) held.push(holding(job.message, second, needsSignature(second)));
+    }
     const unheld = await instance.hold(held, state.timeline?.digest);
     for (const [{ envelope }, cause] of unheld) report.willRetry(envelope.MessageId, cause);
 
     const retried = returning(records, router.fifo, (at) => returned.has(at) || unheld.has((jobs[at] as Job).message));
     report.jobs(jobs, results, retried);
     instance.watchCheck(instance.cache.state);
+    for (const [at, counted] of finished) if (!retried.has(at)) instance.counter.tally.add(counted);
+    await instance.counter.save(records.length === SMALL_BATCH, invocation?.getRemainingTimeInMillis());
     return responseOf(records, retried);
+  };
+}
+
+function withReceivers({ type, at, receivers }: Counted, more: readonly string[]): Counted {
+  return {
+    type,
+    at,
+    receivers: receivers.length === 0 ? more : more.length === 0 ? receivers : [...receivers, ...more],
   };
 }
 
@@ -72,12 +108,12 @@ function deduplicatedWithSns(job: Job, { attributes }: SQSRecord): Job {
 }
 
 /** That nobody else wants a message is known only after a later reading of the claims and subscriptions. */
-function leavingToVerifier(claims: ClaimRegistry | undefined, discovers: boolean, others?: Subscribers): Registrations {
+function leavingToVerifier(claims: ClaimRegistry | undefined, discovers: boolean, taken: boolean): Registrations {
   const hold = (message: Job['message']): Action[] => [{ kind: 'hold', message }];
   const subscribers: SubscriberRegistry = (message, reading, unmatched) => {
     if (reading.malformed || reading.visibility === 'no') return hold(message);
     if (!unmatched) return undefined;
-    return others?.isTaken(message.envelope, reading) ? [] : hold(message);
+    return taken ? [] : hold(message);
   };
   return {
     claims: claims && {

@@ -6,6 +6,7 @@ import { withoutSignature } from '../aws/envelope';
 import { LIMITS } from '../aws/limits';
 import { envelopeText, type SnsMessage } from '../aws/message';
 import { splicedSend } from '../aws/spliced-send';
+import { type Counted, type StoredCounts, Tally } from '../formats/counts';
 import { type Held, type Owed, writePacks } from '../formats/pack';
 import { append } from '../util/collections';
 import { mapConcurrently } from '../util/concurrency';
@@ -13,6 +14,8 @@ import { messageOf } from '../util/text';
 
 export interface Holding extends Held {
   readonly message: SnsMessage;
+  /** Its pack carries this, so it is counted if and when the pack is done. */
+  readonly counted?: Counted | undefined;
 }
 
 /**
@@ -24,7 +27,7 @@ export type Hold = (held: readonly Holding[], timeline?: string) => Promise<Map<
 const CONCURRENCY = 10;
 
 /** Without `signed`, the envelope loses its signature, which only the archive and an enveloped delivery keep. */
-export function holding(message: SnsMessage, owed: Owed, signed = true): Holding {
+export function holding(message: SnsMessage, owed: Owed, signed = true, counted?: Counted): Holding {
   const { groupId, traceHeader } = message;
   const text = envelopeText(message);
   return {
@@ -33,11 +36,17 @@ export function holding(message: SnsMessage, owed: Owed, signed = true): Holding
     envelope: signed ? text : withoutSignature(text, message.envelope),
     groupId,
     traceHeader,
+    counted,
   };
 }
 
-/** `bundled` says that the client is the router Lambda's own. */
-export function holdQueue(sqs: SQSClient, QueueUrl: string, bundled = false): Hold {
+/** What only the router Lambda gives, whose client is the one that we bundle. */
+interface InLambda {
+  /** Takes the counts of a pack that had no room for them. */
+  count(counts: StoredCounts): void;
+}
+
+export function holdQueue(sqs: SQSClient, QueueUrl: string, lambda?: InLambda): Hold {
   const fifo = QueueUrl.endsWith('.fifo');
 
   return async (held, timeline) => {
@@ -49,16 +58,17 @@ export function holdQueue(sqs: SQSClient, QueueUrl: string, bundled = false): Ho
     await mapConcurrently([...lanes], CONCURRENCY, async ([lane, some]) => {
       const waits = some.some(({ owed }) => needsReading(owed));
       const settledBy = some.every(({ owed }) => isOnlyUnverified(owed)) ? timeline : undefined;
-      const packs = writePacks({ at, waits, settledBy }, some, LIMITS.queueBytes);
-      await mapConcurrently(packs, fifo ? 1 : CONCURRENCY, async ({ header, content, encoding, messages }) => {
+      const packs = writePacks({ at, waits, settledBy }, some, LIMITS.queueBytes, countsOf);
+      await mapConcurrently(packs, fifo ? 1 : CONCURRENCY, async ({ header, content, encoding, messages, leftOut }) => {
         try {
           if (!content) throw new Error('It is too large, even when compressed.');
           const order = fifo && { MessageGroupId: String(lane), MessageDeduplicationId: randomUUID() };
           await sqs.send(
-            bundled && encoding === 'base64'
+            lambda && encoding === 'base64'
               ? splicedSend({ QueueUrl, MessageBody: header, ...order }, content)
               : new SendMessageCommand({ QueueUrl, MessageBody: header + content, ...order }),
           );
+          if (leftOut) lambda?.count(leftOut);
         } catch (error) {
           for (const { message } of messages) failures.set(message, `it could not be held: ${messageOf(error)}`);
         }
@@ -68,8 +78,14 @@ export function holdQueue(sqs: SQSClient, QueueUrl: string, bundled = false): Ho
   };
 }
 
-function needsReading({ unverified, published, reroute }: Owed): boolean {
-  return Boolean(unverified || published || reroute);
+function countsOf(held: readonly Holding[]): StoredCounts | undefined {
+  const tally = new Tally();
+  for (const { counted } of held) if (counted) tally.add(counted);
+  return tally.hours.size > 0 ? tally.stored() : undefined;
+}
+
+function needsReading({ unverified, published, reroute, recount }: Owed): boolean {
+  return Boolean(unverified || published || reroute || recount);
 }
 
 export function isOnlyUnverified({ published, unsent, reroute, taken, archive }: Owed): boolean {

@@ -7,6 +7,7 @@ import { SQSClient } from '@aws-sdk/client-sqs';
 import { createClient } from '../aws/clients';
 import { writeLine } from '../aws/emf';
 import { type RouterState, StateTable } from '../aws/state-table';
+import { TrafficTable } from '../aws/traffic-table';
 import type { Claims } from '../formats/claim';
 import { type Directory, directoryNames } from '../formats/directory';
 import { ENVIRONMENT, PACING, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
@@ -15,6 +16,7 @@ import type { RouteDefinition } from '../routes/types';
 import { messageOf, quote } from '../util/text';
 import type { Job } from './action';
 import { claimRegistry } from './claims';
+import { Counter } from './counting/counter';
 import { describeRouter, type RouterDescription } from './description';
 import { execute, executeInOrder, Results } from './execute';
 import { type Hold, holdQueue } from './hold';
@@ -44,6 +46,8 @@ export class Instance {
   /** The request's signature already covers each body, so the SDK need not hash it again. */
   readonly sqs = createClient(SQSClient, { ...TIMEOUTS, md5: false });
   readonly stateTable: StateTable;
+  readonly trafficTable: TrafficTable;
+  readonly counter: Counter;
   readonly cache: StateCache;
   readonly hold: Hold;
   private directory: { readonly entries: Directory; readonly digest?: string | undefined } = { entries: new Map() };
@@ -62,7 +66,17 @@ export class Instance {
     this.cache = new StateCache(this.stateTable, this.pacing('refreshMillis'), (error) =>
       this.report.warn(`The state table could not be read: ${messageOf(error)}`),
     );
-    this.hold = holdQueue(this.sqs, this.variable('holdQueue'), true);
+    this.trafficTable = new TrafficTable(dynamodb, this.variable('stateTable'));
+    this.counter = new Counter({
+      table: this.trafficTable,
+      sqs: this.sqs,
+      holdQueue: this.variable('holdQueue'),
+      pauseMillis: this.pacing('refreshMillis'),
+      warn: (message) => this.report.warn(message),
+    });
+    this.hold = holdQueue(this.sqs, this.variable('holdQueue'), {
+      count: (counts) => this.counter.tally.merge(counts),
+    });
   }
 
   variable(name: keyof typeof ENVIRONMENT): string {

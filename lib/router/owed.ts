@@ -94,9 +94,10 @@ export function decisionOf(job: Job, results: Results): ArchivedDecision {
   const reason = results.parked.get(job) ?? parkReason(job);
   const [routes, to] = [match?.routes ?? [], [...job.delivered, ...reachedBy(job, results)]];
   if (reason) return { outcome: 'unmatched', routes, to, reason };
+  if (job.external) return { outcome: 'external', routes, to };
   if (match && match.outcome !== 'unmatched') return { outcome: match.outcome, routes, to };
   // The table left it unmatched and it is not parked, so a destination that registered itself has it.
-  return { outcome: job.external ? 'external' : 'routed', routes, to };
+  return { outcome: 'routed', routes, to };
 }
 
 function isForTable(action: Action): boolean {

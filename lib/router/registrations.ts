@@ -19,12 +19,14 @@ export interface ClaimRegistry {
 
 /**
  * The topic's other subscriptions. An empty list means that SNS has delivered the message to one. It is also asked of a
- * message that is not `unmatched`, which SNS may have hidden from a subscriber.
+ * message that is not `unmatched`, which SNS may have hidden from a subscriber. One that a route drops is `unmatched`
+ * and `dropped`.
  */
 export type SubscriberRegistry = (
   message: SnsMessage,
   reading: Reading,
   unmatched: boolean,
+  dropped?: boolean,
 ) => readonly Action[] | undefined;
 
 /** In the place of claims that cannot be read. */

@@ -4,30 +4,61 @@ import { type Envelope, rawRefusal } from '../aws/envelope';
 import { FilterIndex } from '../filter/filter-index';
 import type { FilterScope } from '../filter/match';
 import { filterTest } from '../filter/subscription';
-import { latestState, type Subscribed, type Timeline, type Track } from '../formats/timeline';
+import { COUNT_LIMITS, subscribersReceiver } from '../formats/counts';
+import {
+  latestState,
+  nameOf,
+  type Subscribed,
+  type Timeline,
+  type Track,
+  type UnfilteredSubscription,
+} from '../formats/timeline';
 import type { Reading } from '../routes/read-message';
 import { cautiousTest, trackTest } from './history';
+import { publishedAt } from './published-at';
 
 interface Compiled {
   readonly track: Track;
+  readonly receiver: string;
+  /** The end of the last time in which its queue took messages raw. */
+  readonly rawUntil: number;
   readonly delivered: ReturnType<typeof trackTest>;
   /** By its latest filter, if it is still subscribed. */
   readonly wants: ReturnType<typeof filterTest> | undefined;
 }
 
+export interface Audience {
+  /** A subscription with a filter is among them. */
+  readonly taken: boolean;
+  /** As the counts name them. */
+  readonly receivers: readonly string[];
+}
+
 export class Subscribers {
   private readonly onAttributes: FilterIndex<Compiled>;
   private readonly onBody: FilterIndex<Compiled>;
+  private readonly unfiltered: Unfiltered;
 
   constructor(
-    { tracks }: Timeline,
+    { tracks, discovery }: Timeline,
     /** They vouch for no message that was published later. */
     public listedUntil: number,
   ) {
     const compiled = tracks.flatMap((track) => {
       if (track.destination) return [];
       const filter = filterOf(track);
-      return { track, delivered: trackTest(track, cautiousTest), wants: filter && filterTest(filter) };
+      const ends = track.spans.map(({ until = Infinity, state }) =>
+        typeof state === 'object' && state.raw ? until : 0,
+      );
+      const rawUntil = track.protocol === 'sqs' ? Math.max(...ends) : 0;
+      const receiver = subscribersReceiver([nameOf(track)]);
+      return {
+        track,
+        receiver,
+        rawUntil,
+        delivered: trackTest(track, cautiousTest),
+        wants: filter && filterTest(filter),
+      };
     });
     const indexOf = (wanted: FilterScope): FilterIndex<Compiled> =>
       new FilterIndex(
@@ -40,6 +71,7 @@ export class Subscribers {
       );
     this.onAttributes = indexOf('MessageAttributes');
     this.onBody = indexOf('MessageBody');
+    this.unfiltered = new Unfiltered(discovery?.unfiltered ?? []);
   }
 
   /** The body is parsed only if no filter on attributes has taken the message. */
@@ -52,6 +84,23 @@ export class Subscribers {
     return this.candidates(reading)
       .filter(this.tookTest(envelope, reading))
       .map(({ track }) => track);
+  }
+
+  /** All to which SNS is certain to have delivered the message, with a filter or without. */
+  audienceOf(envelope: Envelope, reading: Reading): Audience {
+    const receivers: string[] = [];
+    const refused = refusalTest(envelope, reading);
+    const took = this.tookTest(envelope, reading, refused);
+    const collect = (candidate: Compiled): boolean => {
+      if (!receivers.includes(candidate.receiver) && took(candidate)) receivers.push(candidate.receiver);
+      return false;
+    };
+    this.onAttributes.some(reading, collect);
+    this.onBody.some(reading, collect);
+    const [taken, time] = [receivers.length > 0, publishedAt(envelope)];
+    const rest = time <= this.listedUntil && this.unfiltered.receiverAt(time, refused);
+    if (rest) receivers.push(rest);
+    return { taken, receivers };
   }
 
   /** Those of today whose latest filter matches the message, whether or not SNS could see it. */
@@ -73,16 +122,57 @@ export class Subscribers {
     return [...new Set([...this.onAttributes.candidates(reading), ...this.onBody.candidates(reading)])];
   }
 
-  private tookTest(envelope: Envelope, reading: Reading): (candidate: Compiled) => boolean {
-    const time = Date.parse(envelope.Timestamp);
-    return ({ track, delivered }) => {
-      if (time > this.listedUntil || delivered(reading, time) !== 'yes') return false;
-      const raw = track.spans.some(
-        ({ until = Infinity, state }) => time < until && typeof state === 'object' && state.raw,
-      );
-      return !(raw && track.protocol === 'sqs' && rawRefusal(envelope, reading.attributeCount));
-    };
+  private tookTest(
+    envelope: Envelope,
+    reading: Reading,
+    refused = refusalTest(envelope, reading),
+  ): (candidate: Compiled) => boolean {
+    const time = publishedAt(envelope);
+    return ({ delivered, rawUntil }) =>
+      time <= this.listedUntil && delivered(reading, time) === 'yes' && !(time < rawUntil && refused());
   }
+}
+
+/** Those with no filter get the same messages, so they are counted as one receiver. */
+class Unfiltered {
+  /** Oldest first. */
+  private readonly counted: readonly UnfilteredSubscription[];
+  private readonly anyRaw: boolean;
+  private readonly receivers = new Map<number, string | undefined>();
+
+  constructor(all: readonly UnfilteredSubscription[]) {
+    this.counted = countedUnfiltered(all);
+    this.anyRaw = this.counted.some(isRawQueue);
+  }
+
+  receiverAt(time: number, refused: () => boolean): string | undefined {
+    let length = this.counted.length;
+    while (length > 0 && (this.counted[length - 1] as UnfilteredSubscription).from > time) length--;
+    const key = this.anyRaw && refused() ? -length : length;
+    if (!this.receivers.has(key)) {
+      const names = this.counted.slice(0, length).flatMap((each) => (key < 0 && isRawQueue(each) ? [] : nameOf(each)));
+      this.receivers.set(key, names.length > 0 ? subscribersReceiver(names) : undefined);
+    }
+    return this.receivers.get(key);
+  }
+}
+
+/** Oldest first. Every pack names them, so there is a limit. */
+export function countedUnfiltered(all: readonly UnfilteredSubscription[]): UnfilteredSubscription[] {
+  return all.toSorted((a, b) => a.from - b.from).slice(0, COUNT_LIMITS.unfiltered);
+}
+
+function isRawQueue({ protocol, raw }: UnfilteredSubscription): boolean {
+  return raw && protocol === 'sqs';
+}
+
+/** Whether SQS refuses the message raw. It reads the message once at most. */
+function refusalTest(envelope: Envelope, { attributeCount }: Reading): () => boolean {
+  let refused: boolean | undefined;
+  return () => {
+    refused ??= rawRefusal(envelope, attributeCount) !== undefined;
+    return refused;
+  };
 }
 
 function wanting(candidates: readonly Compiled[], reading: Reading): Track[] {

@@ -66,11 +66,11 @@ export class EvidenceReader {
 
   private evidenceOf(timeline: Recorded | undefined, state: RouterState): Evidence {
     const { destinations, discoverSubscriptions } = this.instance.router;
-    const subscribers =
-      timeline && discoverSubscriptions ? subscriberRegistry(this.subscribersIn(timeline)) : undefined;
+    const others = timeline && discoverSubscriptions ? this.subscribersIn(timeline) : undefined;
     return {
       history: observedHistory(destinations, timeline?.body, timeline?.mark.coveredUntil ?? 0),
-      registrations: { claims: this.instance.claimsIn(state), subscribers },
+      registrations: { claims: this.instance.claimsIn(state), subscribers: others && subscriberRegistry(others) },
+      others,
     };
   }
 

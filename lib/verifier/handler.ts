@@ -5,17 +5,20 @@ import { fromRaw, receivedOf } from '../aws/message';
 import type { ArchivedDecision, ArchiveRecord } from '../formats/archive';
 import { readPackHeader } from '../formats/pack';
 import { type Job, parkJob } from '../router/action';
+import { SMALL_BATCH } from '../router/counting/counter';
 import type { Results } from '../router/execute';
 import { type BatchHandler, responseOf, returning } from '../router/handler';
 import type { Instance } from '../router/instance';
 import { withCurrentNames } from '../router/owed';
 import { CircuitBreaker, OUT_OF_TIME } from '../router/senders/circuit-breaker';
 import { reason } from '../routes/match';
-import { quote } from '../util/text';
+import { append } from '../util/collections';
+import { messageOf, quote } from '../util/text';
 import { recordOf } from './archive/record';
 import type { ArchiveWriter } from './archive/writer';
 import { carryOver, type Remainder } from './carry-over';
 import type { Check } from './check/check';
+import { type DonePack, packCounter } from './count';
 import { EvidenceReader } from './evidence';
 import { openPack, type Unpacked } from './open-pack';
 import { finalDecision, settler, stillOwed } from './settle';
@@ -36,6 +39,7 @@ export function verifierHandler(instance: Instance, check: Check): BatchHandler 
   const { router, report } = instance;
   const settle = settler(router);
   const evidence = new EvidenceReader(instance, check);
+  const countPack = packCounter(router);
   let writer: ArchiveWriter | undefined;
 
   /** Gives the records that S3 did not take, each with the cause. */
@@ -76,6 +80,17 @@ export function verifierHandler(instance: Instance, check: Check): BatchHandler 
     return remainders;
   }
 
+  /** False if the pack must come back, which only one with no message does. */
+  async function count(pack: DonePack, results: Results): Promise<boolean> {
+    try {
+      if (pack.header?.unsaved) return await instance.counter.resume(pack.header.unsaved);
+      countPack(instance.counter.tally, pack, results);
+    } catch (error) {
+      report.warn(`The counts in a pack are damaged, and are left out: ${messageOf(error)}`);
+    }
+    return true;
+  }
+
   return async ({ Records: records }, invocation) => {
     const headers = records.map(({ body }) => readPackHeader(body));
     const verdictOf = await evidence.forPacks(headers.filter((header) => header !== undefined));
@@ -113,6 +128,14 @@ export function verifierHandler(instance: Instance, check: Check): BatchHandler 
 
     const retried = returning(records, router.fifo, (pack) => returned.has(pack));
     report.jobs(jobs, results, { has: (at) => retried.has((items[at] as Item).pack) });
+
+    const opened = new Map<number, Item[]>();
+    for (const item of items) append(opened, item.pack, item);
+    for (const [pack, header] of headers.entries()) {
+      const done = { header, verdict: verdicts[pack], items: opened.get(pack) ?? [] };
+      if (!retried.has(pack) && !(await count(done, results))) retried.add(pack);
+    }
+    await instance.counter.save(router.fifo && records.length === SMALL_BATCH, invocation?.getRemainingTimeInMillis());
     return responseOf(records, retried);
   };
 }

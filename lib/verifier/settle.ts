@@ -11,6 +11,7 @@ import type { Results } from '../router/execute';
 import type { SnsHistory } from '../router/history';
 import { decisionOf, isUndecided, publishedBy, reachedLabels, unsentBy } from '../router/owed';
 import type { Registrations } from '../router/registrations';
+import type { Subscribers } from '../router/subscribers';
 import { reason } from '../routes/match';
 import type { Reading } from '../routes/read-message';
 import { quote } from '../util/text';
@@ -18,6 +19,8 @@ import { quote } from '../util/text';
 export interface Evidence {
   readonly history: SnsHistory;
   readonly registrations: Registrations;
+  /** With discovery, for the counts. */
+  readonly others?: Subscribers | undefined;
 }
 
 /** Gives the job that pays a message what it is owed, but for the archive. */

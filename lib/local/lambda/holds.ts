@@ -1,6 +1,7 @@
 // Ends a router's hold early: it runs the drift check, and then lets the verifier have the packs that were there before.
 
-import { readPackHeader } from '../../formats/pack';
+import { decompressed, Tally } from '../../formats/counts';
+import { emptyPack, readPackHeader } from '../../formats/pack';
 import { CHECK_REQUEST, type CheckReply, ENVIRONMENT } from '../../formats/settings';
 import type { LocalFunction } from './function';
 import type { LambdaDependencies, Mapping } from './mapping';
@@ -47,14 +48,24 @@ export class Holds {
   }
 
   /**
-   * With nothing changed, a check would store the same timeline, and the verifier would delete these packs unopened.
-   * Doing that here keeps an ordinary test quick.
+   * With nothing changed, a check would store the same timeline, and the verifier would only count these packs.
+   * Giving it their counts at once keeps an ordinary test quick.
    */
   private dropSettled({ queue }: Mapping, router: LocalFunction): void {
     const { timeline, version, subscriptions } = this.last.get(router) ?? {};
     if (!timeline || this.deps.faults.call || version !== router.version) return;
-    if (subscriptions === this.subscriptionsOf(router))
-      queue.drain(({ body, inFlight }) => !inFlight && readPackHeader(body)?.settledBy === timeline);
+    if (subscriptions !== this.subscriptionsOf(router)) return;
+    const tally = new Tally();
+    for (const { body } of queue.drain(
+      ({ body, inFlight }) => !inFlight && readPackHeader(body)?.settledBy === timeline,
+    )) {
+      const counts = readPackHeader(body)?.counts;
+      if (counts) tally.merge(counts);
+    }
+    if (tally.hours.size === 0) return;
+    // Through the stored form, whose size is bounded.
+    const body = emptyPack({ counts: decompressed(tally.compressed()) });
+    void router.invoke({ Records: [{ messageId: 'counts', body, eventSourceARN: queue.arn, attributes: {} }] });
   }
 
   private subscriptionsOf({ version }: LocalFunction): string {

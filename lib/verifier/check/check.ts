@@ -1,4 +1,4 @@
-// The drift check. It runs once a minute, and is the only reader of SNS and the only writer of the state table.
+// The drift check. It runs once a minute, and is the only reader of SNS and the only writer of the timeline.
 
 import { SNSClient } from '@aws-sdk/client-sns';
 import { SSMClient } from '@aws-sdk/client-ssm';
@@ -15,6 +15,7 @@ import { digest } from '../../util/digest';
 import { messageOf } from '../../util/text';
 import { readOthers } from '../discovery/read-others';
 import { advance, plansNeededFrom, type Recorded, type Step } from './advance';
+import { subscriptionChanges } from './changes';
 import { checkClaims } from './claims';
 import { compareSubscriptions, overdue } from './compare';
 import { watchFallback } from './fallback';
@@ -22,6 +23,8 @@ import { readOwn } from './read-own';
 import { checkRetired } from './retired';
 
 const CLIENT = { timeoutMillis: 4_000, maxAttempts: 5 };
+/** Each fold writes its hours whole, so it runs less often than the check. */
+const FOLD = { everyMillis: 5 * 60_000, readingMillis: 10_000 };
 
 export class Check {
   private readonly ssm = createClient(SSMClient, CLIENT);
@@ -41,6 +44,7 @@ export class Check {
       const others = Promise.all([
         instance.variable('claimsPath') && checkClaims(instance, this.ssm, state.claims, directory),
         checkRetired(instance, this.ssm, state, versioned),
+        this.foldCounts(state.timeline?.mark.checkedAt ?? 0),
       ]);
       return await this.checkSubscriptions(state.timeline, directory).finally(() => others);
     } catch (error) {
@@ -53,6 +57,16 @@ export class Check {
   async standIn(before: Recorded | undefined): Promise<Recorded> {
     const directory = await readDirectory(this.ssm, this.instance.directoryNames());
     return advance(before, await this.stepFrom(before, directory, Date.now()));
+  }
+
+  /** It never rejects. `traffic` reads the journal too, so a fold that is missed changes no count. */
+  private async foldCounts(checkedAt: number): Promise<void> {
+    const { counter, trafficTable, report } = this.instance;
+    await counter.save(false);
+    if (Math.floor(Date.now() / FOLD.everyMillis) === Math.floor(checkedAt / FOLD.everyMillis)) return;
+    await trafficTable
+      .fold(Date.now() + FOLD.readingMillis)
+      .catch((error) => report.warn(`The counts could not be summed by hour: ${messageOf(error)}`));
   }
 
   private async checkSubscriptions(before: RouterState['timeline'], directory: Directory): Promise<CheckReply> {
@@ -75,7 +89,8 @@ export class Check {
         : undefined;
     // After SNS: a deploy writes its plan before it changes a subscription, so the plans then explain all that we saw.
     const step = { ...(await this.stepFrom(before, directory, startedAt)), own, others };
-    const { body, mark } = advance(before, step);
+    const { body: read, mark } = advance(before, step);
+    const body = { ...read, changes: subscriptionChanges(before?.body, read, startedAt) };
     if (!own) return instance.stateTable.write('timeline', before, { body, mark }).then(() => ({}));
 
     const latest = step.plans.at(-1) as PlanVersion;

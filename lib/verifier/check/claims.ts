@@ -7,6 +7,7 @@ import type { Directory } from '../../formats/directory';
 import type { Instance } from '../../router/instance';
 import { canonicalJson } from '../../util/json';
 import { messageOf } from '../../util/text';
+import { claimChanges } from './changes';
 import { readClaims } from './read-claims';
 
 /** It never rejects. Log first, then store: a crash between the two repeats a line instead of losing it. */
@@ -32,7 +33,8 @@ export async function checkClaims(
     const ignored = body.ignored.map(({ name }) => name);
     if (ignored.length > 0) report.error({ ClaimsIgnored: ignored.length }, 'Claims are ignored', { ignored });
     for (const change of changesOf(before?.body, body)) report.log({ level: 'INFO', ...change });
-    await instance.stateTable.write('claims', before, { body, mark: { checkedAt } });
+    const changes = claimChanges(before?.body, body, checkedAt);
+    await instance.stateTable.write('claims', before, { body: { ...body, changes }, mark: { checkedAt } });
   } catch (error) {
     report.error({ ClaimsUnreadable: 1 }, `The claims check failed: ${messageOf(error)}`);
   }

@@ -23,6 +23,7 @@ import {
   type RouterRole,
   type SubscriptionName,
   type Timeline,
+  type UnfilteredSubscription,
 } from '../../formats/timeline';
 import { chunks } from '../../util/collections';
 import { mapConcurrently } from '../../util/concurrency';
@@ -71,7 +72,8 @@ export async function readOthers(
   const ignoredBefore = new Map(known?.ignored.map((each) => [each.id, each]));
   const roleBefore = (id: string): RouterRole | undefined =>
     ROUTER_ROLES.find((role) => role === ignoredBefore.get(id)?.problem);
-  const [tracked, unfiltered] = [new Set(tracks.map(({ id }) => id)), new Set(known?.unfiltered)];
+  const tracked = new Set(tracks.map(({ id }) => id));
+  const unfiltered = new Map(known?.unfiltered.map((each) => [each.id, each]));
   const readable = listed.filter(idOf);
   const first = new Set(known?.unread ?? readable.map(idOf));
   const hadFilter = (id: string): boolean => tracked.has(id) || roleBefore(id) !== undefined;
@@ -107,7 +109,11 @@ export async function readOthers(
 
   const tagsDue = Math.floor(startedAt / TAGS_MILLIS) !== Math.floor((before?.mark.checkedAt ?? 0) / TAGS_MILLIS);
   const observations: Observation[] = [];
-  const discovery = { ignored: [] as IgnoredSubscription[], unfiltered: [] as string[], unread: [] as string[] };
+  const discovery = {
+    ignored: [] as IgnoredSubscription[],
+    unfiltered: [] as UnfilteredSubscription[],
+    unread: [] as string[],
+  };
   const roles = await mapConcurrently(listed, 8, async (each) => {
     const found = states.get(each);
     if (found?.status !== 'confirmed' || found.policyText === '{}') return undefined;
@@ -118,10 +124,11 @@ export async function readOthers(
     const { protocol, endpoint } = each;
     const name: SubscriptionName = { id, protocol, endpoint: endpoint.startsWith('arn:') ? endpoint : undefined };
     const state = found && stateOf(found);
-    const earlier = id && ignoredBefore.get(id);
+    const [earlier, open] = [id && ignoredBefore.get(id), unfiltered.get(id)];
+    const from = open?.from ?? (first.has(id) ? 0 : Date.now());
     if (each.arn === 'PendingConfirmation') discovery.ignored.push({ ...name, problem: 'unconfirmed' });
     else if (!found && earlier) discovery.ignored.push(earlier);
-    else if (!found && unfiltered.has(id)) discovery.unfiltered.push(id);
+    else if (!found && open) discovery.unfiltered.push(open);
     else if (!found && first.has(id)) discovery.unread.push(id);
     else if (found?.status === 'unconfirmed' || found?.status === 'unreadable')
       discovery.ignored.push({ ...name, problem: found.status });
@@ -129,7 +136,7 @@ export async function readOthers(
       const [detail] = filterPolicyProblems(found.policyText, found.scope as FilterScope);
       discovery.ignored.push({ ...name, problem: 'not-understood', detail: detail?.slice(0, 200) });
     } else if (typeof state !== 'object') continue;
-    else if (Object.keys(state.policy).length === 0) discovery.unfiltered.push(id);
+    else if (Object.keys(state.policy).length === 0) discovery.unfiltered.push({ ...name, raw: state.raw, from });
     else if (roles[at]) discovery.ignored.push({ ...name, problem: roles[at] });
     else observations.push({ ...name, key: digest([protocol, endpoint]), state, backdated: first.has(id) });
   }

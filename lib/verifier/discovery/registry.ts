@@ -12,7 +12,7 @@ const MAX_NAMED = 10;
 const TAKEN: readonly Action[] = [];
 
 export function subscriberRegistry(subscribers: Subscribers): SubscriberRegistry {
-  return (message, reading, unmatched) => {
+  return (message, reading, unmatched, dropped) => {
     const { envelope } = message;
     const existed = ({ spans }: Track): boolean => spans.some(({ from }) => from <= Date.parse(envelope.Timestamp));
     const park = (why: string, named: readonly Track[]): Action[] => {
@@ -30,6 +30,7 @@ export function subscriberRegistry(subscribers: Subscribers): SubscriberRegistry
     const wanting = reading.malformed ? [] : subscribers.wanting(reading);
     if (wanting.length === 0) return undefined;
     const refusal = wanting.map((each) => refusalBy(each, envelope, reading)).find(Boolean);
+    if (dropped && !refusal) return undefined;
     const doubt = reason('no-route', `no route delivers it, and SNS may not have delivered it to ${namesOf(wanting)}`);
     return park(refusal ?? doubt, wanting);
   };
