@@ -20,7 +20,7 @@ import { type Result, rates, seeded, times } from './measure';
 
 interface Deployed {
   readonly handler: BatchHandler;
-  /** The router and the verifier with no SDK: the call that sends a pack returns at once. */
+  /** The router and the verifier with no SDK: the calls that send a pack and write counts return at once. */
   readonly withoutSdk: { readonly route: BatchHandler; readonly verify: BatchHandler };
   readonly runtime: Runtime;
   readonly topicArn: string;
@@ -51,7 +51,7 @@ export async function withRouter<T>(
 ): Promise<T> {
   const outdir = mkdtempSync(join(tmpdir(), 'sns-router-bench-'));
   const runtime = await startRuntime();
-  const sink = fork(join(__dirname, 'hold-sink.mjs'), { execArgv: [] });
+  const sink = fork(join(__dirname, 'hold-sink.mjs'), [runtime.endpoint], { execArgv: [] });
   try {
     const sinkUrl = `http://127.0.0.1:${await once(sink, 'message').then(([port]) => port)}`;
     const app = new App({ outdir });
@@ -61,7 +61,11 @@ export async function withRouter<T>(
     const deployed = await runtime.deploy(outdir, 'Bench');
     const id = Object.keys(Resources).find((each) => Resources[each].Type === 'AWS::Lambda::Function') as string;
     const variables = deployed.resolve<Record<string, string>>(Resources[id].Properties.Environment.Variables);
-    Object.assign(process.env, variables, { AWS_ENDPOINT_URL: runtime.endpoint, AWS_ENDPOINT_URL_SQS: sinkUrl });
+    Object.assign(process.env, variables, {
+      AWS_ENDPOINT_URL: runtime.endpoint,
+      AWS_ENDPOINT_URL_SQS: sinkUrl,
+      AWS_ENDPOINT_URL_DYNAMODB: sinkUrl,
+    });
     await runtime.runChecks();
     const asset = join(outdir, readdirSync(outdir).find((name) => name.startsWith('asset.')) ?? '', 'index.js');
     let calls = 0;
@@ -87,6 +91,7 @@ export async function withRouter<T>(
     });
   } finally {
     delete process.env.AWS_ENDPOINT_URL_SQS;
+    delete process.env.AWS_ENDPOINT_URL_DYNAMODB;
     sink.disconnect();
     await runtime.close();
     rmSync(outdir, { recursive: true, force: true });
@@ -99,6 +104,7 @@ function handlersWithoutSdk(assetDirectory: string): Deployed['withoutSdk'] {
   const { verifierOf } = require('../dist/verifier') as typeof import('../lib/verifier');
   const instance = new Instance(assetDirectory);
   instance.sqs.send = async () => ({});
+  instance.trafficTable.append = async () => {};
   return { route: routerHandler(instance), verify: verifierOf(instance).verify };
 }
 
@@ -208,13 +214,15 @@ function deliveredBatch(): SQSEvent {
 /** Envelopes with SNS's fields at their real sizes. */
 export function batchOf(messages: readonly { body: object; attributes?: object }[]): SQSEvent {
   const TopicArn = 'arn:aws:sns:us-east-1:000000000000:Bench-Router';
-  const Records = messages.map(({ body, attributes }) => {
+  const began = Date.now();
+  const Records = messages.map(({ body, attributes }, at) => {
     const envelope = {
       Type: 'Notification',
       MessageId: randomUUID(),
       TopicArn,
       Message: JSON.stringify(body),
-      Timestamp: new Date().toISOString(),
+      // No two alike, as on a real topic.
+      Timestamp: new Date(began + at).toISOString(),
       SignatureVersion: '1',
       Signature: randomBytes(256).toString('base64'),
       SigningCertURL: `https://sns.us-east-1.amazonaws.com/SimpleNotificationService-${'0'.repeat(32)}.pem`,

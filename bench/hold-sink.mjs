@@ -1,6 +1,7 @@
 // Stands for the hold queue, in a process of its own, so that SQS's work is not counted as the router Lambda's.
-// It takes SendMessage, and a GET gives the first bodies since the last GET.
-import { createServer } from 'node:http';
+// It takes SendMessage, and a GET gives the first bodies since the last GET. It takes the writes of counts too, and
+// passes DynamoDB's other calls to the runtime.
+import { createServer, request as send } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 
 let requests = [];
@@ -12,6 +13,12 @@ const server = createServer(async (request, response) => {
   } else if (request.headers['x-amz-target'] === 'AmazonSQS.SendMessage') {
     if (requests.length < 20) requests.push(body);
     response.end('{"MessageId":"held"}');
+  } else if (request.headers['x-amz-target'].startsWith('DynamoDB')) {
+    if (request.headers['x-amz-target'].endsWith('PutItem') && body.includes('"counts-1"')) response.end('{}');
+    else
+      send(process.argv[2], { method: 'POST', headers: request.headers }, (reply) =>
+        reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+      ).end(body);
   } else response.writeHead(400).end('{"__type":"UnsupportedOperation"}');
 });
 server.listen(0, '127.0.0.1', () => process.send(server.address().port));

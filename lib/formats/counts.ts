@@ -11,6 +11,8 @@ export const COUNT_LIMITS = {
   typeLength: 200,
   /** Subscribers with no filter. */
   unfiltered: 200,
+  /** Messages whose counts a busy instance gathers for one write. */
+  gathered: 250,
   /** Gzipped, so that they fit an item of DynamoDB. */
   bytes: 350_000,
 } as const;
@@ -26,7 +28,7 @@ export interface Counted {
   readonly type: string;
   /** When it was published. */
   readonly at: number;
-  readonly receivers: readonly string[];
+  receivers: readonly string[];
 }
 
 /** One type in one hour. */
@@ -45,6 +47,7 @@ export interface StoredCounts {
 export class Tally {
   /** By the hour's start, and then by type. */
   readonly hours = new Map<number, Map<string, Row>>();
+  private latest: { readonly hour: number; readonly rows: Map<string, Row> } | undefined;
 
   /** With a `count` of 0, the message has been counted, and these are further receivers. */
   add({ type, at, receivers }: Counted, count = 1): void {
@@ -94,12 +97,11 @@ export class Tally {
 
   private rowOf(type: string, at: number, count: number): Row {
     const hour = hourOf(at);
-    let rows = this.hours.get(hour);
-    if (!rows) {
-      rows = new Map();
-      this.hours.set(hour, rows);
+    if (this.latest?.hour !== hour) {
+      this.latest = { hour, rows: this.hours.get(hour) ?? new Map() };
+      this.hours.set(hour, this.latest.rows);
     }
-    return addToRow(rows, type, at, count);
+    return addToRow(this.latest.rows, type, at, count);
   }
 }
 

@@ -71,11 +71,13 @@ export function routerHandler(instance: Instance): BatchHandler {
     for (let at = 0; at < jobs.length; at++) {
       if (returned.has(at)) continue;
       const job = jobs[at] as Job;
-      const counted = withReceivers(seen[at] as Counted, receiversOf(job, results));
-      const [first = router.discoverSubscriptions && !others ? RECOUNT : undefined, second] = owedOf(job, results);
+      const counted = seen[at] as Counted;
+      counted.receivers = joined(counted.receivers, receiversOf(job, results));
+      const owed = owedOf(job, results);
+      const first = owed[0] ?? (router.discoverSubscriptions && !others && RECOUNT);
       if (first) held.push(holding(job.message, first, needsSignature(first), counted));
       else finished.set(at, counted);
-      if (second) held.push(holding(job.message, second, needsSignature(second)));
+      if (owed[1]) held.push(holding(job.message, owed[1], needsSignature(owed[1])));
     }
     const unheld = await instance.hold(held, state.timeline?.digest);
     for (const [{ envelope }, cause] of unheld) report.willRetry(envelope.MessageId, cause);
@@ -89,12 +91,9 @@ export function routerHandler(instance: Instance): BatchHandler {
   };
 }
 
-function withReceivers({ type, at, receivers }: Counted, more: readonly string[]): Counted {
-  return {
-    type,
-    at,
-    receivers: receivers.length === 0 ? more : more.length === 0 ? receivers : [...receivers, ...more],
-  };
+function joined(some: readonly string[], more: readonly string[]): readonly string[] {
+  if (some.length === 0) return more;
+  return more.length === 0 ? some : [...some, ...more];
 }
 
 /** A prompt repeat takes the id that SNS's own delivery has, so that a FIFO queue keeps one of the two. */

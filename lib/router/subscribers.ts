@@ -2,7 +2,7 @@
 
 import { type Envelope, rawRefusal } from '../aws/envelope';
 import { FilterIndex } from '../filter/filter-index';
-import type { FilterScope } from '../filter/match';
+import type { FilterPolicy, FilterScope } from '../filter/match';
 import { filterTest } from '../filter/subscription';
 import { COUNT_LIMITS, subscribersReceiver } from '../formats/counts';
 import {
@@ -14,6 +14,7 @@ import {
   type UnfilteredSubscription,
 } from '../formats/timeline';
 import type { Reading } from '../routes/read-message';
+import { bodySieve } from './body-sieve';
 import { cautiousTest, trackTest } from './history';
 import { publishedAt } from './published-at';
 
@@ -37,6 +38,7 @@ export interface Audience {
 export class Subscribers {
   private readonly onAttributes: FilterIndex<Compiled>;
   private readonly onBody: FilterIndex<Compiled>;
+  private readonly mayMatchBody: (text: string) => boolean;
   private readonly unfiltered: Unfiltered;
 
   constructor(
@@ -60,17 +62,16 @@ export class Subscribers {
         wants: filter && filterTest(filter),
       };
     });
-    const indexOf = (wanted: FilterScope): FilterIndex<Compiled> =>
-      new FilterIndex(
-        wanted,
-        compiled.flatMap((each) =>
-          each.track.spans.flatMap(({ state }) =>
-            typeof state === 'object' && state.scope === wanted ? [[state.policy, each] as const] : [],
-          ),
+    const policiesIn = (wanted: FilterScope): (readonly [FilterPolicy, Compiled])[] =>
+      compiled.flatMap((each) =>
+        each.track.spans.flatMap(({ state }) =>
+          typeof state === 'object' && state.scope === wanted ? [[state.policy, each] as const] : [],
         ),
       );
-    this.onAttributes = indexOf('MessageAttributes');
-    this.onBody = indexOf('MessageBody');
+    const onBody = policiesIn('MessageBody');
+    this.onAttributes = new FilterIndex('MessageAttributes', policiesIn('MessageAttributes'));
+    this.onBody = new FilterIndex('MessageBody', onBody);
+    this.mayMatchBody = bodySieve(onBody.map(([policy]) => policy));
     this.unfiltered = new Unfiltered(discovery?.unfiltered ?? []);
   }
 
@@ -96,7 +97,7 @@ export class Subscribers {
       return false;
     };
     this.onAttributes.some(reading, collect);
-    this.onBody.some(reading, collect);
+    if (this.mayMatchBody(envelope.Message)) this.onBody.some(reading, collect);
     const [taken, time] = [receivers.length > 0, publishedAt(envelope)];
     const rest = time <= this.listedUntil && this.unfiltered.receiverAt(time, refused);
     if (rest) receivers.push(rest);

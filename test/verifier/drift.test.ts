@@ -217,7 +217,10 @@ it("makes the kit's idle() run the check and the verifier only where they could 
     expect(await router.copies('stays')).toEqual([1, 0]);
     return router.events('invoked').length - before;
   };
-  expect([await invocations(), await invocations()]).toEqual([3, 1]);
+  const listings = () => router.events('call').filter(({ action }) => action === 'ListSubscriptionsByTopic').length;
+  expect([await invocations(), listings()]).toEqual([3, 1]);
+  // The router, and the verifier only to store the counts.
+  expect([await invocations(), listings()]).toEqual([2, 1]);
   await router.unsubscribe(router.url('left'));
   expect(await invocations()).toBe(3);
 });

@@ -76,6 +76,7 @@ describe.each([false, true])('with FIFO %s', (fifo) => {
     ]) {
       let left = 2;
       router.runtime.faults.denyQueue = (name) => name.includes(part) && left-- > 0;
+      // The router now sends it itself, so it is held only for an archive.
       if (part === 'Hold')
         await router.redeploy(tableOf(NATIVE, CODED), { fifo, archive: { retention: Duration.days(1) } });
       await publish(router, type);
@@ -89,21 +90,21 @@ describe.each([false, true])('with FIFO %s', (fifo) => {
     expect((await router.json('traffic')).changes).toMatchObject([{ name: 'native', change: 'left' }]);
   });
 
-  it.each(['throttle', 'lose-reply'])(
-    'repeats no delivery and keeps the counts when their writes meet: %s',
-    async (fault) => {
-      const router = await operatedRouter(tableOf(NATIVE, CODED), { fifo });
-      await router.runtime.runSchedules();
-      // Every attempt of the router's write, and then of the verifier's.
-      let left = 6;
-      router.runtime.faults.call = ({ action }) => (action === 'PutItem' && left-- > 0 ? fault : undefined);
-      await publish(router, 'coded');
-      left = 9;
-      await publish(router, 'native');
-      expect(await trafficOf(router)).toEqual({ native: [1, { native: 1 }], coded: [1, { coded: 1 }] });
-      expect([(await router.received('native')).length, (await router.received('coded')).length]).toEqual([1, 1]);
-    },
-  );
+  it.each([
+    ['is denied', 'deny', 2],
+    ['succeeds with no reply', 'lose-reply', 3],
+  ])('repeats no delivery and counts once where the write of counts %s', async (_, fault, attempts) => {
+    const router = await operatedRouter(tableOf(NATIVE, CODED), { fifo });
+    let left = 0;
+    router.runtime.faults.call = (_, { Item }) => (Item?.pk.S === 'counts-1' && left-- > 0 ? fault : undefined);
+    // The router writes the first's, and the verifier the second's.
+    for (const type of ['coded', 'native']) {
+      left = attempts;
+      await publish(router, type);
+      expect([left <= 0, (await router.received(type)).length]).toEqual([true, 1]);
+    }
+    expect(await trafficOf(router)).toEqual({ native: [1, { native: 1 }], coded: [1, { coded: 1 }] });
+  });
 });
 
 describe('traffic', () => {
@@ -341,7 +342,6 @@ describe('with discovery, traffic', () => {
         (each) => !stdout.includes(each),
       ),
     ).toEqual([]);
-    if (process.env.SHOW) console.log(lines.join('\n'));
   });
 });
 

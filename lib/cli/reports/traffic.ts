@@ -4,7 +4,7 @@ import { inLine, printable } from '../../util/text';
 import { columns } from '../output';
 import { count, indent, section } from './text';
 
-/** With the titles, these come to 40 lines. */
+/** With the titles, these come to at most 40 lines. */
 const SCREEN = { types: 12, receivers: 6, changes: 5, typeWidth: 60, toWidth: 40, width: 130 };
 const CHANGES: Readonly<Record<Traffic['changes'][number]['change'], string>> = {
   subscribed: 'subscribed',
@@ -25,7 +25,7 @@ export function trafficLines(traffic: Traffic, all = false): string[] {
     indent(all || names.length === 0 ? names : [fitted(names, SCREEN.width)]);
 
   const typeRows = types.map(({ type, count, lastSeen, parked, dropped, to }) => {
-    const shares = [...Object.entries(to), ['(parked)', parked], ['(dropped)', dropped]] as const;
+    const shares = [['(parked)', parked], ['(dropped)', dropped], ...Object.entries(to)] as const;
     const cells = shares.flatMap(([name, times]) =>
       times === 0 ? [] : times === count ? name : `${name} ${number(times)}`,
     );

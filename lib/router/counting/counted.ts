@@ -14,11 +14,13 @@ export type CountedReader = (envelope: Envelope, receivers: readonly string[], r
 export function countedReader({ headers, typeHeader }: Table): CountedReader {
   const field = headers.find(({ name }) => name === typeHeader) as Field;
   const typeOf = typeReader(field);
+  let now = 0;
   return (envelope, receivers, reading) => {
     const value = reading?.values[typeHeader];
     const isRead = typeof value === 'string' || (reading && !reading.malformed && value === undefined);
-    const [time, now] = [publishedAt(envelope), Date.now()];
+    const time = publishedAt(envelope);
     // An envelope that SNS did not write can hold anything as its time.
+    if (!(time > 0 && time < now)) now = Date.now();
     const at = time > 0 && time < now ? time : now;
     return { type: countedType(isRead ? (value as string | undefined) : typeOf(envelope)), at, receivers };
   };

@@ -3,14 +3,12 @@
 import { randomUUID } from 'node:crypto';
 import { SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { journalKey, type TrafficTable } from '../../aws/traffic-table';
-import { decompressed, Tally } from '../../formats/counts';
+import { COUNT_LIMITS, decompressed, Tally } from '../../formats/counts';
 import { emptyPack, type Unsaved } from '../../formats/pack';
 import { messageOf } from '../../util/text';
 
 /** All that Lambda takes from a FIFO queue, or without waiting. A write for each would cost $0.07 a million messages. */
 export const SMALL_BATCH = 10;
-/** After a small batch that was full, another is likely to follow. So a busy instance gathers this many for a write. */
-export const GATHERED_MESSAGES = 250;
 const CALL_MILLIS = 2_000;
 
 interface Dependencies {
@@ -29,12 +27,15 @@ export class Counter {
 
   constructor(private readonly deps: Dependencies) {}
 
-  /** Ends an invocation. What DynamoDB does not take waits in the hold queue, or else for the next invocation. */
+  /**
+   * Ends an invocation. It is `busy` after a small batch that was full, as another is then likely to follow. What
+   * DynamoDB does not take waits in the hold queue, or else for the next invocation.
+   */
   async save(busy: boolean, remainingMillis = Infinity): Promise<void> {
     if (this.tally.hours.size === 0) return;
     this.gatheringSince ??= Date.now();
     const gathers = busy && Date.now() - this.gatheringSince < this.deps.pauseMillis;
-    if ((gathers && this.tally.messages < GATHERED_MESSAGES) || remainingMillis < 3 * CALL_MILLIS) return;
+    if ((gathers && this.tally.messages < COUNT_LIMITS.gathered) || remainingMillis < 3 * CALL_MILLIS) return;
 
     const [key, data] = [journalKey(), this.tally.compressed()];
     [this.tally, this.gatheringSince] = [new Tally(), undefined];
