@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import { App, Duration, Stack } from 'aws-cdk-lib';
@@ -5,11 +6,19 @@ import { Template } from 'aws-cdk-lib/assertions';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { defineRoutes } from '../../lib';
-import { archiveCostPerMillion, costPerMillion, fixedCostPerMonth } from '../../lib/analysis/check/cost';
+import {
+  archiveCostPerMillion,
+  costPerMillion,
+  countingCostPerMillion,
+  fixedCostPerMonth,
+} from '../../lib/analysis/check/cost';
 import { ContentRouter } from '../../lib/cdk';
 import { compile } from '../../lib/compiler/compile';
 import { tableOf } from '../../lib/routes/define';
+import { chunks } from '../../lib/util/collections';
+import { attributesOf, envelopeOf } from '../support/messages';
 import { testRouter } from '../support/router';
+import { operatedRouter } from '../support/stack-command';
 
 const tableWith = (length, condition = (type) => type) => ({
   headers: { type: 'string' },
@@ -94,6 +103,58 @@ describe('the cost of a million messages', () => {
     const [large, small] = [false, true].map((fifo) => archiveCostPerMillion(fifo, 1).writes);
     expect(page).toContain(row('1,000', large.busy, large.quiet));
     expect(page).toContain(row('10', small.busy, small.quiet));
+  });
+});
+
+describe('counting the traffic', () => {
+  const { busy, quiet } = countingCostPerMillion();
+  const word = () => randomBytes(4).toString('hex');
+  const types = Array.from({ length: 300 }, (_, at) => `department-${at % 20}.entity.${word()}.created`);
+  const takingAll = (type) => ({ headers: { type: 'string' }, routes: [{ name: 'all', when: { type }, to: 'all' }] });
+  const [bySns, byFunction] = [takingAll({ prefix: 'department' }), takingAll({ regex: '^(department)+' })];
+
+  it('is in the docs, and adds at most 0.02 when busy', () => {
+    expect(page).toContain(row('Counting the traffic', busy, quiet));
+    expect(busy).toBeLessThanOrEqual(0.02);
+  });
+
+  it.each([
+    ['SNS delivers, in batches of 1,000', bySns, 1000, false],
+    ['SNS delivers, on a FIFO router', bySns, 10, true],
+    ['the router Lambda delivers, in batches of ten', byFunction, 10, false],
+  ])('makes calls that cost no more than that where %s', async (_, table, size, fifo) => {
+    const { runtime, manifest, json } = await operatedRouter(table, { fifo });
+    // With this the router Lambda is paced as on AWS. The packs are taken here, to be verified in full batches.
+    runtime.faults.enforceQuotas = true;
+    const [packs, kilobytes] = [[], []];
+    runtime.faults.call = ({ action }, { QueueUrl, MessageBody, Item }) => {
+      if (QueueUrl === manifest.hold && action === 'SendMessage') packs.push(MessageBody);
+      if (Item?.pk.S === 'counts-1')
+        kilobytes.push(Math.ceil((Buffer.from(Item.data.B, 'base64').length + 100) / 1024));
+    };
+    await runtime.runChecks();
+    const invoke = (eventSourceARN, bodies, groups) =>
+      runtime.invoke(manifest.function, {
+        Records: bodies.map((body, at) => ({
+          body,
+          eventSourceARN,
+          messageId: `${at}`,
+          attributes: fifo ? { MessageGroupId: `${at % groups}`, MessageDeduplicationId: word() } : {},
+        })),
+      });
+    const messages = Array.from({ length: 1000 }, (_, at) =>
+      JSON.stringify(envelopeOf(attributesOf({ type: types[at % types.length] }), { at: Date.now() - 7 * at })),
+    );
+    for (const batch of chunks(messages, size)) await invoke(manifest.fallback, batch, 2);
+    // As if a reading had since covered them.
+    const covered = packs.splice(0).map((pack) => pack.replace('"waits":true', '"waits":false'));
+    for (const batch of chunks(covered, fifo ? 10 : 1000)) await invoke(manifest.hold, batch, 10);
+    await runtime.runChecks();
+
+    expect([(await json('traffic')).messages, packs, covered.length > 0]).toEqual([1000, [], table === bySns]);
+    const dollars = kilobytes.reduce((sum, kb) => sum + kb * 0.625, 0) / messages.length;
+    expect(kilobytes.length).toBeLessThanOrEqual(5);
+    expect(dollars).toBeLessThan(busy + 0.005);
   });
 });
 

@@ -2,6 +2,7 @@
 // with no traffic. docs/cost.md has the method.
 
 import type { Plan } from '../../compiler/compile';
+import { COUNT_LIMITS } from '../../formats/counts';
 import { hasSplit, readsOnlyAttributes } from '../../routes/table';
 
 /** In dollars. */
@@ -58,6 +59,10 @@ export interface FixedCost {
 /** List prices in us-east-1 for a standard topic and queues, in dollars per million. */
 const PRICES = { publishes: 0.5, sqsRequests: 0.4, invocations: 0.2, armGbSeconds: 13.3334, bodyFilterKb: 0.09 };
 const S3_PRICES = { puts: 5, kbMonths: 0.023 / 1.048576 };
+/** For a million KB. An entry of the counts' journal is kept for a week, with its backup. */
+const TABLE_PRICES = { writes: 0.625, reads: 0.125 / 4, weeks: ((0.25 + 0.2) / 1.048576) * (7 / 30) };
+/** An entry for a busy topic with hundreds of types, and what a message adds to its pack's header. */
+const COUNTS_KB = { entry: 4, inPack: 0.1 };
 const MONTHLY_PRICES = { alarmMetric: 0.1, dashboard: 3, advancedParameter: 0.05 };
 /** For a million checks: a write and a read of the state table, and a read of one advanced parameter. */
 const CHECK_PRICES = { stateTable: 0.625 + 0.125, advancedParameter: 5 };
@@ -75,7 +80,7 @@ const ARCHIVE_OVERHEAD_KB = 1;
 const HELD = { overheadKb: 0.5, growth: 4 / 3 };
 const FUNCTION_GB = 0.5;
 /** Assumed, not measured on AWS. */
-const SECONDS = { invocation: 0.005, message: 0.0001, send: 0.02, put: 0.05, driftCheck: 0.1 };
+const SECONDS = { invocation: 0.005, message: 0.0001, send: 0.02, put: 0.05, write: 0.01, driftCheck: 0.1 };
 /** What the drift check leaves between two calls. */
 const PAUSE_SECONDS = 0.05;
 const SQS_BATCH = 10;
@@ -135,6 +140,14 @@ function holding(batch: number, messageKb: number): number {
     Math.ceil(packKb / BILLED_REQUEST_KB) + (Math.ceil((packs * packKb) / BILLED_REQUEST_KB) + 1) / packs;
   const verifier = (PRICES.invocations + lambdaTime(SECONDS.invocation)) / packs;
   return (requests * PRICES.sqsRequests + lambdaTime(SECONDS.send) + verifier) / batch;
+}
+
+/** What the counts for `traffic` add to each figure. Busy is the dearest such case, in batches of ten. */
+export function countingCostPerMillion(): CostRange {
+  const write = (kb: number): number =>
+    kb * (TABLE_PRICES.writes + TABLE_PRICES.reads + TABLE_PRICES.weeks) + lambdaTime(SECONDS.write);
+  const inPack = (2 * COUNTS_KB.inPack * PRICES.sqsRequests) / BILLED_REQUEST_KB;
+  return { busy: cents(write(COUNTS_KB.entry) / COUNT_LIMITS.gathered + inPack), quiet: cents(write(1)) };
 }
 
 /** Each batch of the verifier is one object. On a FIFO router that is ten packs, which may hold a message each. */
