@@ -8,7 +8,7 @@ import { type Job, parkJob } from '../router/action';
 import { SMALL_BATCH } from '../router/counting/counter';
 import type { Results } from '../router/execute';
 import { type BatchHandler, responseOf, returning } from '../router/handler';
-import type { Instance } from '../router/instance';
+import type { Instance, Invocation } from '../router/instance';
 import { withCurrentNames } from '../router/owed';
 import { CircuitBreaker, OUT_OF_TIME } from '../router/senders/circuit-breaker';
 import { reason } from '../routes/match';
@@ -81,9 +81,10 @@ export function verifierHandler(instance: Instance, check: Check): BatchHandler 
   }
 
   /** False if the pack must come back, which only one with no message does. */
-  async function count(pack: DonePack, results: Results): Promise<boolean> {
+  async function count(pack: DonePack, results: Results, invocation?: Invocation): Promise<boolean> {
     try {
-      if (pack.header?.unsaved) return await instance.counter.resume(pack.header.unsaved);
+      const unsaved = pack.header?.unsaved;
+      if (unsaved) return await instance.counter.resume(unsaved, invocation?.getRemainingTimeInMillis());
       countPack(instance.counter.tally, pack, results);
     } catch (error) {
       report.warn(`The counts in a pack are damaged, and are left out: ${messageOf(error)}`);
@@ -133,7 +134,7 @@ export function verifierHandler(instance: Instance, check: Check): BatchHandler 
     for (const item of items) append(opened, item.pack, item);
     for (const [pack, header] of headers.entries()) {
       const done = { header, verdict: verdicts[pack], items: opened.get(pack) ?? [] };
-      if (!retried.has(pack) && !(await count(done, results))) retried.add(pack);
+      if (!retried.has(pack) && !(await count(done, results, invocation))) retried.add(pack);
     }
     await instance.counter.save(router.fifo && records.length === SMALL_BATCH, invocation?.getRemainingTimeInMillis());
     return responseOf(records, retried);

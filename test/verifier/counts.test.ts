@@ -10,6 +10,7 @@ import { matchesBodyFilterPolicy } from '../../lib/filter/match-body';
 import { decompressed, HOUR_MILLIS, hourOf, Tally } from '../../lib/formats/counts';
 import { emptyPack, readPack, readPackHeader, writePacks } from '../../lib/formats/pack';
 import { bodySieve } from '../../lib/router/body-sieve';
+import { Counter } from '../../lib/router/counting/counter';
 import { publishedAt } from '../../lib/router/published-at';
 import { operatedRouter, tableWith } from '../support/stack-command';
 
@@ -82,6 +83,17 @@ describe('the journal', () => {
     const stored = (await router.items('hours-1')).flatMap(({ data }) => (data ? decompressed(data.B).rows : []));
     expect(stored.map(([, , count]) => count)).toEqual([8, 8]);
   });
+});
+
+it('begins no call for counts that could make an invocation time out, and keeps them for the next', async () => {
+  const { table, sqs, manifest, counts } = await countingRouter();
+  const counter = new Counter({ table, sqs, holdQueue: manifest.hold, pauseMillis: 0, warn: expect.unreachable });
+  const unsaved = { key: journalKey(), data: tallyOf(['a']).compressed().toString('base64') };
+  expect([await counter.resume(unsaved, 7000), await counter.resume(unsaved, 9000)]).toEqual([false, true]);
+  await counter.save(false, 5000);
+  expect(await counts()).toEqual({});
+  await counter.save(false, 7000);
+  expect(await counts()).toEqual({ a: 1 });
 });
 
 describe('an hour', () => {

@@ -10,6 +10,8 @@ import { messageOf } from '../../util/text';
 /** All that Lambda takes from a FIFO queue, or without waiting. A write for each would cost $0.07 a million messages. */
 export const SMALL_BATCH = 10;
 const CALL_MILLIS = 2_000;
+/** For a write, a send and the reply to Lambda. An invocation that timed out would repeat its deliveries. */
+const SAVE_MILLIS = 3 * CALL_MILLIS;
 
 interface Dependencies {
   readonly table: TrafficTable;
@@ -35,7 +37,7 @@ export class Counter {
     if (this.tally.hours.size === 0) return;
     this.gatheringSince ??= Date.now();
     const gathers = busy && Date.now() - this.gatheringSince < this.deps.pauseMillis;
-    if ((gathers && this.tally.messages < COUNT_LIMITS.gathered) || remainingMillis < 3 * CALL_MILLIS) return;
+    if ((gathers && this.tally.messages < COUNT_LIMITS.gathered) || remainingMillis < SAVE_MILLIS) return;
 
     const [key, data] = [journalKey(), this.tally.compressed()];
     [this.tally, this.gatheringSince] = [new Tally(), undefined];
@@ -49,7 +51,8 @@ export class Counter {
   }
 
   /** Takes up counts from the hold queue, unless their write succeeded after all. False if that is unknown. */
-  async resume({ key, data }: Unsaved): Promise<boolean> {
+  async resume({ key, data }: Unsaved, remainingMillis = Infinity): Promise<boolean> {
+    if (remainingMillis < CALL_MILLIS + SAVE_MILLIS) return false;
     const written = await this.ask((table, signal) => table.has(key, signal));
     if (written === false) this.tally.merge(decompressed(Buffer.from(data, 'base64')));
     return written !== undefined;
