@@ -18,7 +18,7 @@ export const COUNT_LIMITS = {
 } as const;
 
 export const NO_TYPE = '(none)';
-export const OTHER_TYPES = '(other)';
+const OTHER_TYPES = '(other)';
 /** These stand among the receivers, none of whose names has brackets. */
 export const [PARKED, DROPPED] = ['(park)', '(drop)'];
 const SUBSCRIBER = '@';

@@ -91,17 +91,20 @@ describe.each([false, true])('with FIFO %s', (fifo) => {
   });
 
   it.each([
-    ['is denied', 'deny', 2],
-    ['succeeds with no reply', 'lose-reply', 3],
-  ])('repeats no delivery and counts once where the write of counts %s', async (_, fault, attempts) => {
+    ['is denied', 'deny'],
+    ['succeeds with no reply', 'lose-reply'],
+  ])('repeats no delivery and counts once where the write of counts %s', async (_, fault) => {
     const router = await operatedRouter(tableOf(NATIVE, CODED), { fifo });
-    let left = 0;
-    router.runtime.faults.call = (_, { Item }) => (Item?.pk.S === 'counts-1' && left-- > 0 ? fault : undefined);
-    // The router writes the first's, and the verifier the second's.
+    let failing = false;
+    router.runtime.faults.call = (_, { Item, MessageBody }) => {
+      if (MessageBody?.includes('"unsaved"')) failing = false;
+      return failing && Item?.pk.S === 'counts-1' ? fault : undefined;
+    };
+    // The router writes the first's, and the verifier the second's. Each fails until it holds them.
     for (const type of ['coded', 'native']) {
-      left = attempts;
+      failing = true;
       await publish(router, type);
-      expect([left <= 0, (await router.received(type)).length]).toEqual([true, 1]);
+      expect([failing, (await router.received(type)).length]).toEqual([false, 1]);
     }
     expect(await trafficOf(router)).toEqual({ native: [1, { native: 1 }], coded: [1, { coded: 1 }] });
   });

@@ -2,7 +2,6 @@
 // with no traffic. docs/cost.md has the method.
 
 import type { Plan } from '../../compiler/compile';
-import { COUNT_LIMITS } from '../../formats/counts';
 import { hasSplit, readsOnlyAttributes } from '../../routes/table';
 
 /** In dollars. */
@@ -63,6 +62,8 @@ const S3_PRICES = { puts: 5, kbMonths: 0.023 / 1.048576 };
 const TABLE_PRICES = { writes: 0.625, reads: 0.125 / 4, weeks: ((0.25 + 0.2) / 1.048576) * (7 / 30) };
 /** An entry for a busy topic with hundreds of types, and what a message adds to its pack's header. */
 const COUNTS_KB = { entry: 4, inPack: 0.1 };
+/** Whose counts a busy instance writes as one entry. */
+const GATHERED_MESSAGES = 250;
 const MONTHLY_PRICES = { alarmMetric: 0.1, dashboard: 3, advancedParameter: 0.05 };
 /** For a million checks: a write and a read of the state table, and a read of one advanced parameter. */
 const CHECK_PRICES = { stateTable: 0.625 + 0.125, advancedParameter: 5 };
@@ -147,7 +148,7 @@ export function countingCostPerMillion(): CostRange {
   const write = (kb: number): number =>
     kb * (TABLE_PRICES.writes + TABLE_PRICES.reads + TABLE_PRICES.weeks) + lambdaTime(SECONDS.write);
   const inPack = (2 * COUNTS_KB.inPack * PRICES.sqsRequests) / BILLED_REQUEST_KB;
-  return { busy: cents(write(COUNTS_KB.entry) / COUNT_LIMITS.gathered + inPack), quiet: cents(write(1)) };
+  return { busy: cents(write(COUNTS_KB.entry) / GATHERED_MESSAGES + inPack), quiet: cents(write(1)) };
 }
 
 /** Each batch of the verifier is one object. On a FIFO router that is ten packs, which may hold a message each. */

@@ -55,10 +55,9 @@ export class Holds {
     const { timeline, version, subscriptions } = this.last.get(router) ?? {};
     if (!timeline || this.deps.faults.call || version !== router.version) return;
     if (subscriptions !== this.subscriptionsOf(router)) return;
+    const settled = queue.drain(({ body, inFlight }) => !inFlight && readPackHeader(body)?.settledBy === timeline);
     const tally = new Tally();
-    for (const { body } of queue.drain(
-      ({ body, inFlight }) => !inFlight && readPackHeader(body)?.settledBy === timeline,
-    )) {
+    for (const { body } of settled) {
       const counts = readPackHeader(body)?.counts;
       if (counts) tally.merge(counts);
     }

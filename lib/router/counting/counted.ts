@@ -1,4 +1,4 @@
-// What is counted of one message. It is pure.
+// What is counted of one message.
 
 import type { Envelope } from '../../aws/envelope';
 import { type Counted, countedType, DROPPED, PARKED } from '../../formats/counts';
@@ -18,10 +18,10 @@ export function countedReader({ headers, typeHeader }: Table): CountedReader {
   return (envelope, receivers, reading) => {
     const value = reading?.values[typeHeader];
     const isRead = typeof value === 'string' || (reading && !reading.malformed && value === undefined);
-    const time = publishedAt(envelope);
     // An envelope that SNS did not write can hold anything as its time.
-    if (!(time > 0 && time < now)) now = Date.now();
-    const at = time > 0 && time < now ? time : now;
+    const time = publishedAt(envelope) || Infinity;
+    if (time > now) now = Date.now();
+    const at = Math.min(time, now);
     return { type: countedType(isRead ? (value as string | undefined) : typeOf(envelope)), at, receivers };
   };
 }
