@@ -181,6 +181,7 @@ export class ContentRouter extends ContentRouterBase {
       plan: handler.plan,
       function: handler.lambda.functionName,
       ...(props.bodyFilters === false && { bodyFilters: false }),
+      ...(!safetyNet && { safetyNet }),
       ...(trustLabelledAttributes && { trustLabelledAttributes }),
       ...(discoverSubscriptions && { discoverSubscriptions }),
       settleMillis: settleTime.toMilliseconds(),

@@ -36,6 +36,8 @@ export interface Manifest {
   readonly function: string;
   /** Present where the router has turned body filters off. */
   readonly bodyFilters?: false;
+  /** Present where the router Lambda does not see every message. */
+  readonly safetyNet?: false;
   readonly trustLabelledAttributes?: boolean;
   readonly archive?: ArchiveLocation;
   readonly discoverSubscriptions?: boolean;

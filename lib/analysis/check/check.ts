@@ -12,7 +12,9 @@ import {
   type ArchiveCost,
   archiveCostPerMillion,
   type Cost,
+  type CostRange,
   costPerMillion,
+  countingCostPerMillion,
   type FixedCost,
   fixedCostPerMonth,
 } from './cost';
@@ -46,6 +48,7 @@ export interface Findings extends Warnings, HiddenLosses {
   readonly fallback: PolicyUse;
   /** `null` for a FIFO router. */
   readonly cost: Cost | null;
+  readonly countingCost: CostRange;
   readonly archiveCost: ArchiveCost;
   readonly fixedCost: FixedCost;
   readonly notes: readonly string[];
@@ -109,6 +112,7 @@ export function checkTable(compiled: Compilation, max: number, fifo = false, mes
     policies: limiter.takeBy('policies', policies, ({ combinations }) => -combinations),
     fallback: useOf(fallback),
     cost: fifo ? null : costPerMillion(plan, messageKb),
+    countingCost: countingCostPerMillion(),
     archiveCost: archiveCostPerMillion(fifo, messageKb),
     fixedCost: fixedCostPerMonth(plan),
     notes,

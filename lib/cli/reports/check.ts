@@ -50,7 +50,11 @@ export function checkReport(findings: CheckResult, { table, reaches }: Compilati
     `${count(counts.routes, 'route')} to ${count(counts.destinations, 'destination')}: ${counts.native} by SNS, ${counts['partly-native']} by both, ${counts.function} by the router Lambda, ${counts.dead} dead.`,
     ...section('Routes', routeLines(findings), omitted.routes),
     ...section('Filter policies', policyLines(findings), omitted.policies),
-    ...section(COST_TITLE, [...costLines(findings.cost), archiveLine(findings.archiveCost)]),
+    ...section(COST_TITLE, [
+      ...costLines(findings.cost),
+      `  Counting the traffic adds ${range(findings.countingCost)}.`,
+      archiveLine(findings.archiveCost),
+    ]),
     ...section('Dollars a month with no traffic, with default props', fixedCostLines(findings.fixedCost)),
     ...section('Overlaps, which the earlier route wins', overlaps, omitted.overlaps),
     ...section('Known values that match nothing', values, omitted.unmatchedValues),
