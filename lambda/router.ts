@@ -2,7 +2,7 @@
 
 import type { SQSEvent } from 'aws-lambda';
 import { queueKey } from '../lib/aws/addresses';
-import { tableReply } from '../lib/formats/table-reply';
+import { READ_ONLY_QUALIFIER, tableReply } from '../lib/formats/table-reply';
 import { routerHandler } from '../lib/router/handler';
 import { Instance, type Invocation } from '../lib/router/instance';
 import type { Verifier } from '../lib/verifier';
@@ -21,6 +21,8 @@ function verifier(): Verifier {
 
 export async function handler(request: Request, invocation?: Invocation): Promise<unknown> {
   if ('describe' in request) return tableReply(instance.settings);
+  if (invocation?.invokedFunctionArn?.endsWith(`:${READ_ONLY_QUALIFIER}`))
+    throw new Error(`Invoked as ${READ_ONLY_QUALIFIER}, the router only describes its table. Leave out the qualifier.`);
   if ('scheduled' in request) return verifier().check();
   const held = queueKey(request.Records[0]?.eventSourceARN ?? '') === holdQueue;
   return (held ? verifier().verify : route)(request, invocation);

@@ -74,19 +74,19 @@ it('marks TypeScript as ts, so that it is compiled', () => {
 });
 
 const withoutTimesAndIds = (text) =>
-  text.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, 'TIME').replace(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g, 'UUID');
+  text.replace(/\d{4}-\d\d-\d\d[T ][\d:.]+Z?/g, 'TIME').replace(/[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g, 'UUID');
 
-/** Runs each command of a console block on the files in `folder`. A last line of `...` stands for the rest. */
+/** Runs each command of a console block on the files in `folder`. A line of `...` stands for any others. */
 async function expectTranscript(block, folder, env = {}) {
   const [before, ...commands] = block.split(/^\$ npx sns-router /m);
   expect(before).toBe('');
   for (const command of commands) {
     const [line, ...lines] = withoutTimesAndIds(command).split('\n');
-    const args = line.split(' ').map((word) => (/\.ts(#|$)/.test(word) ? join(folder, word) : word));
+    const args = line.split(' ').map((word) => (/\.(ts|jsonl)(#|$)/.test(word) ? join(folder, word) : word));
     const { stdout, stderr } = await runCommand(args, { env });
-    const [shown, rest] = lines.join('\n').split(/^\.\.\.\n$/m);
-    const printed = withoutTimesAndIds(stdout);
-    expect(rest === undefined ? printed : printed.slice(0, shown.length), `${line}\n${stderr}`).toBe(shown);
+    const parts = lines.join('\n').split(/^\.\.\.\n/m);
+    const pattern = parts.map((part) => part.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')).join('(.*\n)*?');
+    expect(withoutTimesAndIds(stdout), `${line}\n${stderr}`).toMatch(new RegExp(`^${pattern}$`));
   }
 }
 
@@ -109,7 +109,7 @@ it('incident.md shows what its rehearsal prints', async () => {
   const [page, folder] = ['docs/incident.md', emptyFolder('incident.md')];
   const [table, orders] = [join(folder, 'routes.ts'), join(folder, 'orders.jsonl')];
   writeNamedFiles('docs/first-router.md', folder);
-  copyFileSync(table, join(folder, 'before.ts'));
+  writeNamedFiles(page, folder);
   write(orders, blocksOf(page, 'jsonl')[0]);
   const dev = startCommand(['dev', table, '--archive', '--port', '0', '--json']);
   const events = (name) => dev.jsonLines().filter(({ event }) => event === name);
@@ -117,18 +117,19 @@ it('incident.md shows what its rehearsal prints', async () => {
   const env = { AWS_ENDPOINT_URL: dev.jsonLines()[0].endpoint };
 
   await runCommand(['publish', '--file', orders], { env });
+  const [, words] = /publish (type=.*)/.exec(blocksOf(page, 'sh')[1]);
+  await runCommand(['publish', ...words.replaceAll("'", '').split(' ')], { env });
   const alarm = { event: 'alarm', description: blocksOf(page, 'text')[0].trim() };
   await expect.poll(() => events('alarm')).toContainEqual(alarm);
   const status = async () => JSON.parse((await runCommand(['status', '--json'], { env })).stdout).routers[0];
   const empty = { waiting: 0, inFlight: 0, delayed: 0 };
-  await expect.poll(status).toMatchObject({ fallback: { queue: empty }, held: empty });
+  await expect.poll(status).toMatchObject({ fallback: { queue: empty }, held: empty, unmatched: { waiting: 5 } });
 
   for (const block of blocksOf(page, 'console')) {
-    if (block.includes('sns-router diff')) {
-      writeNamedFiles(page, folder);
-      await expect.poll(() => events('updated')).not.toEqual([]);
-    }
     await expectTranscript(block, folder, env);
+    if (!block.includes('sns-router diff')) continue;
+    copyFileSync(join(folder, 'fixed.ts'), table);
+    await expect.poll(() => events('updated')).not.toEqual([]);
   }
 });
 

@@ -1,4 +1,5 @@
 import { Duration, Names } from 'aws-cdk-lib';
+import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
@@ -18,6 +19,7 @@ import { orderDeploy } from './deploy-order';
 import { destinationScope } from './groups';
 import { tagForErrors } from './handler-errors';
 import { type ContentRouterAttributes, ImportedRouter } from './imported-router';
+import { type OperatedParts, OperatorGrants } from './operator-grants';
 import { addOutputs, manifestHeaders } from './outputs';
 import type { ContentRouterProps } from './props';
 import { addHoldQueue, queueProps, suppressDlqNag } from './queues';
@@ -56,6 +58,7 @@ export class ContentRouter extends ContentRouterBase {
   readonly archiveBucket: IBucket | undefined;
   private readonly destinationNames: readonly string[];
   private readonly queues: ReadonlyMap<string, IQueue>;
+  private readonly operated: OperatedParts;
 
   constructor(scope: Construct, id: string, props: ContentRouterProps) {
     super(scope, id);
@@ -161,6 +164,16 @@ export class ContentRouter extends ContentRouterBase {
     };
     if (alarms) addRouterAlarms(this, parts, props);
     if (props.dashboard ?? true) addDashboard(this, parts);
+    this.operated = {
+      ...parts,
+      plan: handler.plan,
+      stateTableArn: storage.table.tableArn,
+      encryptionKey,
+      archive,
+      claimsPath: claims,
+      servesOthers:
+        discoverSubscriptions || claims !== undefined || table.rules.some(({ outcome }) => outcome === 'external'),
+    };
     const manifest: Manifest = {
       v: MANIFEST_VERSION,
       routerName,
@@ -193,6 +206,16 @@ export class ContentRouter extends ContentRouterBase {
   queue(name: string): IQueue {
     if (!this.destinationNames.includes(name)) unknownDestination(this, name, this.destinationNames);
     return this.queues.get(name) ?? fail(this, `Destination "${name}" has a topic or subscribers, and so no queue.`);
+  }
+
+  /** Allows the commands that only read, such as `status`, `peek` and `trace`. They show messages' bodies. */
+  grantInspect(grantee: IGrantable): Grant {
+    return new OperatorGrants(this, this.operated, grantee).inspect();
+  }
+
+  /** Allows every command: also `redrive`, `replay`, `discard`, `publish` and `probe`. */
+  grantRepair(grantee: IGrantable): Grant {
+    return new OperatorGrants(this, this.operated, grantee).repair();
   }
 
   private newTopic({ fifo, encryptionKey }: ContentRouterProps): Topic {

@@ -20,7 +20,7 @@ import { grantItems } from './table';
 import { type SendGrant, sendToQueue, type Target } from './targets/target';
 
 /** The CDK moves whole statements out of a role's policy when it outgrows IAM's limit, but splits none. */
-const ARNS_PER_STATEMENT = 20;
+export const ARNS_PER_STATEMENT = 20;
 
 export function allow(lambda: IFunction, actions: string[], resources: string[]): void {
   lambda.addToRolePolicy(new PolicyStatement({ actions, resources }));

@@ -5,6 +5,8 @@ import type { RouteDefinition } from '../routes/types';
 import type { RouterSettings } from './settings';
 
 export const TABLE_REQUEST = { describe: true } as const;
+/** IAM tells this name of the function from the plain one. Under it the Lambda only describes, so a reader cannot hand it messages. */
+export const READ_ONLY_QUALIFIER = '$LATEST';
 
 export interface TableReply {
   readonly v: 1;

@@ -128,8 +128,7 @@ export function nameOf({ id, protocol, endpoint }: SubscriptionName): string {
   return endpoint ?? (id ? `${protocol}:${id}` : protocol);
 }
 
-/** The NAME that people use: a queue's or function's own, or else the subscription's ARN. */
-export function shortNameOf(topicArn: string, { id, protocol, endpoint = '' }: SubscriptionName): string {
-  const own = endpoint.split(':')[protocol === 'lambda' ? 6 : 5];
-  return own && (protocol === 'sqs' || protocol === 'lambda') ? own : `${topicArn}:${id}`;
+/** The NAME that people use: a queue's or function's own, or else the subscription's ARN. Two can have the same. */
+export function shortNameOf(subscriptionArn: string, endpoint = ''): string {
+  return /^arn:[^:]+:(?:sqs|lambda):[^:]*:[^:]*:(?:function:)?([^:]+)/.exec(endpoint)?.[1] ?? subscriptionArn;
 }

@@ -4,7 +4,7 @@
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import type { Manifest } from '../formats/directory';
 import { tableDigest } from '../formats/table-digest';
-import { TABLE_REQUEST, type TableReply, unpackDefinition } from '../formats/table-reply';
+import { READ_ONLY_QUALIFIER, TABLE_REQUEST, type TableReply, unpackDefinition } from '../formats/table-reply';
 import { defineRoutes } from '../routes/define';
 import type { RouteTable } from '../routes/types';
 import { inLine, messageOf, quote } from '../util/text';
@@ -26,7 +26,7 @@ export async function readDeployedTable(aws: Aws, manifest: Manifest): Promise<R
 async function askRouter(aws: Aws, { function: FunctionName }: Manifest): Promise<string> {
   const { Payload, FunctionError } = await aws
     .client('lambda', LambdaClient)
-    .send(new InvokeCommand({ FunctionName, Payload: JSON.stringify(TABLE_REQUEST) }));
+    .send(new InvokeCommand({ FunctionName, Qualifier: READ_ONLY_QUALIFIER, Payload: JSON.stringify(TABLE_REQUEST) }));
   const reply: Partial<TableReply> & { errorMessage?: string } = JSON.parse(Payload?.transformToString() || '{}') ?? {};
   const { v, tested = [], definition, errorMessage } = reply;
   if (FunctionError) throw new Error(`The router Lambda failed with ${quote(errorMessage ?? FunctionError)}.`);

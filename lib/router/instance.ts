@@ -36,6 +36,7 @@ export const LATE_MILLIS = 10 * 60_000;
 const RESERVE_MILLIS = 10_000;
 
 export interface Invocation {
+  readonly invokedFunctionArn?: string;
   getRemainingTimeInMillis(): number;
 }
 

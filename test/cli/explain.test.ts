@@ -66,6 +66,7 @@ it('shows that SNS still delivers a malformed message, and that the router Lambd
     filtersAttributes: true,
     function: ['audit', 'ledger'],
     parked: null,
+    dropped: false,
     visible: false,
     visibility: 'no',
     lostWithoutNet: true,

@@ -1,21 +1,21 @@
 import type { Command } from 'commander';
 import type { Envelope } from '../../aws/envelope';
+import { explainer } from '../../operations/explain/explanation';
+import { parkedIn } from '../../operations/explain/parts';
+import { explainSlip } from '../../operations/explain/slip';
 import { slipAttributes } from '../../routes/slip';
 import type { Field } from '../../routes/table';
 import { parseJson } from '../../util/parse-json';
 import { messageOf } from '../../util/text';
 import { type StackFlags, withStackOptions } from '../aws-options';
 import { context } from '../context';
-import { explainSlip, slipReport } from '../explain-slip';
-import { parkedIn } from '../explained-parts';
-import { explainedRouter, splitArguments } from '../explained-table';
-import { explainer } from '../explanation';
+import { explainedRouter, namesStack, splitArguments } from '../explained-table';
 import { HEADER_ARGUMENTS_HELP, spellingWarnings } from '../header-arguments';
 import { parseMessageArguments } from '../message-arguments';
 import { envelopeWith, readMessages } from '../message-json';
 import { limitOption, type OfflineOptions, printLines, TABLE_HELP, withCompileOptions } from '../offline';
 import { EXIT, printError, printJson } from '../output';
-import { explainReport } from '../reports/explain';
+import { explainReport, receiverLines } from '../reports/explain';
 import { slipOption } from '../slip-option';
 
 /** A JSON value may hold what one ReceiveMessage call can give, with room for JSON's escapes. */
@@ -69,8 +69,8 @@ async function explain(first: string | undefined, rest: readonly string[], optio
     printLines(
       explanations.flatMap((each, at) => [
         ...(at > 0 ? ['', '---', ''] : []),
-        ...explainReport(each),
-        ...slipReport(each.slip),
+        ...(namesStack(options) ? [...receiverLines(each, options.limit), ''] : []),
+        ...explainReport(each, each.slip),
       ]),
     );
   const hops = explanations.flatMap(({ slip }) => slip?.stops ?? []);

@@ -1,9 +1,11 @@
 import type { Correction, Failure, NearRoute } from '../../analysis/explain/near-routes';
-import { inLine, quote } from '../../util/text';
-import { partLines } from '../explained-parts';
-import type { Explanation, Step } from '../explanation';
+import type { Explanation, Step } from '../../operations/explain/explanation';
+import type { ExplainedParts } from '../../operations/explain/parts';
+import type { SlipExplanation, Stop } from '../../operations/explain/slip';
+import { MAX_STOPS } from '../../routes/slip';
+import { inLine, printable, quote } from '../../util/text';
 import { columns } from '../output';
-import { count, describeMatch, indent, section } from './text';
+import { count, describeMatch, indent, omittedNote, section } from './text';
 
 const RESULTS = {
   matched: 'MATCHES',
@@ -12,7 +14,21 @@ const RESULTS = {
   'test-failed': 'no: its test returned false',
 };
 
-export function explainReport(explanation: Explanation): string[] {
+const SENDERS = { sns: 'SNS', function: 'the router Lambda' };
+
+export function receiverLines({ receivers, path, parts }: Explanation, limit: number): string[] {
+  const rows = receivers.slice(0, limit).map(({ name, kind, by }) => [name, `${kind}, from ${SENDERS[by]}`]);
+  const fate = [
+    path.parked !== null && 'It is kept in the unmatched queue.',
+    path.dropped && 'It is dropped.',
+    parts !== undefined && `It is split into ${count(parts.count, 'part')}.`,
+  ].filter((sentence) => sentence !== false);
+  if (receivers.length === 0) return [['Nobody that the router knows of gets it.', ...fate].join(' ')];
+  const omitted = omittedNote(receivers.length - rows.length);
+  return [`It goes to ${count(receivers.length, 'receiver')}:`, ...columns(rows, '  '), ...omitted, ...fate];
+}
+
+export function explainReport(explanation: Explanation, slip: SlipExplanation | undefined): string[] {
   const { headers, match, steps, nearest, omitted } = explanation;
   const given = Object.entries(headers).map(([name, value]) => `${name} ${quote(value)}`);
   const result = ({ result, failed }: Step): string =>
@@ -25,6 +41,7 @@ export function explainReport(explanation: Explanation): string[] {
     ...section('Path', indent(pathLines(explanation))),
     ...section('Parts', explanation.parts ? partLines(explanation.parts) : []),
     ...section('Nearest routes', indent(near)),
+    ...slipReport(slip),
   ];
 }
 
@@ -51,7 +68,7 @@ function pathLines({ match, path, parts }: Explanation): string[] {
       `The router Lambda keeps it in the unmatched queue, and counts it in Unroutable (${path.parked}).`,
     parts !== undefined && `The router Lambda publishes its ${count(parts.count, 'part')} to the topic.`,
     match.outcome === 'split' && !parts && 'To follow its parts, give a body that can be split, as with --body.',
-    match.outcome === 'dropped' && path.parked === null && 'The router Lambda drops it, and counts it in Dropped.',
+    path.dropped && 'The router Lambda drops it, and counts it in Dropped.',
     match.outcome === 'external' && 'A subscription outside this router handles it.',
     path.lostWithoutNet && 'With safetyNet: false the router Lambda might never see it.',
   ].filter((line) => line !== false);
@@ -76,4 +93,34 @@ function correction({ kind, header, given, value }: Correction): string {
     'header-name': `the message calls it ${quote(given)}`,
   }[kind];
   return `${header} ${quote(value)} (${cause})`;
+}
+
+function partLines({ count: total, listed }: ExplainedParts, parent = ''): string[] {
+  const lines = listed.flatMap(({ index, match, path, parts }) => {
+    const by = [path.sns.length > 0 && 'SNS', path.function.length > 0 && 'the router Lambda']
+      .filter(Boolean)
+      .join(' and ');
+    const parked = path.parked === null ? '' : ` It is parked (${path.parked}).`;
+    const name = `${parent}#${index}`;
+    const line = `  ${name} ${describeMatch(match)}${by && `, by ${by}`}.${parked}`;
+    return parts ? [`${line} It has ${count(parts.count, 'part')}.`, ...partLines(parts, name)] : line;
+  });
+  return [...lines, ...omittedNote(total - listed.length)];
+}
+
+function slipReport(slip: SlipExplanation | undefined): string[] {
+  if (!slip) return [];
+  const { stops, unvisited, tooLong } = slip;
+  const rows = stops.map((each, at) => [`${at + 1}. ${printable(each.stop)}`, fateAt(each)]);
+  return section('Stops, if each step forwards it unchanged', [
+    ...columns(rows, '  '),
+    ...indent(tooLong ? [`forward refuses it there: a slip may have ${MAX_STOPS} stops.`] : []),
+    ...indent(unvisited.length > 0 ? [`It never reaches ${inLine(unvisited.map(printable))}.`] : []),
+  ]);
+}
+
+function fateAt({ stop, reached, match, path }: Stop): string {
+  if (path.parked !== null) return `is parked (${path.parked})`;
+  if (!reached) return `misses this stop, and ${describeMatch(match)}`;
+  return `${describeMatch(match)}, by ${path.function.includes(stop) ? 'the router Lambda' : 'SNS'}`;
 }

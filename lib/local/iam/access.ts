@@ -39,6 +39,7 @@ export interface ProtectedResource {
   readonly arn: string;
   readonly policy?: Policy | undefined;
   readonly keyId?: string | undefined;
+  readonly tags?: Readonly<Record<string, string>>;
   /** The service's own condition keys for this request, in lower case. */
   readonly conditionKeys?: Readonly<Record<string, string | undefined>>;
 }
@@ -137,6 +138,9 @@ function evaluateRequest({ name, role, sourceArn }: Caller, action: string, reso
     'aws:principalarn': role?.arn,
     'aws:principalaccount': role && ACCOUNT,
     ...Object.fromEntries((role?.tags ?? []).map(({ Key, Value }) => [`aws:principaltag/${Key.toLowerCase()}`, Value])),
+    ...Object.fromEntries(
+      Object.entries(resource.tags ?? {}).map(([key, value]) => [`aws:resourcetag/${key.toLowerCase()}`, value]),
+    ),
     'aws:sourcearn': sourceArn,
     'aws:sourceaccount': sourceArn && ACCOUNT,
     'aws:sourceowner': sourceArn && ACCOUNT,

@@ -81,14 +81,14 @@ export class LocalFunction {
   }
 
   /** Past the function's concurrency, an invocation waits its turn. */
-  async invoke(event: unknown): Promise<InvocationResult> {
+  async invoke(event: unknown, invokedFunctionArn = this.arn): Promise<InvocationResult> {
     const payload = JSON.stringify(event ?? {});
     if (Buffer.byteLength(payload) > MAX_PAYLOAD_BYTES) return { error: 'The event is over 6 MB.' };
     if (this.version.concurrency === 0) return { error: 'The function has a reserved concurrency of 0.' };
     if (this.running < this.version.concurrency) this.running++;
     else await new Promise<void>((resolve) => this.waiting.push(resolve));
     try {
-      return this.closed ? { error: 'The function was removed.' } : await this.run(event, payload);
+      return this.closed ? { error: 'The function was removed.' } : await this.run(event, payload, invokedFunctionArn);
     } finally {
       const next = this.waiting.shift();
       if (next) next();
@@ -111,7 +111,7 @@ export class LocalFunction {
     this.outdated = this.outdated.filter(({ instance }) => instance.alive);
   }
 
-  private async run(event: unknown, payload: string): Promise<InvocationResult> {
+  private async run(event: unknown, payload: string, invokedFunctionArn: string): Promise<InvocationResult> {
     const { deps, name: functionName } = this;
     this.pruneOutdated();
     let { version, instance } = this.outdated.shift() ?? { version: this.version, instance: this.version.warm.pop() };
@@ -119,7 +119,7 @@ export class LocalFunction {
     const context = {
       functionName,
       functionVersion: '$LATEST',
-      invokedFunctionArn: this.arn,
+      invokedFunctionArn,
       awsRequestId: randomUUID(),
       memoryLimitInMB: version.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE,
       logGroupName: version.env.AWS_LAMBDA_LOG_GROUP_NAME,

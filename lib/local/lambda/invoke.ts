@@ -16,14 +16,16 @@ const ATTEMPTS = 3;
 export async function invokeWithRetries(
   target: ReturnType<LambdaDependencies['functions']['find']>,
   event: unknown,
+  invokedArn?: string,
 ): Promise<void> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    if ((await target.invoke(event)).error === undefined) return;
+    if ((await target.invoke(event, invokedArn)).error === undefined) return;
   }
 }
 
 interface Invocation {
   readonly name: string;
+  readonly qualifier: string | null;
   readonly event: unknown;
   readonly asynchronous: boolean;
 }
@@ -34,8 +36,13 @@ const protocol: Protocol = {
     const type = headers['x-amz-invocation-type'] ?? 'RequestResponse';
     if (!name) throw unsupported(`the Lambda call ${quote(url)}`);
     if (type !== 'RequestResponse' && type !== 'Event') throw unsupported(`the invocation type ${quote(type)}`);
+    const qualifier = new URL(url, 'http://127.0.0.1').searchParams.get('Qualifier');
+    if (qualifier !== null && qualifier !== '$LATEST') throw unsupported(`the version or alias ${quote(qualifier)}`);
     const event = parseJsonInput('The payload', body.toString() || '{}', 'InvalidRequestContentException');
-    return { action: 'Invoke', input: { name: decodeURIComponent(name), event, asynchronous: type === 'Event' } };
+    return {
+      action: 'Invoke',
+      input: { name: decodeURIComponent(name), qualifier, event, asynchronous: type === 'Event' },
+    };
   },
   success(_action, output) {
     if (output === ACCEPTED) return { status: 202, headers: JSON_TYPE, body: '' };
@@ -54,11 +61,12 @@ const protocol: Protocol = {
 };
 
 export function invokeApi({ functions, access }: LambdaDependencies): NonNullable<Service['api']> {
-  async function Invoke({ name, event, asynchronous }: Invocation, { caller }: Call): Promise<unknown> {
+  async function Invoke({ name, qualifier, event, asynchronous }: Invocation, { caller }: Call): Promise<unknown> {
     const target = functions.find(name);
-    access.check(caller, 'lambda:InvokeFunction', { arn: target.arn });
-    if (!asynchronous) return target.invoke(event);
-    await invokeWithRetries(target, event);
+    const arn = qualifier === null ? target.arn : `${target.arn}:${qualifier}`;
+    access.check(caller, 'lambda:InvokeFunction', { arn });
+    if (!asynchronous) return target.invoke(event, arn);
+    await invokeWithRetries(target, event, arn);
     return ACCEPTED;
   }
   return { name: 'lambda', protocol, actions: { Invoke } };

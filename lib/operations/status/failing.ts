@@ -6,6 +6,7 @@ import { queueKey, queueUrlOf, queueUrlPrefix, regionOf } from '../../aws/addres
 import { describeQueue, totalDepth } from '../../aws/queue-depth';
 import { idOf, type ListedSubscription, listSubscriptions, readSubscriptions } from '../../aws/subscriptions';
 import { type Directory, type Manifest, queueUrlsOf } from '../../formats/directory';
+import { shortNameOf } from '../../formats/timeline';
 import { wildcardMatcher } from '../../routes/strings';
 import { mapConcurrently } from '../../util/concurrency';
 import { tryParseJson } from '../../util/json';
@@ -52,7 +53,12 @@ export async function deliveryStatus(aws: Aws, manifest: Manifest, directory: Di
         const problem = found[at] ?? 'unknown';
         verdicts.push(problem);
         if (problem !== 'fine' && problem !== 'unknown')
-          failing.push({ name: subscriberName(subscription), subscriptionArn: subscription.arn, destination, problem });
+          failing.push({
+            name: shortNameOf(subscription.arn, subscription.endpoint),
+            subscriptionArn: subscription.arn,
+            destination,
+            problem,
+          });
       }
     } catch (cause) {
       error ??= messageOf(cause);
@@ -123,9 +129,4 @@ function mayAllow(policy: string, topicArn: string): boolean {
         sources.every(([, arns]) => like(arns, topicArn) || /[?$]/.test(String(arns)))
       );
     });
-}
-
-/** A URL can hold a secret, and an address is personal. */
-function subscriberName({ arn, endpoint }: ListedSubscription): string {
-  return /^arn:[^:]+:(?:sqs|lambda):[^:]*:[^:]*:(?:function:)?([^:]+)/.exec(endpoint)?.[1] ?? arn;
 }

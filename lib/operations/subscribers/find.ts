@@ -3,14 +3,14 @@
 import { isQueueAt, regionOf } from '../../aws/addresses';
 import { idOf, isDenial, listSubscriptions, readSubscriptions } from '../../aws/subscriptions';
 import { queueUrlsOf } from '../../formats/directory';
-import { nameOf, type SubscriptionName } from '../../formats/timeline';
+import { nameOf, type SubscriptionName, shortNameOf } from '../../formats/timeline';
 import { nearest } from '../../util/suggestion';
 import { inLine, messageOf, quote } from '../../util/text';
 import { stateOf } from '../../verifier/check/compare';
 import type { Aws } from '../aws';
 import type { RunningRouter } from '../deployed-router';
 import { discovered } from '../discovery';
-import { type Subscriber, shortName, subscriberOf } from './subscriber';
+import { type Subscriber, subscriberOf } from './subscriber';
 
 type Named = Pick<Subscriber, 'name' | 'label' | 'subscriptionArn'>;
 
@@ -62,7 +62,7 @@ async function listOthers(aws: Aws, { manifest, directory }: RunningRouter): Pro
     .map((each) => {
       const endpoint = each.endpoint.startsWith('arn:') ? each.endpoint : undefined;
       const named = { id: idOf(each), protocol: each.protocol, endpoint };
-      return { ...named, name: shortName(named, topicArn), label: nameOf(named), subscriptionArn: each.arn };
+      return { ...named, name: shortNameOf(each.arn, each.endpoint), label: nameOf(named), subscriptionArn: each.arn };
     });
 }
 

@@ -6,7 +6,7 @@ import { rawRefusal } from '../../aws/envelope';
 import type { SnsMessage } from '../../aws/message';
 import { filterTest } from '../../filter/subscription';
 import type { Manifest } from '../../formats/directory';
-import { nameOf, type Subscribed, type SubscriptionName } from '../../formats/timeline';
+import { nameOf, type Subscribed, type SubscriptionName, shortNameOf } from '../../formats/timeline';
 import { functionSender } from '../../router/senders/function';
 import { queueSender } from '../../router/senders/queue';
 import type { Sender } from '../../router/senders/sender';
@@ -26,18 +26,13 @@ export interface Subscriber {
   wants(reading: Reading): boolean;
 }
 
-/** Its queue's or function's name, or else its subscription's ARN. Two subscribers can have the same. */
-export function shortName({ id, endpoint = '' }: SubscriptionName, topicArn: string): string {
-  const [, , service, , , queue, lambda] = endpoint.split(':');
-  return (service === 'sqs' && queue) || (service === 'lambda' && lambda) || `${topicArn}:${id}`;
-}
-
 export function subscriberOf(subscription: SubscriptionName, filter: Subscribed, manifest: Manifest): Subscriber {
   const test = filterTest(filter);
+  const subscriptionArn = `${manifest.topicArn}:${subscription.id}`;
   return {
-    name: shortName(subscription, manifest.topicArn),
+    name: shortNameOf(subscriptionArn, subscription.endpoint),
     label: nameOf(subscription),
-    subscriptionArn: `${manifest.topicArn}:${subscription.id}`,
+    subscriptionArn,
     target: targetOf(subscription, manifest),
     raw: filter.raw,
     wants: (reading) => test({ ...reading, visibility: 'yes', irregular: false }) === 'yes',

@@ -62,12 +62,9 @@ export class Receivers {
     const [name] = subscribersIn(key);
     if (name === undefined) return key;
     const known = this.subscriptions.get(key);
-    if (known) return shortNameOf(this.topicArn, known);
+    if (known) return shortNameOf(`${this.topicArn}:${known.id}`, known.endpoint);
     // It has left, and `nameOf` is all that was kept of it.
-    const [first = '', id = '', service = ''] = name.split(':');
-    if (first !== 'arn') return shortNameOf(this.topicArn, { id, protocol: first });
-    const isNamed = service === 'sqs' || service === 'lambda';
-    return isNamed ? shortNameOf(this.topicArn, { id: '', protocol: service, endpoint: name }) : name;
+    return shortNameOf(name.startsWith('arn:') ? name : `${this.topicArn}:${name.split(':')[1]}`, name);
   }
 }
 

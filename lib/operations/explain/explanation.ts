@@ -1,19 +1,25 @@
 // What a router does with one message, and why. The decision is the router Lambda's own, made with the compiled policies.
 
-import { type Failure, failuresOf, type Given, type NearRoute, nearestRoutes } from '../analysis/explain/near-routes';
-import { ListLimiter } from '../analysis/list-limiter';
-import { type Envelope, fromEnvelopeAttributes, rawRefusal } from '../aws/envelope';
-import { filterTest, passesFilter } from '../filter/subscription';
-import { destinationsIn, parkReason, partsIn } from '../router/action';
-import { decider } from '../router/decide';
-import { expectedHistory } from '../router/history';
-import type { Visibility } from '../routes/read-message';
-import { routesOf } from '../routes/slip';
-import type { Rule } from '../routes/table';
-import { readsOnlyAttributes } from '../routes/table';
-import type { Headers, Match } from '../routes/types';
-import { type ExplainedParts, explainParts } from './explained-parts';
-import type { ExplainedRouter } from './explained-table';
+import {
+  type Failure,
+  failuresOf,
+  type Given,
+  type NearRoute,
+  nearestRoutes,
+} from '../../analysis/explain/near-routes';
+import { ListLimiter } from '../../analysis/list-limiter';
+import { type Envelope, fromEnvelopeAttributes, rawRefusal } from '../../aws/envelope';
+import { filterTest, passesFilter } from '../../filter/subscription';
+import { destinationsIn, parkReason, partsIn } from '../../router/action';
+import { decider } from '../../router/decide';
+import { expectedHistory } from '../../router/history';
+import type { Visibility } from '../../routes/read-message';
+import { routesOf } from '../../routes/slip';
+import type { Rule } from '../../routes/table';
+import { readsOnlyAttributes } from '../../routes/table';
+import type { Headers, Match } from '../../routes/types';
+import { type ExplainedParts, explainParts } from './parts';
+import type { ExplainedRouter } from './router';
 
 export interface Step {
   readonly route: string;
@@ -22,7 +28,15 @@ export interface Step {
   readonly failed: readonly Failure[];
 }
 
+export interface Receiver {
+  readonly name: string;
+  readonly kind: 'destination' | 'claim' | 'subscriber';
+  readonly by: 'sns' | 'function';
+}
+
 export interface Explanation {
+  /** Who gets the message itself. Those of its parts are under `parts`. */
+  readonly receivers: readonly Receiver[];
   readonly headers: Given;
   readonly match: Match;
   /** The routes up to the one that ended the search. */
@@ -33,6 +47,8 @@ export interface Explanation {
     readonly function: readonly string[];
     /** Why the router Lambda puts it in the unmatched queue, or `null`. */
     readonly parked: string | null;
+    /** A route drops it, and no subscriber takes it. */
+    readonly dropped: boolean;
     /** Whether SNS's filters are certain to see the message. */
     readonly visible: boolean;
     /** Where it is `unknown`, `sns` is what SNS does if it takes a labelled attribute for absent. */
@@ -53,7 +69,7 @@ export interface Explanation {
 }
 
 export function explainer(
-  { router, plan, registrations, takers }: ExplainedRouter,
+  { router, plan, registrations, takers, audience }: ExplainedRouter,
   limit: number,
 ): (envelope: Envelope) => Explanation {
   const { routes, table, read, destinations } = router;
@@ -92,14 +108,23 @@ export function explainer(
     const limiter = new ListLimiter(limit);
     const parts = partsIn(job);
     const steps = malformed || isPart ? [] : stepsOf(written, headers, match, limiter);
+    const sns = selected.filter((name) => !refused(name) && !unverified.includes(name));
     return {
+      receivers: [
+        ...sns.map((name): Receiver => ({ name, kind: 'destination', by: 'sns' })),
+        ...send
+          .filter((name) => !sns.includes(name))
+          .map((name): Receiver => ({ name, kind: destinations.has(name) ? 'destination' : 'claim', by: 'function' })),
+        ...(audience?.(message) ?? []).map((name): Receiver => ({ name, kind: 'subscriber', by: 'sns' })),
+      ],
       headers,
       match,
       steps,
       path: {
-        sns: selected.filter((name) => !refused(name) && !unverified.includes(name)),
+        sns,
         function: send,
         parked: park ?? null,
+        dropped: job.actions.some(({ kind }) => kind === 'drop'),
         visible,
         visibility,
         filtersAttributes,

@@ -1,15 +1,12 @@
 // Follows a message along its routing slip, as if each step forwarded it unchanged.
 
-import type { Envelope } from '../aws/envelope';
-import { toEnvelopeAttributes } from '../routes/attributes';
-import { LATER_STOPS, MAX_STOPS, NEXT_STOP, slipAttributes, splitStops } from '../routes/slip';
-import { messageWith } from '../routes/write-message';
-import { inLine, printable } from '../util/text';
+import type { Envelope } from '../../aws/envelope';
+import { toEnvelopeAttributes } from '../../routes/attributes';
+import { LATER_STOPS, MAX_STOPS, NEXT_STOP, slipAttributes, splitStops } from '../../routes/slip';
+import { messageWith } from '../../routes/write-message';
 import type { Explanation } from './explanation';
-import { columns } from './output';
-import { describeMatch, indent, section } from './reports/text';
 
-interface Stop extends Pick<Explanation, 'match' | 'path'> {
+export interface Stop extends Pick<Explanation, 'match' | 'path'> {
   readonly stop: string;
   /** Whether the table sends the message there. */
   readonly reached: boolean;
@@ -38,21 +35,4 @@ export function explainSlip(envelope: Envelope, explain: (hop: Envelope) => Expl
     if (!reached || tooLong) break;
   }
   return { stops, unvisited: names.slice(stops.length), tooLong };
-}
-
-export function slipReport(slip: SlipExplanation | undefined): string[] {
-  if (!slip) return [];
-  const { stops, unvisited, tooLong } = slip;
-  const rows = stops.map((each, at) => [`${at + 1}. ${printable(each.stop)}`, fateAt(each)]);
-  return section('Stops, if each step forwards it unchanged', [
-    ...columns(rows, '  '),
-    ...indent(tooLong ? [`forward refuses it there: a slip may have ${MAX_STOPS} stops.`] : []),
-    ...indent(unvisited.length > 0 ? [`It never reaches ${inLine(unvisited.map(printable))}.`] : []),
-  ]);
-}
-
-function fateAt({ stop, reached, match, path }: Stop): string {
-  if (path.parked !== null) return `is parked (${path.parked})`;
-  if (!reached) return `misses this stop, and ${describeMatch(match)}`;
-  return `${describeMatch(match)}, by ${path.function.includes(stop) ? 'the router Lambda' : 'SNS'}`;
 }

@@ -1,10 +1,9 @@
 // Follows the parts of a split message through the table, for `explain`.
 
-import type { ListLimiter } from '../analysis/list-limiter';
-import type { Envelope } from '../aws/envelope';
-import type { SnsMessage } from '../aws/message';
-import type { Match } from '../routes/types';
-import { count, describeMatch, omittedNote } from './reports/text';
+import type { ListLimiter } from '../../analysis/list-limiter';
+import type { Envelope } from '../../aws/envelope';
+import type { SnsMessage } from '../../aws/message';
+import type { Match } from '../../routes/types';
 
 interface Fate {
   readonly match: Match;
@@ -43,17 +42,4 @@ export function explainParts(
 /** Of a message and its parts. */
 export function parkedIn({ path, parts }: Fate): number {
   return Number(path.parked !== null) + (parts?.parked ?? 0);
-}
-
-export function partLines({ count: total, listed }: ExplainedParts, parent = ''): string[] {
-  const lines = listed.flatMap(({ index, match, path, parts }) => {
-    const by = [path.sns.length > 0 && 'SNS', path.function.length > 0 && 'the router Lambda']
-      .filter(Boolean)
-      .join(' and ');
-    const parked = path.parked === null ? '' : ` It is parked (${path.parked}).`;
-    const name = `${parent}#${index}`;
-    const line = `  ${name} ${describeMatch(match)}${by && `, by ${by}`}.${parked}`;
-    return parts ? [`${line} It has ${count(parts.count, 'part')}.`, ...partLines(parts, name)] : line;
-  });
-  return [...lines, ...omittedNote(total - listed.length)];
 }
