@@ -248,7 +248,11 @@ describe('a deploy', () => {
       ['drift'],
     ]);
     expect(await router.drift()).toEqual([1, 'pending right']);
-    expect((await router.json('status')).routers[0].stack).toEqual({ status: 'UPDATE_FAILED', failed: true });
+    expect((await router.json('status')).routers[0].stack).toEqual({
+      status: 'UPDATE_FAILED',
+      failed: true,
+      rolledBack: false,
+    });
 
     delete router.runtime.faults.stopDeploy;
     await router.redeploy(AFTER);

@@ -159,7 +159,8 @@ it('refuses a forged reply address without running or sending, and counts it in 
   const lines = written.mock.calls.map(([line]) => JSON.parse(line));
   written.mockRestore();
   expect(handler).not.toHaveBeenCalled();
-  expect(events('call').filter(({ action }) => action === 'SendMessage')).toEqual([]);
+  // The router Lambda sends its packs meanwhile.
+  expect(events('call').filter(({ action, functionName }) => action === 'SendMessage' && !functionName)).toEqual([]);
   const { metricName, dimensions, namespace } = pool.pool.metric('RefusedRequests', 'echo');
   expect(lines).toMatchObject(times(4, () => ({ [metricName]: 1, ...dimensions })));
   expect(lines[0]._aws.CloudWatchMetrics).toMatchObject([
