@@ -1,5 +1,7 @@
 // Works out how many drops must be counted, from what the queues were given and which invocations were killed.
+// The run has discovery, so the router holds each such message, and the verifier drops it.
 
+import { type Held, readPack, readPackHeader } from '../../lib/formats/pack';
 import type { FinishedInvocation, RuntimeEvent } from '../../lib/local/events';
 import { recordsOf, returnedBy } from './strikes';
 import { DROPPED_TYPE } from './table';
@@ -15,7 +17,7 @@ export interface DropAudit {
 }
 
 export interface FallbackQueues {
-  readonly fallback: string;
+  readonly hold: string;
   readonly fallbackDlq: string;
   readonly fallbackSubscriptionDlq: string;
 }
@@ -36,22 +38,23 @@ export class Drops {
       this.unseen.add(identify(event.body).number);
     if (event.type !== 'enqueued') return;
     const { queueUrl, published, body } = event;
-    if (queueUrl === this.urls.fallbackDlq && isDropped(body)) {
-      this.dueInMetric--;
-      this.dueInRedrive++;
-    }
-    if (published?.attributes.type?.StringValue !== DROPPED_TYPE) return;
-    if (queueUrl === this.urls.fallback) this.dueInMetric++;
-    else if (queueUrl === this.urls.fallbackSubscriptionDlq) this.dueInRedrive++;
-    else return;
-    this.unseen.delete(identify(published.body).number);
+    const { hold, fallbackDlq, fallbackSubscriptionDlq } = this.urls;
+    // One that the verifier holds again says whom it has reached, and is the same copy.
+    const held = queueUrl === hold ? undecidedIn(body).filter(({ owed }) => !owed.reached) : [];
+    const isDead = queueUrl === fallbackDlq && isDropped(body);
+    const isUndelivered =
+      queueUrl === fallbackSubscriptionDlq && published?.attributes.type?.StringValue === DROPPED_TYPE;
+    this.dueInMetric += held.length;
+    if (isDead || isUndelivered) this.dueInRedrive++;
+    for (const text of [...held.map(({ envelope }) => envelope), ...(isDead || isUndelivered ? [body] : [])])
+      this.unseen.delete(identify(JSON.parse(text).Message).number);
   }
 
-  /** The handler had counted all that it did not give back, and the whole batch now comes again. */
+  /** The verifier had counted all that it did not give back, and the whole batch now comes again. */
   killed(invocation: FinishedInvocation): void {
     const returned = new Set(returnedBy(invocation));
-    const counted = recordsOf(invocation.event).filter((record) => !returned.has(record) && isDropped(record.body));
-    this.dueInMetric += counted.length;
+    for (const record of recordsOf(invocation.event))
+      if (!returned.has(record)) this.dueInMetric += undecidedIn(record.body).length;
   }
 
   close(inMetric: number, inRedrive: number): DropAudit {
@@ -60,7 +63,11 @@ export class Drops {
   }
 }
 
-/** A pack has no quotes after its header, so only an envelope can pass. */
-function isDropped(body: string): boolean {
-  return body.includes(`"${DROPPED_TYPE}"`) && JSON.parse(body).MessageAttributes?.type?.Value === DROPPED_TYPE;
+/** The messages to drop that a pack leaves to the verifier. */
+function undecidedIn(body: string): Held[] {
+  return readPackHeader(body) ? readPack(body).filter(({ owed, envelope }) => owed.reroute && isDropped(envelope)) : [];
+}
+
+function isDropped(envelope: string): boolean {
+  return envelope.includes(`"${DROPPED_TYPE}"`) && JSON.parse(envelope).MessageAttributes?.type?.Value === DROPPED_TYPE;
 }

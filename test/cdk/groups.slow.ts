@@ -21,7 +21,7 @@ it('routes to 200 destinations, checks them for drift and changes a rule', { tim
   await router.runtime.idle();
   // Only the destination whose rule changed gets a repeat, which the router Lambda sends.
   expect([await received(199), await received(0)]).toEqual([2, 1]);
-  expect(await router.run('status')).toMatchObject({ status: 0, stdout: expect.stringContaining('d199') });
+  expect(await router.run('status', '--all')).toMatchObject({ status: 0, stdout: expect.stringContaining('d199') });
 });
 
 it('runs more destinations in dev than one stack holds', { timeout: 120_000 }, async () => {

@@ -78,9 +78,10 @@ it('moves consumers whose types overlap, one at a time, and each gets all of its
 it('splits a table so that the routers together deliver what the whole did, and none warns', () => {
   const partOf = (definition, own, countsDrops) => ({
     ...definition,
-    routes: definition.routes.flatMap(({ to, drop, external: _, ...route }) => {
+    routes: definition.routes.flatMap(({ to, drop, park, external: _, ...route }) => {
       const mine = [to ?? []].flat().filter((name) => own.includes(name));
       if (mine.length > 0) return { ...route, to: mine };
+      if (park) return { ...route, park };
       if (drop && countsDrops) return { ...route, drop };
       return route.tap ? [] : { ...route, external: true, continue: route.continue ?? false };
     }),
