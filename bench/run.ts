@@ -5,6 +5,7 @@ import { loopbackEnvironment } from '../lib/local/environment';
 import { diffBenchmark, findBenchmark } from './archive';
 import { checkBenchmark } from './check';
 import { compileBenchmark } from './compile';
+import { consoleBenchmark } from './console';
 import { consumerBenchmark } from './consumer';
 import { discoveryBenchmark } from './discovery';
 import { functionBenchmark } from './function';
@@ -22,6 +23,7 @@ const BENCHMARKS: Record<string, () => Result[] | Promise<Result[]>> = {
   consumer: consumerBenchmark,
   find: findBenchmark,
   diff: diffBenchmark,
+  console: consoleBenchmark,
 };
 
 function row({ what, value, unit, atLeast, atMost }: Result): string[] {

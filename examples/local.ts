@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { App, type Stack } from 'aws-cdk-lib';
 import { loopbackEnvironment } from '../lib/local/environment';
-import { type Runtime, startRuntime } from '../lib/local/runtime';
+import { type Runtime, type RuntimeOptions, startRuntime } from '../lib/local/runtime';
 
 export interface LocalStack<S> {
   readonly runtime: Runtime;
@@ -16,8 +16,9 @@ export interface LocalStack<S> {
 export async function runLocally<S extends Stack>(
   build: (app: App) => S,
   parameters: Readonly<Record<string, string>> = {},
+  options: RuntimeOptions = {},
 ): Promise<LocalStack<S>> {
-  const runtime = await startRuntime();
+  const runtime = await startRuntime(options);
   Object.assign(process.env, loopbackEnvironment(runtime.endpoint), { CDK_VALIDATION: 'false' });
   for (const name of ['AWS_PROFILE', 'AWS_SESSION_TOKEN']) delete process.env[name];
   const outdir = mkdtempSync(join(tmpdir(), 'sns-router-'));

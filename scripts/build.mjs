@@ -1,9 +1,11 @@
-// Compiles the library to dist/, writes the route table's JSON Schema there, and bundles each handler in lambda/ to dist/lambda/NAME/index.js.
+// Compiles the library to dist/, writes the route table's JSON Schema there, bundles the console's page, and bundles each
+// handler in lambda/ to dist/lambda/NAME/index.js.
 import { execFileSync } from 'node:child_process';
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { licenceNotices } from './licence-notices.mjs';
 
 const require = createRequire(import.meta.url);
 const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin', 'tsc');
@@ -22,6 +24,26 @@ execFileSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { stdio: 'inh
 
 const { ROUTES_SCHEMA } = require(resolve('dist/routes/json-schema.js'));
 writeFileSync('dist/routes.schema.json', `${JSON.stringify(ROUTES_SCHEMA, null, 2)}\n`);
+
+const consoleBundles = await Promise.all([
+  build({
+    entryPoints: ['main.tsx', 'index.html', 'icon.svg'].map((file) => join('lib/console/page', file)),
+    outdir: 'dist/console/page',
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    bundle: true,
+    minify: true,
+    target: 'es2022',
+    metafile: true,
+  }),
+  build({
+    entryPoints: ['lib/console/requests.ts'],
+    outdir: 'dist/console',
+    bundle: true,
+    platform: 'node',
+    metafile: true,
+  }),
+]);
+writeFileSync('dist/console/LICENSES.txt', licenceNotices(consoleBundles));
 
 await build({
   entryPoints: [

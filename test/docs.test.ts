@@ -4,7 +4,12 @@ import { dirname, join } from 'node:path';
 import { expect, it } from 'vitest';
 import { runCommand, startCommand } from './support/command';
 
-const pages = ['README.md', ...readdirSync('docs').map((name) => join('docs', name))];
+const pages = [
+  'README.md',
+  ...readdirSync('docs')
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => join('docs', name)),
+];
 const read = (file) => readFileSync(file, 'utf8');
 const blocksOf = (page, language) =>
   [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, 'gms'))].map(([, code]) => code);
@@ -149,7 +154,9 @@ it.each([...pages, 'CONTRIBUTING.md'])('%s links to what exists', (page) => {
 });
 
 it('lists every page in the index', () => {
-  const unlisted = readdirSync('docs').filter((name) => !read('docs/README.md').includes(`](${name})`));
+  const unlisted = readdirSync('docs')
+    .filter((name) => name.endsWith('.md'))
+    .filter((name) => !read('docs/README.md').includes(`](${name})`));
   expect(unlisted).toEqual(['README.md']);
 });
 

@@ -6,7 +6,7 @@ const LIB = join(__dirname, '../lib');
 /** A layer imports only from those before it. ARCHITECTURE.md says what each is for. */
 const LAYERS = [
   ...['util', 'routes', 'filter', 'compiler', 'analysis', 'formats', 'aws', 'router', 'verifier', 'client'],
-  ...['operations', 'workers', 'signalling', 'cdk', 'local', 'testing', 'cli', 'index'],
+  ...['operations', 'workers', 'signalling', 'cdk', 'local', 'testing', 'console', 'cli', 'index'],
 ];
 const WITHOUT_IO = ['filter', 'compiler', 'analysis', 'formats'];
 

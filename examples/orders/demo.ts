@@ -13,7 +13,7 @@ import routes from './routes';
 import { shopTwice } from './shop-demo';
 import { OrdersStack } from './stack';
 import trackingRoutes from './tracking-routes';
-import { type Kind, TRAFFIC } from './traffic';
+import { attributesOf, type Kind, TRAFFIC } from './traffic';
 import { splitOrder } from './warehouse-demo';
 
 const TABLES = { orders: routes, tracking: trackingRoutes };
@@ -68,15 +68,11 @@ async function main(): Promise<void> {
   print('', ...(await refundsFollowSlips()));
   print('', ...(await teamSubscribes()));
   print('', ...(await splitOrder()));
+  print('', 'To see this stack in a browser, with traffic and an incident to repair, run: npm run demo:console');
 }
 
 async function publish(sns: SNSClient, TopicArn: string, { label, headers, count }: Kind): Promise<void> {
-  const MessageAttributes = Object.fromEntries(
-    Object.entries(headers).map(([name, value]) => [
-      name,
-      { DataType: typeof value === 'number' ? 'Number' : 'String', StringValue: String(value) },
-    ]),
-  );
+  const MessageAttributes = attributesOf(headers);
   for (let sent = 0; sent < count; sent++)
     await sns.send(new PublishCommand({ TopicArn, Message: label, MessageAttributes }));
 }

@@ -2,13 +2,15 @@ import { CfnOutput, Stack, type StackProps } from 'aws-cdk-lib';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import type { RouteTable } from 'sns-router';
-import { ContentRouter, IdempotencyTable } from 'sns-router/cdk';
+import { ContentRouter, type ContentRouterProps, IdempotencyTable } from 'sns-router/cdk';
 import routes from './routes';
 import trackingRoutes from './tracking-routes';
 
 interface OrdersStackProps extends StackProps {
   /** @default - the table in routes.ts */
   readonly routes?: RouteTable;
+  /** @default - none */
+  readonly archive?: ContentRouterProps['archive'];
 }
 
 export class OrdersStack extends Stack {
@@ -24,6 +26,7 @@ export class OrdersStack extends Stack {
     this.orders = new ContentRouter(this, 'Orders', {
       routes: props?.routes ?? routes,
       routerName: 'orders',
+      archive: props?.archive,
       alarmTopic,
     });
     this.shipped = new IdempotencyTable(this, 'Shipped');

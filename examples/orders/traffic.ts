@@ -1,3 +1,5 @@
+import type { MessageAttributeValue } from '@aws-sdk/client-sns';
+
 /** One kind of message that the demo publishes, and where it must end. */
 export interface Kind {
   readonly label: string;
@@ -32,3 +34,12 @@ export const TRAFFIC: readonly Kind[] = [
   tracking('a late scan', 5, { type: 'parcel.scanned', hoursLate: 30 }, 'support'),
   tracking('an unknown scan', 3, { type: 'parcel.weighed' }, 'unmatched'),
 ];
+
+export function attributesOf(headers: Kind['headers']): Record<string, MessageAttributeValue> {
+  return Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => [
+      name,
+      { DataType: typeof value === 'number' ? 'Number' : 'String', StringValue: String(value) },
+    ]),
+  );
+}

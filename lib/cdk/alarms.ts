@@ -6,6 +6,7 @@ import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
+import { alarmDescription, MAX_ALARM_NAME } from '../formats/alarm-description';
 import { shellWord } from '../util/text';
 import { allowAlarms } from './access';
 import { EACH_MINUTE } from './metrics';
@@ -20,9 +21,6 @@ export interface AlarmDefinition {
   /** The first command to run. */
   readonly command: string;
 }
-
-/** CloudWatch takes a description of 1,024 characters. */
-const MAX_NAME = 160;
 
 /** Makes the alarms of one construct. */
 export class Alarms {
@@ -48,7 +46,11 @@ export class Alarms {
       threshold,
       evaluationPeriods: 1,
       treatMissingData: TreatMissingData.NOT_BREACHING,
-      alarmDescription: `${this.subject.slice(0, MAX_NAME)} in stack ${this.stackName}: ${what}. First run \`${command}${this.regionFlag}\`. See docs/runbook.md#${section} in the sns-router package.`,
+      alarmDescription: alarmDescription(this.subject, this.stackName, {
+        what,
+        command: command + this.regionFlag,
+        section,
+      }),
     });
     if (this.topic) alarm.addAlarmAction(new SnsAction(this.topic));
   }
@@ -63,7 +65,7 @@ export class Alarms {
   /** One of our commands, aimed at a router in this stack. Without its name, the command lists those to choose from. */
   routerCommand(routerName: string, words: string): string {
     const name = shellWord(routerName);
-    return `npx sns-router ${words} --stack ${this.stackName}${name.length <= MAX_NAME ? ` --router ${name}` : ''}`;
+    return `npx sns-router ${words} --stack ${this.stackName}${name.length <= MAX_ALARM_NAME ? ` --router ${name}` : ''}`;
   }
 }
 

@@ -66,7 +66,7 @@ export class OperatorGrants {
     if (claimsPath) this.allow(['ssm:GetParametersByPath'], [this.arn('ssm', `parameter${claimsPath}`)]);
     this.allow(['dynamodb:Query'], [parts.stateTableArn]);
     this.allow(['lambda:InvokeFunction'], [`${parts.lambda.functionArn}:${READ_ONLY_QUALIFIER}`]);
-    this.allow(['cloudwatch:GetMetricData'], ['*']);
+    this.allow(['cloudwatch:GetMetricData', 'cloudwatch:DescribeAlarms'], ['*']);
     const topics = [topic, ...[...parts.destinations.values()].flatMap(({ deliveringTopic }) => deliveringTopic ?? [])];
     this.allow(
       ['sns:ListSubscriptionsByTopic', 'sns:GetSubscriptionAttributes'],

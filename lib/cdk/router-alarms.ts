@@ -6,6 +6,7 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { CfnQueue, type IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
+import { routerSubject } from '../formats/alarm-description';
 import { fail } from './access';
 import { type AlarmDefinition, Alarms, combined, isSameEnvironment, warnIfNobodyIsNotified } from './alarms';
 import { groupOf } from './groups';
@@ -43,7 +44,7 @@ const SQS_DEFAULT_RETENTION = Duration.days(4);
 export function addRouterAlarms(scope: Construct, parts: RouterParts, props: ContentRouterProps): void {
   const { routerName, verifier } = parts;
   const options = typeof props.alarms === 'object' ? props.alarms : {};
-  const alarms = new Alarms(scope, `Router ${routerName}`, props.alarmTopic);
+  const alarms = new Alarms(scope, routerSubject(routerName), props.alarmTopic);
   const command = (words = 'status'): string => alarms.routerCommand(routerName, words);
   const add = (place: Construct, alarm: RouterAlarm): void =>
     alarms.add(place, { ...alarm, command: command(alarm.words) });

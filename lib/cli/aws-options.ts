@@ -34,6 +34,12 @@ export function typeOption(): Option {
   return new Option('--type <value>', 'only messages of this type, or (none); may be repeated').argParser(collect);
 }
 
+export function reasonOption(): Option {
+  return new Option('--reason <code>', 'only messages parked for this reason, or (none); may be repeated').argParser(
+    collect,
+  );
+}
+
 export function idOption(): Option {
   return new Option('--id <id>', 'only messages with this sns-router.id or SNS message id; may be repeated').argParser(
     collect,

@@ -3,13 +3,12 @@
 import type { Sample } from '../analysis/samples/sample';
 import type { Envelope } from '../aws/envelope';
 import { NOTE_ATTRIBUTE } from '../formats/parked-note';
+import { envelopeWith, withHeaders } from '../operations/explain/message';
 import { readParked } from '../router/parked';
-import { type MessageAttribute, type MessageAttributes, toEnvelopeAttributes } from '../routes/attributes';
+import type { MessageAttribute, MessageAttributes } from '../routes/attributes';
 import type { Field } from '../routes/table';
-import type { PlainMessage } from '../routes/types';
 import { isObject } from '../util/json';
 import { quote } from '../util/text';
-import { withHeaders } from './message-arguments';
 
 const FORMS =
   'Give an SNS envelope, an SQS message, the output of "aws sqs receive-message", a Lambda event, or {"headers": {...}}. Give a bare body with --body.';
@@ -19,12 +18,6 @@ export function readMessages(json: unknown, declared: readonly Field[]): Envelop
   if (!Array.isArray(list)) throw new Error(`${quote(json)} is not a message. ${FORMS}`);
   if (list.length === 0) throw new Error(`The input holds no message. ${FORMS}`);
   return list.map((each) => readMessage(each, declared));
-}
-
-export function envelopeWith({ attributes = {}, body = '', subject }: PlainMessage): Envelope {
-  const MessageAttributes = toEnvelopeAttributes(attributes);
-  const content = { Message: body, MessageAttributes, ...(subject !== undefined && { Subject: subject }) };
-  return { Type: 'Notification', MessageId: '', TopicArn: '', Timestamp: '', ...content };
 }
 
 function readMessage(given: unknown, declared: readonly Field[]): Envelope {

@@ -11,6 +11,11 @@ export function stopWork(): boolean {
   return running.size > 0;
 }
 
+/** For a server. It resolves at the first Ctrl-C, and a second kills. */
+export function interrupted(): Promise<unknown> {
+  return new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
+}
+
 /** For work that prints as it goes. */
 export function clearProgress(): void {
   const { stderr } = context();

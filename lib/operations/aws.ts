@@ -17,7 +17,7 @@ export interface AwsOptions {
   /** Comes after `region`, and before the environment and the profile. */
   readonly defaultRegion?: string | undefined;
   /** Told before the first call that AWS_ENDPOINT_URL sends elsewhere than to AWS. */
-  readonly notify?: (sentence: string) => void;
+  readonly notify?: ((sentence: string) => void) | undefined;
 }
 
 /** By this, `dev` tells a redrive from any other sender. */
@@ -52,6 +52,8 @@ export function connect(options: AwsOptions): Aws {
       options.defaultRegion ??
       (env.AWS_REGION || env.AWS_DEFAULT_REGION || (anonymous ? 'us-east-1' : undefined)),
     credentials: anonymous && !env.AWS_ACCESS_KEY_ID ? { accessKeyId: 'test', secretAccessKey: 'test' } : undefined,
+    // A console outlives a sign-in, so new clients must read the credentials file again.
+    ignoreCache: true,
     customUserAgent: options.userAgent,
     // For S3. An endpoint has no host name for each bucket, and a user's bucket can be in any region.
     forcePathStyle: endpoint !== undefined,

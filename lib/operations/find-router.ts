@@ -19,6 +19,7 @@ export interface RouterSelector {
 }
 
 export interface DeployedRouter extends Manifest {
+  readonly stackName: string;
   /** As CloudFormation has it, such as `UPDATE_FAILED`. */
   readonly stackStatus: string;
 }
@@ -29,7 +30,11 @@ export async function findRouters(aws: Aws, { stack, router }: RouterSelector): 
   if (!StackName) throw new Error('Name the stack with --stack, or the local runtime with --endpoint.');
   const { Stacks: [found] = [] } = await aws.cloudformation.send(new DescribeStacksCommand({ StackName }));
   const manifests = manifestsOf(found)
-    .map((manifest) => ({ ...manifest, stackStatus: found?.StackStatus ?? '' }))
+    .map((manifest) => ({
+      ...manifest,
+      stackName: found?.StackName ?? StackName,
+      stackStatus: found?.StackStatus ?? '',
+    }))
     .sort((a, b) => (a.routerName < b.routerName ? -1 : 1));
   if (manifests.length === 0) {
     throw new Error(

@@ -19,7 +19,8 @@ import { deploySynthesized, receiveAll } from '../support/runtime';
 import { REFUNDS, tableWith } from '../support/stack-command';
 import { discoveringRouter } from '../support/subscribers';
 
-const OFFLINE = ['check', 'dev', 'graph'];
+/** The console's requests are tested under `grantInspect` with its server. */
+const OTHERS = ['check', 'console', 'dev', 'graph'];
 const LEAVING = { name: 'old', when: { type: 'old' }, to: 'leaving' };
 const FAR = { name: 'far', when: { type: 'far' }, to: 'far' };
 
@@ -126,7 +127,7 @@ const changing = ({ file }) => [
 it('covers every command that calls AWS', () => {
   const commands = readdirSync('lib/cli/commands').map((name) => name.replace('.ts', ''));
   const covered = [...reading({}), ...changing({})].map(([name]) => name);
-  expect([...new Set([...covered, ...OFFLINE])].sort()).toEqual(commands);
+  expect([...new Set([...covered, ...OTHERS])].sort()).toEqual(commands);
 });
 
 it('runs every command under grantRepair, and those that only read under grantInspect', async () => {

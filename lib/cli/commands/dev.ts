@@ -1,4 +1,6 @@
 import { type Command, Option } from 'commander';
+import { type RunningConsole, startConsole } from '../../console/server';
+import type { Manifest } from '../../formats/directory';
 import type { Parameters } from '../../local/cloudformation/assembly';
 import { loopbackEnvironment } from '../../local/environment';
 import { type Runtime, startRuntime } from '../../local/runtime';
@@ -11,6 +13,7 @@ import { printSummary } from '../dev/summary';
 import { deployTable, type TableOptions } from '../dev/table-stack';
 import { watchTable } from '../dev/watch';
 import { print, printError, printJson } from '../output';
+import { interrupted } from '../progress';
 
 interface Options extends TableOptions {
   readonly app?: string;
@@ -21,6 +24,8 @@ interface Options extends TableOptions {
 
 const DEFAULT_PORT = 4588;
 const HOLD_MS = 250;
+/** The local runtime shows every message to a short poll. */
+const NO_WAITS = { pollSeconds: 0 };
 
 export function register(program: Command): void {
   const app = new Option('--app <command>', 'run every stack of this CDK app, instead of a table');
@@ -60,22 +65,34 @@ async function dev(file: string | undefined, options: Options): Promise<void> {
   runtime.on('event', (event) => {
     for (const { json, text } of format?.(event) ?? []) options.json ? printJson(json) : print(text);
   });
+  let routers: Deployment['routers'] = [];
+  let page: RunningConsole | undefined;
   const show = (deployment: Deployment, event?: 'updated'): void => {
+    routers = deployment.routers;
     nameQueues(runtime, deployment.routers);
     format = eventFormatter(deployment.routers);
-    printSummary(runtime, deployment, options.json, event);
+    printSummary(runtime, { ...deployment, consoleUrl: page?.url }, options.json, event);
   };
   let unwatch: (() => void) | undefined;
   try {
     const checked = (): Promise<Deployment> => deploy(runtime).finally(runtime.runChecks);
     const first = await checked();
+    const tableOf = ({ table }: Manifest) => {
+      const routes = routers.find(({ manifest }) => manifest.table === table)?.routes;
+      return routes && { routes, file: file ?? 'routes.ts' };
+    };
+    const stacks = [...new Set(first.routers.map(({ stack }) => stack))].map((stack) => ({ stack }));
+    const aws = { endpoint: runtime.endpoint };
+    if (stacks.length > 0)
+      page = await startConsole({ aws, stacks, tableOf, waits: NO_WAITS, allowRepairs: true, port: 0 });
     if (file !== undefined) unwatch = watchTable(file, async () => show(await checked(), 'updated'));
-    const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
+    const stopped = interrupted();
     show(first);
     if (options.app) printError('dev does not watch an app, so restart it after a change.');
     await stopped;
   } finally {
     unwatch?.();
+    await page?.close();
     await runtime.close();
   }
 }

@@ -3,7 +3,7 @@ import { connect } from '../../operations/aws';
 import { type DiscardOptions, type DiscardResult, discard } from '../../operations/discard/discard';
 import { findRouter } from '../../operations/find-router';
 import { shellWord } from '../../util/text';
-import { collect, idOption, rateOption, type StackFlags, typeOption, withStackOptions } from '../aws-options';
+import { idOption, rateOption, reasonOption, type StackFlags, typeOption, withStackOptions } from '../aws-options';
 import { context } from '../context';
 import { counted, printError, printResult, setExitCode } from '../output';
 import { withProgress } from '../progress';
@@ -26,7 +26,7 @@ export function register(program: Command): void {
     .option('--save <file>', 'add the messages to this file, which publish --file reads')
     .addOption(idOption())
     .addOption(typeOption())
-    .option('--reason <code>', 'only messages parked for this reason, or (none); may be repeated', collect)
+    .addOption(reasonOption())
     .option('--destination <name>', "read this destination's dead-letter queues")
     .option('--fallback', "read the fallback's dead-letter queues")
     .option('--retired', 'read the queues that a deploy or a rollback took out of the stack')

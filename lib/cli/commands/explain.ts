@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Envelope } from '../../aws/envelope';
 import { explainer } from '../../operations/explain/explanation';
+import { envelopeWith, parseMessageArguments } from '../../operations/explain/message';
 import { parkedIn } from '../../operations/explain/parts';
 import { explainSlip } from '../../operations/explain/slip';
 import { slipAttributes } from '../../routes/slip';
@@ -11,8 +12,7 @@ import { type StackFlags, withStackOptions } from '../aws-options';
 import { context } from '../context';
 import { explainedRouter, namesStack, splitArguments } from '../explained-table';
 import { HEADER_ARGUMENTS_HELP, spellingWarnings } from '../header-arguments';
-import { parseMessageArguments } from '../message-arguments';
-import { envelopeWith, readMessages } from '../message-json';
+import { readMessages } from '../message-json';
 import { limitOption, type OfflineOptions, printLines, TABLE_HELP, withCompileOptions } from '../offline';
 import { EXIT, printError, printJson } from '../output';
 import { explainReport, receiverLines } from '../reports/explain';

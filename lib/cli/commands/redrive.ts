@@ -4,7 +4,15 @@ import { findRouter } from '../../operations/find-router';
 import { moveHeld } from '../../operations/redrive/held';
 import { type RedriveOptions, redrive } from '../../operations/redrive/redrive';
 import { loadRoutes } from '../../routes/routes-file';
-import { collect, idOption, rateOption, type StackFlags, typeOption, withStackOptions } from '../aws-options';
+import {
+  collect,
+  idOption,
+  rateOption,
+  reasonOption,
+  type StackFlags,
+  typeOption,
+  withStackOptions,
+} from '../aws-options';
 import { context } from '../context';
 import { printError, printResult, setExitCode } from '../output';
 import { withProgress } from '../progress';
@@ -43,6 +51,7 @@ export function register(program: Command): void {
       new Option('--held <url>', 'give the verifier the hold queue that a rollback left behind').conflicts([
         'destination',
         'type',
+        'reason',
         'id',
         'to',
         'retype',
@@ -55,6 +64,7 @@ export function register(program: Command): void {
     .option('--set <name=value>', 'set a header of each chosen message; may be repeated', collect)
     .addOption(idOption())
     .addOption(typeOption())
+    .addOption(reasonOption())
     .option('--dry-run', 'report what would happen, without sending or deleting')
     .addOption(rateOption())
     .option(

@@ -2,8 +2,9 @@ import type { Command } from 'commander';
 import { connect } from '../../operations/aws';
 import { findRouters } from '../../operations/find-router';
 import { withAges } from '../../operations/status/ages';
+import { unreadQueues } from '../../operations/status/depths';
+import { problemsOf } from '../../operations/status/problems';
 import { routerStatus } from '../../operations/status/status';
-import { hasFindings, unreadQueues } from '../../operations/status/verdict';
 import { type StackFlags, withStackOptions } from '../aws-options';
 import { counted, printError, printResult, setExitCode } from '../output';
 import { statusLines } from '../reports/status';
@@ -35,6 +36,6 @@ async function status(options: StackFlags & { readonly all?: boolean }): Promise
   if (errors.length > 0) printError(`${counted(errors.length, 'queue')} could not be read. ${errors[0]}`);
   setExitCode({
     failed: errors.length > 0 || routers.some(({ claims }) => claims?.error),
-    findings: routers.some(hasFindings),
+    findings: routers.some((router) => problemsOf(router).length > 0),
   });
 }

@@ -16,9 +16,10 @@ import type { RouteTable } from '../../routes/types';
 
 export interface DevRouter {
   readonly manifest: Manifest;
+  readonly stack: string;
   /** URLs by destination. */
   readonly queues: Readonly<Record<string, string>>;
-  /** Set if it has `external` routes, whose messages reach no queue of the router and so can only be told by the table. */
+  /** Set if it has `test` functions, or `external` routes, whose messages reach no queue of the router. */
   readonly routes: RouteTable | undefined;
 }
 
@@ -38,11 +39,11 @@ export async function readRouters({ endpoint }: Runtime, outdir: string): Promis
   const routers = readAssembly(outdir).flatMap((stack) =>
     Stacks.filter(({ StackName }) => StackName === stack.name)
       .flatMap(withNested)
-      .flatMap(manifestsOf)
-      .map(async (manifest) => {
+      .flatMap((each) => manifestsOf(each).map((manifest) => ({ manifest, name: each.StackName ?? '' })))
+      .map(async ({ manifest, name }) => {
         const directory = await readDirectory(aws.ssm, manifest.directory);
         const queues = Object.fromEntries(queueUrlsOf(directory));
-        return { manifest, queues, routes: externalRoutes(stack, manifest) };
+        return { manifest, stack: name, queues, routes: routesOf(stack, manifest) };
       }),
   );
   return Promise.all(routers);
@@ -60,13 +61,13 @@ export function nameQueues({ queueAliases }: Runtime, routers: readonly DevRoute
 }
 
 /** The table is in the asset of the router Lambda. */
-function externalRoutes({ templateFile }: AssemblyStack, { routerName }: Manifest): RouteTable | undefined {
+function routesOf({ templateFile }: AssemblyStack, { routerName }: Manifest): RouteTable | undefined {
   for (const asset of readAssets(templateFile).values()) {
     const file = join(asset, SETTINGS_FILE);
     if (!existsSync(join(asset, 'verifier.js')) || !existsSync(file)) continue;
     const settings: RouterSettings = JSON.parse(readFileSync(file, 'utf8'));
-    if (settings.routerName === routerName && settings.definition.routes.some(({ external }) => external))
-      return defineRoutes(withTests(settings, asset));
+    const isNeeded = settings.tested.length > 0 || settings.definition.routes.some(({ external }) => external);
+    if (settings.routerName === routerName && isNeeded) return defineRoutes(withTests(settings, asset));
   }
   return undefined;
 }

@@ -4,10 +4,16 @@ import type { Runtime } from '../../local/runtime';
 import { print, printError, printJson } from '../output';
 import type { Deployment } from './routers';
 
-export function printSummary(runtime: Runtime, deployment: Deployment, json = false, event?: 'updated'): void {
+export function printSummary(
+  runtime: Runtime,
+  deployment: Deployment & { readonly consoleUrl: string | undefined },
+  json = false,
+  event?: 'updated',
+): void {
   const env = environmentOf(runtime, deployment);
   const lines = Object.entries(env).map(([name, value]) => `${name}=${value}`);
   const { skipped } = runtime.stacks;
+  const { consoleUrl } = deployment;
   if (json) {
     const routers = deployment.routers.map(({ manifest: { routerName, topicArn, unmatched }, queues }) => ({
       routerName,
@@ -16,7 +22,17 @@ export function printSummary(runtime: Runtime, deployment: Deployment, json = fa
       unmatched,
     }));
     const { topicArn, queues, unmatched } = (routers.length === 1 && routers[0]) || {};
-    printJson({ event, endpoint: runtime.endpoint, topicArn, queues, unmatched, routers, env, skipped });
+    printJson({
+      event,
+      endpoint: runtime.endpoint,
+      console: consoleUrl,
+      topicArn,
+      queues,
+      unmatched,
+      routers,
+      env,
+      skipped,
+    });
   } else if (event) print('The change is applied. The queues keep their messages.', '', ...lines, '');
   else
     print(
@@ -24,6 +40,7 @@ export function printSummary(runtime: Runtime, deployment: Deployment, json = fa
       '',
       ...lines,
       '',
+      ...(consoleUrl ? [`Its console: ${consoleUrl}`] : []),
       'Ctrl-C stops it.',
     );
   if (!json && skipped.length > 0)

@@ -5,11 +5,12 @@ import type { ArchiveCost, Cost, CostRange, FixedCost } from '../../analysis/che
 import type { Evidence } from '../../analysis/check/evidence';
 import type { Compilation } from '../../compiler/compilation';
 import { FILTER_LIMITS } from '../../filter/limits';
+import { describeMatch } from '../../operations/explain/sentences';
 import { printable, quote } from '../../util/text';
 import type { CheckResult } from '../check-verdict';
 import { formatHeaderArguments } from '../header-arguments';
 import { columns } from '../output';
-import { count, describeMatch, indent, NO_SAMPLE, section } from './text';
+import { count, indent, NO_SAMPLE, section } from './text';
 
 const HANDLERS = { native: 'SNS', 'partly-native': 'SNS and Lambda', function: 'Lambda', dead: 'never matches' };
 const SCOPES = { MessageAttributes: 'attributes', MessageBody: 'body' };

@@ -1,4 +1,5 @@
 import type { ClaimsStatus } from '../../operations/claims';
+import { claimProblems } from '../../operations/status/problems';
 import { printable, quote } from '../../util/text';
 import { columns } from '../output';
 import type { Shorten } from './text';
@@ -20,15 +21,7 @@ export function claimLines(claims: ClaimsStatus | undefined, short: Shorten): st
         ]
       : [`No claim is in force under ${path}.`];
   return [
-    ...(error ? [] : listed),
+    ...(error ? [`The claims could not be read. ${error} See docs/runbook.md#claims`] : listed),
     ...short(claimProblems(claims).map((problem) => printable(`${problem} See docs/runbook.md#claims`))),
-  ];
-}
-
-function claimProblems({ active, ignored, error }: ClaimsStatus): string[] {
-  return [
-    ...(error ? [`The claims could not be read. ${error}`] : []),
-    ...active.flatMap(({ name, queueMissing }) => (queueMissing ? `The queue of claim ${name} does not exist.` : [])),
-    ...ignored.map(({ name, problem }) => `Claim ${name} is ignored. ${problem}`),
   ];
 }

@@ -6,10 +6,11 @@ import type { Move } from '../../analysis/diff/moves';
 import type { Risk } from '../../analysis/diff/settling';
 import type { Sample } from '../../analysis/samples/sample';
 import type { TrafficDifference } from '../../operations/diff/traffic';
+import { describeMatch } from '../../operations/explain/sentences';
 import type { Field } from '../../routes/table';
 import { inLine } from '../../util/text';
 import { formatMessageArguments } from '../message-arguments';
-import { describeMatch, omittedNote } from './text';
+import { omittedNote } from './text';
 
 const SETTLING = 'Until the change has settled, such a message may reach its old queue as well.';
 

@@ -1,4 +1,5 @@
 import type { DiscoveryStatus } from '../../operations/discovery';
+import { staleDiscoveryText } from '../../operations/status/problems';
 import { printable } from '../../util/text';
 import { counted } from '../output';
 import type { Shorten } from './text';
@@ -16,12 +17,11 @@ export function discoveryLines(
   short: Shorten,
 ): string[] {
   if (error) return [`The discovered subscriptions could not be read. ${error}`];
-  const see = 'so nothing is known of who takes what the table leaves unmatched. See docs/runbook.md#drift-check';
   return [
     ...(checkedAt
       ? [`Discovered ${counted(subscribers.length, 'other subscription')} with a filter, at ${checkedAt}.`]
       : []),
-    ...(stale ? [`${checkedAt ? 'Discovery has stopped' : 'No subscription has been discovered yet'}, ${see}`] : []),
+    ...(stale ? [`${staleDiscoveryText(checkedAt)} See docs/runbook.md#drift-check`] : []),
     ...short(
       ignored.map(({ name, problem, detail }) =>
         printable(`Ignored ${name}: ${PROBLEMS[problem]}.${detail ? ` ${detail}` : ''}`),

@@ -1,18 +1,11 @@
-import type { Correction, Failure, NearRoute } from '../../analysis/explain/near-routes';
-import type { Explanation, Step } from '../../operations/explain/explanation';
+import type { Explanation } from '../../operations/explain/explanation';
 import type { ExplainedParts } from '../../operations/explain/parts';
-import type { SlipExplanation, Stop } from '../../operations/explain/slip';
+import { describeMatch, nearnessText, stepText, stopText } from '../../operations/explain/sentences';
+import type { SlipExplanation } from '../../operations/explain/slip';
 import { MAX_STOPS } from '../../routes/slip';
 import { inLine, printable, quote } from '../../util/text';
 import { columns } from '../output';
-import { count, describeMatch, indent, omittedNote, section } from './text';
-
-const RESULTS = {
-  matched: 'MATCHES',
-  continued: 'MATCHES, and continues',
-  tapped: 'takes a copy, which is not a match',
-  'test-failed': 'no: its test returned false',
-};
+import { count, indent, omittedNote, section } from './text';
 
 const SENDERS = { sns: 'SNS', function: 'the router Lambda' };
 
@@ -31,10 +24,8 @@ export function receiverLines({ receivers, path, parts }: Explanation, limit: nu
 export function explainReport(explanation: Explanation, slip: SlipExplanation | undefined): string[] {
   const { headers, match, steps, nearest, omitted } = explanation;
   const given = Object.entries(headers).map(([name, value]) => `${name} ${quote(value)}`);
-  const result = ({ result, failed }: Step): string =>
-    result === 'failed' ? `no: ${failures(failed)}` : RESULTS[result];
-  const tried = columns(steps.map((step) => [step.route, result(step)]));
-  const near = columns(nearest.map((each) => [each.route, nearness(each)]));
+  const tried = columns(steps.map((step) => [step.route, stepText(step)]));
+  const near = columns(nearest.map((each) => [each.route, nearnessText(each)]));
   return [
     `A message with ${inLine(given) || 'no headers'} ${describeMatch(match)}.`,
     ...section('Routes, in order', indent(tried), omitted.steps),
@@ -74,27 +65,6 @@ function pathLines({ match, path, parts }: Explanation): string[] {
   ].filter((line) => line !== false);
 }
 
-function failures(failed: readonly Failure[]): string {
-  const failure = ({ header, condition, actual }: Failure): string =>
-    `${header} is ${actual === null ? 'absent' : quote(actual)}, and it needs ${quote(condition)}`;
-  return failed.map(failure).join('; ');
-}
-
-function nearness({ corrections, failed }: NearRoute): string {
-  return corrections.length > 0 ? `would match with ${corrections.map(correction).join(' and ')}` : failures(failed);
-}
-
-function correction({ kind, header, given, value }: Correction): string {
-  const cause = {
-    'letter-case': 'the letter case differs',
-    spaces: 'without the spaces around it',
-    typo: 'a typo?',
-    'data-type': `sent as a ${typeof value === 'number' ? 'Number' : 'String'} attribute`,
-    'header-name': `the message calls it ${quote(given)}`,
-  }[kind];
-  return `${header} ${quote(value)} (${cause})`;
-}
-
 function partLines({ count: total, listed }: ExplainedParts, parent = ''): string[] {
   const lines = listed.flatMap(({ index, match, path, parts }) => {
     const by = [path.sns.length > 0 && 'SNS', path.function.length > 0 && 'the router Lambda']
@@ -111,16 +81,10 @@ function partLines({ count: total, listed }: ExplainedParts, parent = ''): strin
 function slipReport(slip: SlipExplanation | undefined): string[] {
   if (!slip) return [];
   const { stops, unvisited, tooLong } = slip;
-  const rows = stops.map((each, at) => [`${at + 1}. ${printable(each.stop)}`, fateAt(each)]);
+  const rows = stops.map((each, at) => [`${at + 1}. ${printable(each.stop)}`, stopText(each)]);
   return section('Stops, if each step forwards it unchanged', [
     ...columns(rows, '  '),
     ...indent(tooLong ? [`forward refuses it there: a slip may have ${MAX_STOPS} stops.`] : []),
     ...indent(unvisited.length > 0 ? [`It never reaches ${inLine(unvisited.map(printable))}.`] : []),
   ]);
-}
-
-function fateAt({ stop, reached, match, path }: Stop): string {
-  if (path.parked !== null) return `is parked (${path.parked})`;
-  if (!reached) return `misses this stop, and ${describeMatch(match)}`;
-  return `${describeMatch(match)}, by ${path.function.includes(stop) ? 'the router Lambda' : 'SNS'}`;
 }

@@ -1,4 +1,4 @@
-import type { Change } from '../../operations/redrive/correction';
+import { changeText } from '../../operations/redrive/change-text';
 import type { MovedPacks } from '../../operations/redrive/held';
 import type { RedriveOptions, RedriveResult } from '../../operations/redrive/redrive';
 import type { Correction } from '../../operations/redrive/tally';
@@ -6,7 +6,7 @@ import { inLine, quote } from '../../util/text';
 import { columns, counted } from '../output';
 import { groupLines, unreachedLines } from '../scan-report';
 
-export function redriveLines(result: RedriveResult, flags: Pick<RedriveOptions, 'to' | 'id'>): string[] {
+export function redriveLines(result: RedriveResult, flags: Pick<RedriveOptions, 'to' | 'id' | 'reason'>): string[] {
   const { dryRun, corrections, packs } = result;
   const line = (count: number, text: string): string[] => (count > 0 ? [`${counted(count)} ${text}`] : []);
   const [done, left] = dryRun ? ['would be ', 'would stay'] : ['', 'stayed'];
@@ -27,7 +27,7 @@ export function redriveLines(result: RedriveResult, flags: Pick<RedriveOptions, 
     ...line(result.parked, `${done}moved to the unmatched queue: see sns-router unmatched`),
     ...line(
       result.skipped,
-      `${flags.to !== undefined || flags.id ? 'that were not chosen' : 'of other types'} ${left}.`,
+      `${flags.to !== undefined || flags.id || flags.reason ? 'that were not chosen' : 'of other types'} ${left}.`,
     ),
     ...line(result.stayed, `${left}:`),
     ...groupLines(result.groups),
@@ -47,10 +47,8 @@ export function packLines({ moved, stayed }: MovedPacks, dryRun: boolean): strin
 }
 
 function correctionLines({ id, changes, outcome, to, parts, alreadyHad, reason }: Correction): string[] {
-  const value = (attribute: Change['from']): string =>
-    attribute ? `${attribute.Type} ${quote(attribute.Value)}` : 'absent';
   const details = [
-    ...changes.map(({ name, from, to }) => `${name}: ${value(from)} -> ${value(to)}`),
+    ...changes.map(changeText),
     to.length > 0 && `would go to ${inLine(to)}`,
     parts > 0 && `would be split into ${counted(parts, 'part')}`,
     alreadyHad.length > 0 && `not to ${inLine(alreadyHad)}, which had it before`,

@@ -1,11 +1,11 @@
 // A router's status for a person. Without `all`, each list is cut short, so that the whole fits a screen.
 
-import { outageText } from '../../formats/timeline';
 import type { AgedStatus } from '../../operations/status/ages';
+import { deadLetterQueuesOf, depthOf } from '../../operations/status/depths';
 import type { DriftStatus } from '../../operations/status/drift';
-import type { DeliveryStatus, FailingSubscriber } from '../../operations/status/failing';
+import type { DeliveryStatus } from '../../operations/status/failing';
+import { differenceText, failedStackText, failureText, lossText, ROLLED_BACK } from '../../operations/status/problems';
 import type { DestinationStatus, QueueStatus, RouterStatus } from '../../operations/status/status';
-import { deadLetterQueuesOf, depthOf } from '../../operations/status/verdict';
 import { columns, counted } from '../output';
 import { ageLines } from './ages';
 import { claimLines } from './claims';
@@ -14,13 +14,6 @@ import { type Shorten, shortener } from './text';
 
 const MAX_ROWS = 12;
 const MAX_LINES = 5;
-
-const PROBLEMS: Readonly<Record<FailingSubscriber['problem'], string>> = {
-  'queue-deleted': 'its queue does not exist',
-  'queue-policy': "its queue's policy does not allow the topic",
-  'queue-key': 'its queue has an AWS-managed key, which SNS may not use',
-  'dead-letters': "its subscription's dead-letter queue holds messages",
-};
 
 export function statusLines(status: AgedStatus, all = false): string[] {
   const { router, topicArn, destinations, fallback, unmatched, claims, discovery } = status;
@@ -92,41 +85,21 @@ function worstFirst(destinations: RouterStatus['destinations']): [string, Destin
 }
 
 function stackLines({ status, failed, rolledBack }: RouterStatus['stack']): string[] {
-  if (failed) return [`The stack is ${status}. Finish the deploy or roll it back: see docs/runbook.md#drift`];
-  if (!rolledBack) return [];
-  return [
-    "The last deploy failed and was rolled back, so the router has its earlier table. The stack's events say why.",
-  ];
+  if (failed) return [`${failedStackText(status)} See docs/runbook.md#drift`];
+  return rolledBack ? [ROLLED_BACK] : [];
 }
 
 function driftLines({ differences, outages, error }: DriftStatus, short: Shorten): string[] {
   return [
-    ...short(
-      differences.map(
-        ({ destination, kind, problem }) =>
-          `${kind === 'drift' ? 'Drift in' : 'The last deploy has not reached'} ${destination}: ${problem}. See docs/runbook.md#drift`,
-      ),
-    ),
-    ...short(
-      outages
-        .toReversed()
-        .map(
-          ({ from, until }) =>
-            `${outageText({ from: Date.parse(from), until: until === null ? undefined : Date.parse(until) })} See docs/runbook.md#messages-lost`,
-        ),
-    ),
+    ...short(differences.map((each) => `${differenceText(each)} See docs/runbook.md#drift`)),
+    ...short(outages.toReversed().map((each) => `${lossText(each)} See docs/runbook.md#messages-lost`)),
     ...(error ? [`The subscriptions were not fully compared with SNS. ${error}`] : []),
   ];
 }
 
 function deliveryLines({ failing, error }: DeliveryStatus, short: Shorten): string[] {
   return [
-    ...short(
-      failing.map(
-        ({ name, destination, problem }) =>
-          `SNS cannot deliver to ${name}${destination ? `, a subscriber of ${destination}` : ''}: ${PROBLEMS[problem]}. See docs/runbook.md#delivery-failures`,
-      ),
-    ),
+    ...short(failing.map((each) => `${failureText(each)} See docs/runbook.md#delivery-failures`)),
     ...(error ? [`Other subscribers were not checked. ${error}`] : []),
   ];
 }

@@ -1,8 +1,5 @@
 // Wording and layout that the reports share.
 
-import type { Match } from '../../routes/types';
-import { inLine } from '../../util/text';
-
 export const NO_SAMPLE = 'No sample was found, so there may be no such message.';
 
 export function count(number: number, noun: string, plural = `${noun}s`): string {
@@ -11,15 +8,6 @@ export function count(number: number, noun: string, plural = `${noun}s`): string
 
 export function omittedNote(omitted: number | undefined, prefix = '  '): string[] {
   return omitted ? [`${prefix}...and ${omitted.toLocaleString('en-US')} more. Raise --limit to see them.`] : [];
-}
-
-/** "goes to ledger (route billing)". `show` writes a name. */
-export function describeMatch({ outcome, to, routes, reason }: Match, show: (name: string) => string = String): string {
-  if (routes.length === 0) return 'is unmatched';
-  const names = inLine(to.map(show));
-  const state = reason?.startsWith('parked-by-route') ? 'parked' : outcome;
-  const fate = outcome === 'routed' ? `goes to ${names}` : `is ${state}${names && `, with a copy to ${names}`}`;
-  return `${fate} (${routes.length > 1 ? 'routes' : 'route'} ${inLine(routes.map(show))})`;
 }
 
 /** Nothing where there are no lines. */

@@ -38,6 +38,7 @@ export interface Alarm {
   readonly name: string;
   properties: AlarmProperties;
   state: AlarmState;
+  changedAt: number;
 }
 
 /** `unknown` is for what the runtime does not measure. */
@@ -69,6 +70,7 @@ export class Alarms {
       const previous = alarm.state;
       if (state !== previous) {
         alarm.state = state;
+        alarm.changedAt = Date.now();
         this.deps.emit({ type: 'alarm', ...status });
         this.notify(alarm, previous);
       }

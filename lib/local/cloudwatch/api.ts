@@ -1,4 +1,4 @@
-// GetMetricData for the metrics that the runtime samples. It keeps no history of them, so each has one point: now.
+// CloudWatch's calls. The runtime keeps no history of a metric, so each has one point: now.
 
 import { quote } from '../../util/text';
 import { AwsError, unsupported } from '../account';
@@ -9,7 +9,7 @@ import type { AlarmProperties, Alarms } from './alarms';
 
 const MAX_QUERIES = 500;
 
-export function metricDataApi(alarms: Alarms, access: Access): NonNullable<Service['api']> {
+export function cloudwatchApi(alarms: Alarms, access: Access): NonNullable<Service['api']> {
   function GetMetricData(input: { MetricDataQueries?: AlarmProperties['Metrics'] }, { caller }: Call): object {
     access.check(caller, 'cloudwatch:GetMetricData', { arn: '*' });
     const { MetricDataQueries: queries = [] } = input;
@@ -23,5 +23,23 @@ export function metricDataApi(alarms: Alarms, access: Access): NonNullable<Servi
     });
     return { MetricDataResults };
   }
-  return { name: 'monitoring', protocol: jsonProtocol({}), actions: { GetMetricData } };
+
+  function DescribeAlarms(
+    { StateValue, MaxRecords, ...rest }: Readonly<Record<string, unknown>>,
+    { caller }: Call,
+  ): object {
+    access.check(caller, 'cloudwatch:DescribeAlarms', { arn: '*' });
+    for (const name of Object.keys(rest)) throw unsupported(`DescribeAlarms with ${name}`);
+    alarms.evaluate();
+    const MetricAlarms = [...alarms.all]
+      .filter(({ state }) => state === (StateValue ?? state))
+      .map(({ name, properties, state, changedAt }) => ({
+        AlarmName: name,
+        AlarmDescription: properties.AlarmDescription,
+        StateValue: state,
+        StateUpdatedTimestamp: Math.floor(changedAt / 1000),
+      }));
+    return { MetricAlarms };
+  }
+  return { name: 'monitoring', protocol: jsonProtocol({}), actions: { GetMetricData, DescribeAlarms } };
 }

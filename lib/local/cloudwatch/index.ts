@@ -2,7 +2,7 @@ import { arnOf } from '../account';
 import type { Access } from '../iam/access';
 import type { Provider, Service } from '../service';
 import type { Alarm, AlarmProperties, Alarms } from './alarms';
-import { metricDataApi } from './metric-data';
+import { cloudwatchApi } from './api';
 
 const EVALUATION_MS = 250;
 
@@ -13,7 +13,7 @@ export function cloudwatch(alarms: Alarms, access: Access): Service {
     replacedOn: ['AlarmName'],
     create(properties, { logicalId, generateName }) {
       const name = properties.AlarmName ?? generateName(255);
-      const created: Alarm = { logicalId, name, properties, state: 'INSUFFICIENT_DATA' };
+      const created: Alarm = { logicalId, name, properties, state: 'INSUFFICIENT_DATA', changedAt: Date.now() };
       alarms.all.add(created);
       timer ??= setInterval(() => alarms.evaluate(), EVALUATION_MS);
       return {
@@ -26,7 +26,7 @@ export function cloudwatch(alarms: Alarms, access: Access): Service {
   };
 
   return {
-    api: metricDataApi(alarms, access),
+    api: cloudwatchApi(alarms, access),
     resources: {
       'AWS::CloudWatch::Alarm': alarm,
       'AWS::CloudWatch::Dashboard': nameOnly('DashboardName', 255),

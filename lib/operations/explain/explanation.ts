@@ -18,6 +18,7 @@ import { routesOf } from '../../routes/slip';
 import type { Rule } from '../../routes/table';
 import { readsOnlyAttributes } from '../../routes/table';
 import type { Headers, Match } from '../../routes/types';
+import type { ReceiverKind } from '../traffic/receivers';
 import { type ExplainedParts, explainParts } from './parts';
 import type { ExplainedRouter } from './router';
 
@@ -30,7 +31,7 @@ export interface Step {
 
 export interface Receiver {
   readonly name: string;
-  readonly kind: 'destination' | 'claim' | 'subscriber';
+  readonly kind: ReceiverKind;
   readonly by: 'sns' | 'function';
 }
 

@@ -25,7 +25,7 @@ import type { Correction, Tally } from './tally';
 import { targetsOf } from './targets';
 import { unmatchedSource } from './unmatched-source';
 
-export interface RedriveOptions extends Pick<Choice, 'type' | 'id'>, TableOptions, ScanOptions {
+export interface RedriveOptions extends Choice, TableOptions, ScanOptions {
   /** Reads this destination's dead-letter queues. With `force`, all of its subscribers may get a message again. */
   readonly destination?: string | undefined;
   readonly retired?: boolean | undefined;

@@ -99,7 +99,7 @@ export class Redriver {
     const { selection, typeOf } = this.options;
     const decision = source.decide(received);
     const type = typeOf(decision.message);
-    if (selection.accepts(decision.message, type) && (!decision.unwanted || selection.byId))
+    if (selection.accepts(decision.message, type, decision.stored?.reason) && (!decision.unwanted || selection.byId))
       return { ...decision, received, type };
     this.tally.counts.skipped++;
     return undefined;

@@ -1,15 +1,6 @@
-// Whether a router's status needs someone's attention.
+// The queues in a router's status. The console's page uses this too, so it imports only types.
 
-import { totalDepth } from '../../aws/queue-depth';
 import type { DestinationStatus, QueueStatus, RouterStatus } from './status';
-
-export function hasFindings(router: RouterStatus): boolean {
-  const { stack, drift, claims, discovery, deliveries, retired, unmatched } = router;
-  const brokenClaims = claims && (claims.ignored.length > 0 || claims.active.some(({ queueMissing }) => queueMissing));
-  const problems = drift.differences.length + deliveries.failing.length + retired.length;
-  const stuck = depthOf([unmatched, ...rowsOf(router).flatMap(deadLetterQueuesOf)]);
-  return Boolean(stack.failed || discovery?.stale || brokenClaims) || problems + stuck > 0;
-}
 
 /** The error of each. */
 export function unreadQueues(router: RouterStatus): string[] {
@@ -26,7 +17,7 @@ export function deadLetterQueuesOf({ dlq, subscriptionDlq }: DestinationStatus):
 
 /** Of those that could be read. */
 export function depthOf(queues: readonly QueueStatus[]): number {
-  return queues.reduce((sum, each) => sum + ('error' in each ? 0 : totalDepth(each)), 0);
+  return queues.reduce((sum, each) => sum + ('error' in each ? 0 : each.waiting + each.inFlight + each.delayed), 0);
 }
 
 function rowsOf({ destinations, fallback }: RouterStatus): DestinationStatus[] {

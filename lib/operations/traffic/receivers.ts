@@ -1,12 +1,19 @@
 // Who can get a router's messages, and what people call them.
 
 import type { RouterState } from '../../aws/state-table';
-import { subscribersIn, subscribersReceiver } from '../../formats/counts';
+import { isSubscribers, subscribersIn, subscribersReceiver } from '../../formats/counts';
 import type { Directory } from '../../formats/directory';
 import { latestState, nameOf, type SubscriptionName, shortNameOf } from '../../formats/timeline';
 import { claimLabel } from '../../router/claims';
 import { countedUnfiltered, filterOf } from '../../router/subscribers';
 import { append } from '../../util/collections';
+
+export type ReceiverKind = 'destination' | 'claim' | 'subscriber';
+
+export function kindOf(key: string): ReceiverKind {
+  if (isSubscribers(key)) return 'subscriber';
+  return key.startsWith(claimLabel('')) ? 'claim' : 'destination';
+}
 
 /** A receiver's key is what the counts call it, with a renamed destination under today's name. */
 export class Receivers {

@@ -24,7 +24,7 @@ import { quote } from '../../util/text';
 import type { TimeRange } from '../archive/objects';
 import type { Aws } from '../aws';
 import { TypeFilter } from '../type-filter';
-import { Receivers } from './receivers';
+import { kindOf, type ReceiverKind, Receivers } from './receivers';
 
 export interface TrafficQuery extends TimeRange {
   readonly types?: readonly string[] | undefined;
@@ -47,6 +47,8 @@ export interface Traffic extends TimeRange {
   readonly types: readonly (Counts & { readonly type: string | null; readonly lastSeen: string })[];
   /** Oldest first, without those in which nothing was counted. */
   readonly hours: readonly (Counts & { readonly hour: string })[];
+  /** Today's, and those that have left but are in the counts or the changes. */
+  readonly receivers: readonly { readonly name: string; readonly kind: ReceiverKind; readonly left: boolean }[];
   /** Today's receivers that got nothing. */
   readonly idle: readonly string[];
   /** Today's receivers whose messages the router cannot count. */
@@ -99,6 +101,7 @@ export async function readTraffic(aws: Aws, router: Router, query: TrafficQuery)
     .sort(([a, one], [b, other]) => other.count - one.count || (a < b ? -1 : 1))
     .map(([type, row]) => ({ type: type === NO_TYPE ? null : type, lastSeen: text(row.lastSeen), ...countsOf(row) }))
     .filter(({ to }) => !query.receivers || Object.keys(to).length > 0);
+  const present = new Set([...receivers.current, ...receivers.uncounted]);
   const partial = router.safetyNet === false;
   // Before the first check, any queue may have a subscription.
   const isUnseen = (key: string): boolean =>
@@ -110,6 +113,7 @@ export async function readTraffic(aws: Aws, router: Router, query: TrafficQuery)
     messages: rows.reduce((all, { count }) => all + count, 0),
     types: rows,
     hours: [...hours].sort(([a], [b]) => (a < b ? -1 : 1)).map(([hour, row]) => ({ hour, ...countsOf(row) })),
+    receivers: [...wanted].map(([key, name]) => ({ name, kind: kindOf(key), left: !present.has(key) })),
     idle: namesOf(receivers.current.filter((key) => !served.has(key) && !isUnseen(key))),
     uncounted: namesOf([...receivers.uncounted, ...receivers.current.filter(isUnseen)]),
     changes: changes.flatMap(({ at, receiver, change }) =>
