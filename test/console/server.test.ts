@@ -155,7 +155,9 @@ it("gives a command that a shell runs to the same end, whatever a type's name ho
 it('ends a repair cleanly at Ctrl-C, with each message either sent or visible in its queue', async () => {
   const router = await operatedRouter(tableWith(REFUNDS));
   const { call, propose, child, ended } = await consoleOn(router, ['--allow-repairs']);
-  await router.park('refunded', 60);
+  // These stay, so the repair holds them in flight.
+  await router.park('junk', 5);
+  await router.park('refunded', 55);
   const { id } = await propose({ command: 'redrive', source: UNMATCHED });
   await call('confirm', { id, rate: 5 });
   await expect.poll(async () => (await call('repair', { id })).run.count).toBeGreaterThan(0);
