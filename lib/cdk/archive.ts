@@ -1,6 +1,6 @@
 // The archive's bucket, and the router Lambda's right to add to it.
 
-import { Annotations, Duration, Names, RemovalPolicy, Stack, Token, Validations } from 'aws-cdk-lib';
+import { Annotations, Duration, Names, RemovalPolicy, Stack, Token } from 'aws-cdk-lib';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { BlockPublicAccess, Bucket, BucketEncryption, type IBucket } from 'aws-cdk-lib/aws-s3';
@@ -9,7 +9,7 @@ import type { ArchiveLocation } from '../formats/archive';
 import { ENVIRONMENT } from '../formats/settings';
 import { quote } from '../util/text';
 import { fail, SEND_KEY_ACTIONS } from './access';
-import { acknowledgeWildcard } from './nag';
+import { acknowledge, acknowledgeWildcard } from './nag';
 import type { ArchiveOptions, ContentRouterProps } from './props';
 import { allow } from './router-grants';
 
@@ -83,10 +83,7 @@ function newBucket(scope: Construct, encryptionKey: IKey | undefined): Bucket {
     ...(encryptionKey && { encryptionKey, bucketKeyEnabled: true }),
     removalPolicy: RemovalPolicy.RETAIN,
   });
-  Validations.of(bucket).acknowledge({
-    id: 'AwsSolutions-S1',
-    reason: 'An access log would add a record for each batch. For one, give archive.bucket.',
-  });
+  acknowledge(bucket, 'S1', 'An access log would add a record for each batch. For one, give archive.bucket.');
   return bucket;
 }
 

@@ -1,12 +1,23 @@
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Duration, RemovalPolicy, Stage, Validations } from 'aws-cdk-lib';
+import { Duration, RemovalPolicy, Stage } from 'aws-cdk-lib';
 import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import { Architecture, Code, type FunctionOptions, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import {
+  Architecture,
+  Code,
+  type FunctionOptions,
+  Function as LambdaFunction,
+  Runtime,
+  RuntimeFamily,
+} from 'aws-cdk-lib/aws-lambda';
 import { type ILogGroup, LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { Construct } from 'constructs';
 import { digest } from '../util/digest';
 import { DIST } from '../util/package';
+import { acknowledge } from './nag';
+
+/** Not every CDK that we support has it as a constant. */
+const RUNTIME = new Runtime('nodejs24.x', RuntimeFamily.NODEJS);
 
 export interface BundledFunctionProps extends FunctionOptions {
   /** The name of a file in `lambda/`. */
@@ -34,7 +45,7 @@ export function bundledFunction(
   const role = new Role(scope, 'Role', { roleName, assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
   if (!options.logGroup) logGroup.grantWrite(role);
   const lambda = new LambdaFunction(scope, 'Function', {
-    runtime: Runtime.NODEJS_24_X,
+    runtime: RUNTIME,
     architecture: Architecture.ARM_64,
     handler: 'index.handler',
     code: Code.fromAsset(assetDirectory(scope, bundle, files)),
@@ -44,10 +55,7 @@ export function bundledFunction(
     ...options,
     memorySize: options.memorySize ?? 512,
   });
-  Validations.of(lambda).acknowledge({
-    id: 'AwsSolutions-L1',
-    reason: 'The code is bundled by sns-router, and moves to a newer runtime with a release of it.',
-  });
+  acknowledge(lambda, 'L1', 'The code is bundled by sns-router, and moves to a newer runtime with a release of it.');
   return lambda;
 }
 

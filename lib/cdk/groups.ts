@@ -6,22 +6,28 @@ import { Construct } from 'constructs';
 import { quote } from '../util/text';
 
 /** A destination's policy and its queues' fill a template long before its resources do, unless it is written tightly. */
-const STACK_PROPS = { suppressTemplateIndentation: true };
+class TightStack extends NestedStack {
+  // Not every CDK that we support passes the prop of this name on from a nested stack.
+  constructor(scope: Construct, id: string) {
+    super(scope, id);
+    Object.assign(this, { _suppressTemplateIndentation: true });
+  }
+}
 
 /** Holds all the resources of its destinations but their subscriptions. */
-export class DestinationGroup extends NestedStack {
+export class DestinationGroup extends TightStack {
   private subscriptions: NestedStack | undefined;
 
   constructor(
     private readonly router: Construct,
     readonly groupName: string,
   ) {
-    super(router, `Group-${groupName}`, STACK_PROPS);
+    super(router, `Group-${groupName}`);
   }
 
   /** It is made on first use, as CloudFormation refuses an empty template. */
   subscriptionStack(): NestedStack {
-    this.subscriptions ??= new NestedStack(this.router, `Subscriptions-${this.groupName}`, STACK_PROPS);
+    this.subscriptions ??= new TightStack(this.router, `Subscriptions-${this.groupName}`);
     return this.subscriptions;
   }
 

@@ -50,13 +50,16 @@ export function extendConsumeGrants(queues: ReadonlyMap<string, IQueue>, tableNa
 
   for (const [destination, queue] of queues) {
     if (!(queue instanceof QueueBase)) continue;
-    const consumeMessages = queue.grants.consumeMessages.bind(queue.grants);
-    queue.grants.consumeMessages = (grantee) => {
+    // An older CDK has no `grants`. In a newer one, `grantConsumeMessages` calls that.
+    const [owner, method] = queue.grants ? [queue.grants, 'consumeMessages'] : [queue, 'grantConsumeMessages'];
+    const consumeMessages: IQueue['grantConsumeMessages'] = Reflect.get(owner, method).bind(owner);
+    const extended: typeof consumeMessages = (grantee) => {
       const grant = consumeMessages(grantee);
       // A statement of its own would repeat the queue's ARN, and fewer queues would fit a role.
       for (const statement of grant.principalStatements) statement.addActions('sqs:ListQueueTags');
       allowWriting(grantee.grantPrincipal, destination, queue);
       return grant;
     };
+    Reflect.set(owner, method, extended);
   }
 }

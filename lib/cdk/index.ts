@@ -1,3 +1,5 @@
+import './installed';
+
 export { ContentRouter } from './content-router';
 export { FilteredSubscription, type FilteredSubscriptionProps } from './filtered-subscription';
 export { IdempotencyTable, type IdempotencyTableProps } from './idempotency-table';

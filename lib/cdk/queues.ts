@@ -1,4 +1,4 @@
-import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
+import { Duration, RemovalPolicy } from 'aws-cdk-lib';
 import { type AddToResourcePolicyResult, AnyPrincipal, Effect, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import {
@@ -12,6 +12,7 @@ import {
   type QueueProps,
 } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
+import { acknowledge } from './nag';
 
 export interface QueueDefaults {
   readonly encryptionKey?: IKey | undefined;
@@ -44,10 +45,11 @@ export function queueProps({ encryptionKey, removalPolicy, fifo }: QueueDefaults
 }
 
 export function suppressDlqNag(queue: IQueue): void {
-  Validations.of(queue).acknowledge({
-    id: 'AwsSolutions-SQS3',
-    reason: 'This queue is where undeliverable messages are kept, so it has no dead-letter queue of its own.',
-  });
+  acknowledge(
+    queue,
+    'SQS3',
+    'This queue is where undeliverable messages are kept, so it has no dead-letter queue of its own.',
+  );
 }
 
 /** Dead-letter queues that share one policy resource, which is what lets 50 destinations fit a stack. */

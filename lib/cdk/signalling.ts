@@ -1,4 +1,4 @@
-import { CfnOutput, Duration, Stack, Validations } from 'aws-cdk-lib';
+import { CfnOutput, Duration, Stack } from 'aws-cdk-lib';
 import { type IWebSocketRouteAuthorizer, WebSocketApi, WebSocketStage } from 'aws-cdk-lib/aws-apigatewayv2';
 import { WebSocketLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
 import type { Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
@@ -15,6 +15,7 @@ import { ContentRouter } from './content-router';
 import { IdempotencyTable } from './idempotency-table';
 import { jwtAuthorizer } from './jwt-authorizer';
 import { countMetric, EACH_MINUTE } from './metrics';
+import { acknowledge } from './nag';
 import { DeadLetterQueues, queueProps } from './queues';
 import { configOf, type SignallingProps } from './signalling-props';
 import { expiringTable, grantItems } from './table';
@@ -125,8 +126,4 @@ export class Signalling extends Construct {
     if (authorizer && !jwt) return authorizer;
     return fail(this, 'Give one of jwt: { issuer, audience } and authorizer. There is no open default.');
   }
-}
-
-function acknowledge(scope: Construct, rule: string, reason: string): void {
-  Validations.of(scope).acknowledge({ id: `AwsSolutions-${rule}`, reason });
 }

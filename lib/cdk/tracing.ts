@@ -1,11 +1,12 @@
 // X-Ray for the topic and the router Lambda.
 
-import { Annotations, Names, Stack, Validations } from 'aws-cdk-lib';
+import { Annotations, Names, Stack } from 'aws-cdk-lib';
 import { Policy, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { CfnFunction, IFunction } from 'aws-cdk-lib/aws-lambda';
 import { CfnTopic, type ITopic, TracingConfig } from 'aws-cdk-lib/aws-sns';
 import { CfnResourcePolicy } from 'aws-cdk-lib/aws-xray';
 import type { Construct } from 'constructs';
+import { acknowledge } from './nag';
 import type { ContentRouterProps } from './props';
 
 const POLICY_ID = 'SnsRouterTracingPolicy';
@@ -39,10 +40,7 @@ function traceFunction(scope: Construct, lambda: IFunction): void {
   lambda.role?.attachInlinePolicy(policy);
   // Lambda refuses to turn tracing on until the role may write to X-Ray.
   resource.node.addDependency(policy);
-  Validations.of(policy).acknowledge({
-    id: 'AwsSolutions-IAM5[Resource::*]',
-    reason: 'The actions that write to X-Ray take no resource.',
-  });
+  acknowledge(policy, 'IAM5[Resource::*]', 'The actions that write to X-Ray take no resource.');
 }
 
 /** An account holds five, so a stack has one, and it covers every topic of the account and region. */

@@ -1,4 +1,4 @@
-import { ArnFormat, CfnOutput, Duration, Names, type RemovalPolicy, Stack, Validations } from 'aws-cdk-lib';
+import { ArnFormat, CfnOutput, Duration, Names, type RemovalPolicy, Stack } from 'aws-cdk-lib';
 import type { Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
@@ -17,6 +17,7 @@ import { ContentRouter } from './content-router';
 import { IdempotencyTable } from './idempotency-table';
 import { type KnownProps, warnOfUnknownProps } from './known-props';
 import { countMetric } from './metrics';
+import { acknowledge } from './nag';
 
 export interface WorkerPoolProps {
   /** Each gets a queue. */
@@ -147,10 +148,11 @@ export class WorkerPool extends Construct {
     });
     this.grantQueues(sweeper, ['ListQueueTags', 'DeleteQueue'], this.replyPrefix);
     this.grantQueues(sweeper, ['ListQueues'], '');
-    Validations.of(scope).acknowledge({
-      id: 'AwsSolutions-IAM5',
-      reason: 'Only the start of the names of reply queues is known, and IAM cannot narrow a listing to a prefix.',
-    });
+    acknowledge(
+      scope,
+      'IAM5',
+      'Only the start of the names of reply queues is known, and IAM cannot narrow a listing to a prefix.',
+    );
     new Rule(scope, 'Hourly', { schedule: Schedule.rate(Duration.hours(1)), targets: [new LambdaFunction(sweeper)] });
   }
 

@@ -1,7 +1,9 @@
 // What the client offers to workers and signalling beyond its public API. The package does not export this file.
 
 export { ID_ATTRIBUTE } from './attributes';
-export { dynamoDbClient, snsClient, sqsClient } from './clients';
+export { dynamoDbClient } from './clients/dynamodb';
+export { snsClient } from './clients/sns';
+export { sqsClient } from './clients/sqs';
 export { Dispatcher } from './consume/dispatcher';
 export { checkHandler, type Processor } from './consume/processor';
 export { type ErrorListener, ErrorReporter } from './consume/reporter';

@@ -1,4 +1,4 @@
-// What the page may ask. The build bundles the validator into this file, so users do not install it.
+// What the page may ask.
 
 import * as v from 'valibot';
 

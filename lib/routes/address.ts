@@ -1,4 +1,4 @@
-import { IPv6 } from 'ipaddr.js';
+import ipaddr from 'ipaddr.js';
 
 /** Both families on one number line: IPv4 first, then IPv6. A range never spans the two. */
 export interface AddressRange {
@@ -17,8 +17,8 @@ export function parseAddress(text: string): bigint | undefined {
   const octets = IPV4.exec(text)?.slice(1).map(Number);
   if (octets) return octets.every((octet) => octet < 256) ? fromBytes(octets) : undefined;
   const hex = hasDottedQuad(text) ? withoutDottedQuad(text) : text;
-  if (!/^[0-9a-fA-F:]{2,39}$/.test(hex) || !IPv6.isValid(hex)) return undefined;
-  return FIRST_IPV6 + fromBytes(IPv6.parse(hex).toByteArray());
+  if (!/^[0-9a-fA-F:]{2,39}$/.test(hex) || !ipaddr.IPv6.isValid(hex)) return undefined;
+  return FIRST_IPV6 + fromBytes(ipaddr.IPv6.parse(hex).toByteArray());
 }
 
 /** Whether an address or a range is IPv6 in the form `::ffff:1.2.3.4`, which SNS is not known to read. */

@@ -1,6 +1,7 @@
 // RE2 runs in time linear in the value, so no header can stall the router Lambda. It gets its speed from a cache of
 // states, which varied values can fill. Invariant: the caches of all patterns together stay within CACHE_BYTES.
 
+import { re2js } from './re2js';
 import { regexHints } from './regex-hints';
 
 type Engine = (value: string) => boolean;
@@ -17,11 +18,6 @@ const engines = new Map<string, Engine>();
 let totalWeight = 0;
 /** The weight that the cache is divided by. It is 0 while default engines fit. */
 let capacity = 0;
-
-/** Loaded on first use: the engine is large, and most tables have no regex. */
-function re2js(): typeof import('re2js') {
-  return require('re2js');
-}
 
 /** Throws on an invalid pattern. */
 export function regexMatcher(pattern: string): (value: string) => boolean {

@@ -245,5 +245,5 @@ it('puts nothing of the console in a Lambda bundle, and needs none of its librar
     );
   expect(filesIn('dist/lambda').filter((code) => /frame-ancestors|allow-repairs/.test(code))).toEqual([]);
   expect(filesIn('dist/console').filter((code) => /require\("(valibot|preact|wouter|d3-)/.test(code))).toEqual([]);
-  expect(readFileSync('dist/console/LICENSES.txt', 'utf8')).toMatch(/^d3-scale .*^preact .*^valibot /ms);
+  expect(readFileSync('dist/LICENSES.txt', 'utf8')).toMatch(/^d3-scale .*^preact .*^valibot /ms);
 });

@@ -4,13 +4,13 @@ import type { Manifest } from '../../formats/directory';
 import type { Parameters } from '../../local/cloudformation/assembly';
 import { loopbackEnvironment } from '../../local/environment';
 import { type Runtime, startRuntime } from '../../local/runtime';
+import { checkCdkIsInstalled } from '../../util/peers';
 import { numberParser } from '../aws-options';
-import { deployApp } from '../dev/app';
 import { eventFormatter } from '../dev/events';
 import { addParameter } from '../dev/parameters';
 import { type Deployment, nameQueues } from '../dev/routers';
 import { printSummary } from '../dev/summary';
-import { deployTable, type TableOptions } from '../dev/table-stack';
+import type { TableOptions } from '../dev/table-stack';
 import { watchTable } from '../dev/watch';
 import { print, printError, printJson } from '../output';
 import { interrupted } from '../progress';
@@ -100,6 +100,10 @@ async function dev(file: string | undefined, options: Options): Promise<void> {
 function deployer(file: string | undefined, options: Options): (runtime: Runtime) => Promise<Deployment> {
   const { app, parameters } = options;
   if (parameters && !app) throw new Error('--parameters is for the stacks of --app. Leave it out.');
+  // Loaded here, as `--help` loads every command, and must work without the CDK.
+  checkCdkIsInstalled('dev');
+  const { deployApp } = require('../dev/app') as typeof import('../dev/app');
+  const { deployTable } = require('../dev/table-stack') as typeof import('../dev/table-stack');
   if (app && file === undefined) return (runtime) => deployApp(runtime, app, parameters);
   if (file !== undefined && app === undefined) return (runtime) => deployTable(runtime, file, options);
   throw new Error("Give either a route table, or a CDK app as in --app 'npx tsx bin/app.ts'.");

@@ -1,7 +1,7 @@
 import { backoffMillis } from '../../util/backoff';
 import { checkInteger } from '../../util/check-integer';
 import { quote } from '../../util/text';
-import { sqsClient } from '../clients';
+import { sqsClient } from '../clients/sqs';
 import type { AbortOptions } from '../deadline';
 import { downloader } from '../offload/downloader';
 import { Dispatcher } from './dispatcher';

@@ -1,8 +1,9 @@
 // Records why each message failed, for `trace` and `peek`. It is best effort: nothing here throws or is reported, and
 // what does not fit its bounds is left out.
 
-import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import type { DynamoDBClient, PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { ListQueueTagsCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import { createClient } from '../../aws/clients';
 import { conditional, expressionNames } from '../../aws/conditional-write';
 import {
   BEST_EFFORT_HEADER,
@@ -15,13 +16,13 @@ import {
 } from '../../formats/handler-error';
 import { backoffMillis } from '../../util/backoff';
 import { messageOf } from '../../util/text';
-import { dynamoDbClient, loadDynamoDb } from '../clients';
 import { withDeadline } from '../deadline';
 import type { ConsumeError } from '../errors';
 import type { DecodedMessage } from './message';
 
 interface Table extends ErrorLocation {
   readonly dynamodb: DynamoDBClient;
+  readonly PutItem: typeof PutItemCommand;
 }
 
 interface HttpRequest {
@@ -116,14 +117,21 @@ async function findTable(sqs: SQSClient, QueueUrl: string): Promise<Table> {
   const { protocol, hostname, port, path } = sent;
   const endpoint = AWS_HOST.test(hostname) ? undefined : `${protocol}//${hostname}${port ? `:${port}` : ''}${path}`;
   const { region, credentials, requestHandler, useFipsEndpoint, useDualstackEndpoint, defaultsMode } = sqs.config;
-  const shared = { region, credentials, useFipsEndpoint, useDualstackEndpoint, defaultsMode };
-  const dynamodb = dynamoDbClient({ ...shared, endpoint, maxAttempts: 2 });
+  const shared: object = { region, credentials, useFipsEndpoint, useDualstackEndpoint, defaultsMode };
+  // A consumer with no store needs it only once a handler fails.
+  const sdk = await import('@aws-sdk/client-dynamodb');
+  const dynamodb = createClient(sdk.DynamoDBClient, {
+    ...shared,
+    endpoint,
+    maxAttempts: 2,
+    timeoutMillis: WAIT_MILLIS,
+  });
   // It may be what sends the calls elsewhere, as a proxy's does.
   dynamodb.config.requestHandler = requestHandler;
   dynamodb.middlewareStack.add((next) => (call) => next({ ...call, request: bestEffort(call.request) }), {
     step: 'build',
   });
-  return { ...location, dynamodb };
+  return { ...location, dynamodb, PutItem: sdk.PutItemCommand };
 }
 
 function bestEffort(request: unknown): HttpRequest {
@@ -132,9 +140,13 @@ function bestEffort(request: unknown): HttpRequest {
 }
 
 /** Another consumer's write of a later receive may have come first. */
-async function write({ dynamodb, tableName, destination }: Table, sqsId: string, error: HandlerError): Promise<void> {
+async function write(
+  { dynamodb, PutItem, tableName, destination }: Table,
+  sqsId: string,
+  error: HandlerError,
+): Promise<void> {
   const Item = errorItem(destination, sqsId, error);
-  const command = new (loadDynamoDb().PutItemCommand)({
+  const command = new PutItem({
     TableName: tableName,
     Item,
     ConditionExpression: UNLESS_OLDER,

@@ -1,8 +1,8 @@
-import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { DeleteItemCommand, type DynamoDBClient, GetItemCommand, PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { conditional, expressionNames } from '../../aws/conditional-write';
 import { encodeItem, type IdempotencyItem } from '../../formats/idempotency-item';
 import { quote } from '../../util/text';
-import { dynamoDbClient, loadDynamoDb } from '../clients';
+import { dynamoDbClient } from '../clients/dynamodb';
 import { CALL_MILLIS, withDeadline } from '../deadline';
 import { type IdempotencyStore, keepMillis, type StoreOptions, scopeOf } from './store';
 
@@ -19,7 +19,6 @@ export function dynamoDbStore(options: DynamoDbStoreOptions): IdempotencyStore {
   const { tableName: TableName } = options;
   if (!TableName) throw new TypeError(`tableName is ${quote(TableName)}. Give the name of an IdempotencyTable.`);
   const keep = keepMillis(options);
-  const { DeleteItemCommand, GetItemCommand, PutItemCommand } = loadDynamoDb();
   const db = options.dynamodb ?? dynamoDbClient();
   const ownClaim = (owner: string): IdempotencyItem => ({ ':owner': { S: owner }, ':running': { S: 'running' } });
   const onlyIf = (ConditionExpression: string, ExpressionAttributeValues: IdempotencyItem) => ({

@@ -28,9 +28,10 @@ export function downloader(options: ConsumerOffloadOptions | undefined, region?:
     throw new TypeError(`offload.buckets is ${quote(buckets)}. Give a list of the buckets that it may read.`);
   }
   for (const name of buckets) checkBucketName('An entry of offload.buckets', name);
-  const { sdk, s3, maxBytes } = openS3(options, region);
+  const { connect, maxBytes } = openS3(options, region);
 
   async function get({ bucket, key }: BodyPointer, http: { abortSignal: AbortSignal }): Promise<string> {
+    const { sdk, s3 } = await connect();
     const { Body, ContentLength = Infinity } = await s3.send(
       new sdk.GetObjectCommand({ Bucket: bucket, Key: key }),
       http,

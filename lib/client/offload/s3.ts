@@ -1,4 +1,4 @@
-// What both ends of a large message share. The S3 client is loaded by the first program that sets `offload`.
+// What both ends of a large message share. The S3 client is loaded for the first large message.
 
 import type * as S3 from '@aws-sdk/client-s3';
 import { createClient } from '../../aws/clients';
@@ -18,11 +18,24 @@ export interface OffloadOptions {
 /** For one body, with whatever retries the client makes. */
 export const TRANSFER_MILLIS = 60_000;
 
-export function openS3(options: OffloadOptions, region: string | undefined) {
+interface Connection {
+  readonly sdk: Pick<typeof S3, 'GetObjectCommand' | 'PutObjectCommand'>;
+  readonly s3: S3.S3Client;
+}
+
+export function openS3(
+  options: OffloadOptions,
+  region: string | undefined,
+): { maxBytes: number; connect: () => Promise<Connection> } {
   const maxBytes = checkInteger('offload.maxBytes', options.maxBytes ?? 64 * 2 ** 20, 1024, 256 * 2 ** 20);
-  const sdk: typeof S3 = require('@aws-sdk/client-s3');
   const config = { region, followRegionRedirects: true, maxAttempts: 5, timeoutMillis: 25_000 };
-  return { sdk, maxBytes, s3: options.s3 ?? createClient(sdk.S3Client, config) };
+  let { s3 } = options;
+  async function connect(): Promise<Connection> {
+    const sdk = await import('@aws-sdk/client-s3');
+    s3 ??= createClient(sdk.S3Client, config);
+    return { sdk, s3 };
+  }
+  return { maxBytes, connect };
 }
 
 export function checkBucketName(option: string, name: unknown): void {

@@ -29,7 +29,7 @@ const MAX_CONCURRENT_UPLOADS = 16;
 export function uploader(options: PublisherOffloadOptions, region: string): Uploader {
   const bucket = options?.bucket;
   checkBucketName('offload.bucket', bucket);
-  const { sdk, s3, maxBytes } = openS3(options, region);
+  const { connect, maxBytes } = openS3(options, region);
   const waiting = new Denque<() => void>();
   let free = MAX_CONCURRENT_UPLOADS;
 
@@ -37,6 +37,7 @@ export function uploader(options: PublisherOffloadOptions, region: string): Uplo
     if (free > 0) free--;
     else await new Promise<void>((resolve) => waiting.push(resolve));
     try {
+      const { sdk, s3 } = await connect();
       const input = { Bucket: bucket, Key, Body: body, ContentType: 'text/plain; charset=utf-8' };
       await withDeadline(TRANSFER_MILLIS, (http) => s3.send(new sdk.PutObjectCommand(input), http), signal);
     } finally {

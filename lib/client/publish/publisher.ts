@@ -7,7 +7,7 @@ import type { HeaderDeclarations } from '../../routes/types';
 import { checkInteger } from '../../util/check-integer';
 import { isObject } from '../../util/json';
 import { inLine, messageOf, quote } from '../../util/text';
-import { snsClient } from '../clients';
+import { snsClient } from '../clients/sns';
 import { type AbortOptions, abortable } from '../deadline';
 import { PublishError } from '../errors';
 import { uploader } from '../offload/uploader';

@@ -9,7 +9,7 @@ import { KEEPS_FAILURES, LOCAL_CLIENT_CONFIG, REPORTING_QUEUES } from '../../../
 import { checkInteger } from '../../../util/check-integer';
 import { append } from '../../../util/collections';
 import { mapConcurrently } from '../../../util/concurrency';
-import { sqsClient } from '../../clients';
+import { sqsClient } from '../../clients/sqs';
 import type { ConsumeError } from '../../errors';
 import { downloader } from '../../offload/downloader';
 import { ErrorLog } from '../error-log';
