@@ -11,6 +11,7 @@ import { discoveryBenchmark } from './discovery';
 import { functionBenchmark } from './function';
 import { matchBenchmark } from './match';
 import type { Result } from './measure';
+import { packageBenchmark } from './package';
 import { publisherBenchmark } from './publisher';
 
 const BENCHMARKS: Record<string, () => Result[] | Promise<Result[]>> = {
@@ -24,6 +25,7 @@ const BENCHMARKS: Record<string, () => Result[] | Promise<Result[]>> = {
   find: findBenchmark,
   diff: diffBenchmark,
   console: consoleBenchmark,
+  package: packageBenchmark,
 };
 
 function row({ what, value, unit, atLeast, atMost }: Result): string[] {

@@ -152,16 +152,26 @@ it('charges a fault to the messages that it struck, and a record that comes back
   expect([0, 1, 2, 3, 4, 5, 6].map((number) => strikes.on(number))).toEqual([1, 2, 1, 0, 1, 1, 0]);
 });
 
-it('wants a drop counted for each delivery and each kill, and by the redrive if it was a dead letter', () => {
-  const drops = new Drops({ fallback: 'fallback', fallbackDlq: 'dlq', fallbackSubscriptionDlq: 'denied' });
+it('wants a drop counted for each held copy and each kill, and by the redrive if it was a dead letter', () => {
+  const drops = new Drops({ hold: 'hold', fallbackDlq: 'dlq', fallbackSubscriptionDlq: 'denied' });
+  const packOf = (envelope, owed = { reroute: true }) => {
+    const [{ header, content }] = writePacks({ at: 0, waits: true }, [{ envelope, owed }], 100_000);
+    return header + content;
+  };
   const [first, second] = [0, 1].map((number) => envelopeOf(number, 'ping'));
   const ping = { body: '{"n":0}', attributes: attributesOf({ type: 'ping' }) };
   drops.observe({ type: 'published', ...ping });
   expect(miscounted(drops.close(0, 0))).toBe(1);
-  for (const queueUrl of ['fallback', 'fallback', 'fallback', 'denied'])
-    drops.observe({ type: 'enqueued', queueUrl, published: ping });
+  for (const body of [packOf(first), packOf(first), packOf(first, { reroute: true, reached: [] })])
+    drops.observe({ type: 'enqueued', queueUrl: 'hold', body });
+  drops.observe({ type: 'enqueued', queueUrl: 'denied', body: first, published: ping });
   drops.observe({ type: 'enqueued', queueUrl: 'dlq', body: first });
-  drops.killed(invocationOf([first, second, envelopeOf(2, 'other')], 1));
+  drops.killed(
+    invocationOf(
+      [first, second, envelopeOf(2, 'other')].map((each) => packOf(each)),
+      1,
+    ),
+  );
   const found = [drops.close(3, 2), drops.close(2, 2), drops.close(4, 2), drops.close(3, 1)];
   expect(found.map(miscounted)).toEqual([0, 1, 1, 1]);
 });

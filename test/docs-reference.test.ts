@@ -81,6 +81,6 @@ it('describes every prop of the construct', () => {
 });
 
 it('describes every flag of the command', () => {
-  const page = pages('operating', 'checking', 'local');
+  const page = pages('operating', 'checking', 'local', 'console');
   expect(undocumented(sources('lib/cli'), /ption\(\s*'(--[\w-]+)/g, page, (flag) => `${flag}(?![\\w-])`)).toEqual([]);
 });

@@ -58,7 +58,7 @@ function builtImport({ path, importer, kind }) {
 /** A bundle in CommonJS has `__filename`, and no `import.meta`. */
 function loaderOf(name, exports) {
   return `import { createRequire } from 'node:module';
-const load = createRequire(typeof __filename === 'string' ? __filename : import.meta.url);
+const load = createRequire(import.meta.url ?? __filename);
 export const { ${exports.join(', ')} } = load('${name}');
 `;
 }

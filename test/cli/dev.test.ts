@@ -16,7 +16,16 @@ it('shows the path of each message, and applies a saved change without losing wh
   const dev = startCommand(['dev', file, '--port', '0', '--json']);
   await expect.poll(() => dev.jsonLines().length).toBe(1);
   const [first] = dev.jsonLines();
-  expect(Object.keys(first)).toEqual(['endpoint', 'topicArn', 'queues', 'unmatched', 'routers', 'env', 'skipped']);
+  expect(Object.keys(first)).toEqual([
+    'endpoint',
+    'console',
+    'topicArn',
+    'queues',
+    'unmatched',
+    'routers',
+    'env',
+    'skipped',
+  ]);
   const [sns, sqs] = [new SNSClient({ endpoint: first.endpoint }), new SQSClient({ endpoint: first.endpoint })];
   const publish = (type) =>
     sns.send(

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { expect, it } from 'vitest';
-import { exports as entries } from '../package.json';
-import { tempFile } from './support/command';
+import { exports as entries } from '../../package.json';
+import { tempFile } from '../support/command';
 
 const node = (...args) => spawnSync(process.execPath, args, { encoding: 'utf8' });
 

@@ -1,0 +1,4 @@
+import { App } from 'aws-cdk-lib';
+import { ShopStack } from './lib/shop-stack';
+
+export const stack = new ShopStack(new App(), 'ShopStack');
