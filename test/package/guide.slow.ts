@@ -26,6 +26,9 @@ it.for([
       ...(cdk === 'oldest' ? OLDEST_CDK : pinned('aws-cdk-lib', 'constructs')),
       ...TOOLS,
     ];
+    // A package from git has to be built, and pnpm asks for this line first.
+    if (manager === 'pnpm' && source === 'gitUrl')
+      writeFileSync(join(folder, 'pnpm-workspace.yaml'), `onlyBuiltDependencies: ["sns-router@${packages[0]}"]`);
     if (manager === 'npm') project.install(...packages);
     else run('pnpm', ['add', '--prefer-offline', ...packages]);
 

@@ -71,7 +71,7 @@ export function emptyProject() {
       git(copy, 'init', '--quiet');
       git(copy, 'add', '--all');
       git(copy, '-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '--quiet', '--message=Copy');
-      return `git+${pathToFileURL(copy)}`;
+      return `git+${pathToFileURL(copy)}#${git(copy, 'rev-parse', 'HEAD').trim()}`;
     },
   };
 }
