@@ -8,6 +8,8 @@ export { type RouteProblem, RouteTableError } from './routes/problems';
 export type {
   HeaderDeclaration,
   HeaderDeclarations,
+  HeaderReading,
+  HeaderValues,
   Match,
   Route,
   RouteDefinition,

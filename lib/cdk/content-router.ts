@@ -24,7 +24,7 @@ import { addOutputs, manifestHeaders } from './outputs';
 import type { ContentRouterProps } from './props';
 import { addHoldQueue, queueProps, suppressDlqNag } from './queues';
 import { addRouterAlarms, type RouterParts } from './router-alarms';
-import { ContentRouterBase, type IContentRouter } from './router-base';
+import { ContentRouterBase, type DestinationName, type IContentRouter } from './router-base';
 import { FALLBACK_VISIBILITY, RouterFunction } from './router-function';
 import { configureCrossAccountQueue } from './router-grants';
 import { RouterStorage, stateTableName } from './router-storage';
@@ -37,7 +37,7 @@ import { addTracing } from './tracing';
 import { Verifier } from './verifier';
 
 /** A topic that routes each message to the queues that a table names for it, and keeps those that match nothing. */
-export class ContentRouter extends ContentRouterBase {
+export class ContentRouter<Destination extends string = string> extends ContentRouterBase<Destination> {
   /** A router that another app defines. It creates nothing. */
   static fromContentRouterAttributes(
     scope: Construct,
@@ -60,6 +60,7 @@ export class ContentRouter extends ContentRouterBase {
   private readonly queues: ReadonlyMap<string, IQueue>;
   private readonly operated: OperatedParts;
 
+  constructor(scope: Construct, id: string, props: ContentRouterProps<Destination>);
   constructor(scope: Construct, id: string, props: ContentRouterProps) {
     super(scope, id);
     const { routes, routesFile, encryptionKey, removalPolicy, alarms = true } = props;
@@ -203,7 +204,7 @@ export class ContentRouter extends ContentRouterBase {
     this.node.addValidation({ validate: () => capacityProblems(this, topic) });
   }
 
-  queue(name: string): IQueue {
+  queue<Name extends string>(name: DestinationName<Destination, Name>): IQueue {
     if (!this.destinationNames.includes(name)) unknownDestination(this, name, this.destinationNames);
     return this.queues.get(name) ?? fail(this, `Destination "${name}" has a topic or subscribers, and so no queue.`);
   }

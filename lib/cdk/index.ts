@@ -10,7 +10,7 @@ export type {
   RouterFunctionOptions,
 } from './props';
 export { RegisteredRoute, type RegisteredRouteProps } from './registered-route';
-export type { IContentRouter } from './router-base';
+export type { DestinationName, IContentRouter } from './router-base';
 export { Signalling } from './signalling';
 export type { JwtOptions, SignallingProps } from './signalling-props';
 export { WorkerPool, type WorkerPoolProps } from './worker-pool';

@@ -5,10 +5,10 @@ import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { ITopic, ITopicSubscription } from 'aws-cdk-lib/aws-sns';
 import type { IQueue, QueueProps } from 'aws-cdk-lib/aws-sqs';
-import type { RouteTable } from '../routes/types';
+import type { HeaderDeclarations, RouteTable } from '../routes/types';
 
-export interface ContentRouterProps {
-  readonly routes: RouteTable;
+export interface ContentRouterProps<Destination extends string = string> {
+  readonly routes: RouteTable<HeaderDeclarations, string, Destination>;
 
   /**
    * The module whose default export is `routes`, or `PATH#NAME` for a named export.
@@ -111,8 +111,12 @@ export interface ContentRouterProps {
   readonly functionProps?: RouterFunctionOptions;
 
   /** @default - a new queue for each destination, with raw delivery */
-  readonly destinations?: Readonly<Record<string, DestinationOptions>>;
+  readonly destinations?: NoInfer<Destinations<Destination>>;
 }
+
+type Destinations<Destination extends string> = string extends Destination
+  ? Readonly<Record<string, DestinationOptions>>
+  : { readonly [Name in Destination]?: DestinationOptions };
 
 export interface ArchiveOptions {
   /** In whole days. It becomes a lifecycle rule on the prefix, which the owner of an imported bucket must add. */

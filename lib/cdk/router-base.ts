@@ -7,6 +7,10 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct, type IConstruct } from 'constructs';
 import { countMetric } from './metrics';
 
+/** A name that is written out must be a destination. One that is only known to be a string is checked at synth. */
+export type DestinationName<Destination extends string, Name extends string> =
+  Destination | (Record<never, never> extends Record<Name, true> ? Name : never);
+
 export interface IContentRouter extends IConstruct {
   /** The `Router` dimension of the metrics. */
   readonly routerName: string;
@@ -21,18 +25,21 @@ export interface IContentRouter extends IConstruct {
   metricUnroutable(type?: string, options?: MetricOptions): Metric;
 }
 
-export abstract class ContentRouterBase extends Construct implements IContentRouter {
+export abstract class ContentRouterBase<Destination extends string = string>
+  extends Construct
+  implements IContentRouter
+{
   abstract readonly routerName: string;
   abstract readonly topic: ITopic;
   abstract readonly unmatchedQueue: IQueue;
-  abstract queue(name: string): IQueue;
+  abstract queue<Name extends string>(name: DestinationName<Destination, Name>): IQueue;
 
   grantPublish(grantee: IGrantable): Grant {
     return this.topic.grantPublish(grantee);
   }
 
-  grantConsume(name: string, grantee: IGrantable): Grant {
-    return this.queue(name).grantConsumeMessages(grantee);
+  grantConsume<Name extends string>(name: DestinationName<Destination, Name>, grantee: IGrantable): Grant {
+    return this.queue<Name>(name).grantConsumeMessages(grantee);
   }
 
   metric(metricName: string, options?: MetricOptions): Metric {

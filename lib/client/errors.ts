@@ -31,7 +31,9 @@ export class PublishError extends Error {
 }
 
 /**
- * - `handler`: the handler, `parse` or `idOf` threw. The message comes back.
+ * - `handler`: the handler, `parse`, a schema or `idOf` threw. The message comes back.
+ * - `invalid`: a header does not fit the table, or the body does not fit its schema. It comes back.
+ * - `unknown-type`: the message has no type, or one that the consumer has no handler or schema for. It comes back.
  * - `no-id`: idempotency is on, and the message has no stable id. It comes back.
  * - `sqs`, `store`: a call to the queue or to the idempotency store failed.
  * - `offload`: its body could not be fetched from S3. It comes back.
@@ -42,7 +44,18 @@ export class PublishError extends Error {
  * - `batch`: `sqsHandler` fails the invocation, so that Lambda keeps the messages whose SQS ids are in `ids`.
  */
 export type ConsumeErrorCode =
-  'handler' | 'no-id' | 'sqs' | 'store' | 'offload' | 'lease-lost' | 'timeout' | 'slow' | 'aborted' | 'batch';
+  | 'handler'
+  | 'invalid'
+  | 'unknown-type'
+  | 'no-id'
+  | 'sqs'
+  | 'store'
+  | 'offload'
+  | 'lease-lost'
+  | 'timeout'
+  | 'slow'
+  | 'aborted'
+  | 'batch';
 
 export class ConsumeError extends Error {
   override readonly name = 'ConsumeError';

@@ -3,7 +3,8 @@
 export { ID_ATTRIBUTE } from './attributes';
 export { dynamoDbClient, snsClient, sqsClient } from './clients';
 export { Dispatcher } from './consume/dispatcher';
-export { checkHandler, type Processor } from './consume/processor';
+export { checkHandler } from './consume/handling';
+export type { Processor } from './consume/processor';
 export { type ErrorListener, ErrorReporter } from './consume/reporter';
 export { abortable, CALL_MILLIS, onAbort, withDeadline } from './deadline';
 export { type RunOnceOptions, runOnce } from './idempotency/run-once';

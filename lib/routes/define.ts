@@ -2,10 +2,10 @@ import { frozenCopy } from '../util/frozen-copy';
 import { parseJson } from '../util/parse-json';
 import { tableMatcher, unmatched } from './match';
 import { RouteTableError } from './problems';
-import { type MessageReader, messageReader } from './read-message';
+import { type MessageReader, messageReader, type Reading } from './read-message';
 import { readTable } from './read-table';
 import type { Table } from './table';
-import type { HeaderDeclarations, RouteDefinition, RouteTable } from './types';
+import type { HeaderDeclarations, HeaderValues, PlainMessage, RouteDefinition, RouteTable } from './types';
 import { contentOf } from './write-message';
 
 const tables = new WeakMap<object, Table>();
@@ -14,24 +14,39 @@ const tables = new WeakMap<object, Table>();
  * The table is a frozen copy, so that the stack and the router Lambda get the same one whatever becomes of `given`.
  * @throws RouteTableError, which lists every problem of the table.
  */
-export function defineRoutes<const H extends HeaderDeclarations, Stop extends string = string>(
-  given: RouteDefinition<H, Stop>,
-): RouteTable<H, Stop> {
+export function defineRoutes<
+  const H extends HeaderDeclarations,
+  Stop extends string = string,
+  Destination extends string = string,
+  TypeHeader extends string = string,
+>(
+  given: RouteDefinition<H, Stop, Destination, TypeHeader>,
+): RouteTable<H, Stop, NoInfer<Destination>, NoInfer<TypeHeader>> {
   const definition = frozenCopy(given);
   const table = readTable(definition);
   let matcher: RouteTable['match'] | undefined;
   let read: MessageReader | undefined;
-  const routes: RouteTable<H, Stop> = {
+  const readingOf = (message: PlainMessage): Reading => {
+    read ??= messageReader(table.headers);
+    return read(contentOf(message));
+  };
+  const routes: RouteTable<H, Stop, Destination, TypeHeader> = {
     headers: definition.headers,
-    definition: definition as unknown as RouteDefinition<HeaderDeclarations, Stop>,
+    definition: definition as unknown as RouteDefinition<HeaderDeclarations, Stop, Destination, TypeHeader>,
     match(headers) {
       matcher ??= tableMatcher(table);
       return matcher(headers);
     },
     matchMessage(message) {
-      read ??= messageReader(table.headers);
-      const { malformed, values } = read(contentOf(message));
+      const { malformed, values } = readingOf(message);
       return malformed ? unmatched(malformed) : routes.match(values);
+    },
+    readHeaders(message) {
+      const { malformed, values } = readingOf(message);
+      if (malformed) return { reason: malformed };
+      const present = table.headers.filter(({ name }) => values[name] !== undefined);
+      const entries = present.map(({ name, list }) => [name, list ? [values[name]].flat() : values[name]]);
+      return { headers: Object.fromEntries(entries) as HeaderValues<H> };
     },
   };
   tables.set(routes, table);

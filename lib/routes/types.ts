@@ -30,6 +30,15 @@ export type KnownValue<D> = D extends 'string[]' | { readonly type: 'string[]' }
 /** The declared headers of a message. Values that are not listed can still arrive. */
 export type HeaderValues<H extends HeaderDeclarations> = { readonly [K in keyof H]?: ValueType<H[K]> };
 
+/** Where the compiler was not told the type header's name, it is the default. */
+export type TypeHeaderName<TypeHeader extends string> = 'type' extends TypeHeader ? 'type' : TypeHeader;
+
+/** The types of message that the type header lists, or any string where it lists none. */
+export type KnownType<H extends HeaderDeclarations, TypeHeader extends string> =
+  H extends Readonly<Record<TypeHeaderName<TypeHeader>, { readonly values: readonly (infer Type extends string)[] }>>
+    ? Type
+    : string;
+
 export type StringCondition<Known = string> =
   | Known
   | (string & {})
@@ -83,14 +92,17 @@ type PartAttributes<H extends HeaderDeclarations> = Readonly<Record<string, Part
   readonly [K in keyof H]?: KnownValue<H[K]> | ValueType<H[K]> | FromParent;
 };
 
-export type Route<H extends HeaderDeclarations = HeaderDeclarations, Stop extends string = string> =
-  (ConditionalRoute<H> & { readonly slip?: never }) | SlipRoute<H, Stop>;
+export type Route<
+  H extends HeaderDeclarations = HeaderDeclarations,
+  Stop extends string = string,
+  Destination extends string = string,
+> = (ConditionalRoute<H, Destination> & { readonly slip?: never }) | SlipRoute<H, Stop, Destination>;
 
 /** Sends a message to the stop that it names, and parks one that names any other. */
-interface SlipRoute<H extends HeaderDeclarations, Stop extends string> {
+interface SlipRoute<H extends HeaderDeclarations, Stop extends string, Destination extends string> {
   readonly name: string;
   /** The destinations that a message may name. */
-  readonly slip: readonly Stop[];
+  readonly slip: readonly Stop[] & readonly Destination[];
   /** @default - every message that has a next stop */
   readonly when?: When<H>;
   readonly description?: string;
@@ -105,7 +117,7 @@ interface SlipRoute<H extends HeaderDeclarations, Stop extends string> {
   readonly test?: never;
 }
 
-type ConditionalRoute<H extends HeaderDeclarations> = {
+type ConditionalRoute<H extends HeaderDeclarations, Destination extends string> = {
   readonly name: string;
   readonly when: When<H>;
   /** For people, such as who owns the route. It has no effect on routing. */
@@ -114,7 +126,7 @@ type ConditionalRoute<H extends HeaderDeclarations> = {
   test?(headers: HeaderValues<H>): boolean;
 } & (
   | {
-      readonly to: string | readonly string[];
+      readonly to: Destination | readonly Destination[];
       /** Deliver, and go on to the next routes. It counts as a match: for a mere copy, use `tap`. */
       readonly continue?: boolean;
       readonly tap?: false;
@@ -125,7 +137,7 @@ type ConditionalRoute<H extends HeaderDeclarations> = {
       readonly set?: never;
     }
   | {
-      readonly to: string | readonly string[];
+      readonly to: Destination | readonly Destination[];
       /** Deliver a copy, and go on. It does not count as a match, so a message that only taps take is unmatched. */
       readonly tap: boolean;
       readonly continue?: never;
@@ -190,14 +202,20 @@ export interface Example<H extends HeaderDeclarations = HeaderDeclarations> {
   readonly to: string | readonly string[];
 }
 
-export interface RouteDefinition<H extends HeaderDeclarations = HeaderDeclarations, Stop extends string = string> {
+export interface RouteDefinition<
+  H extends HeaderDeclarations = HeaderDeclarations,
+  Stop extends string = string,
+  Destination extends string = string,
+  TypeHeader extends string = string,
+> {
   readonly headers: H;
   /**
    * The string header that labels the `Unroutable` metric.
    * @default 'type'
    */
-  readonly typeHeader?: NoInfer<keyof H> & string;
-  readonly routes: readonly Route<NoInfer<H>, Stop>[];
+  readonly typeHeader?: TypeHeader & NoInfer<keyof H>;
+  // With `[]`, the compiler reads a literal as a tuple. For an array it would compare every route with every other.
+  readonly routes: readonly Route<NoInfer<H>, Stop, Destination>[] | readonly [];
   readonly examples?: readonly Example<NoInfer<H>>[];
 }
 
@@ -221,12 +239,24 @@ export interface PlainMessage {
   readonly subject?: string | undefined;
 }
 
-export interface RouteTable<H extends HeaderDeclarations = HeaderDeclarations, Stop extends string = string> {
+/** A message's declared headers, or else why the router would park it: a fixed code, a colon and a sentence. */
+export type HeaderReading<H extends HeaderDeclarations = HeaderDeclarations> =
+  | { readonly headers: HeaderValues<H>; readonly reason?: undefined }
+  | { readonly headers?: undefined; readonly reason: string };
+
+export interface RouteTable<
+  H extends HeaderDeclarations = HeaderDeclarations,
+  Stop extends string = string,
+  Destination extends string = string,
+  TypeHeader extends string = string,
+> {
   readonly headers: H;
   /** A frozen copy of the table as it was given. */
-  readonly definition: RouteDefinition<HeaderDeclarations, Stop>;
+  readonly definition: RouteDefinition<HeaderDeclarations, Stop, Destination, TypeHeader>;
   /** Headers that the table does not declare are ignored; `undefined` and `null` are absent. */
   match(headers: Headers): Match;
   /** Reads the headers from a message, as the router Lambda does, and gives what `match` gives. */
   matchMessage(message: PlainMessage): Match;
+  /** The declared headers of a message, as the router Lambda reads them. A list header is always a list. */
+  readHeaders(message: PlainMessage): HeaderReading<H>;
 }

@@ -5,17 +5,13 @@ import { ID_ATTRIBUTE } from '../attributes';
 import { type RunOnceOptions, runOnce } from '../idempotency/run-once';
 import { type Downloader, isOffloaded } from '../offload/downloader';
 import { inMessageSpan } from '../tracing/span';
+import type { Handling } from './handling';
 import type { DecodedMessage } from './message';
 import { rememberOrigin } from './origin';
 import { type TimeLimit, withTimeLimit } from './time-limit';
-import type { HandlerOptions, Message } from './types';
 
 /** `busy`: a duplicate is in progress elsewhere. A failure is thrown. */
 export type Processor = (decoded: DecodedMessage, lost: AbortController) => Promise<'done' | 'busy'>;
-
-export function checkHandler(handler: unknown): void {
-  if (typeof handler !== 'function') throw new TypeError(`handler is ${quote(handler)}. Give a function.`);
-}
 
 const NO_ID =
   `It has no ${ID_ATTRIBUTE} attribute, so duplicates cannot be detected. Have the producer send that String attribute, ` +
@@ -37,32 +33,46 @@ export function timeLimitOf(timeoutSeconds: number | undefined, leaseSeconds: nu
   return { millis: checkInteger('timeoutSeconds', timeoutSeconds, 1, MAX_TIMEOUT_SECONDS) * 1000, enforced: true };
 }
 
+interface ProcessorOptions extends Omit<RunOnceOptions, 'store'> {
+  readonly download: Downloader;
+  /** What a handler's context holds beyond that of its message. */
+  readonly context?: object;
+}
+
 /** What `consume` and the Lambda wrapper both do with a message. */
-export function processor<Body>(
-  options: HandlerOptions<Body>,
-  { download, ...onceOptions }: Omit<RunOnceOptions, 'store'> & { readonly download: Downloader },
+export function processor(
+  { pick, idOf, idempotency: store }: Handling,
+  { download, context, ...onceOptions }: ProcessorOptions,
   timeLimit: () => TimeLimit,
 ): Processor {
   const { reporter } = onceOptions;
-  const { handler, parse, idOf, idempotency: store } = options;
 
-  const process: Processor = async ({ message: received, hasStableId, sqsId, metadata, attributes }, lost) => {
+  const process: Processor = async (decoded, lost) => {
+    const { message: received, hasStableId, sqsId, metadata, attributes } = decoded;
     const limited = <T>(id: string, run: () => T | Promise<T>) =>
       withTimeLimit(run, timeLimit(), { reporter, id, lost });
     const sent = isOffloaded(received)
       ? await limited(received.id, () => download(received, reporter, lost.signal))
       : received;
-    const parsed = (parse ? { ...sent, body: await limited(sent.id, () => parse(sent.body)) } : sent) as Message<Body>;
+    const { handler, message: unparsed, readBody } = pick(sent, decoded, reporter);
+    const parsed = readBody ? { ...unparsed, body: await limited(sent.id, readBody) } : unparsed;
     const customId = idOf?.(parsed);
     if (customId !== undefined && (typeof customId !== 'string' || customId === '')) {
       throw reporter.error('no-id', `idOf gave ${quote(customId)}. Return a string that is not empty`, sent.id);
     }
     const message = { ...parsed, id: customId ?? sent.id };
     rememberOrigin(message, () => {
-      return { ...metadata, attributes, id: hasStableId ? sent.id : undefined, text: sent.body, parsed: message.body };
+      return {
+        ...metadata,
+        attributes,
+        headers: sent.headers,
+        id: hasStableId ? sent.id : undefined,
+        text: sent.body,
+        parsed: message.body,
+      };
     });
     const work = async (): Promise<undefined> =>
-      void (await limited(message.id, () => handler(message, { ...metadata, signal: lost.signal })));
+      void (await limited(message.id, () => handler(message, { ...metadata, ...context, signal: lost.signal })));
     if (!store) return work().then(() => 'done');
 
     if (customId === undefined && !hasStableId) throw reporter.error('no-id', NO_ID, sent.id);

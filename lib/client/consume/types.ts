@@ -1,17 +1,56 @@
 import type { SQSClient } from '@aws-sdk/client-sqs';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Context } from 'aws-lambda';
+import type { HeaderDeclarations, Headers, HeaderValues, KnownType, RouteTable } from '../../routes/types';
 import type { AttributeValue } from '../attributes';
 import type { AbortOptions } from '../deadline';
 import type { IdempotencyStore } from '../idempotency/store';
 import type { OffloadOptions } from '../offload/s3';
+import type { KnownSchemas, Schemas } from '../schemas';
 import type { ErrorListener } from './reporter';
 
-export interface Message<Body = string> {
+type Attributes = Readonly<Record<string, AttributeValue | undefined>>;
+
+export interface Message<Body = string, Values = Attributes> {
   /** The publisher's id, or what `idOf` gave. With neither it is AWS's, which a duplicate may not share. */
   readonly id: string;
-  /** Every attribute but the id. */
-  readonly headers: Readonly<Record<string, AttributeValue | undefined>>;
+  /** Every attribute but the id. With `routes`, the table's headers are among them, as the router reads them. */
+  readonly headers: Values;
   readonly body: Body;
 }
+
+/** The message of any consumer, whatever its options. */
+export type AnyMessage = Message<unknown, Headers>;
+
+/** What a consumer with `handlers` or `schemas` is given. */
+export interface TypedMessage<Type extends string = string, Body = string, Values = Attributes>
+  extends Message<Body, Values> {
+  /** The value of the type header. */
+  readonly type: Type;
+}
+
+type HeadersOf<Routes> = Routes extends { readonly headers: infer H extends HeaderDeclarations }
+  ? string extends keyof H
+    ? Readonly<Record<string, AttributeValue | boolean | undefined>>
+    : HeaderValues<H>
+  : Attributes;
+
+/** The types of message that a table lists. */
+export type TypeOf<Routes> =
+  Routes extends RouteTable<infer H, string, string, infer TypeHeader> ? KnownType<H, TypeHeader> : string;
+
+/** For several types, a union that `type` tells apart. */
+type MessageOfType<Type, Body, Routes, S> = Type extends string
+  ? TypedMessage<
+      Type,
+      S extends Schemas ? (Type extends keyof S ? StandardSchemaV1.InferOutput<S[Type]> : Body) : Body,
+      HeadersOf<Routes>
+    >
+  : never;
+
+type MessageOf<Body, Routes, S> = S extends Schemas
+  ? MessageOfType<keyof S, Body, Routes, S>
+  : Message<Body, HeadersOf<Routes>>;
 
 export interface MessageMetadata {
   /** From 1. */
@@ -26,7 +65,7 @@ export interface MessageMetadata {
   /** X-Ray's `AWSTraceHeader`. */
   readonly traceHeader?: string | undefined;
   /** The SQS attributes beside an envelope, such as a dead letter's `ErrorCode`. */
-  readonly transportAttributes?: Message['headers'] | undefined;
+  readonly transportAttributes?: Attributes | undefined;
 }
 
 export interface HandlerContext extends MessageMetadata {
@@ -34,17 +73,49 @@ export interface HandlerContext extends MessageMetadata {
   readonly signal: AbortSignal;
 }
 
+export interface SqsHandlerContext extends HandlerContext {
+  /** What Lambda gave the function. A unit test may give none. */
+  readonly lambdaContext: Context | undefined;
+}
+
 export interface ConsumerOffloadOptions extends OffloadOptions {
   /** The names of the only buckets that it reads. */
   readonly buckets: readonly string[];
 }
 
-export interface HandlerOptions<Body = string> {
+interface OneHandler<Body, Routes, S, C> {
   /** The message is deleted when this returns, and comes back if it throws. */
-  readonly handler: (message: Message<Body>, context: HandlerContext) => unknown;
+  readonly handler: (message: MessageOf<Body, Routes, S>, context: C) => unknown;
+  readonly handlers?: undefined;
+}
+
+interface HandlersByType<Body, Routes, S, Type extends string, C> {
+  /** A handler for each type. A message of any other type, or of none, fails. */
+  readonly handlers: {
+    readonly [Each in Type]?: (message: NoInfer<MessageOfType<Each, Body, Routes, S>>, context: C) => unknown;
+  };
+  readonly handler?: undefined;
+}
+
+interface MessageOptions<Body, Routes, S> {
   /**
-   * Such as `JSON.parse`.
-   * @default - the body is the string that was sent
+   * The route table. Its headers are then typed, and include those from the body and the subject.
+   * @default - the headers are the attributes
+   */
+  readonly routes?: Routes;
+  /**
+   * The attribute that `handlers` and `schemas` go by, for a consumer that does not have the routes.
+   * @default 'type'
+   */
+  readonly typeHeader?: string;
+  /**
+   * By type, what a body must satisfy. The handler gets the schema's output. A lone `handler` takes no other type.
+   * @default - no body is checked
+   */
+  readonly schemas?: S & NoInfer<KnownSchemas<S, TypeOf<Routes>>>;
+  /**
+   * Such as `JSON.parse`. It runs before a schema.
+   * @default - a schema is given JSON. With none, the body is the string that was sent
    */
   readonly parse?: (body: string) => Body | Promise<Body>;
   /**
@@ -56,7 +127,7 @@ export interface HandlerOptions<Body = string> {
    * The id to go by, for other producers' messages. Where it gives `undefined`, the publisher's counts.
    * @default - none
    */
-  readonly idOf?: (message: Message<NoInfer<Body>>) => string | undefined;
+  readonly idOf?: (message: NoInfer<MessageOf<Body, Routes, S>>) => string | undefined;
   /**
    * How many handlers run at once.
    * @default 10
@@ -81,7 +152,7 @@ export interface HandlerOptions<Body = string> {
   readonly onError?: ErrorListener;
 }
 
-export interface SqsHandlerOptions<Body = string> extends HandlerOptions<Body> {
+interface EventSourceOptions {
   /**
    * Whether every event source of the function has this on. A failed message then costs no invocation error.
    * @default - known only for the queue of a `function` destination
@@ -89,7 +160,7 @@ export interface SqsHandlerOptions<Body = string> extends HandlerOptions<Body> {
   readonly reportBatchItemFailures?: boolean;
 }
 
-export interface ConsumeOptions<Body = string> extends HandlerOptions<Body> {
+interface PollingOptions {
   readonly queueUrl: string;
   /**
    * How many messages may be held beyond those that run. With 0, a message is taken only for a free slot.
@@ -109,6 +180,46 @@ export interface ConsumeOptions<Body = string> extends HandlerOptions<Body> {
   /** @default - a client for the queue's region */
   readonly sqs?: SQSClient;
 }
+
+export interface HandlerOptions<
+  Body = string,
+  Routes extends RouteTable | undefined = undefined,
+  S extends Schemas | undefined = undefined,
+> extends MessageOptions<Body, Routes, S>,
+    OneHandler<Body, Routes, S, HandlerContext> {}
+
+export interface ConsumeOptions<
+  Body = string,
+  Routes extends RouteTable | undefined = undefined,
+  S extends Schemas | undefined = undefined,
+> extends HandlerOptions<Body, Routes, S>,
+    PollingOptions {}
+
+export interface SqsHandlerOptions<
+  Body = string,
+  Routes extends RouteTable | undefined = undefined,
+  S extends Schemas | undefined = undefined,
+> extends MessageOptions<Body, Routes, S>,
+    OneHandler<Body, Routes, S, SqsHandlerContext>,
+    EventSourceOptions {}
+
+export interface ConsumeByTypeOptions<
+  Body = string,
+  Routes extends RouteTable | undefined = undefined,
+  S extends Schemas | undefined = undefined,
+  Type extends string = TypeOf<Routes>,
+> extends MessageOptions<Body, Routes, S>,
+    HandlersByType<Body, Routes, S, Type, HandlerContext>,
+    PollingOptions {}
+
+export interface SqsHandlerByTypeOptions<
+  Body = string,
+  Routes extends RouteTable | undefined = undefined,
+  S extends Schemas | undefined = undefined,
+  Type extends string = TypeOf<Routes>,
+> extends MessageOptions<Body, Routes, S>,
+    HandlersByType<Body, Routes, S, Type, SqsHandlerContext>,
+    EventSourceOptions {}
 
 export interface Consumer {
   /** Once the signal aborts, it gives up what is left, and rejects with a `ConsumeError` that has their `ids`. */

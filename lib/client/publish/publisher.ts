@@ -11,6 +11,7 @@ import { snsClient } from '../clients';
 import { type AbortOptions, abortable } from '../deadline';
 import { PublishError } from '../errors';
 import { uploader } from '../offload/uploader';
+import type { Schemas } from '../schemas';
 import { withInheritedTrace, withTraceContext } from '../tracing/inject';
 import { eventDraft, eventGroup } from './cloud-event';
 import { type Draft, definedEntries, type Entry, entryMaker } from './entry';
@@ -18,13 +19,21 @@ import { invalid } from './invalid';
 import { PublishBatcher } from './publish-batcher';
 import { bodyCheck } from './schemas';
 import { hopGroup, nextHop, slipGuard, startSlip } from './slip';
+import type { TypedPublisher } from './typed';
 import type { Publication, Published, Publisher, PublisherOptions } from './types';
 
 const OVERHEAD_BYTES = 1024;
 
-export function createPublisher<const H extends HeaderDeclarations, Body = unknown, Stop extends string = string>(
-  options: PublisherOptions<H, Body, Stop>,
-): Publisher<H, Body, Stop> {
+export function createPublisher<
+  const H extends HeaderDeclarations,
+  Body = unknown,
+  Stop extends string = string,
+  S extends Schemas = Schemas,
+  TypeHeader extends string = string,
+>(
+  options: PublisherOptions<H, Body, Stop, S, TypeHeader>,
+): string extends keyof S ? Publisher<H, Body, Stop> : TypedPublisher<H, Body, Stop, S, TypeHeader>;
+export function createPublisher(options: PublisherOptions<HeaderDeclarations>): Publisher {
   const { topicArn, headersOf, timeoutSeconds, maxPendingBytes = 128 * 2 ** 20, maxAttempts = 8 } = options;
   const maxBytes = options.maxMessageBytes ?? LIMITS.topicBytes;
   const region = /^arn:[\w-]+:sns:([\w-]+):\d+:[\w.-]+$/.exec(topicArn)?.[1];
@@ -57,7 +66,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
 
   const headersFromBody = (data: unknown): object => {
     try {
-      return headersOf?.(data as Body) ?? {};
+      return headersOf?.(data) ?? {};
     } catch (cause) {
       return invalid(`headersOf threw on this body: ${messageOf(cause)}`, cause);
     }
@@ -96,7 +105,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
   };
 
   return {
-    publish: (message: Publication<H, Body, Stop>, callOptions?: AbortOptions) =>
+    publish: (message: Publication<HeaderDeclarations>, callOptions?: AbortOptions) =>
       inGroup(message?.groupId, () => {
         if (!isObject(message) || !isObject(message.headers ?? {})) {
           invalid(`Expected { headers, body }, not ${quote(message)}.`);
@@ -107,7 +116,7 @@ export function createPublisher<const H extends HeaderDeclarations, Body = unkno
       }),
     forward: (message, { signal, ...changes } = {}) =>
       inGroup(hopGroup(message, changes), () => {
-        const hop = nextHop(message, changes);
+        const hop = nextHop(message, changes, headers);
         if (!hop) return undefined;
         const entry = withInheritedTrace(entryOf(hop), hop.inherited, headers);
         return send(entry, async () => hop.changed && checkBody(entry.types, hop.changed.body), signal);

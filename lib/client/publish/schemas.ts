@@ -3,30 +3,20 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Field } from '../../routes/table';
 import { suggestion } from '../../util/suggestion';
-import { messageOf, printable, quote } from '../../util/text';
+import { messageOf, quote } from '../../util/text';
+import { checkKnownTypes } from '../by-type';
+import { describeIssues, readSchemas, type Schemas } from '../schemas';
 import { invalid } from './invalid';
 
 /** Rejects with a `PublishError`. A type header that is a list gives several types. */
 export type BodyCheck = (types: readonly string[], body: unknown) => Promise<void>;
 
-export function bodyCheck(
-  given: Readonly<Record<string, StandardSchemaV1>>,
-  headers: readonly Field[],
-  typeHeader: string,
-): BodyCheck {
-  if (given instanceof Map) throw new TypeError('schemas is a Map. Give an object, as Object.fromEntries makes it.');
-  const schemas = new Map(Object.entries(given));
+export function bodyCheck(given: Schemas, headers: readonly Field[], typeHeader: string): BodyCheck {
+  const schemas = readSchemas(given);
   if (schemas.size === 0) return async () => {};
   const field = headers.find(({ name }) => name === typeHeader);
   if (!field) throw new TypeError(`schemas go by header ${quote(typeHeader)}. Declare it, or set typeHeader.`);
-  const known = field.known.map(String);
-  for (const [type, schema] of schemas) {
-    // A schema under a misspelt type would check nothing, and nobody would notice.
-    if (known.length > 0 && !known.includes(type)) {
-      throw new TypeError(`schemas has ${quote(type)}, which is not a known type. ${suggestion(type, known)}`);
-    }
-    if (!schema?.['~standard']) throw new TypeError(`The schema of ${quote(type)} is not a Standard Schema.`);
-  }
+  checkKnownTypes('schemas', schemas, field.known.map(String), suggestion);
   const place = field.source.kind === 'body' ? `body.${field.source.path.join('.')}` : 'headers';
 
   return async (types, body) => {
@@ -44,10 +34,5 @@ async function validate(schema: StandardSchemaV1 | undefined, body: unknown, typ
   } catch (cause) {
     invalid(`The schema of ${quote(type)} threw: ${messageOf(cause)}`, cause);
   }
-  if (!issues) return;
-  const lines = issues.slice(0, 10).map(({ path = [], message }) => {
-    const keys = path.map((step) => String(typeof step === 'object' ? step.key : step));
-    return printable(`${['body', ...keys].join('.')}: ${message}`);
-  });
-  invalid(`The body does not fit the schema of ${quote(type)}. ${lines.join('; ')}`, issues);
+  if (issues) invalid(describeIssues(type, issues), issues);
 }

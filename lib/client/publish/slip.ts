@@ -7,13 +7,14 @@ import { OFFLOAD_ATTRIBUTES } from '../../routes/body-pointer';
 import { tableOf } from '../../routes/define';
 import { DESTINATION, fits } from '../../routes/grammar';
 import { endsSlipUnawares, LATER_STOPS, MAX_STOPS, NEXT_STOP, slipAttributes, splitStops } from '../../routes/slip';
-import type { RouteTable } from '../../routes/types';
+import type { Field } from '../../routes/table';
+import type { Headers, RouteTable } from '../../routes/types';
 import { isObject, tryParseJson } from '../../util/json';
 import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
 import { toAttribute } from '../attributes';
 import { originOf } from '../consume/origin';
-import type { Message } from '../consume/types';
+import type { AnyMessage } from '../consume/types';
 import type { Draft, Entry, Inherited } from './entry';
 import { invalid } from './invalid';
 import type { ForwardOptions } from './types';
@@ -58,7 +59,11 @@ export function slipGuard(routes: RouteTable): (entry: Entry) => void {
 }
 
 /** `undefined` at the last stop. An unknown stop is not refused: the router parks the message, and redrive resumes it. */
-export function nextHop(message: Message<unknown>, options: ForwardOptions<unknown>): Hop | undefined {
+export function nextHop(
+  message: AnyMessage,
+  options: ForwardOptions<unknown>,
+  fields: readonly Field[],
+): Hop | undefined {
   if (!isObject(message) || !isObject(message.headers) || typeof message.id !== 'string') {
     invalid(`Expected the message that the handler was given, not ${quote(message)}.`);
   }
@@ -69,7 +74,7 @@ export function nextHop(message: Message<unknown>, options: ForwardOptions<unkno
   const isNew = options.body !== undefined;
   const kept: Record<string, SendableAttribute> = {};
   const trace: Record<string, SendableAttribute> = {};
-  for (const [name, value] of Object.entries(message.headers)) {
+  for (const [name, value] of origin ? Object.entries(origin.headers) : attributesAmong(message.headers, fields)) {
     if (value === undefined || OF_ONE_HOP.includes(name)) continue;
     if (isNew && OFFLOAD_ATTRIBUTES.includes(name)) continue;
     const attribute = origin?.attributes[name] ?? toAttribute(name, value);
@@ -86,19 +91,25 @@ export function nextHop(message: Message<unknown>, options: ForwardOptions<unkno
   };
 }
 
-export function hopGroup(message: Message<unknown>, { groupId }: ForwardOptions<unknown>): string | undefined {
+/** A consumer that has the table also finds the body's and the subject's headers among its own. */
+function attributesAmong(headers: Headers, fields: readonly Field[]): [string, unknown][] {
+  const elsewhere = fields.flatMap(({ name, source }) => (source.kind === 'attribute' ? [] : name));
+  return Object.entries(headers).filter(([name]) => !elsewhere.includes(name));
+}
+
+export function hopGroup(message: AnyMessage, { groupId }: ForwardOptions<unknown>): string | undefined {
   return groupId ?? (isObject(message) ? originOf(message)?.groupId : undefined);
 }
 
 /** A step can also give a new body in a copy of the message. With no `parse`, that is JSON as text. */
-function bodyOf(message: Message<unknown>, options: ForwardOptions<unknown>): Pick<Hop, 'body' | 'changed'> {
+function bodyOf(message: AnyMessage, options: ForwardOptions<unknown>): Pick<Hop, 'body' | 'changed'> {
   if (options.body !== undefined) return { body: options.body, changed: { body: options.body } };
   const [origin, { body }] = [originOf(message), message];
   if (origin && body === origin.parsed) return { body: origin.text, changed: undefined };
   return { body, changed: { body: typeof body === 'string' ? (tryParseJson(body) ?? body) : body } };
 }
 
-function stopsAhead({ id, headers }: Message<unknown>): string[] {
+function stopsAhead({ id, headers }: AnyMessage): string[] {
   const text = headers[LATER_STOPS] ?? '';
   if (typeof text !== 'string') {
     invalid(`${LATER_STOPS} of ${quote(id)} is ${quote(text)}. Its producer must send a String, such as "price,ship".`);

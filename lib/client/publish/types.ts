@@ -1,20 +1,26 @@
 import type { SNSClient } from '@aws-sdk/client-sns';
-import type { StandardSchemaV1 } from '@standard-schema/spec';
-import type { HeaderDeclarations, KnownValue, RouteTable } from '../../routes/types';
+import type { HeaderDeclarations, KnownType, KnownValue, RouteTable } from '../../routes/types';
 import type { AttributeValue } from '../attributes';
-import type { Message } from '../consume/types';
+import type { AnyMessage } from '../consume/types';
 import type { AbortOptions } from '../deadline';
 import type { PublisherOffloadOptions } from '../offload/uploader';
+import type { KnownSchemas, Schemas } from '../schemas';
 
 /** Where a header lists its values, only those. A header that is read from the body is not given. */
 export type PublishHeaders<H extends HeaderDeclarations> = {
   readonly [K in keyof H]?: H[K] extends { readonly from: `body.${string}` } ? undefined : KnownValue<H[K]> | undefined;
 };
 
-export type PublisherOptions<H extends HeaderDeclarations, Body = unknown, Stop extends string = string> = (
-  | { readonly routes: RouteTable<H, Stop>; readonly headers?: never; readonly typeHeader?: never }
+export type PublisherOptions<
+  H extends HeaderDeclarations,
+  Body = unknown,
+  Stop extends string = string,
+  S extends Schemas = Schemas,
+  TypeHeader extends string = string,
+> = (
+  | { readonly routes: RouteTable<H, Stop, string, TypeHeader>; readonly headers?: never; readonly typeHeader?: never }
   /** For a producer that does not have the routes. `typeHeader` picks the schema, and is `type` by default. */
-  | { readonly headers: H; readonly typeHeader?: NoInfer<keyof H> & string; readonly routes?: never }
+  | { readonly headers: H; readonly typeHeader?: TypeHeader & NoInfer<keyof H>; readonly routes?: never }
 ) & {
   readonly topicArn: string;
   /** Lifts routing fields from the body. Headers that are given to `publish` win. */
@@ -23,7 +29,7 @@ export type PublisherOptions<H extends HeaderDeclarations, Body = unknown, Stop 
    * By type, what a body must satisfy. It is sent as it was given, not as the schema transforms it. A message with no
    * type is then `invalid`.
    */
-  readonly schemas?: Readonly<Record<string, StandardSchemaV1>>;
+  readonly schemas?: S & NoInfer<KnownSchemas<S, KnownType<H, TypeHeader>>>;
   /** @default - a client for the topic's region */
   readonly sns?: SNSClient;
   /**
@@ -101,7 +107,7 @@ export interface Publisher<
   /** Resolves once SNS has the message. Rejects with a `PublishError`. */
   publish(message: Publication<H, Body, Stop>): Promise<Published>;
   /** Sends a message that a handler was given to the next stop of its slip. At the last stop it does nothing. */
-  forward(message: Message<unknown>, options?: ForwardOptions<Body>): Promise<Published | undefined>;
+  forward(message: AnyMessage, options?: ForwardOptions<Body>): Promise<Published | undefined>;
   /** Sends a CloudEvents 1.0 event in structured form. `headersOf` and `schemas` see its `data`. */
   publishEvent(event: CloudEvent<Body>, options?: PublishOptions & AbortOptions): Promise<Published>;
   /** Once the signal aborts, it gives up those calls, and rejects with a `PublishError` that has their `ids`. */

@@ -6,17 +6,20 @@ import type { Context, SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda'
 import { regionOf } from '../../../aws/addresses';
 import { receivedOf } from '../../../aws/message';
 import { KEEPS_FAILURES, LOCAL_CLIENT_CONFIG, REPORTING_QUEUES } from '../../../formats/event-source';
+import type { RouteTable } from '../../../routes/types';
 import { checkInteger } from '../../../util/check-integer';
 import { append } from '../../../util/collections';
 import { mapConcurrently } from '../../../util/concurrency';
 import { sqsClient } from '../../clients';
 import type { ConsumeError } from '../../errors';
 import { downloader } from '../../offload/downloader';
+import type { Schemas } from '../../schemas';
 import { ErrorLog } from '../error-log';
+import { handlingOf } from '../handling';
 import { type DecodedMessage, decodeMessage } from '../message';
-import { checkHandler, processor, timeLimitOf } from '../processor';
+import { processor, timeLimitOf } from '../processor';
 import { ErrorReporter } from '../reporter';
-import type { SqsHandlerOptions } from '../types';
+import type { SqsHandlerByTypeOptions, SqsHandlerOptions, TypeOf } from '../types';
 import { recordsOf, sourceUrl } from './event';
 import { Successes } from './successes';
 
@@ -34,8 +37,13 @@ const ANSWER_MILLIS = 250;
 const DELETE_BEFORE_MILLIS = 3_000;
 
 /** A Lambda handler for an SQS event source. Only the messages that fail come back. */
-export function sqsHandler<Body = string>(options: SqsHandlerOptions<Body>): SqsHandler {
-  checkHandler(options.handler);
+export function sqsHandler<
+  Body = string,
+  Routes extends RouteTable | undefined = undefined,
+  S extends Schemas | undefined = undefined,
+  Type extends TypeOf<Routes> = TypeOf<Routes>,
+>(options: SqsHandlerOptions<Body, Routes, S> | SqsHandlerByTypeOptions<Body, Routes, S, Type>): SqsHandler {
+  const handling = handlingOf(options);
   const concurrency = checkInteger('concurrency', options.concurrency ?? 10, 1, 10_000);
   const { millis, enforced } = timeLimitOf(options.timeoutSeconds, LEASE_SECONDS);
   const download = downloader(options.offload);
@@ -58,8 +66,14 @@ export function sqsHandler<Body = string>(options: SqsHandlerOptions<Body>): Sqs
     const source = records[0]?.eventSourceARN ?? '';
     const remaining = (): number => context?.getRemainingTimeInMillis() ?? Infinity;
     const reporter = new ErrorReporter(source, options.onError);
-    const deps = { reporter, download, leaseSeconds: LEASE_SECONDS, retryCompletion: false };
-    const process = processor(options, deps, () => {
+    const deps = {
+      reporter,
+      download,
+      leaseSeconds: LEASE_SECONDS,
+      retryCompletion: false,
+      context: { lambdaContext: context },
+    };
+    const process = processor(handling, deps, () => {
       const left = Math.max(remaining() - ANSWER_MILLIS, ANSWER_MILLIS / 2);
       return { millis: Math.min(millis, left), enforced, keepAlive: true };
     });
