@@ -21,5 +21,13 @@ export { memoryStore } from './idempotency/memory-store';
 export type { IdempotencyStore } from './idempotency/store';
 export { createPublisher } from './publish/publisher';
 export type { BodyOfType, TypedEvent, TypedPublication, TypedPublisher } from './publish/typed';
-export type { CloudEvent, ForwardOptions, Publication, Published, Publisher, PublisherOptions } from './publish/types';
+export type {
+  CloudEvent,
+  ForwardOptions,
+  Publication,
+  Published,
+  Publisher,
+  PublisherOptions,
+  PublishOptions,
+} from './publish/types';
 export type { Schemas } from './schemas';
