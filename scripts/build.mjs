@@ -24,5 +24,13 @@ const [handlers, page] = await Promise.all([
     metafile: true,
   }),
   buildEsm(ENTRIES),
+  // The compiler would turn its `import()` into `require`.
+  build({
+    entryPoints: ['main', 'guard'].map((file) => `lib/local/lambda/process/${file}.ts`),
+    outdir: 'dist/local/lambda/process',
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+  }),
 ]);
 writeFileSync('dist/LICENSES.txt', licenceNotices([...vendor, handlers, page]));

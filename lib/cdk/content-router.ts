@@ -209,6 +209,12 @@ export class ContentRouter<Destination extends string = string> extends ContentR
     return this.queues.get(name) ?? fail(this, `Destination "${name}" has a topic or subscribers, and so no queue.`);
   }
 
+  /** Where the messages go that the destination's consumer keeps failing. */
+  deadLetterQueue<Name extends string>(name: DestinationName<Destination, Name>): IQueue {
+    const { deadLetterQueue } = this.queue<Name>(name) as Partial<Queue>;
+    return deadLetterQueue?.queue ?? fail(this, `The queue of "${name}" is imported, or has no dead-letter queue.`);
+  }
+
   /** Allows the commands that only read, such as `status`, `peek` and `trace`. They show messages' bodies. */
   grantInspect(grantee: IGrantable): Grant {
     return new OperatorGrants(this, this.operated, grantee).inspect();

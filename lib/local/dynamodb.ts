@@ -6,10 +6,11 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { mapConcurrently } from '../util/concurrency';
 import { AwsError, arnOf, REGION, unsupported } from './account';
 import { jsonProtocol } from './http/protocols';
 import { KMS_READ_ACTIONS } from './iam/access';
-import type { Call, Provider, Service, ServiceContext } from './service';
+import { attached, type Call, type Provider, type Service, type ServiceContext } from './service';
 
 interface TableProperties {
   readonly TableName?: string;
@@ -17,6 +18,7 @@ interface TableProperties {
   readonly AttributeDefinitions: unknown;
   readonly GlobalSecondaryIndexes?: readonly object[];
   readonly LocalSecondaryIndexes?: readonly object[];
+  readonly KinesisStreamSpecification?: unknown;
   readonly SSESpecification?: { readonly KMSMasterKeyId?: string };
 }
 
@@ -30,17 +32,8 @@ interface Input {
 
 type Item = Readonly<Record<string, Readonly<Record<string, string>>>>;
 
-const ACTIONS = [
-  'GetItem',
-  'PutItem',
-  'UpdateItem',
-  'DeleteItem',
-  'Query',
-  'Scan',
-  'BatchGetItem',
-  'BatchWriteItem',
-  'DescribeTable',
-];
+const WRITES = ['PutItem', 'UpdateItem', 'DeleteItem', 'BatchWriteItem'];
+const ACTIONS = [...WRITES, 'GetItem', 'Query', 'Scan', 'BatchGetItem', 'DescribeTable'];
 const CODES = { AccessDenied: 'AccessDeniedException', KmsAccessDenied: 'AccessDeniedException' };
 /** dynalite wants a signature, and does not verify it. */
 const SIGNED = {
@@ -48,6 +41,10 @@ const SIGNED = {
   'x-amz-date': '20000101T000000Z',
   'content-type': 'application/x-amz-json-1.0',
 };
+
+function streamArnOf(table: string): string {
+  return arnOf('dynamodb', `table/${table}/stream/local`);
+}
 
 async function startDynalite(): Promise<Server> {
   const dynalite: (options: object) => Server = require('dynalite');
@@ -57,7 +54,10 @@ async function startDynalite(): Promise<Server> {
   return server;
 }
 
-export function dynamodb({ access }: ServiceContext): Service {
+export function dynamodb({
+  access,
+  skippedReaders,
+}: ServiceContext): Service & { clear(kept: readonly unknown[]): Promise<void> } {
   const tables = new Map<string, TableProperties>();
   const agent = new Agent({ keepAlive: true });
   let started: Promise<Server> | undefined;
@@ -88,8 +88,9 @@ export function dynamodb({ access }: ServiceContext): Service {
     throw new AwsError(__type.replace(/^.*#/, ''), message ?? Message ?? '', response.statusCode);
   }
 
-  function forward(input: Input, { caller, action }: Call): Promise<unknown> {
-    for (const name of input.RequestItems ? Object.keys(input.RequestItems) : [String(input.TableName)]) {
+  async function forward(input: Input, { caller, action }: Call): Promise<unknown> {
+    const names = input.RequestItems ? Object.keys(input.RequestItems) : [String(input.TableName)];
+    for (const name of names) {
       const arn = arnOf('dynamodb', `table/${name}${input.IndexName ? `/index/${input.IndexName}` : ''}`);
       const keyId = tables.get(name)?.SSESpecification?.KMSMasterKeyId;
       const partition = (input.Item ?? input.Key)?.[tables.get(name)?.KeySchema[0]?.AttributeName ?? ''];
@@ -101,7 +102,21 @@ export function dynamodb({ access }: ServiceContext): Service {
         action === 'DescribeTable' ? [] : KMS_READ_ACTIONS,
       );
     }
-    return send(action, input);
+    const output = await send(action, input);
+    if (WRITES.includes(action))
+      for (const name of names) skippedReaders.report(streamArnOf(name), `A change to the table ${name}`);
+    return output;
+  }
+
+  async function clear(TableName: string, { KeySchema }: TableProperties): Promise<void> {
+    for (;;) {
+      const { Items } = await send<{ Items: Item[] }>('Scan', { TableName });
+      if (Items.length === 0) return;
+      await mapConcurrently(Items, 8, (item) => {
+        const Key = Object.fromEntries(KeySchema.map(({ AttributeName }) => [AttributeName, item[AttributeName]]));
+        return send('DeleteItem', { TableName, Key });
+      });
+    }
   }
 
   const table: Provider<TableProperties> = {
@@ -118,18 +133,25 @@ export function dynamodb({ access }: ServiceContext): Service {
       await send('CreateTable', { TableName, BillingMode: 'PAY_PER_REQUEST', ...schema });
       const describe = () => send<{ Table: { TableStatus: string } }>('DescribeTable', { TableName });
       while ((await describe()).Table.TableStatus !== 'ACTIVE') await sleep(5);
-      tables.set(TableName, properties);
+      const registered = attached(properties, (current) => {
+        tables.set(TableName, current);
+        if (!current.KinesisStreamSpecification) return () => {};
+        return skippedReaders.add(streamArnOf(TableName), 'its Kinesis stream, which does not run here.');
+      });
       const Arn = arnOf('dynamodb', `table/${TableName}`);
       return {
         ref: TableName,
-        attributes: { Arn, StreamArn: `${Arn}/stream/local`, TableId: TableName },
+        attributes: { Arn, StreamArn: streamArnOf(TableName), TableId: TableName },
         update(next) {
           if (!isDeepStrictEqual(next.GlobalSecondaryIndexes, properties.GlobalSecondaryIndexes)) {
             throw unsupported("changing a table's indexes");
           }
-          tables.set(TableName, next);
+          registered.update(next);
         },
-        remove: () => tables.delete(TableName) && send('DeleteTable', { TableName }),
+        remove() {
+          registered.remove();
+          return tables.delete(TableName) && send('DeleteTable', { TableName });
+        },
       };
     },
   };
@@ -141,6 +163,9 @@ export function dynamodb({ access }: ServiceContext): Service {
       actions: Object.fromEntries(ACTIONS.map((action) => [action, forward])),
     },
     resources: { 'AWS::DynamoDB::Table': table, 'AWS::DynamoDB::GlobalTable': table },
+    async clear(kept) {
+      for (const [name, properties] of tables) if (!kept.includes(name)) await clear(name, properties);
+    },
     async close() {
       const server = await started?.catch(() => undefined);
       started = undefined;

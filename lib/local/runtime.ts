@@ -2,6 +2,7 @@
 
 import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ENVIRONMENT } from '../formats/settings';
 import { mapConcurrently } from '../util/concurrency';
 import { quote } from '../util/text';
 import { REGION } from './account';
@@ -11,6 +12,7 @@ import { cloudformation } from './cloudformation';
 import { type Parameters, readStacks } from './cloudformation/assembly';
 import { Relocation } from './cloudformation/relocation';
 import { type DeployedStack, Stacks } from './cloudformation/stacks';
+import { StoredValues, type SuppliedValues } from './cloudformation/stored-values';
 import { cloudwatch } from './cloudwatch';
 import { Alarms } from './cloudwatch/alarms';
 import { Metrics } from './cloudwatch/metrics';
@@ -24,7 +26,9 @@ import { Functions } from './lambda/functions';
 import { Quotas } from './quotas';
 import { s3 } from './s3';
 import { schedules } from './schedules';
+import { secrets } from './secrets';
 import type { Provider, ServiceContext } from './service';
+import { SkippedReaders } from './skipped-readers';
 import { sns } from './sns';
 import type { Topic } from './sns/topic';
 import { sqs } from './sqs';
@@ -62,13 +66,17 @@ export interface Runtime extends Pick<LambdaService, 'attach' | 'pending' | 'str
   readonly queueAliases: QueueAliases;
   /** Creates or updates the stack, after the stacks it depends on. A parameter goes to each that declares it. */
   deploy(cdkOutDirectory: string, stackName: string, parameters?: Parameters): Promise<DeployedStack>;
+  /** Puts values in Parameter Store and Secrets Manager. */
+  supply(values: SuppliedValues): void;
+  /** Deletes the items of every table but the routers' own, which hold what they know of their deploys. */
+  clearTables(): Promise<void>;
   on(name: 'event', listener: (event: RuntimeEvent) => void): void;
   off(name: 'event', listener: (event: RuntimeEvent) => void): void;
   /** Evaluates every alarm now. */
   alarms(): AlarmStatus[];
   /** The function's result. Rejects with its error. */
   invoke(functionName: string, event?: unknown): Promise<unknown>;
-  /** Runs the functions of every enabled schedule once, now. Resolves when they have ended, however they end. */
+  /** Runs every enabled schedule once, now. Resolves when its functions have ended, however they end. */
   runSchedules(): Promise<void>;
   /** Credentials whose calls are checked against the policies of a template's role. */
   credentialsFor(roleNameOrArn: string): Credentials;
@@ -91,7 +99,14 @@ export async function startRuntime({
   const server = await listen(port);
   const { endpoint } = server;
   const access = new Access(emit);
-  const context: ServiceContext = { endpoint, emit, access, metrics: new Metrics(), faults: {} };
+  const context: ServiceContext = {
+    endpoint,
+    emit,
+    access,
+    metrics: new Metrics(),
+    faults: {},
+    skippedReaders: new SkippedReaders(emit),
+  };
 
   // The resources that are used outside the service that creates them.
   const [queues, topics, functions] = [new Map<string, Queue>(), new Map<string, Topic>(), new Functions()];
@@ -99,8 +114,10 @@ export async function startRuntime({
   const connections = new Map<string, Connection>();
   const alarms = new Alarms({ ...context, queues, topics });
   const providers = new Map<string, Provider>();
-  const stacks = new Stacks(providers, context.faults, new Relocation(endpoint), skipUnsupported);
-  const scheduler = schedules(functions);
+  const [parameterStore, secretsManager, tables] = [ssm(context), secrets(context), dynamodb(context)];
+  const stored = new StoredValues(parameterStore, secretsManager);
+  const stacks = new Stacks(providers, context.faults, new Relocation(endpoint), stored, skipUnsupported);
+  const scheduler = schedules({ ...context, queues, topics, functions });
   const compute = lambda({ ...context, ...limits, queues, topics, functions, attached: new Map() });
   // They close in this order: what starts work comes before what it uses.
   const services = [
@@ -110,9 +127,10 @@ export async function startRuntime({
     compute,
     sns({ ...context, queues, topics, functions }),
     sqs({ ...context, queues }, queueAliases),
-    ssm(context),
+    parameterStore,
+    secretsManager,
     s3(context),
-    dynamodb(context),
+    tables,
     iam(context),
     sts(),
     cloudformation(context, stacks),
@@ -138,6 +156,11 @@ export async function startRuntime({
     skipDelays: compute.skipDelays,
     runChecks: compute.runChecks,
     queueAliases,
+    supply: (values) => stored.supply(values),
+    clearTables() {
+      const environments = [...functions.values()].map(({ version }) => version.env);
+      return tables.clear(environments.map((env) => env[ENVIRONMENT.holdQueue] && env[ENVIRONMENT.stateTable]));
+    },
     on: (name, listener) => events.on(name, listener),
     off: (name, listener) => events.off(name, listener),
     alarms: () => alarms.evaluate(),

@@ -3,10 +3,11 @@
 
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
-import type { AwsError } from './account';
+import { type AwsError, unsupported } from './account';
 import type { Metrics } from './cloudwatch/metrics';
 import type { ApiCall, Faults, RuntimeEvent, SkippedResource } from './events';
 import type { Access, Caller } from './iam/access';
+import type { SkippedReaders } from './skipped-readers';
 
 /** What every service gets. One that uses another service's resources declares them as further dependencies. */
 export interface ServiceContext {
@@ -14,6 +15,7 @@ export interface ServiceContext {
   readonly access: Access;
   readonly metrics: Metrics;
   readonly faults: Faults;
+  readonly skippedReaders: SkippedReaders;
   readonly emit: (event: RuntimeEvent) => void;
 }
 
@@ -77,6 +79,17 @@ export interface Service {
   /** Whether it has work that `Runtime.idle` must wait for. */
   busy?(): boolean;
   close?(): unknown;
+}
+
+/** A resource type that cannot run here, but that messages can reach. */
+export function neverRuns<Properties>(
+  type: string,
+  watchSkipped: Provider<Properties>['watchSkipped'],
+): Record<string, Provider<Properties>> {
+  const create = (): never => {
+    throw unsupported(`the resource type ${type}`);
+  };
+  return { [type]: { create, watchSkipped } };
 }
 
 /** Attaches something to other resources, and returns how to undo that. */

@@ -42,9 +42,16 @@ function addVersion(
   return version;
 }
 
-export function ssm({ access }: ServiceContext): Service {
+export interface SsmService extends Service {
+  /** Gives the parameter this value, and makes it stand for every version that the parameter lacks. */
+  supply(name: string, value: string): void;
+  read(nameOrArn: string, version?: number): Pick<Version, 'Type' | 'Value'> | undefined;
+}
+
+export function ssm({ access }: ServiceContext): SsmService {
   /** By ARN, oldest version first. */
   const histories = new Map<string, Version[]>();
+  const supplied = new Set<string>();
 
   function read(name: string, call: Call): Version[] | undefined {
     const arn = parameterArn(name);
@@ -133,5 +140,18 @@ export function ssm({ access }: ServiceContext): Service {
   return {
     api: { name: 'ssm', protocol: jsonProtocol({ AccessDenied: 'AccessDeniedException' }), actions },
     resources: { 'AWS::SSM::Parameter': parameter },
+    supply(name, Value) {
+      const arn = parameterArn(name);
+      const history = histories.get(arn) ?? [];
+      if (history.at(-1)?.Value !== Value) addVersion(history, name, { Type: 'String', Value });
+      histories.set(arn, history);
+      supplied.add(arn);
+    },
+    read(name, version) {
+      const arn = parameterArn(name);
+      const history = histories.get(arn) ?? [];
+      if (version === undefined) return history.at(-1);
+      return history.find(({ Version }) => Version === version) ?? (supplied.has(arn) ? history.at(-1) : undefined);
+    },
   };
 }

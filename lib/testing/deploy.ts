@@ -2,12 +2,16 @@
 
 import type { App, Stack } from 'aws-cdk-lib';
 import type { DeployedStack, Runtime } from '../local/runtime';
+import { checkCdkIsInstalled } from '../util/peers';
 import type { Deployment } from './types';
 
 type Resolver = Pick<DeployedStack, 'resolve'>;
 
 /** Loaded late, so that a unit test with `sqsEvent` does not wait for it. */
-const cdk = (): typeof import('aws-cdk-lib') => require('aws-cdk-lib');
+function cdk(): typeof import('aws-cdk-lib') {
+  checkCdkIsInstalled('sns-router/testing');
+  return require('aws-cdk-lib');
+}
 
 export async function deploy(runtime: Runtime, stack: Stack, parameters = {}): Promise<Deployment> {
   if (!cdk().Stack.isStack(stack) || stack.nested) {

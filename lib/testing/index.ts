@@ -1,3 +1,11 @@
-export { startLocal } from './local';
 export { sqsEvent } from './sqs-event';
-export type { Deployment, LocalAws, QueuedMessage, SqsEventOptions, TestMessage } from './types';
+export { startLocal } from './start';
+export type {
+  Deployment,
+  DeployOptions,
+  LocalAws,
+  LocalOptions,
+  QueuedMessage,
+  SqsEventOptions,
+  TestMessage,
+} from './types';

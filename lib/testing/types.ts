@@ -30,6 +30,20 @@ export interface SqsEventOptions {
   readonly rawMessageDelivery?: boolean;
 }
 
+export interface LocalOptions {
+  /** Prints the functions' logs as they come. Default: only for a test that fails. */
+  readonly printLogs?: boolean;
+}
+
+export interface DeployOptions {
+  /** For the template's parameters, as `cdk deploy --parameters` takes them. */
+  readonly parameters?: Readonly<Record<string, string>>;
+  /** Values to put in Parameter Store first, by name. */
+  readonly ssm?: Readonly<Record<string, string>>;
+  /** Values to put in Secrets Manager first, by name. */
+  readonly secrets?: Readonly<Record<string, string>>;
+}
+
 export interface Deployment {
   readonly outputs: Readonly<Record<string, string>>;
   /** The deployed value of a token, such as `queue.queueUrl`. */
@@ -45,7 +59,7 @@ export interface LocalAws {
     readonly credentials: { readonly accessKeyId: string; readonly secretAccessKey: string };
   };
   /** Creates or updates the stack, after the stacks that it depends on. */
-  deploy(stack: Stack, options?: { readonly parameters?: Readonly<Record<string, string>> }): Promise<Deployment>;
+  deploy(stack: Stack, options?: DeployOptions): Promise<Deployment>;
   /** The deployed stacks' resources that cannot run here. */
   skipped(): SkippedResource[];
   publish(topic: ITopic, message: TestMessage): Promise<void>;
@@ -60,11 +74,13 @@ export interface LocalAws {
   attach(queue: IQueue, handler: (event: SQSEvent, context: Context) => unknown): () => Promise<void>;
   /** The metric's sum since the start or the last `reset`. */
   metric(metric: Metric): number;
+  /** The functions' last 10,000 lines since the start or the last `reset`, each behind its function's name. */
+  logs(): string[];
   /** Evaluates every alarm now. */
   alarms(): AlarmStatus[];
-  /** Runs each scheduled function once, now. */
+  /** Runs each schedule once, now. */
   runSchedules(): Promise<void>;
-  /** Empties the queues, and forgets metrics and deduplication ids. Stacks, tables and attached handlers stay. */
+  /** Empties the queues and tables, and forgets logs, metrics and deduplication ids. Stacks and attached handlers stay. */
   reset(): Promise<void>;
   close(): Promise<void>;
 }

@@ -7,7 +7,8 @@ import { App, Stack } from 'aws-cdk-lib';
 import { onTestFinished } from 'vitest';
 import { type Runtime, type RuntimeEvent, type RuntimeOptions, startRuntime } from '../../lib/local/runtime';
 import { deploy } from '../../lib/testing/deploy';
-import { localAws } from '../../lib/testing/local';
+import { localAws } from '../../lib/testing/kit';
+import { Logs } from '../../lib/testing/logs';
 
 /** A runtime with the testing kit on it, clients and a record of its events, closed when the current test ends. Retries are immediate. */
 export async function testRuntime(options: RuntimeOptions = {}) {
@@ -16,8 +17,7 @@ export async function testRuntime(options: RuntimeOptions = {}) {
   const seen: RuntimeEvent[] = [];
   runtime.on('event', (event) => seen.push(event));
   onTestFinished(() => runtime.close());
-  // Quiet, as many tests make functions fail.
-  const aws = localAws(runtime, () => {});
+  const aws = localAws(runtime, new Logs());
   const events = <Type extends RuntimeEvent['type']>(type: Type) =>
     seen.filter((event): event is Extract<RuntimeEvent, { type: Type }> => event.type === type);
   return { runtime, aws, sns, sqs, events };

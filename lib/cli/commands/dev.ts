@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { type RunningConsole, startConsole } from '../../console/server';
 import type { Manifest } from '../../formats/directory';
 import type { Parameters } from '../../local/cloudformation/assembly';
+import type { SuppliedValues } from '../../local/cloudformation/stored-values';
 import { loopbackEnvironment } from '../../local/environment';
 import { type Runtime, startRuntime } from '../../local/runtime';
 import { checkCdkIsInstalled } from '../../util/peers';
@@ -15,7 +16,7 @@ import { watchTable } from '../dev/watch';
 import { print, printError, printJson } from '../output';
 import { interrupted } from '../progress';
 
-interface Options extends TableOptions {
+interface Options extends TableOptions, SuppliedValues {
   readonly app?: string;
   readonly parameters?: Parameters;
   readonly port: number;
@@ -35,6 +36,8 @@ export function register(program: Command): void {
     .argument('[file]', 'route table (.ts, .js or .json, or routes.ts#NAME); reloaded when you save it')
     .addOption(app.conflicts(['fifo', 'safetyNet', 'enveloped', 'archive', 'discover']))
     .option('--parameters <name=value>', "a value for a parameter of the app's stacks; repeatable", addParameter)
+    .option('--ssm <name=value>', 'a value in Parameter Store that the app reads; repeatable', addParameter)
+    .option('--secrets <name=value>', 'a value in Secrets Manager that the app reads; repeatable', addParameter)
     .option('--port <number>', 'port on 127.0.0.1; 0 picks a free port', numberParser(0, 65_535), DEFAULT_PORT)
     .option('--fifo', 'use a FIFO topic and queues')
     .option('--no-safety-net', 'turn the safety net off, as the prop safetyNet: false does')
@@ -75,6 +78,7 @@ async function dev(file: string | undefined, options: Options): Promise<void> {
   };
   let unwatch: (() => void) | undefined;
   try {
+    runtime.supply(options);
     const checked = (): Promise<Deployment> => deploy(runtime).finally(runtime.runChecks);
     const first = await checked();
     const tableOf = ({ table }: Manifest) => {

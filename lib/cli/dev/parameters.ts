@@ -1,13 +1,13 @@
 // `--parameters`, as `cdk deploy` takes it.
 
-import { type CloudArtifact, CloudFormationStackArtifact } from 'aws-cdk-lib/cx-api';
+import type { CloudArtifact, CloudFormationStackArtifact } from 'aws-cdk-lib/cx-api';
 import { InvalidArgumentError } from 'commander';
 import type { Parameters, Template } from '../../local/cloudformation/assembly';
 import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
 
 export function addParameter(text: string, earlier: Parameters = {}): Parameters {
-  const [, name, value = ''] = /^(\w+)=(.*)$/s.exec(text) ?? [];
+  const [, name, value = ''] = /^([^=\s]+)=(.*)$/s.exec(text) ?? [];
   if (!name) throw new InvalidArgumentError('Write NAME=VALUE.');
   return { ...earlier, [name]: value };
 }
@@ -31,8 +31,6 @@ export function parametersFor(stack: CloudArtifact, given: Parameters): Paramete
 }
 
 function declaredBy(artifact: CloudArtifact) {
-  const template: Template = CloudFormationStackArtifact.isCloudFormationStackArtifact(artifact)
-    ? artifact.template
-    : {};
+  const template: Template = (artifact as Partial<CloudFormationStackArtifact>).template ?? {};
   return Object.entries(template.Parameters ?? {});
 }

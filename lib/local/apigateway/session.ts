@@ -6,7 +6,7 @@ import { append } from '../../util/collections';
 import { isObject } from '../../util/json';
 import { AwsError } from '../account';
 import type { Functions } from '../lambda/functions';
-import type { InvocationResult } from '../lambda/instance';
+import type { InvocationResult } from '../lambda/protocol';
 import type { ServiceContext } from '../service';
 import type { Api, Route } from './api';
 

@@ -67,8 +67,11 @@ export function parametersOf(stackName: string, { Parameters = {} }: Template, g
     Object.entries(Parameters).map(([name, { Type, Default }]) => {
       const value = given[name] ?? Default;
       if (value === undefined) throw new Error(`The stack ${stackName} needs a value for its parameter ${name}.`);
-      const isList = Type === 'CommaDelimitedList' || Type.startsWith('List<');
-      return [name, isList ? String(value).split(/\s*,\s*/) : String(value)];
+      return [name, typedValue(Type, String(value))];
     }),
   );
+}
+
+export function typedValue(type: string, text: string): string | string[] {
+  return type === 'CommaDelimitedList' || type.startsWith('List<') ? text.split(/\s*,\s*/) : text;
 }

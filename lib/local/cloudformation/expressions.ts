@@ -5,7 +5,7 @@ import { quote } from '../../util/text';
 import { ACCOUNT, arnOf, REGION, unsupported } from '../account';
 import type { Resource } from '../service';
 import type { ResourceDefinition, Template } from './assembly';
-import { isPlaceholder } from './skipped';
+import { isPlaceholder } from './placeholder';
 
 export interface Scope {
   readonly stackName: string;

@@ -4,15 +4,10 @@
 import { messageOf } from '../../util/text';
 import { AwsError, arnOf, isUnsupported, unsupported } from '../account';
 import type { Provider, Resource, ResourceContext } from '../service';
+import { placeholderOf, skippedIn } from './placeholder';
 
-const PREFIX = 'skipped--';
-const PLACEHOLDER = new RegExp(`${PREFIX}([\\w-]+)--(\\w+)`);
 /** The codes for something that the stack imports, and that no deployed template holds. */
 const NOT_FOUND = ['NotFound', 'ResourceNotFoundException', 'QueueDoesNotExist', 'NoSuchEntity', 'NoSuchBucket'];
-
-export function isPlaceholder(value: unknown): boolean {
-  return String(value).includes(PREFIX);
-}
 
 /** A provider that skips what `provider` cannot run. What AWS too would refuse still fails. */
 export function orSkipped(provider: Provider | undefined, type: string): Provider {
@@ -24,8 +19,8 @@ export function orSkipped(provider: Provider | undefined, type: string): Provide
         return await provider.create(properties, context);
       } catch (error) {
         if (!isUnsupported(error) && !(error instanceof AwsError && NOT_FOUND.includes(error.code))) throw error;
-        const [, stack, id] = PLACEHOLDER.exec(messageOf(error)) ?? [];
-        const reason = id ? `It needs ${stack}/${id}, which is skipped.` : messageOf(error);
+        const needed = skippedIn(messageOf(error));
+        const reason = needed ? `It needs ${needed}, which is skipped.` : messageOf(error);
         const name = `${context.stackName}/${context.logicalId}`;
         const remove = provider?.watchSkipped?.(properties, `${name} (${type}), which is skipped. ${reason}`);
         return { ...placeholders(type, context), skipped: { name, type, reason }, remove };
@@ -35,7 +30,7 @@ export function orSkipped(provider: Provider | undefined, type: string): Provide
 }
 
 function placeholders(type: string, { stackName, logicalId }: ResourceContext): Resource<unknown> {
-  const ref = `${PREFIX}${stackName}--${logicalId}`;
+  const ref = placeholderOf(stackName, logicalId);
   const [, service = '', kind = ''] = type.toLowerCase().split('::');
   const arn = arnOf(service, `${kind}/${ref}`);
   return { ref, attributes: new Proxy({}, { get: (_target, name) => (String(name).endsWith('Arn') ? arn : ref) }) };

@@ -11,6 +11,7 @@ import { conditionHolds, evaluate, inDependencyOrder, type Scope } from './expre
 import type { Relocation } from './relocation';
 import { contextFor, type DeployedResource, DeployStopped, ResourceChanges } from './resources';
 import { orSkipped } from './skipped';
+import type { StoredValues } from './stored-values';
 
 export const ROLLBACK_FAILED = 'UPDATE_ROLLBACK_FAILED';
 
@@ -50,6 +51,7 @@ export class Stacks {
     private readonly providers: ReadonlyMap<string, Provider>,
     private readonly faults: Faults,
     private readonly relocation: Relocation,
+    private readonly stored: StoredValues,
     private readonly skipUnsupported: boolean,
   ) {}
 
@@ -67,7 +69,7 @@ export class Stacks {
     const scope: Scope = {
       stackName: name,
       template,
-      parameters: this.withStoredValues(artifact),
+      parameters: this.stored.parametersOf(artifact),
       localize: (text) => this.relocation.localize(text),
       relocate: (value, key) => this.relocation.relocate(value, key),
       resource: (id) => changes.applied.get(id)?.resource,
@@ -85,7 +87,7 @@ export class Stacks {
       if (!provider) throw unsupported(`the resource type ${definition.Type} (${name}/${id})`);
       return { id, definition, provider };
     });
-    const resolve = <Value>(expression: unknown) => evaluate(expression, scope) as Value;
+    const resolve = <Value>(expression: unknown) => this.stored.resolve(evaluate(expression, scope), name) as Value;
 
     const record = (result: 'COMPLETE' | 'FAILED', state: Pick<StackState, 'resources' | 'outputs' | 'imports'>) => {
       const now = new Date();
@@ -101,12 +103,14 @@ export class Stacks {
         step = `${id} (${definition.Type})`;
         if (this.faults.stopDeploy?.({ logicalId: id, type: definition.Type }))
           throw new DeployStopped(`The stack ${name} stopped before ${step}, and was not rolled back.`);
-        const properties = evaluate(definition.Properties ?? {}, scope) as DeployedResource['properties'];
+        const evaluated = evaluate(definition.Properties ?? {}, scope) as DeployedResource['properties'];
+        // A resource of a type that never runs needs no values.
+        const properties = this.providers.has(definition.Type) ? this.stored.resolve(evaluated, name) : evaluated;
         await changes.apply(provider, { definition, properties, context: contextFor(artifact, id, this.nameSuffixes) });
         await setImmediate();
       }
       step = 'its outputs';
-      outputs = outputsOf(scope);
+      outputs = this.stored.resolve(outputsOf(scope), name);
       this.checkExports(name, outputs);
     } catch (cause) {
       if (cause instanceof DeployStopped) {
@@ -138,23 +142,8 @@ export class Stacks {
   }
 
   get skipped(): SkippedResource[] {
-    return this.resources.flatMap(({ resource }) => resource.skipped ?? []);
-  }
-
-  private get resources(): DeployedResource[] {
-    return [...this.deployed.values()].flatMap(({ resources }) => resources);
-  }
-
-  /** A parameter that names one in Parameter Store gets its value, if a deployed template holds it. */
-  private withStoredValues({ template, parameters }: StackArtifact): Scope['parameters'] {
-    const stored = this.resources.filter(({ definition }) => definition.Type === 'AWS::SSM::Parameter');
-    return new Map(
-      [...parameters].map(([name, given]) => {
-        const isName = template.Parameters?.[name]?.Type === 'AWS::SSM::Parameter::Value<String>';
-        const found = isName ? stored.find(({ resource }) => resource.ref === given) : undefined;
-        return [name, found?.properties.Value ?? given];
-      }),
-    );
+    const resources = [...this.deployed.values()].flatMap((stack) => stack.resources);
+    return resources.flatMap(({ resource }) => resource.skipped ?? []);
   }
 
   private checkExports(name: string, outputs: readonly Output[]): void {

@@ -6,6 +6,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo, Socket } from 'node:net';
 import { messageOf, quote } from '../../util/text';
 import { AwsError, isUnsupported, unsupported } from '../account';
+import { skippedIn } from '../cloudformation/placeholder';
 import type { Functions } from '../lambda/functions';
 import type { Quotas } from '../quotas';
 import type { Reply, Service, ServiceContext } from '../service';
@@ -69,8 +70,9 @@ async function handle(
   const caller = deps.access.identify(accessKeyId, request.headers);
   let fault: string | undefined;
   let reply: Reply;
+  let body: Buffer | undefined;
   try {
-    const body = await readBody(request, protocol.maxRequestBytes);
+    body = await readBody(request, protocol.maxRequestBytes);
     if (!service) throw new AwsError('MissingAuthenticationToken', 'Call the local runtime with an AWS SDK.', 403);
     if (!api) throw unsupported(`the service ${quote(service)}`);
     const { action, input } = protocol.parse(request, body);
@@ -87,8 +89,10 @@ async function handle(
     const context = { ...call, caller, request, traceHeader, signal: disconnected.signal };
     reply = protocol.success(action, await run(input as never, context));
   } catch (error) {
-    if (caller.functionName && isUnsupported(error))
-      deps.emit({ type: 'unsupported', reason: `A call by ${caller.functionName} failed. ${messageOf(error)}` });
+    const skipped = skippedIn(`${request.url} ${body}`);
+    const cause = skipped ? `It would reach ${skipped}, which is skipped.` : messageOf(error);
+    if (caller.functionName && (skipped || isUnsupported(error)))
+      deps.emit({ type: 'unsupported', reason: `A call by ${caller.functionName} failed. ${cause}` });
     reply = protocol.failure(
       error instanceof AwsError ? error : new AwsError('InternalFailure', messageOf(error), 500),
     );

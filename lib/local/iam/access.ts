@@ -2,7 +2,7 @@
 
 import { BEST_EFFORT_HEADER } from '../../formats/handler-error';
 import { quote } from '../../util/text';
-import { ACCOUNT, AwsError, arnOf, REGION } from '../account';
+import { ACCOUNT, AwsError, arnOf, awsErrorOf, REGION } from '../account';
 import type { RuntimeEvent } from '../events';
 import { evaluatePolicies, type Policy } from './policy';
 
@@ -92,6 +92,11 @@ export class Access {
       if (this.mayUseKey(caller, keyAction, keyId, via)) continue;
       throw this.deny(caller, keyAction, this.key(keyId)?.arn ?? keyId, 'KmsAccessDenied');
     }
+  }
+
+  /** As `check`, for a caller that is told of no error. A denial is still an event. */
+  allows(...request: Parameters<Access['check']>): boolean {
+    return !awsErrorOf(() => this.check(...request));
   }
 
   deny(caller: Caller, action: string, resource: string, code = 'AccessDenied'): AwsError {

@@ -1,5 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import { AwsError, arnOf, awsErrorOf, integerIn, REGION } from '../account';
+import { AwsError, arnOf, integerIn, REGION } from '../account';
 import { extractMetrics } from '../cloudwatch/emf';
 import { loopbackEnvironment } from '../environment';
 import type { Caller } from '../iam/access';
@@ -7,7 +6,8 @@ import { isLike } from '../iam/policy';
 import { withLocalPacing } from '../quotas';
 import type { ServiceContext } from '../service';
 import type { Code } from './code';
-import { Instance, type InvocationResult } from './instance';
+import { Instance } from './instance';
+import type { InvocationResult } from './protocol';
 
 export interface FunctionProperties {
   readonly FunctionName?: string;
@@ -16,6 +16,7 @@ export interface FunctionProperties {
   readonly Handler: string;
   readonly Runtime?: string;
   readonly Role: string;
+  readonly DeadLetterConfig?: { readonly TargetArn?: string };
   readonly Timeout?: number;
   readonly MemorySize?: number;
   readonly ReservedConcurrentExecutions?: number;
@@ -28,6 +29,11 @@ export interface Permission {
   readonly SourceArn?: string;
 }
 
+export interface AsynchronousSettings {
+  readonly MaximumRetryAttempts?: number;
+  readonly DestinationConfig?: Partial<Record<'OnSuccess' | 'OnFailure', { readonly Destination: string }>>;
+}
+
 /** The code and settings of one deployment. An invocation ends on the version it began on. */
 interface Version {
   readonly directory: string;
@@ -35,6 +41,7 @@ interface Version {
   readonly caller: Caller;
   readonly timeoutSeconds: number;
   readonly concurrency: number;
+  readonly deadLetterArn: string | undefined;
   readonly warm: Instance[];
 }
 
@@ -47,6 +54,8 @@ export const INVALID = 'InvalidParameterValueException';
 export class LocalFunction {
   readonly arn: string;
   readonly permissions = new Set<Permission>();
+  /** By version or alias. */
+  readonly asynchronousSettings = new Map<string, AsynchronousSettings>();
   version: Version;
   running = 0;
   private closed = false;
@@ -116,17 +125,8 @@ export class LocalFunction {
     this.pruneOutdated();
     let { version, instance } = this.outdated.shift() ?? { version: this.version, instance: this.version.warm.pop() };
     while (!instance?.alive) instance = version.warm.pop() ?? this.start(version);
-    const context = {
-      functionName,
-      functionVersion: '$LATEST',
-      invokedFunctionArn,
-      awsRequestId: randomUUID(),
-      memoryLimitInMB: version.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE,
-      logGroupName: version.env.AWS_LAMBDA_LOG_GROUP_NAME,
-      logStreamName: 'local',
-    };
     const startedAt = Date.now();
-    let outcome = await instance.invoke(payload, context, version.timeoutSeconds);
+    let outcome = await instance.invoke(payload, invokedFunctionArn, version.timeoutSeconds);
     if (this.closed) return outcome;
     const killed = deps.faults.killFunction?.(functionName, { event, result: outcome.result, startedAt });
     if (killed) outcome = { error: "The function's process was killed." };
@@ -144,10 +144,13 @@ export class LocalFunction {
     const { deps, name: functionName } = this;
     // Metrics come from CloudWatch Logs, so a role that may not write logs has none.
     const arn = arnOf('logs', `log-group:${env.AWS_LAMBDA_LOG_GROUP_NAME}:log-stream:local`);
-    const mayLog = LOG_ACTIONS.every((action) => !awsErrorOf(() => deps.access.check(caller, action, { arn })));
-    const instance = new Instance(directory, withLocalPacing(env, deps.faults), (line) => {
-      deps.emit({ type: 'log', functionName, line });
-      if (mayLog) extractMetrics(deps, functionName, line);
+    const mayLog = LOG_ACTIONS.every((action) => deps.access.allows(caller, action, { arn }));
+    const instance = new Instance(directory, withLocalPacing(env, deps.faults), {
+      log(line) {
+        deps.emit({ type: 'log', functionName, line });
+        if (mayLog) extractMetrics(deps, functionName, line);
+      },
+      lacks: (what) => deps.emit({ type: 'unsupported', reason: `${functionName} cannot run as on AWS. ${what}` }),
     });
     this.instances.add(instance);
     void instance.exited.then(() => this.instances.delete(instance));
@@ -172,6 +175,9 @@ export class LocalFunction {
       // Keeps the developer's own profile out of the function.
       AWS_CONFIG_FILE: `${directory}/.no-config`,
       AWS_SHARED_CREDENTIALS_FILE: `${directory}/.no-config`,
+      AWS_EXECUTION_ENV: `AWS_Lambda_${properties.Runtime}`,
+      AWS_LAMBDA_INITIALIZATION_TYPE: 'on-demand',
+      AWS_LAMBDA_LOG_STREAM_NAME: 'local',
       AWS_LAMBDA_FUNCTION_NAME: this.name,
       AWS_LAMBDA_FUNCTION_VERSION: '$LATEST',
       AWS_LAMBDA_FUNCTION_MEMORY_SIZE: String(MemorySize),
@@ -184,6 +190,7 @@ export class LocalFunction {
       directory,
       env,
       caller: access.identify(accessKeyId),
+      deadLetterArn: properties.DeadLetterConfig?.TargetArn,
       timeoutSeconds: integerIn('Timeout', Timeout, 1, 900, INVALID),
       concurrency: Math.min(MAX_INSTANCES, properties.ReservedConcurrentExecutions ?? MAX_INSTANCES),
       warm: [],

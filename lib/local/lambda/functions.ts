@@ -1,12 +1,20 @@
 import { AwsError, arnOf } from '../account';
 import type { LocalFunction } from './function';
 
+/** Every version and alias is the function as it was last deployed. */
+function unqualifiedArn(nameOrArn: string): string {
+  const arn = nameOrArn.startsWith('arn:') ? nameOrArn : arnOf('lambda', `function:${nameOrArn}`);
+  return arn.replace(/(:function:[^:]+):.*/, '$1');
+}
+
 /** The deployed functions, by ARN. */
 export class Functions extends Map<string, LocalFunction> {
-  /** Every version and alias is the function as it was last deployed. */
+  holds(nameOrArn: string): boolean {
+    return this.has(unqualifiedArn(nameOrArn));
+  }
+
   find(nameOrArn: string): LocalFunction {
-    const arn = nameOrArn.startsWith('arn:') ? nameOrArn : arnOf('lambda', `function:${nameOrArn}`);
-    const found = this.get(arn.replace(/(:function:[^:]+):.*/, '$1'));
+    const found = this.get(unqualifiedArn(nameOrArn));
     if (found) return found;
     throw new AwsError('ResourceNotFoundException', `No deployed template holds the function ${nameOrArn}.`);
   }

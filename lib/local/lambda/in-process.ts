@@ -8,8 +8,8 @@ import { messageOf } from '../../util/text';
 import { arnOf, REGION } from '../account';
 import type { ServiceContext } from '../service';
 import type { Queue } from '../sqs/queue';
-import type { InvocationResult } from './instance';
 import type { Consumer } from './mapping';
+import type { InvocationResult } from './protocol';
 
 export type Handler = (event: SQSEvent, context: Context) => unknown;
 

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { quote } from '../../util/text';
 import { unsupported } from '../account';
-import { attachment, type Provider, type ResourceContext, type Service } from '../service';
+import { attachment, neverRuns, type Provider, type ResourceContext, type Service } from '../service';
 import type { Queue } from '../sqs/queue';
+import { asynchronousSettings } from './asynchronous';
 import { CodeStore } from './code';
 import { type FunctionProperties, LocalFunction, type Permission } from './function';
 import { Holds } from './holds';
@@ -31,7 +32,6 @@ export function lambda(deps: LambdaDependencies): LambdaService {
   const mappings = new Set<Mapping>();
   const stop = (mapping: Mapping) => mapping.stop().then(() => mappings.delete(mapping));
 
-  const skipped = new Set<{ readonly queue: Queue; readonly description: string }>();
   const closing = new AbortController();
   const { layers, resources } = versions(deps.functions, code);
   const isFed = (queue: Queue) => [...mappings].some((each) => each.queue === queue && each.enabled);
@@ -53,22 +53,6 @@ export function lambda(deps: LambdaDependencies): LambdaService {
       Layers.flatMap((arn) => layers.get(arn) ?? []),
     );
   }
-
-  function watch(queueArn: string, description: string) {
-    const queue = deps.queues.get(queueArn);
-    if (!queue) return undefined;
-    const entry = { queue, description };
-    skipped.add(entry);
-    return () => skipped.delete(entry);
-  }
-
-  /** A pipe cannot run here, but it consumes its queue as a mapping does. */
-  const pipe: Provider<{ Source: string }> = {
-    create() {
-      throw unsupported('the resource type AWS::Pipes::Pipe');
-    },
-    watchSkipped: ({ Source }, description) => watch(Source, description),
-  };
 
   const localFunction: Provider<FunctionProperties> = {
     replacedOn: ['FunctionName'],
@@ -105,7 +89,7 @@ export function lambda(deps: LambdaDependencies): LambdaService {
       };
     },
     watchSkipped: ({ EventSourceArn, Enabled }, description) =>
-      Enabled === false ? undefined : watch(EventSourceArn, description),
+      Enabled === false ? undefined : deps.skippedReaders.add(EventSourceArn, description),
   };
 
   const permission = attachment<Permission & { FunctionName: string }>((properties) => {
@@ -118,7 +102,10 @@ export function lambda(deps: LambdaDependencies): LambdaService {
     api: invokeApi(deps),
     resources: {
       ...resources,
-      'AWS::Pipes::Pipe': pipe,
+      ...neverRuns<{ Source: string }>('AWS::Pipes::Pipe', ({ Source }, description) =>
+        deps.skippedReaders.add(Source, description),
+      ),
+      'AWS::Lambda::EventInvokeConfig': asynchronousSettings(deps.functions),
       'AWS::Lambda::Function': localFunction,
       'AWS::Lambda::EventSourceMapping': mapping,
       'AWS::Lambda::Permission': permission,
@@ -151,9 +138,11 @@ export function lambda(deps: LambdaDependencies): LambdaService {
       ...[...deps.functions.values()].filter(({ running }) => running > 0).map(({ name }) => `${name} is running.`),
     ],
     stranded: () =>
-      [...skipped]
-        .filter(({ queue }) => queue.depth().all > 0 && !isFed(queue))
-        .map(({ queue, description }) => `A message in the queue ${queue.name} would reach ${description}`),
+      [...deps.queues.values()].flatMap((queue) =>
+        (queue.depth().all > 0 && !isFed(queue) ? deps.skippedReaders.of(queue.arn) : []).map(
+          (description) => `A message in the queue ${queue.name} would reach ${description}`,
+        ),
+      ),
     skipDelays() {
       for (const { queue, enabled, isHold } of mappings) if (enabled && !isHold) queue.skipDelays();
       endHolds();

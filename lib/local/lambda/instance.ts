@@ -1,16 +1,19 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { tryParseJson } from '../../util/json';
-import { BOOTSTRAP } from './bootstrap';
+import { DIST } from '../../util/package';
+import { type Invocation, type InvocationResult, MARKER, type Report } from './protocol';
 
-export interface InvocationResult {
-  readonly result?: unknown;
-  readonly error?: string;
-  /** The process cannot take another invocation. */
-  readonly fatal?: boolean;
+interface Listener {
+  log(line: string): void;
+  lacks(what: string): void;
 }
 
+const PROGRAM = join(DIST, 'local/lambda/process');
+/** Lambda turns these off, unless the function's NODE_OPTIONS turns them on. */
+const EXPERIMENTS = ['experimental-require-module', 'experimental-detect-module'];
 /** Longer than Lambda's ten seconds, for a busy machine. */
 const INIT_MS = 30_000;
 
@@ -18,24 +21,25 @@ const INIT_MS = 30_000;
 export class Instance {
   readonly exited: Promise<void>;
   alive = true;
-  private readonly child: ChildProcess;
+  private readonly child: ChildProcessWithoutNullStreams;
   private readonly ready: Promise<InvocationResult>;
   private settle: (outcome: InvocationResult) => void = () => {};
 
-  constructor(directory: string, env: NodeJS.ProcessEnv, log: (line: string) => void) {
-    const marker = randomUUID();
-    this.child = spawn(process.execPath, ['-e', BOOTSTRAP, marker], {
+  constructor(directory: string, env: NodeJS.ProcessEnv, listener: Listener) {
+    const options = env.NODE_OPTIONS ?? '';
+    const flags = EXPERIMENTS.filter((name) => !options.includes(`--${name}`)).map((name) => `--no-${name}`);
+    this.child = spawn(process.execPath, [...flags, join(PROGRAM, 'main.js')], {
       cwd: directory,
-      env,
-      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
+      env: { ...env, NODE_OPTIONS: `--require ${JSON.stringify(join(PROGRAM, 'guard.js'))} ${options}` },
     });
+    // A process that has ended takes no input, and its exit settles the invocation.
+    this.child.stdin.on('error', () => {});
     for (const input of [this.child.stdout, this.child.stderr]) {
-      if (!input) continue;
       createInterface({ input }).on('line', (line) => {
-        if (!line.startsWith(marker)) return line && log(line);
-        // If the process died in mid-line, its exit settles the invocation.
-        const result = tryParseJson(line.slice(marker.length));
-        return result && this.settle(result);
+        if (!line.startsWith(MARKER)) return line && listener.log(line);
+        // The process may have died in mid-line.
+        const report = tryParseJson(line.slice(MARKER.length)) as Report | undefined;
+        return report && ('lacking' in report ? listener.lacks(report.lacking) : this.settle(report));
       });
     }
     this.exited = new Promise((resolve) => {
@@ -52,11 +56,13 @@ export class Instance {
     this.ready = this.resultWithin(INIT_MS, 'The function did not finish loading.');
   }
 
-  async invoke(payload: string, context: object, timeoutSeconds: number): Promise<InvocationResult> {
+  async invoke(payload: string, invokedFunctionArn: string, timeoutSeconds: number): Promise<InvocationResult> {
     let outcome = await this.ready;
     if (outcome.error === undefined) {
       const timeoutMs = timeoutSeconds * 1000;
-      this.child.send({ payload, context, deadline: Date.now() + timeoutMs });
+      const deadline = Date.now() + timeoutMs;
+      const invocation: Invocation = { payload, invokedFunctionArn, awsRequestId: randomUUID(), deadline };
+      this.child.stdin.write(`${JSON.stringify(invocation)}\n`);
       outcome = await this.resultWithin(timeoutMs, `Task timed out after ${timeoutSeconds.toFixed(2)} seconds`);
     }
     if (outcome.fatal) await this.kill();

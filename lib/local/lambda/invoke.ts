@@ -3,25 +3,14 @@
 import { quote } from '../../util/text';
 import { parseJsonInput, unsupported } from '../account';
 import type { Call, Protocol, Service } from '../service';
-import type { LambdaDependencies } from './mapping';
+import { type AsynchronousDependencies, invokeAsynchronously } from './asynchronous';
+import type { InvocationResult } from './protocol';
 
 const PATH = /^\/2015-03-31\/functions\/([^/?]+)\/invocations(\?|$)/;
 const MAX_REPLY_BYTES = 6 * 2 ** 20;
 const JSON_TYPE = { 'content-type': 'application/json' };
 
 const ACCEPTED = {};
-/** Lambda retries an asynchronous invocation twice. */
-const ATTEMPTS = 3;
-
-export async function invokeWithRetries(
-  target: ReturnType<LambdaDependencies['functions']['find']>,
-  event: unknown,
-  invokedArn?: string,
-): Promise<void> {
-  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    if ((await target.invoke(event, invokedArn)).error === undefined) return;
-  }
-}
 
 interface Invocation {
   readonly name: string;
@@ -46,12 +35,12 @@ const protocol: Protocol = {
   },
   success(_action, output) {
     if (output === ACCEPTED) return { status: 202, headers: JSON_TYPE, body: '' };
-    const { result = null, error } = output as { result?: unknown; error?: string };
+    const { result = null, error, errorType } = output as InvocationResult;
     const body = JSON.stringify(result);
     const errorMessage = error ?? (Buffer.byteLength(body) > MAX_REPLY_BYTES ? 'The reply is over 6 MB.' : undefined);
     if (errorMessage === undefined) return { status: 200, headers: JSON_TYPE, body };
     const headers = { ...JSON_TYPE, 'x-amz-function-error': 'Unhandled' };
-    return { status: 200, headers, body: JSON.stringify({ errorMessage }) };
+    return { status: 200, headers, body: JSON.stringify({ errorType, errorMessage }) };
   },
   failure: ({ status, code, message }) => ({
     status,
@@ -60,13 +49,14 @@ const protocol: Protocol = {
   }),
 };
 
-export function invokeApi({ functions, access }: LambdaDependencies): NonNullable<Service['api']> {
+export function invokeApi(deps: AsynchronousDependencies): NonNullable<Service['api']> {
+  const { functions, access } = deps;
   async function Invoke({ name, qualifier, event, asynchronous }: Invocation, { caller }: Call): Promise<unknown> {
     const target = functions.find(name);
     const arn = qualifier === null ? target.arn : `${target.arn}:${qualifier}`;
     access.check(caller, 'lambda:InvokeFunction', { arn });
     if (!asynchronous) return target.invoke(event, arn);
-    await invokeWithRetries(target, event, arn);
+    await invokeAsynchronously(deps, arn, event);
     return ACCEPTED;
   }
   return { name: 'lambda', protocol, actions: { Invoke } };

@@ -4,20 +4,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { KEEPS_FAILURES } from '../../formats/event-source';
 import { ENVIRONMENT } from '../../formats/settings';
 import { isObject } from '../../util/json';
-import { AwsError, awsErrorOf, integerIn, unsupported } from '../account';
+import { AwsError, integerIn, unsupported } from '../account';
 import { KMS_READ_ACTIONS, SQS_POLLING_ACTIONS } from '../iam/access';
-import type { Topic } from '../sns/topic';
-import type { Queue, ReceivedMessage, SqsDependencies } from '../sqs/queue';
+import type { Queue, ReceivedMessage } from '../sqs/queue';
 import type { StoredMessage } from '../sqs/store';
+import type { AsynchronousDependencies } from './asynchronous';
 import { INVALID, type LocalFunction, MAX_PAYLOAD_BYTES } from './function';
-import type { Functions } from './functions';
-import type { InvocationResult } from './instance';
+import type { InvocationResult } from './protocol';
 import { recordOf } from './record';
 
-export interface LambdaDependencies extends SqsDependencies {
-  readonly functions: Functions;
-  /** By ARN. */
-  readonly topics: ReadonlyMap<string, Topic>;
+export interface LambdaDependencies extends AsynchronousDependencies {
   /** By queue ARN. Each gets its queue's messages in place of the deployed function. */
   readonly attached: Map<string, Consumer>;
   readonly maxVisibilitySeconds?: number | undefined;
@@ -126,7 +122,7 @@ export class Mapping {
   }
 
   private isAllowed(action: string, keyActions?: readonly string[]): boolean {
-    return !awsErrorOf(() => this.deps.access.check(this.target.version.caller, action, this.queue, keyActions));
+    return this.deps.access.allows(this.target.version.caller, action, this.queue, keyActions);
   }
 
   private async poll(): Promise<void> {

@@ -19,7 +19,7 @@ export function findBucket(buckets: Buckets, name: string): Bucket {
   return bucket;
 }
 
-export function s3Actions({ access, emit }: ServiceContext, buckets: Buckets): Actions {
+export function s3Actions({ access, skippedReaders }: ServiceContext, buckets: Buckets): Actions {
   function authorize(request: S3Request, call: Call, action: string, keyId?: string, keyActions?: string[]): void {
     const { arn, policy } = findBucket(buckets, request.bucket);
     const headers = Object.entries(request.headers).map(([name, value]) => [`s3:${name}`, String(value)]);
@@ -35,11 +35,6 @@ export function s3Actions({ access, emit }: ServiceContext, buckets: Buckets): A
     // Only a caller who may list the bucket learns that a key is missing.
     authorize({ ...request, key: '' }, call, 'ListBucket');
     throw new AwsError('NoSuchKey', `The key ${quote(request.key)} does not exist.`, 404);
-  }
-
-  function reportNotifications({ skippedNotifications, name }: Bucket): void {
-    for (const each of skippedNotifications)
-      emit({ type: 'unsupported', reason: `A change to the bucket ${name} would reach ${each}` });
   }
 
   return {
@@ -63,7 +58,7 @@ export function s3Actions({ access, emit }: ServiceContext, buckets: Buckets): A
         throw new AwsError('PreconditionFailed', `The key ${quote(key)} exists.`, 412);
       const etag = `"${createHash('md5').update(body).digest('hex')}"`;
       bucket.put({ key, body, etag, keyId, modifiedAt: new Date(), headers: storedHeaders(request) });
-      reportNotifications(bucket);
+      skippedReaders.report(bucket.arn, `A change to the bucket ${bucket.name}`);
       return { status: 200, headers: { etag }, body: '' };
     },
 

@@ -22,8 +22,6 @@ export class Bucket {
   readonly arn: string;
   policy: Policy | undefined;
   keyId: string | undefined;
-  /** Describes the notifications that AWS would send, and the runtime does not. */
-  readonly skippedNotifications = new Set<string>();
   private readonly objects = new Map<string, StoredObject>();
   private readonly order = new OrderedSet<string>();
 

@@ -1,9 +1,9 @@
 // Buckets, with their policy and their key. Lifecycle rules, versions and notifications have no effect.
 
 import { quote } from '../../util/text';
-import { REGION, unsupported } from '../account';
+import { REGION } from '../account';
 import type { Policy } from '../iam/policy';
-import { attached, attachment, type Provider, type Service, type ServiceContext } from '../service';
+import { attached, attachment, neverRuns, type Provider, type Service, type ServiceContext } from '../service';
 import { type Buckets, findBucket, s3Actions } from './actions';
 import { Bucket } from './bucket';
 import { s3Protocol } from './protocol';
@@ -18,11 +18,6 @@ interface BucketProperties {
   };
 }
 
-function skipNotifications(bucket: Bucket | undefined, description: string): () => unknown {
-  bucket?.skippedNotifications.add(description);
-  return () => bucket?.skippedNotifications.delete(description);
-}
-
 export function s3(deps: ServiceContext): Service {
   const buckets: Buckets = new Map();
 
@@ -35,7 +30,8 @@ export function s3(deps: ServiceContext): Service {
       const { update } = attached(properties, ({ BucketEncryption, NotificationConfiguration }) => {
         const [encryption] = BucketEncryption?.ServerSideEncryptionConfiguration ?? [];
         created.keyId = encryption?.ServerSideEncryptionByDefault?.KMSMasterKeyID;
-        return skipNotifications(NotificationConfiguration && created, 'its notifications, which do not run here.');
+        if (!NotificationConfiguration) return () => {};
+        return deps.skippedReaders.add(created.arn, 'its notifications, which do not run here.');
       });
       buckets.set(name, created);
       const attributes = {
@@ -54,19 +50,14 @@ export function s3(deps: ServiceContext): Service {
     return () => Object.assign(target, { policy: undefined });
   });
 
-  const notifications: Provider<{ BucketName: string }> = {
-    create() {
-      throw unsupported('the resource type Custom::S3BucketNotifications');
-    },
-    watchSkipped: ({ BucketName }, description) => skipNotifications(buckets.get(BucketName), description),
-  };
-
   return {
     api: { name: 's3', protocol: s3Protocol, actions: s3Actions(deps, buckets) },
     resources: {
       'AWS::S3::Bucket': bucket,
       'AWS::S3::BucketPolicy': policy,
-      'Custom::S3BucketNotifications': notifications,
+      ...neverRuns<{ BucketName: string }>('Custom::S3BucketNotifications', ({ BucketName }, description) =>
+        deps.skippedReaders.add(`arn:aws:s3:::${BucketName}`, description),
+      ),
     },
   };
 }

@@ -1,18 +1,17 @@
 // Delivery from a topic straight to a function.
 
 import { awsErrorOf } from '../account';
-import type { Functions } from '../lambda/functions';
-import { invokeWithRetries } from '../lambda/invoke';
-import type { SqsDependencies } from '../sqs/queue';
+import { type AsynchronousDependencies, invokeAsynchronously } from '../lambda/asynchronous';
 import { envelope } from './delivery';
 import type { Push } from './subscription';
 
-export function toFunction(deps: SqsDependencies & { readonly functions: Functions }, arn: string): Push {
-  const target = deps.functions.find(arn);
+export function toFunction(deps: AsynchronousDependencies, arn: string): Push {
+  // Throws if it is not deployed.
+  deps.functions.find(arn);
   return async (notification, subscription) => {
     const { topic } = subscription;
     // The error is dropped: a denial has been reported as an event.
-    const denied = awsErrorOf(() => target.checkInvoker('sns.amazonaws.com', topic.arn));
+    const denied = awsErrorOf(() => deps.functions.find(arn).checkInvoker('sns.amazonaws.com', topic.arn));
     topic.record(denied ? 'NumberOfNotificationsFailed' : 'NumberOfNotificationsDelivered');
     if (denied) return;
     const {
@@ -33,6 +32,6 @@ export function toFunction(deps: SqsDependencies & { readonly functions: Functio
       UnsubscribeUrl: UnsubscribeURL,
     };
     const Records = [{ EventSource: 'aws:sns', EventVersion: '1.0', EventSubscriptionArn: subscription.arn, Sns }];
-    await invokeWithRetries(target, { Records });
+    await invokeAsynchronously(deps, arn, { Records });
   };
 }

@@ -5,26 +5,19 @@ import type { Resource, Stack } from 'aws-cdk-lib';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { SDK_SETTINGS } from '../local/lambda/in-process';
 import { checkAttributes } from '../local/messages';
-import { type Runtime, startRuntime } from '../local/runtime';
+import type { Runtime } from '../local/runtime';
 import { deploy, resolveToken } from './deploy';
+import type { Logs } from './logs';
 import { decode, encode } from './messages';
-import { MAX_RECEIVES, Monitor } from './monitor';
+import { Monitor } from './monitor';
 import type { LocalAws } from './types';
 
 const TIMEOUT_SECONDS = 20;
 
-/** Starts a local runtime of its own, on a free port of 127.0.0.1. */
-export async function startLocal(): Promise<LocalAws> {
-  const limits = { maxVisibilitySeconds: 0, maxBatchWindowMs: 0, maxReceives: MAX_RECEIVES };
-  const runtime = await startRuntime({ ...limits, skipUnsupported: true });
-  // Test runners capture the console, and show it with the test that was running.
-  return localAws(runtime, (line) => console.log(line));
-}
-
-export function localAws(runtime: Runtime, print: (line: string) => void): LocalAws {
+export function localAws(runtime: Runtime, logs: Logs): LocalAws {
   let closed = false;
   let lastDeployed: Stack | undefined;
-  const monitor = new Monitor(runtime, (line) => closed || print(line));
+  const monitor = new Monitor(runtime, (line) => closed || logs.add(line));
 
   function checkOpen(): void {
     if (closed) throw new Error('The local runtime is closed.');
@@ -49,12 +42,14 @@ export function localAws(runtime: Runtime, print: (line: string) => void): Local
     endpoint: runtime.endpoint,
     clientConfig: { ...runtime.clientConfig, ...SDK_SETTINGS },
     skipped: () => runtime.stacks.skipped,
+    logs: () => [...logs.lines],
     alarms: runtime.alarms,
     runSchedules: runtime.runSchedules,
     attach: (queue, handler) => runtime.attach(queueOf(queue), handler),
     messages: async (queue) => queueOf(queue).drain().map(decode),
 
-    async deploy(stack, { parameters } = {}) {
+    async deploy(stack, { parameters, ...values } = {}) {
+      runtime.supply(values);
       const deployment = await deploy(runtime, stack, parameters);
       // On AWS the schedule has done this a minute later.
       await runtime.runChecks();
@@ -89,12 +84,15 @@ export function localAws(runtime: Runtime, print: (line: string) => void): Local
         for (const queue of runtime.queues.values()) queue.drain();
       });
       for (const each of [...runtime.queues.values(), ...runtime.topics.values()]) each.forgetDuplicates();
+      await runtime.clearTables();
       runtime.metrics.clear();
+      logs.clear();
       monitor.problems.clear();
     },
 
     close() {
       closed = true;
+      logs.endTest();
       return runtime.close();
     },
   };
