@@ -1,5 +1,5 @@
 // The entry point imports this first, so that a missing CDK is named before an import of it fails.
 
-import { checkCdkIsInstalled } from '../util/peers';
+import { checkCdkIsInstalled } from '../aws/cdk-peer';
 
 checkCdkIsInstalled('sns-router/cdk');

@@ -1,8 +1,8 @@
 // From CDK constructs to what the runtime made of them.
 
 import type { App, Stack } from 'aws-cdk-lib';
+import { checkCdkIsInstalled } from '../aws/cdk-peer';
 import type { DeployedStack, Runtime } from '../local/runtime';
-import { checkCdkIsInstalled } from '../util/peers';
 import type { Deployment } from './types';
 
 type Resolver = Pick<DeployedStack, 'resolve'>;

@@ -202,13 +202,15 @@ it("parks another producer's pointer where the table reads the body", async () =
   expect(notes).toEqual(Array(3).fill(expect.stringContaining('"offloaded: ')));
 });
 
-it('loads the S3 client only for offload, and leaves it out of our functions', () => {
+it('loads the S3 client only for a large message, and leaves it out of our functions', () => {
   const script = `const { createPublisher, sqsHandler } = require('sns-router/client');
     const loaded = () => Object.keys(require.cache).some((file) => file.includes('client-s3'));
     const options = { headers: {}, topicArn: 'arn:aws:sns:us-east-1:1:t' };
     require('sns-router/workers'), createPublisher(options), sqsHandler({ handler() {} });
-    console.log(loaded(), createPublisher({ ...options, offload: { bucket: 'files' } }) && loaded());`;
-  expect(spawnSync(process.execPath, ['-e', script], { encoding: 'utf8' }).stdout).toBe('false true\n');
+    const s3 = { send: async () => (console.log(loaded()), process.exit()) };
+    const publisher = createPublisher({ ...options, offload: { bucket: 'files', s3 } });
+    setImmediate(() => (console.log(loaded()), publisher.publish({ body: 'x'.repeat(2e6) })));`;
+  expect(spawnSync(process.execPath, ['-e', script], { encoding: 'utf8' }).stdout).toBe('false\ntrue\n');
   for (const name of readdirSync('dist/lambda')) {
     const code = readFileSync(`dist/lambda/${name}/index.js`, 'utf8');
     expect([name, /AmazonS3|opentelemetry\.js\.api/.test(code)]).toEqual([name, false]);

@@ -205,7 +205,7 @@ it('bundles and runs where OpenTelemetry is not installed', () => {
   for (const part of ['client/tracing', 'util']) cpSync(join('dist', part), join(folder, part), { recursive: true });
   const outfile = join(folder, 'out.js');
   expect(buildSync({ entryPoints: [entry], bundle: true, platform: 'node', outfile }).warnings).toEqual([]);
-  expect(spawnSync(process.execPath, [outfile], { encoding: 'utf8' }).stdout).toBe('ran null\n');
+  expect(spawnSync(process.execPath, [outfile], { cwd: folder, encoding: 'utf8' }).stdout).toBe('ran null\n');
 });
 
 it("runs a worker's handler in the trace of its request", async () => {

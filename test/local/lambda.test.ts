@@ -157,7 +157,7 @@ test('ends a function that is stuck in a loop when the runtime is killed', async
   const directory = mkdtempSync(join(tmpdir(), 'sns-router-test-'));
   onTestFinished(() => rmSync(directory, { recursive: true }));
   writeFileSync(join(directory, 'index.js'), 'exports.handler = async () => { console.log(process.pid); for (;;); };');
-  const program = `new (require('./lib/local/lambda/instance.ts').Instance)(process.argv[1], { _HANDLER: 'index.handler' }, console.log).invoke('{}', {}, 50)`;
+  const program = `new (require('./lib/local/lambda/instance.ts').Instance)(process.argv[1], { _HANDLER: 'index.handler', LAMBDA_TASK_ROOT: process.argv[1] }, console).invoke('{}', '', 50)`;
   const parent = spawn(process.execPath, ['--require', 'tsx/cjs', '-e', program, directory]);
   const pid = Number(String(await once(parent.stdout, 'data')));
   const running = () => /^\s*[^Z\s]/.test(spawnSync('ps', ['-o', 'stat=', '-p', String(pid)]).stdout.toString());

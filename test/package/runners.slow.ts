@@ -14,7 +14,7 @@ beforeAll(() => {
 afterAll(remove);
 
 it("passes the manual's example under vitest", { timeout: 300_000 }, () => {
-  run('npx', ['--no', '--', 'vitest', 'run', '--reporter=json', '--outputFile=report.json']);
+  run('npx', ['--no', '--', 'vitest', 'run', 'shop', '--reporter=json', '--outputFile=report.json']);
   const tests = JSON.parse(readFileSync(join(project, 'report.json'), 'utf8')).testResults[0].assertionResults;
   expect(tests).toMatchObject([{ status: 'passed' }, { status: 'passed' }]);
   const [first, second] = tests.map(({ duration }) => Math.round(duration));
@@ -22,14 +22,13 @@ it("passes the manual's example under vitest", { timeout: 300_000 }, () => {
 });
 
 it.for([
-  ['Jest', 'npx', ['--no', '--', 'jest', '--testTimeout=120000', '--testRegex=runner.cjs']],
-  ['node:test', process.execPath, ['--test', 'runner.cjs']],
-])(
-  "fails a missing grant, and shows the function's logs and error, under %s",
-  { timeout: 300_000 },
-  ([, command, args]) => {
-    const output = run(command, args);
-    expect(output).toContain('reading 2');
-    expect(output).toContain('AccessDeniedException');
-  },
-);
+  ['vitest', 'npx --no -- vitest run --globals --testTimeout=120000 --dir=runner'],
+  ['Jest', 'npx --no -- jest --testTimeout=120000 --testRegex=runner.cjs'],
+  ['node:test', 'node --test runner.cjs'],
+])("shows a function's logs and error only when the test fails, under %s", { timeout: 300_000 }, ([, command]) => {
+  cpSync(join(project, 'runner.cjs'), join(project, 'runner/runner.test.cjs'));
+  expect(run('sh', ['-c', command])).not.toContain('reading 2');
+  const output = run('sh', ['-c', `! FAIL=1 ${command}`]);
+  expect(output).toContain('reading 2');
+  expect(output).toContain('AccessDeniedException');
+});

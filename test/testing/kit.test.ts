@@ -10,6 +10,7 @@ import { defineRoutes } from '../../lib';
 import { ContentRouter } from '../../lib/cdk';
 import { sqsHandler } from '../../lib/client';
 import { type Deployment, type LocalAws, sqsEvent, startLocal } from '../../lib/testing';
+import { startKit } from '../support/kit';
 
 const HANDLER = `const { SQS } = require('@aws-sdk/client-sqs');
 exports.handler = async ({ Records: [{ body }] }) => {
@@ -115,12 +116,23 @@ it('takes an id again on a FIFO topic only after a reset', async () => {
   expect(await bodies(ordered)).toEqual(['again']);
 });
 
-it("prints a function's logs and error, and retries at once up to the dead-letter queue", async () => {
+it("keeps a function's logs and error to itself, and retries at once up to the dead-letter queue", async () => {
   await work('throw');
   await aws.idle();
-  expect(await bodies(router.queue('work').deadLetterQueue.queue)).toEqual(['throw']);
-  expect(printed.join('\n')).toMatch(/\[Shop-Worker.*\] got throw/);
-  expect(printed.join('\n')).toMatch(/Error: out of stock\n.*at .*index\.js:4/);
+  expect(await bodies(router.deadLetterQueue('work'))).toEqual(['throw']);
+  expect(printed).toEqual([]);
+  expect(aws.logs().join('\n')).toMatch(/\[Shop-Worker.*\] got throw/);
+  expect(aws.logs().join('\n')).toMatch(/Error: out of stock\n.*at .*index\.js:4/);
+  await aws.reset();
+  expect(aws.logs()).toEqual([]);
+});
+
+it('prints logs as they come, on request', async () => {
+  const { aws: own } = await startKit({ printLogs: true });
+  await own.deploy(stack);
+  await own.publish(router.topic, { headers: { type: 'work' }, body: 'aloud' });
+  await own.idle();
+  expect(printed).toContainEqual(expect.stringMatching(/got aloud$/));
 });
 
 it('fails once for a denied call, with the action and the role, even if the function catches the error', async () => {

@@ -1,45 +1,22 @@
 // What stock CDK constructs synthesize either runs, or is skipped and listed.
 
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
 import * as cdk from 'aws-cdk-lib';
-import { AttributeType, StreamViewType, TableV2 } from 'aws-cdk-lib/aws-dynamodb';
+import { AttributeType, TableV2 } from 'aws-cdk-lib/aws-dynamodb';
 import { Code, Function as LambdaFunction, LayerVersion, Runtime } from 'aws-cdk-lib/aws-lambda';
-import { DynamoEventSource, SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
+import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
 import { SubscriptionFilter, Topic } from 'aws-cdk-lib/aws-sns';
 import { EmailSubscription, LambdaSubscription, SqsSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { defineRoutes } from '../../lib';
 import { ContentRouter } from '../../lib/cdk';
-import { startLocal } from '../../lib/testing';
-
-async function start() {
-  const aws = await startLocal();
-  onTestFinished(() => aws.close());
-  const bodies = async (queue) => {
-    await aws.idle();
-    return (await aws.messages(queue)).map(({ body }) => body);
-  };
-  return { aws, bodies };
-}
-
-function asset(files) {
-  const folder = mkdtempSync(join(tmpdir(), 'sns-router-asset-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), text);
-  }
-  return Code.fromAsset(folder);
-}
+import { asset, startKit } from '../support/kit';
 
 const node = { runtime: Runtime.NODEJS_22_X, handler: 'index.handler', timeout: cdk.Duration.seconds(20) };
 const only = (type) => ({ filterPolicy: { type: SubscriptionFilter.stringFilter({ allowlist: [type] }) } });
 
 it('skips and lists what cannot run, and fails only when a message would reach it', async () => {
-  const { aws } = await start();
+  const { aws } = await startKit();
   const stack = new cdk.Stack(new cdk.App(), 'Real');
   const [topic, queue] = [new Topic(stack, 'Topic'), new Queue(stack, 'Queue')];
   const vpc = new cdk.aws_ec2.Vpc(stack, 'Vpc', { maxAzs: 2 });
@@ -85,7 +62,7 @@ it('skips and lists what cannot run, and fails only when a message would reach i
 });
 
 it('runs an ES module with a layer and a global table, through an alias that subscribes to a topic', async () => {
-  const { aws, bodies } = await start();
+  const { aws, bodies } = await startKit();
   const stack = new cdk.Stack(new cdk.App(), 'Modern');
   const [topic, out] = [new Topic(stack, 'Topic'), new Queue(stack, 'Out')];
   const key = (name) => ({ partitionKey: { name, type: AttributeType.STRING } });
@@ -93,7 +70,6 @@ it('runs an ES module with a layer and a global table, through an alias that sub
   const table = new TableV2(stack, 'Table', {
     ...key('id'),
     globalSecondaryIndexes,
-    dynamoStream: StreamViewType.KEYS_ONLY,
   });
   const layer = asset({
     'nodejs/node_modules/greeting/index.js': "module.exports = require('/opt/nodejs/word')",
@@ -116,7 +92,6 @@ it('runs an ES module with a layer and a global table, through an alias that sub
     code,
     layers: [new LayerVersion(stack, 'Layer', { code: layer })],
     environment: { TableName: table.tableName, QueueUrl: out.queueUrl },
-    events: [new DynamoEventSource(table, { startingPosition: 'LATEST' })],
   });
   table.grantReadWriteData(fn);
   fn.role.addManagedPolicy(cdk.aws_iam.ManagedPolicy.fromAwsManagedPolicyName('AmazonSQSFullAccess'));
@@ -126,11 +101,11 @@ it('runs an ES module with a layer and a global table, through an alias that sub
   expect((await bodies(out)).map(JSON.parse)).toEqual([
     [{ id: 'hello', text: 'world', n: { Type: 'String', Value: '4' } }],
   ]);
-  expect(aws.skipped()).toMatchObject([{ type: 'AWS::Lambda::EventSourceMapping' }]);
+  expect(aws.skipped()).toEqual([]);
 });
 
 it('runs stacks with an env of their own, from two apps, and updates one that changed after it was synthesized', async () => {
-  const { aws, bodies } = await start();
+  const { aws, bodies } = await startKit();
   const env = { account: '123456789012', region: 'eu-west-1' };
   const app = new cdk.App();
   const [core, team] = ['Core', 'Team'].map((id) => new cdk.Stack(app, id, { env }));
@@ -209,10 +184,7 @@ it.each<[string, (stack: cdk.Stack) => unknown]>([
       handlerIn(stack, { environment: { FOUND: custom.getResponseField('QueueUrls.0') }, tracing: 'Active' });
     },
   ],
-  [
-    'AWS::SecretsManager::Secret',
-    (stack) => new cdk.aws_secretsmanager.Secret(stack, 'Secret').grantRead(handlerIn(stack)),
-  ],
+  ['AWS::Kinesis::Stream', (stack) => new cdk.aws_kinesis.Stream(stack, 'Stream').grantRead(handlerIn(stack))],
   [
     'AWS::Events::Rule',
     (stack) => {
@@ -246,7 +218,7 @@ it.each<[string, (stack: cdk.Stack) => unknown]>([
     },
   ],
 ])('deploys a stack of a stage, and lists its %s', async (type, build) => {
-  const { aws } = await start();
+  const { aws } = await startKit();
   const stack = new cdk.Stack(new cdk.Stage(new cdk.App(), 'Prod'), 'Stack');
   build(stack);
   const never = new cdk.CfnCondition(stack, 'Never', { expression: cdk.Fn.conditionEquals(stack.region, 'eu-west-1') });

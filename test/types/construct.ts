@@ -28,6 +28,9 @@ router.queue('copy');
 router.queue(flag ? 'review' : 'adit');
 // @ts-expect-error a misspelt destination
 router.grantConsume('reveiw', role);
+router.deadLetterQueue('review');
+// @ts-expect-error a misspelt destination
+router.deadLetterQueue('reveiw');
 // @ts-expect-error a misspelt key
 new ContentRouter(stack, 'Orders', { routes, destinations: { reveiw: {} } });
 // @ts-expect-error a misspelt key beside a good one

@@ -1,11 +1,11 @@
 import { type Command, Option } from 'commander';
+import { checkCdkIsInstalled } from '../../aws/cdk-peer';
 import { type RunningConsole, startConsole } from '../../console/server';
 import type { Manifest } from '../../formats/directory';
 import type { Parameters } from '../../local/cloudformation/assembly';
 import type { SuppliedValues } from '../../local/cloudformation/stored-values';
 import { loopbackEnvironment } from '../../local/environment';
 import { type Runtime, startRuntime } from '../../local/runtime';
-import { checkCdkIsInstalled } from '../../util/peers';
 import { numberParser } from '../aws-options';
 import { eventFormatter } from '../dev/events';
 import { addParameter } from '../dev/parameters';

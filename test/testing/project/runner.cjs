@@ -1,4 +1,4 @@
-// For Jest, which has a global test(), and for node:test.
+// For Jest and vitest, which have a global test(), and for node:test. FAIL makes the test fail.
 const assert = require('node:assert');
 const { App, Stack, aws_dynamodb, aws_lambda, aws_lambda_event_sources } = require('aws-cdk-lib');
 const { defineRoutes } = require('sns-router');
@@ -25,6 +25,7 @@ test('a function without its grant', async () => {
     await aws.deploy(stack);
     await aws.publish(router.topic, { headers: { type: 'a' } });
     await assert.rejects(aws.idle(), /role Shop-ReaderServiceRole.* was denied dynamodb:Scan/);
+    assert.ok(!process.env.FAIL);
   } finally {
     await aws.close();
   }
