@@ -28,7 +28,9 @@ export function packageBenchmark(): Result[] {
     });
     const timer = write(
       'time.js',
-      'const start = performance.now(); process.argv.slice(2).map(require); console.log(String(performance.now() - start));',
+      // Until nothing is left to do, as a store loads its client in the background.
+      `const start = performance.now(); process.argv.slice(2).map(require);
+      process.once('beforeExit', () => console.log(String(performance.now() - start)));`,
     );
     const load = (...modules: string[]): number =>
       Number.parseFloat(

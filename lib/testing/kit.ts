@@ -86,13 +86,12 @@ export function localAws(runtime: Runtime, logs: Logs): LocalAws {
       for (const each of [...runtime.queues.values(), ...runtime.topics.values()]) each.forgetDuplicates();
       await runtime.clearTables();
       runtime.metrics.clear();
-      logs.clear();
+      logs.lines.length = 0;
       monitor.problems.clear();
     },
 
     close() {
       closed = true;
-      logs.endTest();
       return runtime.close();
     },
   };

@@ -8,7 +8,7 @@ interface VitestWorker {
 }
 
 interface JestState {
-  readonly currentlyRunningTest?: { readonly errors: readonly unknown[] } | null;
+  readonly currentlyRunningTest?: { readonly errors: unknown[] } | null;
 }
 
 /** For any other runner, such as node:test. It is shown if the process fails. */
@@ -16,7 +16,7 @@ const untilExit: string[] = [];
 
 export class Logs {
   readonly lines: string[] = [];
-  private test: { readonly id: object | undefined; readonly lines: string[]; failed?(): boolean } | undefined;
+  private test: { readonly id: object | undefined; readonly lines: string[] } | undefined;
 
   constructor(private readonly printsAll = false) {}
 
@@ -24,17 +24,6 @@ export class Logs {
     keep(this.lines, line, MAX_LINES);
     if (this.printsAll) console.log(line);
     else keep(this.linesOfTest(), line, MAX_SHOWN);
-  }
-
-  /** Forgets the lines. Jest's test has ended by now, so this is when its failure is known. */
-  clear(): void {
-    this.endTest();
-    this.lines.length = 0;
-  }
-
-  endTest(): void {
-    if (this.test?.failed?.()) show(this.test.lines);
-    this.test = undefined;
   }
 
   private linesOfTest(): string[] {
@@ -48,12 +37,20 @@ export class Logs {
     const running = jest?.currentlyRunningTest ?? undefined;
     const id = vitest?.current ?? running;
     if (this.test && this.test.id === id) return this.test.lines;
-    this.endTest();
     const lines: string[] = [];
-    this.test = { id, lines, failed: () => Boolean(running?.errors.length) };
+    this.test = { id, lines };
+    if (running) onFirstPush(running.errors, () => show(lines));
     if (vitest?.current?.type === 'test') vitest.current.context?.onTestFailed(() => show(lines));
     return lines;
   }
+}
+
+function onFirstPush(errors: unknown[], listener: () => void): void {
+  const { push } = errors;
+  errors.push = (...added) => {
+    if (errors.length === 0) listener();
+    return push.apply(errors, added);
+  };
 }
 
 function keep(lines: string[], line: string, max: number): void {

@@ -1,6 +1,5 @@
 // Store the reply, send it, delete the request. A crash between any two repeats only what follows the last.
 
-import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { type AbortOptions, ConsumeError, type Consumer, dynamoDbStore } from '../client';
 import * as client from '../client/internal';
@@ -61,7 +60,7 @@ const EXPIRED = new Error('The deadline has passed.');
 export function createWorker<S extends Services<S> = AnyServices>(options: WorkerOptions): Worker<S> {
   const pool = new Pool(options);
   const { keepSeconds = 86_400 } = options;
-  const dynamodb = client.dynamoDbClient(DynamoDBClient, pool.clientConfig);
+  const dynamodb = client.dynamoDbClient(pool.clientConfig);
   const store = dynamoDbStore({ tableName: pool.address.tableName, dynamodb, keepSeconds });
   const replySqs = client.sqsClient(pool.clientConfig);
   const dispatchers: client.Dispatcher[] = [];

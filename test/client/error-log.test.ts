@@ -9,6 +9,7 @@ import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { Key } from 'aws-cdk-lib/aws-kms';
 import { Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
+import { buildSync } from 'esbuild';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { defineRoutes } from '../../lib';
 import { ContentRouter } from '../../lib/cdk';
@@ -234,8 +235,14 @@ it("lets a consumer write its own destination's errors, and nothing else in the 
   await expect(dynamodb.getItem({ TableName, Key: key('errors#work') })).rejects.toThrow('not authorized');
 });
 
-it('does not load the DynamoDB client for a consumer that has not failed', () => {
-  const script = `require(${CLIENT}).sqsHandler({ handler() {} });
-    console.log(Object.keys(require.cache).some((file) => file.includes('client-dynamodb')));`;
-  expect(execFileSync(process.execPath, ['-e', script], { encoding: 'utf8' }).trim()).toBe('false');
+it.each([
+  ['undefined', 'false'],
+  ["dynamoDbStore({ tableName: 'seen' })", 'true'],
+])('loads the DynamoDB client with a bundled consumer only if it has a store: %s', (store, loaded) => {
+  const contents = `import { dynamoDbStore, sqsHandler } from 'sns-router/client';
+    sqsHandler({ idempotency: ${store}, handler() {} });
+    process.once('beforeExit', () => console.log(Object.keys(require.cache).some((file) => file.includes('client-dynamodb'))));`;
+  const options = { bundle: true, write: false, platform: 'node', external: ['@aws-sdk/*'] };
+  const [{ text: input }] = buildSync({ stdin: { contents, resolveDir: '.' }, ...options }).outputFiles;
+  expect(execFileSync(process.execPath, { input, encoding: 'utf8' }).trim()).toBe(loaded);
 });

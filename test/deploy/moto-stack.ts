@@ -66,7 +66,12 @@ export async function deployToMoto({ endpoint, clientConfig }, folder, StackName
     functions.push({
       queueUrl,
       directory: join(folder, id),
-      env: { ...Configuration.Environment.Variables, ...env, _HANDLER: Configuration.Handler },
+      env: {
+        ...Configuration.Environment.Variables,
+        ...env,
+        _HANDLER: Configuration.Handler,
+        LAMBDA_TASK_ROOT: join(folder, id),
+      },
     });
   }
 
@@ -94,8 +99,11 @@ export async function deployToMoto({ endpoint, clientConfig }, folder, StackName
         attributes: Attributes,
         messageAttributes: {},
       }));
-      const instance = new Instance(directory, env, (line) => lines.push(line));
-      const { result, error } = await instance.invoke(JSON.stringify({ Records }), {}, 120);
+      const instance = new Instance(directory, env, {
+        log: (line) => lines.push(line),
+        lacks: (line) => lines.push(line),
+      });
+      const { result, error } = await instance.invoke(JSON.stringify({ Records }), '', 120);
       await instance.kill();
       if (error !== undefined || result.batchItemFailures.length > 0) throw new Error([error, ...lines].join('\n'));
     }

@@ -1,4 +1,4 @@
-import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { DeleteItemCommand, type DynamoDBClient, GetItemCommand, PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { conditional, expressionNames } from '../../aws/conditional-write';
 import { encodeItem, type IdempotencyItem } from '../../formats/idempotency-item';
 import { quote } from '../../util/text';
@@ -19,11 +19,7 @@ export function dynamoDbStore(options: DynamoDbStoreOptions): IdempotencyStore {
   const { tableName: TableName } = options;
   if (!TableName) throw new TypeError(`tableName is ${quote(TableName)}. Give the name of an IdempotencyTable.`);
   const keep = keepMillis(options);
-  // Loaded now, as Lambda gives a function a whole processor while it starts.
-  const connection = import('@aws-sdk/client-dynamodb').then((sdk) => ({
-    sdk,
-    db: options.dynamodb ?? dynamoDbClient(sdk.DynamoDBClient),
-  }));
+  const db = options.dynamodb ?? dynamoDbClient();
   const ownClaim = (owner: string): IdempotencyItem => ({ ':owner': { S: owner }, ':running': { S: 'running' } });
   const onlyIf = (ConditionExpression: string, ExpressionAttributeValues: IdempotencyItem) => ({
     TableName,
@@ -32,8 +28,7 @@ export function dynamoDbStore(options: DynamoDbStoreOptions): IdempotencyStore {
     ExpressionAttributeValues,
   });
   const put = async (Item: IdempotencyItem, condition: string, values: IdempotencyItem) => {
-    const { sdk, db } = await connection;
-    const command = new sdk.PutItemCommand({ Item, ...onlyIf(condition, values) });
+    const command = new PutItemCommand({ Item, ...onlyIf(condition, values) });
     return (await conditional(withDeadline(CALL_MILLIS, (http) => db.send(command, http)))) !== undefined;
   };
 
@@ -44,8 +39,7 @@ export function dynamoDbStore(options: DynamoDbStoreOptions): IdempotencyStore {
       const free = `attribute_not_exists(pk) OR #until <= :now OR (${OWN_CLAIM})`;
       const values = { ...ownClaim(owner), ':now': { N: String(Date.now()) } };
       if (await put(encodeItem(key, 'running', owner, until), free, values)) return { state: 'claimed' };
-      const { sdk, db } = await connection;
-      const command = new sdk.GetItemCommand({ TableName, Key: { pk: { S: key } }, ConsistentRead: true });
+      const command = new GetItemCommand({ TableName, Key: { pk: { S: key } }, ConsistentRead: true });
       const { Item } = await withDeadline(CALL_MILLIS, (http) => db.send(command, http));
       return Item?.state?.S === 'done' ? { state: 'done', result: Item.result?.S } : { state: 'busy' };
     },
@@ -55,8 +49,7 @@ export function dynamoDbStore(options: DynamoDbStoreOptions): IdempotencyStore {
       return put(done, 'attribute_not_exists(pk) OR #owner = :owner', { ':owner': { S: owner } });
     },
     async release(key, owner) {
-      const { sdk, db } = await connection;
-      const command = new sdk.DeleteItemCommand({ Key: { pk: { S: key } }, ...onlyIf(OWN_CLAIM, ownClaim(owner)) });
+      const command = new DeleteItemCommand({ Key: { pk: { S: key } }, ...onlyIf(OWN_CLAIM, ownClaim(owner)) });
       await conditional(withDeadline(CALL_MILLIS, (http) => db.send(command, http)));
     },
   };

@@ -1,5 +1,4 @@
 import { ApiGatewayManagementApiClient } from '@aws-sdk/client-apigatewaymanagementapi';
-import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import { createClient } from '../../aws/clients';
 import { createPublisher, dynamoDbStore, type IdempotencyStore, type Publisher } from '../../client';
@@ -32,7 +31,7 @@ export function deployedServer(): Server {
   const routes = signallingRoutes(settings.types);
   // One slow socket must not use up the time of a batch. A client asks for what a post did not bring.
   const socketConfig = { maxAttempts: 2, timeoutMillis: 4_000, endpoint: settings.callbackUrl };
-  const dynamodb = dynamoDbClient(DynamoDBClient, { maxAttempts: 4 });
+  const dynamodb = dynamoDbClient({ maxAttempts: 4 });
   const table = new StateTable(dynamodb, settings.stateTable);
   const sessions = new Sessions(table, settings.bufferFrames);
   return {
