@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { importSubscriptions } from '../lib/analysis/import/import';
-import { print } from '../lib/cli/output';
+import { print } from '../lib/cli/terminal/output';
 import { hasShared, readShared } from '../test/support/shared';
 import { type Result, seeded, times } from './measure';
 

@@ -6,7 +6,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { type Browser, chromium } from 'playwright-core';
-import { print } from '../lib/cli/output';
+import { print } from '../lib/cli/terminal/output';
 import { withBusyTopic } from './busy-topic';
 import type { Result } from './measure';
 

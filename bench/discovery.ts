@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { SNSClient, SubscribeCommand } from '@aws-sdk/client-sns';
 import { defineRoutes } from 'sns-router';
-import { print } from '../lib/cli/output';
+import { print } from '../lib/cli/terminal/output';
 import { hasShared, readShared } from '../test/support/shared';
 import { batchOf, parseBoth, timeBeside, withRouter } from './function';
 import { type Result, seeded, times } from './measure';

@@ -1,6 +1,6 @@
 // `npm run bench [NAME...]`. Each figure is a ratio within this run, or says its unit. A missed target exits 1.
 
-import { columns, print } from '../lib/cli/output';
+import { columns, print } from '../lib/cli/terminal/output';
 import { loopbackEnvironment } from '../lib/local/environment';
 import { diffBenchmark, findBenchmark } from './archive';
 import { checkBenchmark } from './check';

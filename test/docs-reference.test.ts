@@ -76,7 +76,7 @@ it('has a section in the runbook for every alarm', () => {
 });
 
 it('describes every prop of the construct', () => {
-  const [code, page] = [read('lib/cdk/props.ts'), pages('construct')];
+  const [code, page] = [read('lib/cdk/router/props.ts'), pages('construct')];
   expect(undocumented(code, /^ {2}readonly (\w+)/gm, page, (prop) => `^\\| \`[\\w.]*\\b${prop}\``)).toEqual([]);
 });
 

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { columns, EXIT, print, printError, printJson } from '../../lib/cli/output';
+import { columns, EXIT, print, printError, printJson } from '../../lib/cli/terminal/output';
 import { loopbackEnvironment } from '../../lib/local/environment';
 import { startRuntime } from '../../lib/local/runtime';
 import { archivePasses } from './archive';

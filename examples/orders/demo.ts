@@ -3,7 +3,7 @@
 
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
 import { DeleteMessageBatchCommand, type Message, ReceiveMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
-import { columns, print } from '../../lib/cli/output';
+import { columns, print } from '../../lib/cli/terminal/output';
 import type { Runtime } from '../../lib/local/runtime';
 import { runLocally } from '../local';
 import { subscriptionIsDeleted } from './drift-demo';

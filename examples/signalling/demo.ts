@@ -1,7 +1,7 @@
 // `npm run demo:signalling`: serves the chat page until it is interrupted. `-- --port 8080` picks the port.
 
 import { parseArgs } from 'node:util';
-import { print } from '../../lib/cli/output';
+import { print } from '../../lib/cli/terminal/output';
 import { messageOf } from '../../lib/util/text';
 import { startChat } from './chat';
 

@@ -5,7 +5,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { createRequester, type PoolOptions } from 'sns-router/workers';
-import { print, printJson } from '../../lib/cli/output';
+import { print, printJson } from '../../lib/cli/terminal/output';
 import { runLocally } from '../local';
 import { priceOf, type Services } from './services';
 import { WorkersStack } from './stack';

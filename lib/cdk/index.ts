@@ -1,18 +1,18 @@
 import './installed';
 
-export { ContentRouter } from './content-router';
-export { FilteredSubscription, type FilteredSubscriptionProps } from './filtered-subscription';
-export { IdempotencyTable, type IdempotencyTableProps } from './idempotency-table';
-export type { ContentRouterAttributes } from './imported-router';
+export { FilteredSubscription, type FilteredSubscriptionProps } from './claims/filtered-subscription';
+export { RegisteredRoute, type RegisteredRouteProps } from './claims/registered-route';
+export { IdempotencyTable, type IdempotencyTableProps } from './resources/idempotency-table';
+export type { DestinationName, IContentRouter } from './router/base';
+export { ContentRouter } from './router/content-router';
+export type { ContentRouterAttributes } from './router/imported';
 export type {
   AlarmOptions,
   ArchiveOptions,
   ContentRouterProps,
   DestinationOptions,
   RouterFunctionOptions,
-} from './props';
-export { RegisteredRoute, type RegisteredRouteProps } from './registered-route';
-export type { DestinationName, IContentRouter } from './router-base';
-export { Signalling } from './signalling';
-export type { JwtOptions, SignallingProps } from './signalling-props';
-export { WorkerPool, type WorkerPoolProps } from './worker-pool';
+} from './router/props';
+export type { JwtOptions, SignallingProps } from './signalling/props';
+export { Signalling } from './signalling/signalling';
+export { WorkerPool, type WorkerPoolProps } from './workers/worker-pool';

@@ -1,16 +1,16 @@
-import { readdirSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { printable } from '../util/text';
-import { type Context, contexts } from './context';
-import { EXIT, printError } from './output';
-import { stopWork } from './progress';
+import { type Context, contexts } from './terminal/context';
+import { EXIT, printError } from './terminal/output';
+import { stopWork } from './terminal/progress';
 
 interface CommandModule {
   register(program: Command): void;
 }
 
-const COMMANDS = join(__dirname, 'commands');
+const commandFile = (name: string): string => join(__dirname, name, 'command.js');
 
 /** The entry point of the binary. */
 export async function main(argv: readonly string[]): Promise<void> {
@@ -35,12 +35,12 @@ export async function run(args: readonly string[], context: Context): Promise<nu
     })
     .exitOverride();
   // Only the command that was asked for is loaded: the offline ones need neither the CDK nor the SDK.
-  const names = readdirSync(COMMANDS).flatMap((file) => (file.endsWith('.js') ? basename(file, '.js') : []));
+  const names = readdirSync(__dirname).filter((name) => existsSync(commandFile(name)));
   const asked = names.filter((name) => name === args[0]);
   return contexts.run(context, async () => {
     try {
       for (const name of asked.length > 0 ? asked : names)
-        (require(join(COMMANDS, name)) as CommandModule).register(program);
+        (require(commandFile(name)) as CommandModule).register(program);
       await program.parseAsync(args, { from: 'user' });
       return Number(context.exitCode ?? EXIT.fine);
     } catch (error) {

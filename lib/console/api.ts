@@ -6,7 +6,7 @@ import { deployedRouter } from '../operations/explain/deployed';
 import { type Explanation, explainer } from '../operations/explain/explanation';
 import { envelopeWith, parseMessageArguments } from '../operations/explain/message';
 import { explainSlip, type SlipExplanation } from '../operations/explain/slip';
-import type { PeekedMessage } from '../operations/peek';
+import type { PeekedMessage } from '../operations/queues/peek';
 import { withAges } from '../operations/status/ages';
 import { type RaisedAlarm, raisedAlarms } from '../operations/status/alarms';
 import { unreadQueues } from '../operations/status/depths';

@@ -1,8 +1,7 @@
 // One reading of a queue that holds stuck messages. The server keeps it, so that to look at it again reads no queue.
 
 import { readDirectory } from '../aws/parameters';
-import { directoryEntry } from '../operations/find-router';
-import { type Group, Groups } from '../operations/groups';
+import { directoryEntry } from '../operations/deployed/find-router';
 import {
   destinationDeadLetters,
   fallbackDeadLetters,
@@ -10,8 +9,9 @@ import {
   type PeekSource,
   peekQueues,
   unmatchedSource,
-} from '../operations/peek';
-import { TypeFilter } from '../operations/type-filter';
+} from '../operations/queues/peek';
+import { type Group, Groups } from '../operations/selection/groups';
+import { TypeFilter } from '../operations/selection/type-filter';
 import { append } from '../util/collections';
 import { messageOf } from '../util/text';
 import type { Reporter } from './jobs';

@@ -1,10 +1,10 @@
 // The routers that a console shows, and the clients that reach them.
 
 import type { Manifest } from '../formats/directory';
-import { type Aws, type AwsOptions, connect, REDRIVE_USER_AGENT } from '../operations/aws';
-import { type DeployedRouter, findRouters, type RouterSelector } from '../operations/find-router';
+import { type Aws, type AwsOptions, connect, REDRIVE_USER_AGENT } from '../operations/connection/aws';
+import { type DeployedRouter, findRouters, type RouterSelector } from '../operations/deployed/find-router';
+import type { ScanOptions } from '../operations/queues/scan';
 import type { TableOptions } from '../operations/redrive/given-table';
-import type { ScanOptions } from '../operations/scan';
 import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 

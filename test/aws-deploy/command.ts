@@ -3,7 +3,7 @@
 
 import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
-import { connect } from '../../lib/operations/aws';
+import { connect } from '../../lib/operations/connection/aws';
 import { messageOf } from '../../lib/util/text';
 import { type Dependencies, runScenario } from './scenario';
 

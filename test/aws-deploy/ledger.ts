@@ -4,8 +4,8 @@ import { randomUUID } from 'node:crypto';
 import { PublishCommand } from '@aws-sdk/client-sns';
 import { DeleteMessageBatchCommand, ReceiveMessageCommand } from '@aws-sdk/client-sqs';
 import { readDirectory } from '../../lib/aws/parameters';
-import type { Aws } from '../../lib/operations/aws';
-import { findRouters } from '../../lib/operations/find-router';
+import type { Aws } from '../../lib/operations/connection/aws';
+import { findRouters } from '../../lib/operations/deployed/find-router';
 import { attributesOf } from '../support/messages';
 
 export interface Sent {

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TRAFFIC } from '../../examples/orders/traffic';
-import type { Aws } from '../../lib/operations/aws';
+import type { Aws } from '../../lib/operations/connection/aws';
 import { throwIfStopped } from '../../lib/operations/probe/pacing';
 import { TemporaryStack } from '../../lib/operations/probe/stack';
 import { messageOf } from '../../lib/util/text';

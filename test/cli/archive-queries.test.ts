@@ -11,7 +11,7 @@ import { deployed, PLAIN, routerApp, tableOf } from '../support/deployed-app';
 import { attributesOf, envelopeOf } from '../support/messages';
 import { operatedRouter, REFUNDS, tableWith } from '../support/stack-command';
 
-const { stopWork } = require('../../dist/cli/progress.js');
+const { stopWork } = require('../../dist/cli/terminal/progress.js');
 const ARCHIVE = { archive: { retention: Duration.days(30) } };
 
 async function archivedRouter(table, messages = {}) {

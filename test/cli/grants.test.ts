@@ -1,6 +1,6 @@
 // Every command under `grantInspect` and under `grantRepair`, and nothing else.
 
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { DeleteMessageBatchCommand, ReceiveMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
@@ -125,7 +125,7 @@ const changing = ({ file }) => [
 ];
 
 it('covers every command that calls AWS', () => {
-  const commands = readdirSync('lib/cli/commands').map((name) => name.replace('.ts', ''));
+  const commands = readdirSync('lib/cli').filter((name) => existsSync(`lib/cli/${name}/command.ts`));
   const covered = [...reading({}), ...changing({})].map(([name]) => name);
   expect([...new Set([...covered, ...OTHERS])].sort()).toEqual(commands);
 });

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, it } from 'vitest';
-import { formatHeaderArguments, parseHeaderArguments } from '../../lib/cli/header-arguments';
+import { formatHeaderArguments, parseHeaderArguments } from '../../lib/cli/options/header-arguments';
 import { attributeField } from '../../lib/routes/table';
 import { attributesOf } from '../support/messages';
 

@@ -3,8 +3,8 @@
 import type { Construct } from 'constructs';
 import { DESTINATION } from '../../routes/grammar';
 import { quote } from '../../util/text';
-import { fail } from '../access';
-import type { DestinationOptions } from '../props';
+import { fail } from '../access/access';
+import type { DestinationOptions } from '../router/props';
 import { FunctionTarget } from './function-target';
 import { QueueTarget } from './queue-target';
 import { SubscribersTarget } from './subscribers-target';

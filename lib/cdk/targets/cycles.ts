@@ -3,7 +3,7 @@
 import { Stack, Stage, Token } from 'aws-cdk-lib';
 import { CfnTopic, type ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import { fail } from '../access';
+import { fail } from '../access/access';
 
 interface Edge {
   readonly from: string;

@@ -3,8 +3,8 @@ import { Alias, type IFunction, Function as LambdaFunction, Version } from 'aws-
 import { SqsEventSource } from 'aws-cdk-lib/aws-lambda-event-sources';
 import type { Construct } from 'constructs';
 import { REPORTING_QUEUES } from '../../formats/event-source';
-import { fail } from '../access';
-import { otherRegion } from '../topic-checks';
+import { fail } from '../access/access';
+import { otherRegion } from '../checks/topic';
 import { fittingVisibilitySeconds, visibilityProblem } from './function-timeouts';
 import { QueueTarget, type QueueTargetProps } from './queue-target';
 

@@ -5,7 +5,7 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import type { TopicDirectoryEntry } from '../../formats/directory';
 import { digest } from '../../util/digest';
-import { topicMetric } from '../metrics';
+import { topicMetric } from '../monitoring/metrics';
 import { publishToTopic, type SendGrant, sendToQueue, type Target } from './target';
 
 /** A destination that the router Lambda publishes to. It has no subscription and no queue, only dead-letter queues. */

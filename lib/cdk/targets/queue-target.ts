@@ -7,11 +7,11 @@ import type { QueueDirectoryEntry } from '../../formats/directory';
 import { subscriptionOf } from '../../formats/plan-parameter';
 import { ROLE_TAG } from '../../formats/timeline';
 import { digest } from '../../util/digest';
-import { allowDelivery, fail } from '../access';
-import { EACH_MINUTE } from '../metrics';
-import type { DestinationOptions } from '../props';
-import { DeadLetterQueues, queueProps } from '../queues';
-import { subscribe } from '../subscribe';
+import { allowDelivery, fail } from '../access/access';
+import { EACH_MINUTE } from '../monitoring/metrics';
+import { DeadLetterQueues, queueProps } from '../resources/queues';
+import type { DestinationOptions } from '../router/props';
+import { subscribe } from './subscribe';
 import { sendToQueue, type Target, type TargetProps } from './target';
 
 export type QueueTargetProps = Omit<DestinationOptions, 'topic' | 'subscribers' | 'function'> & TargetProps;

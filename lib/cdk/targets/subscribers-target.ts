@@ -5,9 +5,9 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { LIMITS } from '../../aws/limits';
 import type { TopicDirectoryEntry } from '../../formats/directory';
-import { allowDelivery, fail } from '../access';
-import { homeStack } from '../groups';
-import { DeadLetterQueues } from '../queues';
+import { allowDelivery, fail } from '../access/access';
+import { DeadLetterQueues } from '../resources/queues';
+import { homeStack } from '../router/groups';
 import { PublishingTarget } from './publishing-target';
 import type { SendGrant, Target, TargetProps } from './target';
 

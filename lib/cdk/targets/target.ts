@@ -9,8 +9,8 @@ import type { FilterPolicy, FilterScope } from '../../filter/match';
 import type { DirectoryEntry } from '../../formats/directory';
 import type { DestinationSettings } from '../../formats/settings';
 import type { RouterRole } from '../../formats/timeline';
-import { isAwsManaged } from '../access';
-import type { QueueDefaults } from '../queues';
+import { isAwsManaged } from '../access/access';
+import type { QueueDefaults } from '../resources/queues';
 
 /** A kind of destination, at synth. Its run-time half is a `Sender`, made from its directory entry. */
 export interface Target extends Construct {

@@ -6,7 +6,7 @@ import { MANIFEST_OUTPUT } from '../../formats/directory';
 import { ACCOUNT, REGION } from '../../local/account';
 import type { Parameters } from '../../local/cloudformation/assembly';
 import type { Runtime } from '../../local/runtime';
-import { LOCAL_STACK } from '../../operations/local-stack';
+import { LOCAL_STACK } from '../../operations/deployed/local-stack';
 import { annotationsOf, withOutdir } from './assembly';
 import { checkParameters, parametersFor } from './parameters';
 import { type Deployment, type DevRouter, readRouters } from './routers';

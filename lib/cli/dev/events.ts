@@ -2,7 +2,7 @@
 
 import { fromEnveloped, fromRaw } from '../../aws/message';
 import type { RuntimeEvent } from '../../local/runtime';
-import { REDRIVE_USER_AGENT } from '../../operations/aws';
+import { REDRIVE_USER_AGENT } from '../../operations/connection/aws';
 import { readParked } from '../../router/parked';
 import { type EnvelopeAttributes, toEnvelopeAttributes } from '../../routes/attributes';
 import { quote } from '../../util/text';

@@ -1,7 +1,7 @@
 // What `dev` prints when it has deployed.
 
 import type { Runtime } from '../../local/runtime';
-import { print, printError, printJson } from '../output';
+import { print, printError, printJson } from '../terminal/output';
 import type { Deployment } from './routers';
 
 export function printSummary(

@@ -1,8 +1,8 @@
 import { Annotations, App, Duration, Stack } from 'aws-cdk-lib';
-import { ContentRouter } from '../../cdk/content-router';
-import { IdempotencyTable } from '../../cdk/idempotency-table';
+import { IdempotencyTable } from '../../cdk/resources/idempotency-table';
+import { ContentRouter } from '../../cdk/router/content-router';
 import type { Runtime } from '../../local/runtime';
-import { LOCAL_STACK } from '../../operations/local-stack';
+import { LOCAL_STACK } from '../../operations/deployed/local-stack';
 import { tableOf } from '../../routes/define';
 import { loadRoutes } from '../../routes/routes-file';
 import { destinationsOf } from '../../routes/table';

@@ -1,6 +1,6 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import { sourcesOf } from '../../routes/routes-file';
-import { printError } from '../output';
+import { printError } from '../terminal/output';
 
 /** Calls `update`, one call at a time, when a table or a file that it imports is saved. Returns how to stop. */
 export function watchTable(reference: string, update: () => Promise<void>): () => void {

@@ -11,8 +11,8 @@ import { keyOf } from '../../analysis/diff/stack/resources';
 import { parseTemplateYaml } from '../../aws/template-yaml';
 import type { Manifest } from '../../formats/directory';
 import { tryParseJson } from '../../util/json';
-import type { Aws } from '../aws';
-import { isManifestOutput, manifestsOf } from '../find-router';
+import type { Aws } from '../connection/aws';
+import { isManifestOutput, manifestsOf } from '../deployed/find-router';
 
 export interface DeployedStack {
   readonly description: Stack;

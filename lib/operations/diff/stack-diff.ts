@@ -12,7 +12,7 @@ import { type AssemblyStack, environmentOf, readAssets, readWithNested } from '.
 import { isDenial, type ListedSubscription, listSubscriptions } from '../../aws/subscriptions';
 import { MANIFEST_VERSION } from '../../formats/directory';
 import { quote } from '../../util/text';
-import type { Aws } from '../aws';
+import type { Aws } from '../connection/aws';
 import { type DeployedStack, readDeployedStack } from './deployed-stack';
 import { type DiffOptions, diffRouters, type TableDifference } from './tables';
 import { routersIn } from './template-routers';

@@ -12,8 +12,8 @@ import { defineRoutes, tableOf } from '../../routes/define';
 import type { Field } from '../../routes/table';
 import type { RouteTable } from '../../routes/types';
 import { messageOf } from '../../util/text';
-import type { Aws } from '../aws';
-import { readDeployedTable } from '../deployed-table';
+import type { Aws } from '../connection/aws';
+import { readDeployedTable } from '../deployed/table';
 import type { TemplateRouter } from './template-routers';
 import { diffTraffic, type TrafficDifference, type TrafficOptions } from './traffic';
 

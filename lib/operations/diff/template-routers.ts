@@ -7,7 +7,7 @@ import { keyOf, type Resource, type StackResources } from '../../analysis/diff/s
 import type { RouterOutline } from '../../analysis/diff/stack/update';
 import type { DirectoryEntry, Manifest } from '../../formats/directory';
 import { tryParseJson } from '../../util/json';
-import { isManifestOutput } from '../find-router';
+import { isManifestOutput } from '../deployed/find-router';
 
 export interface TemplateRouter extends RouterOutline {
   readonly manifest: Partial<Manifest>;

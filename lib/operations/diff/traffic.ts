@@ -17,7 +17,7 @@ import { attributesParser } from '../archive/attributes';
 import { s3Of } from '../archive/client';
 import type { TimeRange } from '../archive/objects';
 import { ArchiveReader, archiveOf, type Selection } from '../archive/reader';
-import type { Aws } from '../aws';
+import type { Aws } from '../connection/aws';
 
 export interface TrafficOptions extends TimeRange {
   readonly signal: AbortSignal;

@@ -8,18 +8,18 @@ import { HELD } from '../../formats/inventory';
 import { FALLBACK } from '../../formats/plan-parameter';
 import { savedLine } from '../../formats/saved-message';
 import { messageOf } from '../../util/text';
-import type { Aws } from '../aws';
-import { directoryEntry } from '../find-router';
-import { deployedTypeReader, type Group, Groups } from '../groups';
-import { destinationDeadLetters, fallbackDeadLetters, unmatchedSource } from '../peek';
-import { RateLimiter } from '../rate-limiter';
-import { tryReadParked } from '../read-parked';
+import type { Aws } from '../connection/aws';
+import { RateLimiter } from '../connection/rate-limiter';
+import { directoryEntry } from '../deployed/find-router';
+import { occupiedRetiredQueues } from '../deployed/retired';
+import { destinationDeadLetters, fallbackDeadLetters, unmatchedSource } from '../queues/peek';
+import { tryReadParked } from '../queues/read-parked';
+import { type QueueSnapshot, type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from '../queues/scan';
 import { keptByRouter, otherQueue } from '../redrive/destination-sources';
 import { readRetired } from '../redrive/retired-sources';
 import { withoutSnsNotes } from '../redrive/sources';
-import { occupiedRetiredQueues } from '../retired';
-import { type QueueSnapshot, type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from '../scan';
-import { type Choice, Selection } from '../selection';
+import { deployedTypeReader, type Group, Groups } from '../selection/groups';
+import { type Choice, Selection } from '../selection/selection';
 import { SaveFile } from './save-file';
 
 /** It reads the unmatched queue, unless `destination`, `fallback` or `retired` says otherwise. */

@@ -4,9 +4,9 @@ import type { CompileOptions } from '../../compiler/compile';
 import type { Manifest } from '../../formats/directory';
 import { Subscribers } from '../../router/subscribers';
 import type { RouteTable } from '../../routes/types';
-import type { Aws } from '../aws';
-import { type RunningRouter, readRunningRouter } from '../deployed-router';
-import { discovered } from '../discovery';
+import type { Aws } from '../connection/aws';
+import { discovered } from '../deployed/discovery';
+import { type RunningRouter, readRunningRouter } from '../deployed/router';
 import { Receivers } from '../traffic/receivers';
 import { compiledRouter, type ExplainedRouter } from './router';
 

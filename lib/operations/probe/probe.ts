@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { messageOf } from '../../util/text';
-import type { Aws } from '../aws';
+import type { Aws } from '../connection/aws';
 import type { ProbeCases } from './cases';
 import type { Findings } from './checks';
 import { probeDeadLetters } from './dead-letters';

@@ -7,10 +7,10 @@ import { queueEntry } from '../../aws/queue-entry';
 import type { Directory, DirectoryEntry, Manifest } from '../../formats/directory';
 import { NOTE_ATTRIBUTE } from '../../formats/parked-note';
 import type { Parked } from '../../router/parked';
-import type { Aws } from '../aws';
-import { directoryEntry } from '../find-router';
-import { tryReadParked } from '../read-parked';
-import type { ScannedMessage } from '../scan';
+import type { Aws } from '../connection/aws';
+import { directoryEntry } from '../deployed/find-router';
+import { tryReadParked } from '../queues/read-parked';
+import type { ScannedMessage } from '../queues/scan';
 import { type RedriveDecision, renewed, type Source, withoutSnsNotes } from './sources';
 import { targetsOf } from './targets';
 

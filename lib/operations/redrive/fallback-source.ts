@@ -11,11 +11,11 @@ import { owedReader, withCurrentNames } from '../../router/owed';
 import type { Parked } from '../../router/parked';
 import { queueSender } from '../../router/senders/queue';
 import { finalDecision, settler } from '../../verifier/settle';
-import type { Aws } from '../aws';
-import type { RunningRouter } from '../deployed-router';
-import { discovered } from '../discovery';
-import { tryReadParked } from '../read-parked';
-import type { ScannedMessage } from '../scan';
+import type { Aws } from '../connection/aws';
+import { discovered } from '../deployed/discovery';
+import type { RunningRouter } from '../deployed/router';
+import { tryReadParked } from '../queues/read-parked';
+import type { ScannedMessage } from '../queues/scan';
 import { without } from './served';
 import { decisionOf, type RedriveDecision, type Source, withoutSnsNotes } from './sources';
 

@@ -5,9 +5,9 @@ import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import { queueKey } from '../../aws/addresses';
 import type { Manifest } from '../../formats/directory';
 import { readPackHeader } from '../../formats/pack';
-import type { Aws } from '../aws';
-import { RateLimiter } from '../rate-limiter';
-import { type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from '../scan';
+import type { Aws } from '../connection/aws';
+import { RateLimiter } from '../connection/rate-limiter';
+import { type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from '../queues/scan';
 
 export interface MovedPacks {
   readonly moved: number;

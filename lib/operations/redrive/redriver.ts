@@ -7,11 +7,11 @@ import { execute, executeInOrder, type JobFailure, keep, Results } from '../../r
 import { holding } from '../../router/hold';
 import type { Findings } from '../../router/parked';
 import type { Sender } from '../../router/senders/sender';
-import { isFatal } from '../failures';
-import { RateLimiter } from '../rate-limiter';
-import { parkedAt } from '../read-parked';
-import { type QueueSnapshot, type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from '../scan';
-import type { Selection } from '../selection';
+import { isFatal } from '../connection/failures';
+import { RateLimiter } from '../connection/rate-limiter';
+import { parkedAt } from '../queues/read-parked';
+import { type QueueSnapshot, type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from '../queues/scan';
+import type { Selection } from '../selection/selection';
 import { notedForms, servedBy, supersedes } from './served';
 import type { Move, RedriveDecision, Source } from './sources';
 import { Tally } from './tally';

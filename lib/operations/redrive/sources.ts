@@ -9,7 +9,7 @@ import type { Hold } from '../../router/hold';
 import type { Parked } from '../../router/parked';
 import type { Sender } from '../../router/senders/sender';
 import { quote } from '../../util/text';
-import type { ScannedMessage } from '../scan';
+import type { ScannedMessage } from '../queues/scan';
 import type { Change } from './correction';
 
 type RedriveOutcome = 'redriven' | 'dropped' | 'parked' | 'alreadyDelivered';

@@ -1,8 +1,8 @@
 // What a redrive has done so far.
 
 import { partsIn } from '../../router/action';
-import { Groups } from '../groups';
-import { idOf } from '../read-parked';
+import { idOf } from '../queues/read-parked';
+import { Groups } from '../selection/groups';
 import type { Change } from './correction';
 import type { RedriveDecision } from './sources';
 

@@ -3,7 +3,7 @@ import type { Targets } from '../../router/execute';
 import type { Sender } from '../../router/senders/sender';
 import { topicSender } from '../../router/senders/topic';
 import { directoryTargets } from '../../router/targets';
-import type { Aws } from '../aws';
+import type { Aws } from '../connection/aws';
 import { type Subscriber, subscriberSenders } from '../subscribers/subscriber';
 import { pacedForEmail } from './email-pace';
 

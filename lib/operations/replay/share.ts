@@ -7,9 +7,9 @@ import { claimLabel } from '../../router/claims';
 import { decider } from '../../router/decide';
 import { NOT_BY_SNS } from '../../router/history';
 import type { Archived } from '../archive/order';
-import type { Aws } from '../aws';
-import { deployedClaims } from '../claims';
-import type { RunningRouter } from '../deployed-router';
+import type { Aws } from '../connection/aws';
+import { deployedClaims } from '../deployed/claims';
+import type { RunningRouter } from '../deployed/router';
 import { findSubscriber } from '../subscribers/find';
 import { obstacleTo, type Subscriber } from '../subscribers/subscriber';
 

@@ -2,7 +2,7 @@
 
 import { totalDepth } from '../../aws/queue-depth';
 import { messageOf } from '../../util/text';
-import type { Aws } from '../aws';
+import type { Aws } from '../connection/aws';
 import { readQueueAges } from './metrics';
 import type { DestinationStatus, QueueStatus, RouterStatus } from './status';
 

@@ -2,8 +2,8 @@
 
 import { CloudWatchClient, DescribeAlarmsCommand } from '@aws-sdk/client-cloudwatch';
 import { type AlarmText, readAlarmDescription, routerSubject } from '../../formats/alarm-description';
-import type { Aws } from '../aws';
-import type { DeployedRouter } from '../find-router';
+import type { Aws } from '../connection/aws';
+import type { DeployedRouter } from '../deployed/find-router';
 
 export interface RaisedAlarm extends AlarmText {
   readonly name: string;

@@ -10,8 +10,8 @@ import { messageOf } from '../../util/text';
 import { plansNeededFrom } from '../../verifier/check/advance';
 import { compareSubscriptions, NO_SUBSCRIPTION, overdue, UNKNOWN_PLAN } from '../../verifier/check/compare';
 import { readOwn } from '../../verifier/check/read-own';
-import type { Aws } from '../aws';
-import { deployedDestinations } from '../deployed-router';
+import type { Aws } from '../connection/aws';
+import { deployedDestinations } from '../deployed/router';
 
 export interface DriftStatus {
   /** Drift, and what a deploy that stopped half-way did not reach. */

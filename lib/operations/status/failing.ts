@@ -11,7 +11,7 @@ import { wildcardMatcher } from '../../routes/strings';
 import { mapConcurrently } from '../../util/concurrency';
 import { tryParseJson } from '../../util/json';
 import { messageOf } from '../../util/text';
-import type { Aws } from '../aws';
+import type { Aws } from '../connection/aws';
 import { hasFailedDeliveries } from './metrics';
 
 export interface FailingSubscriber {

@@ -2,7 +2,7 @@
 
 import { CloudWatchClient, GetMetricDataCommand, type MetricDataQuery } from '@aws-sdk/client-cloudwatch';
 import { chunks } from '../../util/collections';
-import type { Aws } from '../aws';
+import type { Aws } from '../connection/aws';
 
 const QUERIES_PER_CALL = 500;
 /** A queue that wakes from being idle can report this late. */

@@ -3,12 +3,12 @@ import { describeQueue, type QueueDepth } from '../../aws/queue-depth';
 import type { DirectoryEntry } from '../../formats/directory';
 import { messageOf } from '../../util/text';
 import type { RetiredReading } from '../../verifier/check/retired';
-import type { Aws } from '../aws';
-import { type ClaimsStatus, claimsStatus } from '../claims';
-import { readTimeline } from '../deployed-router';
-import { type DiscoveryStatus, discoveryStatus } from '../discovery';
-import type { DeployedRouter } from '../find-router';
-import { occupiedRetiredQueues } from '../retired';
+import type { Aws } from '../connection/aws';
+import { type ClaimsStatus, claimsStatus } from '../deployed/claims';
+import { type DiscoveryStatus, discoveryStatus } from '../deployed/discovery';
+import type { DeployedRouter } from '../deployed/find-router';
+import { occupiedRetiredQueues } from '../deployed/retired';
+import { readTimeline } from '../deployed/router';
 import { type DriftStatus, driftStatus } from './drift';
 import { type DeliveryStatus, deliveryStatus } from './failing';
 

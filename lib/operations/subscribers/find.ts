@@ -7,9 +7,9 @@ import { nameOf, type SubscriptionName, shortNameOf } from '../../formats/timeli
 import { nearest } from '../../util/suggestion';
 import { inLine, messageOf, quote } from '../../util/text';
 import { stateOf } from '../../verifier/check/compare';
-import type { Aws } from '../aws';
-import type { RunningRouter } from '../deployed-router';
-import { discovered } from '../discovery';
+import type { Aws } from '../connection/aws';
+import { discovered } from '../deployed/discovery';
+import type { RunningRouter } from '../deployed/router';
 import { type Subscriber, subscriberOf } from './subscriber';
 
 type Named = Pick<Subscriber, 'name' | 'label' | 'subscriptionArn'>;

@@ -11,7 +11,7 @@ import { functionSender } from '../../router/senders/function';
 import { queueSender } from '../../router/senders/queue';
 import type { Sender } from '../../router/senders/sender';
 import type { Reading } from '../../routes/read-message';
-import type { Aws } from '../aws';
+import type { Aws } from '../connection/aws';
 
 export interface Subscriber {
   /** What a person calls it. */

@@ -5,7 +5,7 @@ import { messageOf } from '../../util/text';
 import { s3Of } from '../archive/client';
 import type { TimeRange } from '../archive/objects';
 import { ArchiveReader } from '../archive/reader';
-import type { Aws } from '../aws';
+import type { Aws } from '../connection/aws';
 import { familyOf, isFirst } from './family';
 import type { Search } from './search';
 import type { ArchiveSighting, Findings } from './types';

@@ -9,10 +9,10 @@ import { FALLBACK } from '../../formats/plan-parameter';
 import { append } from '../../util/collections';
 import { mapConcurrently } from '../../util/concurrency';
 import { messageOf } from '../../util/text';
-import type { Aws } from '../aws';
-import { destinationDeadLetters, fallbackDeadLetters, type PeekSource, unmatchedSource } from '../peek';
-import { idOf } from '../read-parked';
-import { type ScannedMessage, type ScanOptions, scanQueue } from '../scan';
+import type { Aws } from '../connection/aws';
+import { destinationDeadLetters, fallbackDeadLetters, type PeekSource, unmatchedSource } from '../queues/peek';
+import { idOf } from '../queues/read-parked';
+import { type ScannedMessage, type ScanOptions, scanQueue } from '../queues/scan';
 import { hasNoId, type Search } from './search';
 import type { Findings, Gap, QueueSighting, TracedQueue } from './types';
 

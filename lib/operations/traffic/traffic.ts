@@ -22,8 +22,8 @@ import { type Change, outageText } from '../../formats/timeline';
 import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
 import type { TimeRange } from '../archive/objects';
-import type { Aws } from '../aws';
-import { TypeFilter } from '../type-filter';
+import type { Aws } from '../connection/aws';
+import { TypeFilter } from '../selection/type-filter';
 import { kindOf, type ReceiverKind, Receivers } from './receivers';
 
 export interface TrafficQuery extends TimeRange {

@@ -1,0 +1,92 @@
+import { Annotations, type RemovalPolicy, Stack, Token, TokenComparison } from 'aws-cdk-lib';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { compile } from '../../compiler/compile';
+import { readSelection } from '../../routes/read-table';
+import type { HeaderDeclarations, When } from '../../routes/types';
+import { fail } from '../access/access';
+import { capacityProblems } from '../checks/capacity';
+import { type KnownProps, warnOfUnknownProps } from '../checks/known-props';
+import { checkRoutes, refuseTokens } from '../checks/props';
+import { Alarms, browseCommand, warnIfNobodyIsNotified } from '../monitoring/alarms';
+import { QueueTarget } from '../targets/queue-target';
+
+export interface FilteredSubscriptionProps<H extends HeaderDeclarations = HeaderDeclarations> {
+  readonly topic: ITopic;
+  /** The declarations of the headers that `when` tests. */
+  readonly headers: H;
+  readonly when: When<NoInfer<H>>;
+  readonly queue: IQueue;
+
+  /**
+   * `false` delivers the SNS envelope as the body.
+   * @default true
+   */
+  readonly rawMessageDelivery?: boolean;
+
+  /**
+   * Told when the subscription's dead-letter queue holds messages.
+   * @default - the alarm notifies nobody
+   */
+  readonly alarmTopic?: ITopic;
+
+  /**
+   * For the dead-letter queue.
+   * @default RemovalPolicy.RETAIN
+   */
+  readonly removalPolicy?: RemovalPolicy;
+}
+
+const KNOWN_PROPS = {
+  topic: true,
+  headers: true,
+  when: true,
+  queue: true,
+  rawMessageDelivery: true,
+  alarmTopic: true,
+  removalPolicy: true,
+} as const satisfies KnownProps<FilteredSubscriptionProps>;
+
+/** A copy of the messages that meet a condition. It is SNS alone: no router's safety net covers it. */
+export class FilteredSubscription<const H extends HeaderDeclarations = HeaderDeclarations> extends Construct {
+  /** What SNS could not deliver. It stays empty where the topic is in another region. */
+  readonly deadLetterQueue: IQueue;
+
+  constructor(scope: Construct, id: string, props: FilteredSubscriptionProps<H>) {
+    super(scope, id);
+    warnOfUnknownProps(this, props, KNOWN_PROPS);
+    const { topic, queue, rawMessageDelivery, removalPolicy } = props;
+    const plan = compile(readSelection(props.headers, props.when, 'queue'));
+    refuseTokens(this, [props.headers, props.when]);
+    const { path, why } = plan.routes[0] ?? {};
+    if (path === 'dead') fail(this, 'when can never match, as its conditions contradict each other. Correct them.');
+    checkRoutes(this, plan);
+    if (path !== 'native') {
+      fail(
+        this,
+        `when does not fit a filter policy. ${why} List the values that you want, or select more and skip the rest in the consumer.`,
+      );
+    }
+    const [owner, own] = [queue.env.account, Stack.of(this).account];
+    if (Token.compareStrings(owner, own) === TokenComparison.DIFFERENT) {
+      Annotations.of(this).addWarningV2(
+        'sns-router:unconfirmed',
+        `The queue is in another account, ${owner}. It gets nothing until that account confirms the subscription, and no alarm says so. In a stack of that account, a FilteredSubscription needs no confirming.`,
+      );
+    }
+    const destination = new QueueTarget(this, 'To', {
+      topic,
+      queue,
+      rawMessageDelivery,
+      policy: plan.destinations.get('queue')?.policy,
+      filterScope: plan.destinations.get('queue')?.scope,
+      defaults: { encryptionKey: queue.encryptionMasterKey, removalPolicy },
+    });
+    this.deadLetterQueue = destination.deadLetterQueues[0];
+    const alarms = new Alarms(this, this.node.path, props.alarmTopic);
+    alarms.deadLetters(this, [this.deadLetterQueue], 'the subscription', browseCommand(this.deadLetterQueue));
+    warnIfNobodyIsNotified(this);
+    this.node.addValidation({ validate: () => capacityProblems(this, topic) });
+  }
+}

@@ -1,0 +1,19 @@
+import { Duration } from 'aws-cdk-lib';
+import { Metric, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import { dimensionValue, NAMESPACE } from '../../aws/emf';
+
+export const EACH_MINUTE = { period: Duration.minutes(1) };
+
+/** One of the counts that our functions write. */
+export function countMetric(metricName: string, dimensions: Record<string, string>, options?: MetricOptions): Metric {
+  const dimensionsMap = Object.fromEntries(
+    Object.entries(dimensions).map(([name, value]) => [name, dimensionValue(value)]),
+  );
+  return new Metric({ namespace: NAMESPACE, metricName, dimensionsMap, statistic: 'Sum', ...options });
+}
+
+export function topicMetric(topic: ITopic, metricName: string): Metric {
+  const dimensionsMap = { TopicName: topic.topicName };
+  return new Metric({ namespace: 'AWS/SNS', metricName, dimensionsMap, statistic: 'Sum', ...EACH_MINUTE });
+}

@@ -1,0 +1,153 @@
+import { Duration, type RemovalPolicy } from 'aws-cdk-lib';
+import type { IWebSocketRouteAuthorizer } from 'aws-cdk-lib/aws-apigatewayv2';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { Construct } from 'constructs';
+import { MESSAGE_TYPES, PRESENCE_TYPES, RESERVED_TYPES } from '../../formats/signalling-frames';
+import type { SignallingSettings } from '../../signalling/settings';
+import { quote } from '../../util/text';
+import { fail } from '../access/access';
+import { type KnownProps, warnOfUnknownProps } from '../checks/known-props';
+
+export interface JwtOptions {
+  readonly issuer: string;
+  readonly audience: string;
+
+  /** @default - the issuer's `/.well-known/jwks.json` */
+  readonly jwksUrl?: string;
+
+  /**
+   * The issuer's public keys, as the JSON of a key set, in place of `jwksUrl`.
+   * @default - they are fetched
+   */
+  readonly jwks?: string;
+
+  /**
+   * The claim that lists the rooms which the holder may join. `*` stands for any run of characters.
+   * @default 'rooms'
+   */
+  readonly roomsClaim?: string;
+}
+
+export interface SignallingProps {
+  /** How tokens are checked. The `sub` is the user. Give this or `authorizer`. */
+  readonly jwt?: JwtOptions;
+
+  /** Your own. Its `principalId` is the user, and its `context.rooms` a JSON array of room patterns. */
+  readonly authorizer?: IWebSocketRouteAuthorizer;
+
+  /**
+   * The app's own frame types.
+   * @default []
+   */
+  readonly types?: readonly string[];
+
+  /**
+   * Whether a frame to a room also goes to its sender.
+   * @default false
+   */
+  readonly echo?: boolean;
+
+  /**
+   * Whether a frame to a user needs a room that both are in.
+   * @default true
+   */
+  readonly requireSharedRoom?: boolean;
+
+  /** @default 100 */
+  readonly maxRoomSize?: number;
+
+  /**
+   * How long a user stays in their rooms after a disconnect.
+   * @default Duration.seconds(30)
+   */
+  readonly gracePeriod?: Duration;
+
+  /** @default Duration.seconds(60) */
+  readonly deduplicationWindow?: Duration;
+
+  /**
+   * What is kept for a user until they acknowledge it.
+   * @default - 1,000 frames, each for 5 minutes
+   */
+  readonly buffer?: { readonly frames?: number; readonly time?: Duration };
+
+  /**
+   * What a user may send in 10 seconds: frames of any kind, and those of them that go through the router.
+   * @default - 300 and 30
+   */
+  readonly rateLimit?: { readonly frames?: number; readonly fanOuts?: number };
+
+  /**
+   * The `Signalling` dimension of the metrics, and the `Router` dimension of its router's.
+   * @default - the construct's path
+   */
+  readonly signallingName?: string;
+
+  /** @default - keys that AWS owns */
+  readonly encryptionKey?: IKey;
+
+  /** @default RemovalPolicy.RETAIN */
+  readonly removalPolicy?: RemovalPolicy;
+
+  /** @default - alarms notify nobody */
+  readonly alarmTopic?: ITopic;
+}
+
+const KNOWN_PROPS = {
+  jwt: { issuer: true, audience: true, jwksUrl: true, jwks: true, roomsClaim: true },
+  buffer: { frames: true, time: true },
+  rateLimit: { frames: true, fanOuts: true },
+  authorizer: true,
+  types: true,
+  echo: true,
+  requireSharedRoom: true,
+  maxRoomSize: true,
+  gracePeriod: true,
+  deduplicationWindow: true,
+  signallingName: true,
+  encryptionKey: true,
+  removalPolicy: true,
+  alarmTopic: true,
+} as const satisfies KnownProps<SignallingProps>;
+
+export type SignallingConfig = Omit<
+  SignallingSettings,
+  'stateTable' | 'seenTable' | 'topicArn' | 'departuresUrl' | 'callbackUrl'
+>;
+
+/** The settings are in a function's environment, which holds 4 KB. */
+const MAX_TYPES = 40;
+
+export function configOf(scope: Construct, props: SignallingProps): SignallingConfig {
+  warnOfUnknownProps(scope, props, KNOWN_PROPS);
+  const { types = [], buffer = {}, rateLimit = {} } = props;
+  const taken = [...MESSAGE_TYPES, ...PRESENCE_TYPES, ...RESERVED_TYPES];
+  for (const type of types) {
+    if (taken.includes(type)) fail(scope, `The type ${quote(type)} is the protocol's own. Leave it out, or rename it.`);
+    if (!/^[\w.-]{1,48}$/.test(type))
+      fail(scope, `${quote(type)} is no type. Use 1 to 48 letters, digits, "_", "-" or ".".`);
+  }
+  const within = (name: string, value: number, min: number, max: number): number => {
+    if (Number.isInteger(value) && value >= min && value <= max) return value;
+    return fail(scope, `${name} is ${value}. Give a whole number from ${min} to ${max}.`);
+  };
+  const seconds = (name: string, time: Duration, min: number, max: number): number =>
+    within(`${name} in seconds`, time.toSeconds({ integral: false }), min, max);
+  within('The number of types', types.length, 0, MAX_TYPES);
+  return {
+    name: props.signallingName ?? scope.node.path,
+    types,
+    echo: props.echo ?? false,
+    requireSharedRoom: props.requireSharedRoom ?? true,
+    // The ids of that many members fit the frame that answers a join.
+    maxRoomSize: within('maxRoomSize', props.maxRoomSize ?? 100, 2, 200),
+    // SQS delays a message for no longer.
+    graceSeconds: seconds('gracePeriod', props.gracePeriod ?? Duration.seconds(30), 0, 900),
+    deduplicationSeconds: seconds('deduplicationWindow', props.deduplicationWindow ?? Duration.seconds(60), 1, 86_400),
+    bufferFrames: within('buffer.frames', buffer.frames ?? 1000, 1, 10_000),
+    bufferSeconds: seconds('buffer.time', buffer.time ?? Duration.minutes(5), 1, 12 * 3600),
+    frameRate: within('rateLimit.frames', rateLimit.frames ?? 300, 20, 5000),
+    fanOutRate: within('rateLimit.fanOuts', rateLimit.fanOuts ?? 30, 1, 5000),
+  };
+}

@@ -1,0 +1,64 @@
+// The flags that the commands which call AWS have in common.
+
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { AwsOptions } from '../../operations/connection/aws';
+import type { RouterSelector } from '../../operations/deployed/find-router';
+import { LOCAL_STACK } from '../../operations/deployed/local-stack';
+import { printError } from '../terminal/output';
+
+export type AwsFlags = AwsOptions & { readonly json?: boolean };
+export type StackFlags = AwsFlags & RouterSelector;
+
+export function withAwsOptions(command: Command, jsonHelp = 'print the result as one line of JSON'): Command {
+  return command
+    .option('--profile <name>', 'AWS profile (overrides AWS_PROFILE)')
+    .option('--region <name>', "AWS region (overrides AWS_REGION and the profile's region)")
+    .option('--endpoint <url>', 'endpoint URL (overrides AWS_ENDPOINT_URL)', parseUrl)
+    .option('--json', jsonHelp)
+    .hook('preAction', (running) => void running.setOptionValue('notify', printError));
+}
+
+export function withStackOptions(command: Command, jsonHelp?: string): Command {
+  command
+    .option('--stack <name>', `CloudFormation stack (default with an endpoint: ${LOCAL_STACK})`)
+    .option('--router <name>', 'routerName or construct path, if the stack has several routers');
+  return withAwsOptions(command, jsonHelp);
+}
+
+/** Parses a flag that may be repeated. */
+export function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function typeOption(): Option {
+  return new Option('--type <value>', 'only messages of this type, or (none); may be repeated').argParser(collect);
+}
+
+export function reasonOption(): Option {
+  return new Option('--reason <code>', 'only messages parked for this reason, or (none); may be repeated').argParser(
+    collect,
+  );
+}
+
+export function idOption(): Option {
+  return new Option('--id <id>', 'only messages with this sns-router.id or SNS message id; may be repeated').argParser(
+    collect,
+  );
+}
+
+export function rateOption(): Option {
+  const parse = numberParser(0.01, 999_999.99, 'Give messages per second, from 0.01 to 999999.', /^\d+(\.\d\d?)?$/);
+  return new Option('--rate <number>', 'maximum messages per second').argParser(parse);
+}
+
+export function numberParser(min: number, max: number, hint?: string, form = /^\d+$/): (text: string) => number {
+  return (text) => {
+    if (form.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(hint ?? `Give a number from ${min} to ${max}.`);
+  };
+}
+
+function parseUrl(text: string): string {
+  if (/^https?:\/\//.test(text) && URL.canParse(text)) return text;
+  throw new InvalidArgumentError('Give a URL such as http://127.0.0.1:4588.');
+}

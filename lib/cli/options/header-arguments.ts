@@ -1,0 +1,30 @@
+// A message's headers as the command line gives them: `type=order.placed amount=12000`.
+
+import { defaultType } from '../../routes/parse-headers';
+import type { Field, FieldValue } from '../../routes/table';
+
+export { parseHeaderArguments, spellingWarnings } from '../../routes/parse-headers';
+
+export const HEADER_ARGUMENTS_HELP =
+  'name=value, with the type that the table declares (else String); name:String=value or name:Number=value forces one';
+
+export const NO_HEADERS = '(no headers)';
+
+/** Headers as arguments that a POSIX shell, and then `parseHeaderArguments`, hand back as they are. */
+export function formatHeaderArguments(
+  headers: Readonly<Record<string, FieldValue>>,
+  declared: readonly Field[] = [],
+): string {
+  const words = Object.entries(headers).map(([name, value]) => {
+    const [type, text] =
+      typeof value === 'object'
+        ? ['String.Array', JSON.stringify(value)]
+        : [typeof value === 'number' ? 'Number' : 'String', String(value)];
+    return `${name}${type === defaultType(name, text, declared) ? '' : `:${type}`}=${text}`;
+  });
+  return words.map(shellWord).join(' ') || NO_HEADERS;
+}
+
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
