@@ -1,7 +1,7 @@
 import './installed';
 
-export { FilteredSubscription, type FilteredSubscriptionProps } from './claims/filtered-subscription';
 export { RegisteredRoute, type RegisteredRouteProps } from './claims/registered-route';
+export { FilteredSubscription, type FilteredSubscriptionProps } from './filtered-subscription';
 export { IdempotencyTable, type IdempotencyTableProps } from './resources/idempotency-table';
 export type { DestinationName, IContentRouter } from './router/base';
 export { ContentRouter } from './router/content-router';

@@ -8,21 +8,10 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { READ_ONLY_QUALIFIER } from '../../formats/table-reply';
 import { chunks } from '../../util/collections';
-import type { RouterParts } from '../monitoring/router-alarms';
-import type { Archive } from '../router/archive';
-import { ARNS_PER_STATEMENT } from '../router-function/grants';
+import type { RouterParts } from '../router/parts';
 import { publishToTopic, type SendGrant, sendToQueue } from '../targets/target';
-import { SEND_KEY_ACTIONS } from './access';
-
-export interface OperatedParts extends RouterParts {
-  readonly plan: string;
-  readonly stateTableArn: string;
-  readonly encryptionKey: IKey | undefined;
-  readonly archive: Archive | undefined;
-  readonly claimsPath: string | undefined;
-  /** A repair may send to queues that the stack does not know: those of claims, and of other subscribers. */
-  readonly servesOthers: boolean;
-}
+import { SEND_KEY_ACTIONS } from './keys';
+import { ITEMS_PER_STATEMENT } from './policy-size';
 
 /** Its value is the router's id, and then the kind of queue. */
 const QUEUE_TAG = 'sns-router:queue';
@@ -41,7 +30,7 @@ export class OperatorGrants {
 
   constructor(
     private readonly router: Construct,
-    private readonly parts: OperatedParts,
+    private readonly parts: RouterParts,
     private readonly grantee: IGrantable,
   ) {
     this.stack = Stack.of(router);
@@ -64,7 +53,7 @@ export class OperatorGrants {
     const plan = this.arn('ssm', `parameter${parts.plan}`);
     this.allow(['ssm:GetParameters', 'ssm:GetParameterHistory'], [plan, `${plan}-directory-*`]);
     if (claimsPath) this.allow(['ssm:GetParametersByPath'], [this.arn('ssm', `parameter${claimsPath}`)]);
-    this.allow(['dynamodb:Query'], [parts.stateTableArn]);
+    this.allow(['dynamodb:Query'], [parts.stateTable.tableArn]);
     this.allow(['lambda:InvokeFunction'], [`${parts.lambda.functionArn}:${READ_ONLY_QUALIFIER}`]);
     this.allow(['cloudwatch:GetMetricData', 'cloudwatch:DescribeAlarms'], ['*']);
     const topics = [topic, ...[...parts.destinations.values()].flatMap(({ deliveringTopic }) => deliveringTopic ?? [])];
@@ -144,7 +133,7 @@ export class OperatorGrants {
     arns: readonly string[],
     conditions?: Record<string, Record<string, unknown>>,
   ): void {
-    for (const resourceArns of chunks([...new Set(arns)], ARNS_PER_STATEMENT))
+    for (const resourceArns of chunks([...new Set(arns)], ITEMS_PER_STATEMENT))
       this.grants.push(Grant.addToPrincipal({ grantee: this.grantee, actions, resourceArns, conditions }));
   }
 

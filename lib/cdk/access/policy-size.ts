@@ -6,6 +6,9 @@ import { PolicyDocument } from 'aws-cdk-lib/aws-iam';
 import { QueuePolicy } from 'aws-cdk-lib/aws-sqs';
 import type { IDependable } from 'constructs';
 
+/** The CDK moves whole statements out of a role's policy when it outgrows IAM's limit, but splits none. */
+export const ITEMS_PER_STATEMENT = 20;
+
 const QUEUE = { bytes: 8192, statements: 20, fix: 'Spread its topics and other senders over more queues.' };
 const KEY = { bytes: 32_768, statements: Number.POSITIVE_INFINITY, fix: 'Spread its queues over more keys.' };
 

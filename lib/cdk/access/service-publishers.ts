@@ -15,7 +15,9 @@ import {
   Tokenization,
 } from 'aws-cdk-lib';
 import { type ITopic, type Topic, TopicPolicy } from 'aws-cdk-lib/aws-sns';
-import type { IConstruct } from 'constructs';
+import type { Construct, IConstruct } from 'constructs';
+import { fail } from '../checks/refusals';
+import { isAwsManaged } from './keys';
 import { allowService } from './resource-policy';
 
 const CLOUDWATCH = 'cloudwatch.amazonaws.com';
@@ -109,4 +111,18 @@ function allowedServices(topic: ITopic): string[] {
   const statements: { Effect: string; Principal?: { Service?: string | string[] } }[] =
     Stack.of(topic).resolve(policy?.document)?.Statement ?? [];
   return [...new Set(statements.flatMap(({ Effect, Principal }) => (Effect === 'Allow' && Principal?.Service) || []))];
+}
+
+/** The stock alarm action grants nothing, and the alarm then fires without telling anybody. */
+export function allowAlarms(scope: Construct, topic: ITopic): void {
+  if (topic.fifo) fail(scope, 'CloudWatch cannot publish to a FIFO topic. Give a standard one as alarmTopic.');
+  const key = topic.masterKey;
+  if (isAwsManaged(key)) {
+    fail(scope, 'alarmTopic uses an AWS-managed key, which CloudWatch may not use. Use a key of your own, or none.');
+  }
+  const service = 'cloudwatch.amazonaws.com';
+  const source = { key: 'aws:SourceAccount', value: Stack.of(scope).account } as const;
+  allowService(scope, topic, topic.topicArn, { service, actions: ['sns:Publish'], resource: topic.topicArn, source });
+  const actions = ['kms:Decrypt', 'kms:GenerateDataKey*'];
+  if (key) allowService(scope, key, key.keyArn, { service, actions, resource: '*', source });
 }

@@ -14,7 +14,7 @@ import {
 } from '../../aws/stack-limits';
 import type { Plan } from '../../compiler/compile';
 import { FILTER_LIMITS } from '../../filter/limits';
-import { fail } from '../access/access';
+import { fail } from './refusals';
 
 /** The CDK only warns of a template that is too large, and has no public way to measure one. */
 interface StackInternals {

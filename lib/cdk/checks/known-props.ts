@@ -1,12 +1,11 @@
 // tsx and plain JavaScript check no types, so a misspelt prop would be ignored in silence.
-// Each list below must name exactly the keys of its interface, or this file does not compile.
+// A construct lists its props as `KnownProps`, which compiles only if the list has exactly the keys of the interface.
 
 import { Annotations } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import { isObject } from '../../util/json';
 import { nearest, suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
-import type { ContentRouterProps } from '../router/props';
 
 /** `true` for a value that is not looked into. The key `*` stands for names that the user chooses. */
 export type KnownProps<T> = string extends keyof T
@@ -18,60 +17,6 @@ interface Shape {
 }
 
 const MAX_WARNINGS = 50;
-
-export const ROUTER_PROPS = {
-  routes: true,
-  routesFile: true,
-  routerName: true,
-  topic: true,
-  fifo: true,
-  encryptionKey: true,
-  safetyNet: true,
-  settleTime: true,
-  trustLabelledAttributes: true,
-  discoverSubscriptions: true,
-  bodyFilters: true,
-  tracing: { resourcePolicy: true },
-  removalPolicy: true,
-  alarmTopic: true,
-  dashboard: true,
-  archive: { retention: true, bucket: true, prefix: true },
-  alarms: { unroutableThreshold: true, fallbackBacklog: true, deadLetterExpiry: true },
-  functionProps: { memorySize: true, maxConcurrency: true, logRetention: true, roleName: true },
-  registeredRoutes: { path: true },
-  destinations: {
-    '*': {
-      renamedFrom: true,
-      group: true,
-      function: true,
-      topic: true,
-      subscribers: true,
-      queue: true,
-      maxReceiveCount: true,
-      maxAge: true,
-      rawMessageDelivery: true,
-      queueProps: {
-        queueName: true,
-        retentionPeriod: true,
-        deliveryDelay: true,
-        maxMessageSizeBytes: true,
-        receiveMessageWaitTime: true,
-        visibilityTimeout: true,
-        encryption: true,
-        encryptionMasterKey: true,
-        dataKeyReuse: true,
-        fifo: true,
-        contentBasedDeduplication: true,
-        deduplicationScope: true,
-        fifoThroughputLimit: true,
-        removalPolicy: true,
-        enforceSSL: true,
-        deadLetterQueue: { queue: true, maxReceiveCount: true },
-        redriveAllowPolicy: { redrivePermission: true, sourceQueues: true },
-      },
-    },
-  },
-} as const satisfies KnownProps<ContentRouterProps>;
 
 export function warnOfUnknownProps(scope: Construct, props: object, known: Shape): void {
   for (const { path, advice } of unknownProps(props, known, '').slice(0, MAX_WARNINGS)) {

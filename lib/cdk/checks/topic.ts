@@ -1,18 +1,15 @@
 // What a user's own topic can break.
 
-import { Annotations, type IResource, Resource, Stack, Token } from 'aws-cdk-lib';
-import { CfnTopic, type ITopic } from 'aws-cdk-lib/aws-sns';
-import { CfnQueue, type IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Annotations, Resource, Stack, Token } from 'aws-cdk-lib';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import { RegionInfo } from 'aws-cdk-lib/region-info';
 import type { Construct } from 'constructs';
-import { fail } from '../access/access';
+import { arnWithoutReference, otherRegion } from '../resources/environment';
+import type { ContentRouterProps } from '../router/props';
+import { fail } from './refusals';
 
-/** The resource's region, where that is known not to be the stack's. */
-export function otherRegion(scope: Construct, { env: { region } }: IResource): string | undefined {
-  const own = Stack.of(scope).region;
-  return Token.isUnresolved(region) || Token.isUnresolved(own) || region === own ? undefined : region;
-}
-
-export function checkTopic(scope: Construct, topic: ITopic, fifo: boolean | undefined): void {
+export function checkTopic(scope: Construct, topic: ITopic, props: ContentRouterProps): void {
+  const { fifo } = props;
   // The CDK tells an imported topic's kind from the end of its ARN.
   const unknown = !topic.fifo && !Resource.isOwnedResource(topic) && Token.isUnresolved(topic.topicName);
   const byName = 'If it is FIFO, import it by an ARN that ends in ".fifo" at synth time.';
@@ -39,14 +36,50 @@ export function checkTopic(scope: Construct, topic: ITopic, fifo: boolean | unde
       'The topic deduplicates by body alone, so it discards a message that differs from a recent one only in its headers. Have every producer set MessageDeduplicationId.',
     );
   }
+  warnOfTopicAccount(scope, topic, props);
 }
 
-export function checkDeduplication(scope: Construct, topic: ITopic, queue: IQueue): void {
-  const [from, to] = [topic.node.defaultChild, queue.node.defaultChild];
-  if (!queue.fifo || !(from instanceof CfnTopic) || from.fifoThroughputScope !== 'MessageGroup') return;
-  if (to instanceof CfnQueue && to.deduplicationScope === 'messageGroup') return;
-  Annotations.of(scope).addWarningV2(
-    'sns-router:deduplicationScope',
-    `The topic deduplicates by group. Unless queue ${queue.node.path} does too, it discards a message whose deduplication id another group has used. Set its deduplicationScope to MESSAGE_GROUP.`,
-  );
+/** The owner of a topic in another account must let us in, and its metrics stay with them. */
+function warnOfTopicAccount(scope: Construct, topic: ITopic, props: ContentRouterProps): void {
+  const [owner, { account }] = [topic.env.account, Stack.of(scope)];
+  if (Token.isUnresolved(owner) || owner === account) return;
+  const { alarms = true, safetyNet = true } = props;
+  const known = !Token.isUnresolved(account);
+  if (known && props.discoverSubscriptions) {
+    fail(
+      scope,
+      `discoverSubscriptions cannot work on a topic in another account, ${owner}: SNS does not let a topic's policy share its subscriptions' filters, so every message would be parked. Put the router in that account, or describe the subscriptions with external routes (sns-router import --external).`,
+    );
+  }
+  const statement = {
+    Effect: 'Allow',
+    // A bare account id needs no partition, which would be an intrinsic.
+    Principal: { AWS: known ? account : 'ACCOUNT_OF_THIS_STACK' },
+    Action: ['sns:Subscribe', 'sns:ListSubscriptionsByTopic'],
+    Resource: literalArn(topic),
+  };
+  const blind = safetyNet ? 'the DeliveryFailures alarm' : 'the DeliveryFailures and UnseenMessages alarms';
+  const metrics = ['Failed', 'FailedToRedriveToDlq'];
+  if (!safetyNet) metrics.push('FilteredOut-NoMessageAttributes', 'FilteredOut-InvalidAttributes');
+  const sentences = [
+    known
+      ? `The topic is in another account, ${owner}.`
+      : `The topic is in account ${owner}, and this stack names none: set env on the stack. The rest applies if it is another account.`,
+    `Its owner must add this statement to the topic's policy: ${JSON.stringify(statement)}`,
+    `Without sns:ListSubscriptionsByTopic, drift goes unseen${alarms ? ' and the DriftCheck alarm fires' : ''}.`,
+    `SNS keeps its metrics in the topic's account, so ${alarms ? `${blind} can never fire here` : 'no alarm here can watch them'}.`,
+    `Ask the owner to alarm on ${metrics.map((name) => `NumberOfNotifications${name}`).join(', ')}.`,
+  ];
+  Annotations.of(scope).addWarningV2('sns-router:topicAccount', sentences.join(' '));
+}
+
+/** The owner pastes it outside any template. */
+function literalArn(topic: ITopic): string {
+  if (!Token.isUnresolved(topic.topicArn)) return topic.topicArn;
+  const { account, region } = topic.env;
+  const name = arnWithoutReference(topic)?.split(':').at(-1);
+  const literal = (text: string | undefined, placeholder: string): string =>
+    text === undefined || Token.isUnresolved(text) ? placeholder : text;
+  const partition = Token.isUnresolved(region) ? undefined : RegionInfo.get(region).partition;
+  return `arn:${partition ?? 'aws'}:sns:${literal(region, 'REGION')}:${account}:${literal(name, 'TOPIC_NAME')}`;
 }

@@ -7,7 +7,7 @@ import type { Construct } from 'constructs';
 import { CLAIMS_TAG } from '../../formats/claim';
 import { ENVIRONMENT } from '../../formats/settings';
 import { quote } from '../../util/text';
-import { fail } from '../access/access';
+import { fail } from '../checks/refusals';
 import { allow } from '../router-function/grants';
 
 /** A tag's value holds 256 characters, and a parameter's name 15 levels. */

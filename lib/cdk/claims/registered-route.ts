@@ -8,11 +8,12 @@ import { CLAIMS_TAG, DEFAULT_PRIORITY, readClaim, writeClaim } from '../../forma
 import { readSelection } from '../../routes/read-table';
 import type { HeaderDeclarations, When } from '../../routes/types';
 import { messageOf, quote } from '../../util/text';
-import { fail, isAwsManaged, SEND_KEY_ACTIONS } from '../access/access';
+import { isAwsManaged, SEND_KEY_ACTIONS } from '../access/keys';
 import { addOrWarn } from '../access/resource-policy';
 import { type KnownProps, warnOfUnknownProps } from '../checks/known-props';
-import { checkRoutes, refuseTokens } from '../checks/props';
-import { isSameEnvironment } from '../monitoring/alarms';
+import { fail } from '../checks/refusals';
+import { checkRoutes, refuseTokens } from '../checks/routes';
+import { isSameEnvironment } from '../resources/environment';
 import { checkClaimsPath } from './claims';
 
 export interface RegisteredRouteProps<H extends HeaderDeclarations = HeaderDeclarations> {

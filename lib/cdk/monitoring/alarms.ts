@@ -1,15 +1,15 @@
 // An alarm's description is all that the person who is paged gets, so it says what happened, where, and what to run.
 
 import { Annotations, ScopedAws, Stack, Token } from 'aws-cdk-lib';
-import { Alarm, CfnAlarm, type IMetric, MathExpression, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
+import { Alarm, CfnAlarm, type IMetric, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { alarmDescription, MAX_ALARM_NAME } from '../../formats/alarm-description';
 import { shellWord } from '../../util/text';
-import { allowAlarms } from '../access/access';
-import { EACH_MINUTE } from './metrics';
+import { allowAlarms } from '../access/service-publishers';
+import { combined, EACH_MINUTE } from './metrics';
 
 export interface AlarmDefinition {
   /** In kebab case, it is the alarm's section in the runbook. */
@@ -88,17 +88,4 @@ export function warnIfNobodyIsNotified(scope: Construct): void {
       return [];
     },
   });
-}
-
-/** False only where the queue is known to be in another account or region. */
-export function isSameEnvironment(scope: Construct, { env }: IQueue): boolean {
-  const differ = (a: string, b: string): boolean => a !== b && !Token.isUnresolved(a) && !Token.isUnresolved(b);
-  const { account, region } = Stack.of(scope);
-  return !differ(env.account, account) && !differ(env.region, region);
-}
-
-export function combined(operation: 'SUM' | 'MAX', metrics: readonly IMetric[], divisors?: readonly number[]): IMetric {
-  const terms = metrics.map((_, at) => (divisors ? `m${at}/${divisors[at]}` : `m${at}`));
-  const usingMetrics = Object.fromEntries(metrics.map((metric, at) => [`m${at}`, metric]));
-  return new MathExpression({ expression: `${operation}([${terms.join(',')}])`, usingMetrics, ...EACH_MINUTE });
 }

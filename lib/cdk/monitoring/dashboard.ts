@@ -3,10 +3,10 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { dimensionValue, NAMESPACE } from '../../aws/emf';
 import { append } from '../../util/collections';
-import { type DestinationGroup, groupOf } from '../router/groups';
+import type { RouterParts } from '../router/parts';
+import { type DestinationGroup, groupOf } from '../targets/groups';
 import type { Target } from '../targets/target';
 import { countMetric, EACH_MINUTE, topicMetric } from './metrics';
-import type { RouterParts } from './router-alarms';
 
 type Named<T> = readonly (readonly [name: string, T])[];
 

@@ -1,5 +1,5 @@
 import { Duration } from 'aws-cdk-lib';
-import { Metric, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
+import { type IMetric, MathExpression, Metric, type MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { dimensionValue, NAMESPACE } from '../../aws/emf';
 
@@ -16,4 +16,10 @@ export function countMetric(metricName: string, dimensions: Record<string, strin
 export function topicMetric(topic: ITopic, metricName: string): Metric {
   const dimensionsMap = { TopicName: topic.topicName };
   return new Metric({ namespace: 'AWS/SNS', metricName, dimensionsMap, statistic: 'Sum', ...EACH_MINUTE });
+}
+
+export function combined(operation: 'SUM' | 'MAX', metrics: readonly IMetric[], divisors?: readonly number[]): IMetric {
+  const terms = metrics.map((_, at) => (divisors ? `m${at}/${divisors[at]}` : `m${at}`));
+  const usingMetrics = Object.fromEntries(metrics.map((metric, at) => [`m${at}`, metric]));
+  return new MathExpression({ expression: `${operation}([${terms.join(',')}])`, usingMetrics, ...EACH_MINUTE });
 }

@@ -2,34 +2,18 @@
 
 import { Duration, Token } from 'aws-cdk-lib';
 import type { IMetric } from 'aws-cdk-lib/aws-cloudwatch';
-import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { CfnQueue, type IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { routerSubject } from '../../formats/alarm-description';
-import { fail } from '../access/access';
-import { groupOf } from '../router/groups';
+import { fail } from '../checks/refusals';
+import { isSameEnvironment } from '../resources/environment';
+import type { RouterParts } from '../router/parts';
 import type { AlarmOptions, ContentRouterProps } from '../router/props';
-import type { QueueTarget } from '../targets/queue-target';
+import { groupOf } from '../targets/groups';
 import type { Target } from '../targets/target';
-import { type AlarmDefinition, Alarms, combined, isSameEnvironment, warnIfNobodyIsNotified } from './alarms';
-import { countMetric, EACH_MINUTE, topicMetric } from './metrics';
-
-/** What alarms and the dashboard look at. */
-export interface RouterParts {
-  readonly routerName: string;
-  readonly topic: ITopic;
-  readonly safetyNet: boolean;
-  readonly hasClaims: boolean;
-  readonly hasArchive: boolean;
-  readonly destinations: ReadonlyMap<string, Target>;
-  readonly fallback: QueueTarget;
-  readonly unmatchedQueue: IQueue;
-  readonly lambda: IFunction;
-  readonly holdQueue: IQueue;
-  /** The nested stack, which has room for alarms. */
-  readonly verifier: Construct;
-}
+import { type AlarmDefinition, Alarms, warnIfNobodyIsNotified } from './alarms';
+import { combined, countMetric, EACH_MINUTE, topicMetric } from './metrics';
 
 /** Its first command is `status`, unless it names the words of another. */
 type RouterAlarm = Omit<AlarmDefinition, 'command'> & { readonly words?: string };
@@ -145,9 +129,9 @@ function functionAlarms(parts: RouterParts, { fallbackBacklog = Duration.minutes
       what: 'the verifier has fallen behind, so retries and archiving are late',
     },
   ];
-  if (parts.hasArchive)
+  if (parts.archive)
     alarms.push({ id: 'Archive', metric: count('ArchiveFailed'), what: 'messages could not be archived yet' });
-  if (parts.hasClaims) {
+  if (parts.claimsPath) {
     alarms.push({
       id: 'Claims',
       metric: combined('SUM', ['ClaimsIgnored', 'ClaimDenied', 'ClaimsUnreadable'].map(count)),

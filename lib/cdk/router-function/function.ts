@@ -15,7 +15,7 @@ import type { QueueTarget } from '../targets/queue-target';
 import { publishToTopic, sendToQueue, type Target } from '../targets/target';
 import { grantChecking, grantRouting } from './grants';
 import { addPlanParameter, settingsOf } from './parameters';
-import { routesModule } from './routes-module';
+import { checkTestEnvironment, routesModule } from './routes-file';
 import type { RouterStorage } from './storage';
 
 export interface RouterFunctionProps {
@@ -61,7 +61,8 @@ export class RouterFunction extends Construct {
     this.directory = storage.addDirectory(this.plan, props.destinations);
     const [subscriptionDlq, dlq] = fallback.deadLetterQueues as [IQueue, IQueue];
 
-    const splits = hasSplit(tableOf(props.routes));
+    const table = tableOf(props.routes);
+    const splits = hasSplit(table);
     const module = routesModule(this, props.routes, props.routesFile);
     const { examples: _, ...definition } = props.routes.definition;
     const settings: RouterSettings = {
@@ -96,6 +97,7 @@ export class RouterFunction extends Construct {
         [ENVIRONMENT.directorySize]: String(this.directory.length),
       },
     });
+    checkTestEnvironment(scope, this.lambda, table, props.routesFile);
 
     storage.allowLogging(this.lambda.role as IRole);
     const own = [unmatchedQueue, holdQueue, dlq].map(sendToQueue);

@@ -11,16 +11,15 @@ import type { Construct } from 'constructs';
 import { directoryNames } from '../../formats/directory';
 import { append, chunks } from '../../util/collections';
 import { quote } from '../../util/text';
-import { fail, SEND_KEY_ACTIONS } from '../access/access';
+import { SEND_KEY_ACTIONS } from '../access/keys';
+import { ITEMS_PER_STATEMENT } from '../access/policy-size';
 import { addOrWarn } from '../access/resource-policy';
-import { isSameEnvironment } from '../monitoring/alarms';
+import { fail } from '../checks/refusals';
+import { isSameEnvironment } from '../resources/environment';
 import { acknowledgeWildcard } from '../resources/nag';
 import { grantItems } from '../resources/table';
-import { groupOf } from '../router/groups';
+import { groupOf } from '../targets/groups';
 import { type SendGrant, sendToQueue, type Target } from '../targets/target';
-
-/** The CDK moves whole statements out of a role's policy when it outgrows IAM's limit, but splits none. */
-export const ARNS_PER_STATEMENT = 20;
 
 export function allow(lambda: IFunction, actions: string[], resources: string[]): void {
   lambda.addToRolePolicy(new PolicyStatement({ actions, resources }));
@@ -49,7 +48,7 @@ export function grantRouting(
     else append(arnsByAction, grant.action, grant.arn);
   }
   for (const [action, arns] of arnsByAction)
-    for (const some of chunks(arns, ARNS_PER_STATEMENT)) allow(lambda, [action], some);
+    for (const some of chunks(arns, ITEMS_PER_STATEMENT)) allow(lambda, [action], some);
   allow(
     lambda,
     ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'],

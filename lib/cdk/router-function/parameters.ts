@@ -5,8 +5,8 @@ import type { DirectoryEntry } from '../../formats/directory';
 import { subscriptionOf, writePlan } from '../../formats/plan-parameter';
 import type { DestinationSettings } from '../../formats/settings';
 import { digest } from '../../util/digest';
-import { groupOf } from '../router/groups';
 import { renamedFrom } from '../targets/create-target';
+import { groupOf } from '../targets/groups';
 import type { Target } from '../targets/target';
 
 /** A destination that moves to another stack has new resources, whatever its kind, so no earlier plan vouches for it. */

@@ -21,7 +21,7 @@ import { directoryNames } from '../../formats/directory';
 import { chunks } from '../../util/collections';
 import type { QueueDefaults } from '../resources/queues';
 import { expiringTable } from '../resources/table';
-import { groupOf } from '../router/groups';
+import { groupOf } from '../targets/groups';
 import type { Target } from '../targets/target';
 import { directoryEntryOf } from './parameters';
 

@@ -6,18 +6,17 @@ import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { compile } from '../../compiler/compile';
-import { MANIFEST_VERSION, type Manifest } from '../../formats/directory';
-import { tableDigest } from '../../formats/table-digest';
 import { tableOf } from '../../routes/define';
-import { fail } from '../access/access';
-import { type OperatedParts, OperatorGrants } from '../access/operator-grants';
+import { tagForErrors } from '../access/handler-errors';
+import { OperatorGrants } from '../access/operator-grants';
 import { allowServicePublishers, refuseFifoPublishers } from '../access/service-publishers';
 import { capacityProblems, checkPlan } from '../checks/capacity';
-import { checkProps, checkRoutes, unknownDestination } from '../checks/props';
+import { fail } from '../checks/refusals';
+import { checkProps, hasSafetyNet, unknownDestination } from '../checks/router-props';
+import { checkRoutes } from '../checks/routes';
 import { addClaims, checkClaimsPath } from '../claims/claims';
 import { addDashboard } from '../monitoring/dashboard';
-import { tagForErrors } from '../monitoring/handler-errors';
-import { addRouterAlarms, type RouterParts } from '../monitoring/router-alarms';
+import { addRouterAlarms } from '../monitoring/router-alarms';
 import { addTracing } from '../monitoring/tracing';
 import { addHoldQueue, queueProps, suppressDlqNag } from '../resources/queues';
 import { FALLBACK_VISIBILITY, RouterFunction } from '../router-function/function';
@@ -25,16 +24,16 @@ import { configureCrossAccountQueue } from '../router-function/grants';
 import { RouterStorage, stateTableName } from '../router-function/storage';
 import { Verifier } from '../router-function/verifier';
 import { checkRenames, createTarget, unsubscribable } from '../targets/create-target';
-import { warnOfShortVisibility } from '../targets/function-timeouts';
+import { warnOfShortVisibility } from '../targets/function-target';
+import { destinationScope } from '../targets/groups';
 import { QueueTarget } from '../targets/queue-target';
+import type { Target } from '../targets/target';
 import { addArchive, checkArchive } from './archive';
 import { ContentRouterBase, type DestinationName, type IContentRouter } from './base';
-import { orderDeploy } from './deploy-order';
-import { destinationScope } from './groups';
 import { type ContentRouterAttributes, ImportedRouter } from './imported';
-import { addOutputs, manifestHeaders } from './outputs';
+import { addOutputs } from './outputs';
+import type { RouterParts } from './parts';
 import type { ContentRouterProps } from './props';
-import { hasSafetyNet } from './safety-net';
 
 /** A topic that routes each message to the queues that a table names for it, and keeps those that match nothing. */
 export class ContentRouter<Destination extends string = string> extends ContentRouterBase<Destination> {
@@ -58,7 +57,7 @@ export class ContentRouter<Destination extends string = string> extends ContentR
   readonly archiveBucket: IBucket | undefined;
   private readonly destinationNames: readonly string[];
   private readonly queues: ReadonlyMap<string, IQueue>;
-  private readonly operated: OperatedParts;
+  private readonly parts: RouterParts;
 
   constructor(scope: Construct, id: string, props: ContentRouterProps<Destination>);
   constructor(scope: Construct, id: string, props: ContentRouterProps) {
@@ -149,58 +148,28 @@ export class ContentRouter<Destination extends string = string> extends ContentR
     const subscriptions = [...destinations.values(), fallback].flatMap(({ subscription }) => subscription ?? []);
     const verifier = new Verifier(this, handler.lambda, holdQueue, subscriptions);
 
-    const { unmatchedQueue } = this;
-    const parts: RouterParts = {
+    this.parts = {
       routerName,
       topic,
       safetyNet,
-      hasArchive: Boolean(archive),
-      hasClaims: claims !== undefined,
       destinations,
       fallback,
-      unmatchedQueue,
-      lambda: handler.lambda,
+      unmatchedQueue: this.unmatchedQueue,
       holdQueue,
+      lambda: handler.lambda,
       verifier,
-    };
-    if (alarms) addRouterAlarms(this, parts, props);
-    if (props.dashboard ?? true) addDashboard(this, parts);
-    this.operated = {
-      ...parts,
+      stateTable: storage.table,
       plan: handler.plan,
-      stateTableArn: storage.table.tableArn,
+      directory: handler.directory,
       encryptionKey,
       archive,
       claimsPath: claims,
       servesOthers:
         discoverSubscriptions || claims !== undefined || table.rules.some(({ outcome }) => outcome === 'external'),
     };
-    const manifest: Manifest = {
-      v: MANIFEST_VERSION,
-      routerName,
-      topicArn: topic.topicArn,
-      fifo: topic.fifo,
-      typeHeader: table.typeHeader,
-      headers: manifestHeaders(table.headers),
-      table: tableDigest(routes),
-      unmatched: unmatchedQueue.queueUrl,
-      fallback: fallback.queue.queueUrl,
-      fallbackDlq: (fallback.deadLetterQueues[1] as IQueue).queueUrl,
-      fallbackSubscriptionDlq: fallback.deadLetterQueues[0].queueUrl,
-      hold: holdQueue.queueUrl,
-      stateTable: storage.table.tableName,
-      directory: handler.directory,
-      ...(claims && { claims }),
-      ...(archive && { archive: archive.location }),
-      plan: handler.plan,
-      function: handler.lambda.functionName,
-      ...(props.bodyFilters === false && { bodyFilters: false }),
-      ...(!safetyNet && { safetyNet }),
-      ...(trustLabelledAttributes && { trustLabelledAttributes }),
-      ...(discoverSubscriptions && { discoverSubscriptions }),
-      settleMillis: settleTime.toMilliseconds(),
-    };
-    addOutputs(this, manifest, destinations);
+    if (alarms) addRouterAlarms(this, this.parts, props);
+    if (props.dashboard ?? true) addDashboard(this, this.parts);
+    addOutputs(this, this.parts, { ...props, settleTime });
     this.node.addValidation({ validate: () => capacityProblems(this, topic) });
   }
 
@@ -217,12 +186,12 @@ export class ContentRouter<Destination extends string = string> extends ContentR
 
   /** Allows the commands that only read, such as `status`, `peek` and `trace`. They show messages' bodies. */
   grantInspect(grantee: IGrantable): Grant {
-    return new OperatorGrants(this, this.operated, grantee).inspect();
+    return new OperatorGrants(this, this.parts, grantee).inspect();
   }
 
   /** Allows every command: also `redrive`, `replay`, `discard`, `publish` and `probe`. */
   grantRepair(grantee: IGrantable): Grant {
-    return new OperatorGrants(this, this.operated, grantee).repair();
+    return new OperatorGrants(this, this.parts, grantee).repair();
   }
 
   private newTopic({ fifo, encryptionKey }: ContentRouterProps): Topic {
@@ -241,4 +210,15 @@ export class ContentRouter<Destination extends string = string> extends ContentR
     allowServicePublishers(topic);
     return topic;
   }
+}
+
+/**
+ * The router Lambda must know of a policy before SNS does. And on a topic that is already live, the first plan is trusted
+ * at once, so the router Lambda must see no message from before the destinations were subscribed.
+ */
+function orderDeploy(lambda: IFunction, destinations: readonly Target[], fallback: Target): void {
+  const resource = lambda.node.defaultChild as Construct;
+  const subscriptions = destinations.flatMap(({ subscription }) => subscription ?? []);
+  for (const subscription of subscriptions) subscription.node.addDependency(resource);
+  fallback.subscription?.node.addDependency(resource, ...subscriptions);
 }

@@ -4,10 +4,10 @@ import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
-import { fail } from '../access/access';
+import { extendConsumeGrants } from '../access/handler-errors';
 import { type KnownProps, warnOfUnknownProps } from '../checks/known-props';
-import { checkRouterName } from '../checks/props';
-import { extendConsumeGrants } from '../monitoring/handler-errors';
+import { fail } from '../checks/refusals';
+import { checkRouterName } from '../checks/router-props';
 import { ContentRouterBase } from './base';
 
 export interface ContentRouterAttributes {

@@ -5,7 +5,7 @@ import { Construct } from 'constructs';
 import { SETTINGS_VARIABLE, type TokenSettings } from '../../signalling/settings';
 import { parseJson } from '../../util/parse-json';
 import { quote } from '../../util/text';
-import { fail } from '../access/access';
+import { fail } from '../checks/refusals';
 import { bundledFunction } from '../resources/bundled-function';
 import type { JwtOptions } from './props';
 

@@ -6,8 +6,8 @@ import type { Construct } from 'constructs';
 import { MESSAGE_TYPES, PRESENCE_TYPES, RESERVED_TYPES } from '../../formats/signalling-frames';
 import type { SignallingSettings } from '../../signalling/settings';
 import { quote } from '../../util/text';
-import { fail } from '../access/access';
 import { type KnownProps, warnOfUnknownProps } from '../checks/known-props';
+import { fail } from '../checks/refusals';
 
 export interface JwtOptions {
   readonly issuer: string;

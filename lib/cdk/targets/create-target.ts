@@ -3,7 +3,7 @@
 import type { Construct } from 'constructs';
 import { DESTINATION } from '../../routes/grammar';
 import { quote } from '../../util/text';
-import { fail } from '../access/access';
+import { fail } from '../checks/refusals';
 import type { DestinationOptions } from '../router/props';
 import { FunctionTarget } from './function-target';
 import { QueueTarget } from './queue-target';

@@ -1,20 +1,34 @@
-import { Stack, Tags } from 'aws-cdk-lib';
+import { Annotations, Stack, Tags, Token } from 'aws-cdk-lib';
 import type { IMetric } from 'aws-cdk-lib/aws-cloudwatch';
-import type { CfnSubscription, ITopic } from 'aws-cdk-lib/aws-sns';
+import { CfnSubscription, CfnTopic, type ITopic } from 'aws-cdk-lib/aws-sns';
 import { CfnQueue, type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
+import { policyProblem } from '../../aws/stack-limits';
+import type { FilterPolicy, FilterScope } from '../../filter/match';
 import type { QueueDirectoryEntry } from '../../formats/directory';
 import { subscriptionOf } from '../../formats/plan-parameter';
 import { ROLE_TAG } from '../../formats/timeline';
 import { digest } from '../../util/digest';
-import { allowDelivery, fail } from '../access/access';
+import { allowDelivery } from '../access/delivery';
+import { fail } from '../checks/refusals';
 import { EACH_MINUTE } from '../monitoring/metrics';
+import { otherRegion } from '../resources/environment';
 import { DeadLetterQueues, queueProps } from '../resources/queues';
 import type { DestinationOptions } from '../router/props';
-import { subscribe } from './subscribe';
+import { subscriptionScope } from './groups';
 import { sendToQueue, type Target, type TargetProps } from './target';
 
 export type QueueTargetProps = Omit<DestinationOptions, 'topic' | 'subscribers' | 'function'> & TargetProps;
+
+interface SubscribeProps {
+  readonly topic: ITopic;
+  readonly queue: IQueue;
+  readonly deadLetterQueue: IQueue;
+  readonly policy: FilterPolicy;
+  /** @default 'MessageAttributes' */
+  readonly filterScope?: FilterScope | undefined;
+  readonly raw: boolean;
+}
 
 const MAX_RECEIVE_COUNT = 5;
 
@@ -96,4 +110,45 @@ export class QueueTarget extends Construct implements Target {
       resource instanceof CfnQueue ? [Stack.of(resource).node.path, resource.queueName, this.queue.fifo] : [];
     return digest(Stack.of(this).resolve([topic.topicArn, this.queue.queueArn, ...naming, raw]));
   }
+}
+
+/** SNS does not retry a delivery that is denied, so the subscription waits for the policies of both queues. */
+function subscribe(
+  scope: Construct,
+  { topic, queue, deadLetterQueue, policy, filterScope = 'MessageAttributes', raw }: SubscribeProps,
+): CfnSubscription {
+  const { region } = topic.env;
+  const abroad = otherRegion(scope, topic);
+  if (abroad) {
+    Annotations.of(scope).addWarningV2(
+      'sns-router:noDeadLetters',
+      `The topic is in ${abroad}, and SNS refuses a dead-letter queue in another region, so what it cannot deliver is lost. To keep it, subscribe from a stack in ${abroad}.`,
+    );
+  }
+  checkDeduplication(scope, topic, queue);
+  const problem = policyProblem(policy);
+  if (problem) fail(scope, problem);
+  const subscription = new CfnSubscription(subscriptionScope(scope), 'Subscription', {
+    protocol: 'sqs',
+    topicArn: topic.topicArn,
+    endpoint: queue.queueArn,
+    region: Token.isUnresolved(region) || region === Stack.of(scope).region ? undefined : region,
+    rawMessageDelivery: raw,
+    filterPolicy: Object.keys(policy).length > 0 ? policy : undefined,
+    // Always written, even with no policy: CloudFormation fails an update that removes it.
+    filterPolicyScope: filterScope,
+    redrivePolicy: abroad ? undefined : { deadLetterTargetArn: deadLetterQueue.queueArn },
+  });
+  subscription.node.addDependency(...[queue, deadLetterQueue].flatMap((each) => allowDelivery(scope, topic, each)));
+  return subscription;
+}
+
+function checkDeduplication(scope: Construct, topic: ITopic, queue: IQueue): void {
+  const [from, to] = [topic.node.defaultChild, queue.node.defaultChild];
+  if (!queue.fifo || !(from instanceof CfnTopic) || from.fifoThroughputScope !== 'MessageGroup') return;
+  if (to instanceof CfnQueue && to.deduplicationScope === 'messageGroup') return;
+  Annotations.of(scope).addWarningV2(
+    'sns-router:deduplicationScope',
+    `The topic deduplicates by group. Unless queue ${queue.node.path} does too, it discards a message whose deduplication id another group has used. Set its deduplicationScope to MESSAGE_GROUP.`,
+  );
 }

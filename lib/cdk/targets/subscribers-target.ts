@@ -5,9 +5,10 @@ import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { LIMITS } from '../../aws/limits';
 import type { TopicDirectoryEntry } from '../../formats/directory';
-import { allowDelivery, fail } from '../access/access';
+import { allowDelivery } from '../access/delivery';
+import { fail } from '../checks/refusals';
 import { DeadLetterQueues } from '../resources/queues';
-import { homeStack } from '../router/groups';
+import { homeStack } from './groups';
 import { PublishingTarget } from './publishing-target';
 import type { SendGrant, Target, TargetProps } from './target';
 
@@ -55,7 +56,8 @@ export class SubscribersTarget extends PublishingTarget {
           'subscribers lists a Lambda function, and Lambda discards a message that a subscribed function fails on. Give it as destinations.NAME.function, which keeps such messages.',
         );
       }
-      // As in subscribe.ts. CloudFormation cannot update one that is not confirmed, so those that may be stay as given.
+      // CloudFormation fails an update that removes the scope, so it is always written. But it cannot update a
+      // subscription that is not confirmed, so those that need confirming stay as given.
       if (!/^(email|http)/.test(subscription.protocol)) subscription.filterPolicyScope ??= 'MessageAttributes';
       if ((maxBytes ?? 0) > LIMITS.topicBytes && !LARGE_MESSAGE_PROTOCOLS.includes(subscription.protocol)) {
         fail(

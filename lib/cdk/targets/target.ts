@@ -9,7 +9,7 @@ import type { FilterPolicy, FilterScope } from '../../filter/match';
 import type { DirectoryEntry } from '../../formats/directory';
 import type { DestinationSettings } from '../../formats/settings';
 import type { RouterRole } from '../../formats/timeline';
-import { isAwsManaged } from '../access/access';
+import { isAwsManaged } from '../access/keys';
 import type { QueueDefaults } from '../resources/queues';
 
 /** A kind of destination, at synth. Its run-time half is a `Sender`, made from its directory entry. */

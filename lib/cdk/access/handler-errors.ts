@@ -5,10 +5,8 @@ import { type IPrincipal, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { CfnQueue, type IQueue, QueueBase } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 import { ERRORS_TAG, errorsPartition, errorsTag } from '../../formats/handler-error';
-import { isSameEnvironment } from './alarms';
-
-/** The CDK moves whole statements out of a role's policy when it outgrows IAM's limit, but splits none. */
-const KEYS_PER_STATEMENT = 20;
+import { isSameEnvironment } from '../resources/environment';
+import { ITEMS_PER_STATEMENT } from './policy-size';
 
 /** A consumer finds the table by this tag. An imported queue cannot be given one. */
 export function tagForErrors(router: Construct, queues: ReadonlyMap<string, IQueue>, tableName: string): void {
@@ -28,7 +26,7 @@ export function extendConsumeGrants(queues: ReadonlyMap<string, IQueue>, tableNa
 
   function allowWriting(principal: IPrincipal, destination: string, queue: IQueue): void {
     let writer = writers.get(principal);
-    if (!writer || writer.keys.size === KEYS_PER_STATEMENT) {
+    if (!writer || writer.keys.size === ITEMS_PER_STATEMENT) {
       const table = Stack.of(queue).formatArn({
         service: 'dynamodb',
         resource: 'table',

@@ -2,15 +2,15 @@ import { Annotations, type RemovalPolicy, Stack, Token, TokenComparison } from '
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { compile } from '../../compiler/compile';
-import { readSelection } from '../../routes/read-table';
-import type { HeaderDeclarations, When } from '../../routes/types';
-import { fail } from '../access/access';
-import { capacityProblems } from '../checks/capacity';
-import { type KnownProps, warnOfUnknownProps } from '../checks/known-props';
-import { checkRoutes, refuseTokens } from '../checks/props';
-import { Alarms, browseCommand, warnIfNobodyIsNotified } from '../monitoring/alarms';
-import { QueueTarget } from '../targets/queue-target';
+import { compile } from '../compiler/compile';
+import { readSelection } from '../routes/read-table';
+import type { HeaderDeclarations, When } from '../routes/types';
+import { capacityProblems } from './checks/capacity';
+import { type KnownProps, warnOfUnknownProps } from './checks/known-props';
+import { fail } from './checks/refusals';
+import { checkRoutes, refuseTokens } from './checks/routes';
+import { Alarms, browseCommand, warnIfNobodyIsNotified } from './monitoring/alarms';
+import { QueueTarget } from './targets/queue-target';
 
 export interface FilteredSubscriptionProps<H extends HeaderDeclarations = HeaderDeclarations> {
   readonly topic: ITopic;

@@ -1,20 +1,20 @@
+// What synth refuses or warns of in a router's props.
+
 import { Annotations, type Duration, Stack, Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import type { Plan } from '../../compiler/compile';
 import { failedExamples } from '../../routes/examples';
 import { destinationsOf, type Table } from '../../routes/table';
-import { append } from '../../util/collections';
 import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
-import { fail, isAwsManaged } from '../access/access';
-import { groupNameProblem } from '../router/groups';
+import { isAwsManaged } from '../access/keys';
+import { isSameEnvironment } from '../resources/environment';
 import type { ContentRouterProps, RouterFunctionOptions } from '../router/props';
-import { ROUTER_PROPS, warnOfUnknownProps } from './known-props';
-import { checkTestEnvironment } from './test-environment';
+import { groupNameProblem } from '../targets/groups';
+import { type KnownProps, warnOfUnknownProps } from './known-props';
+import { fail } from './refusals';
+import { refuseTokens } from './routes';
 import { checkTopic } from './topic';
-import { warnOfTopicAccount } from './topic-account';
 
-const MAX_WARNINGS = 50;
 /** How long AWS says that a change of filter policy can take. */
 const SNS_SETTLE_MINUTES = 15;
 const FUNCTION_RANGES = [
@@ -22,19 +22,71 @@ const FUNCTION_RANGES = [
   ['maxConcurrency', 2, 1000],
 ] as const;
 
+const KNOWN_PROPS = {
+  routes: true,
+  routesFile: true,
+  routerName: true,
+  topic: true,
+  fifo: true,
+  encryptionKey: true,
+  safetyNet: true,
+  settleTime: true,
+  trustLabelledAttributes: true,
+  discoverSubscriptions: true,
+  bodyFilters: true,
+  tracing: { resourcePolicy: true },
+  removalPolicy: true,
+  alarmTopic: true,
+  dashboard: true,
+  archive: { retention: true, bucket: true, prefix: true },
+  alarms: { unroutableThreshold: true, fallbackBacklog: true, deadLetterExpiry: true },
+  functionProps: { memorySize: true, maxConcurrency: true, logRetention: true, roleName: true },
+  registeredRoutes: { path: true },
+  destinations: {
+    '*': {
+      renamedFrom: true,
+      group: true,
+      function: true,
+      topic: true,
+      subscribers: true,
+      queue: true,
+      maxReceiveCount: true,
+      maxAge: true,
+      rawMessageDelivery: true,
+      queueProps: {
+        queueName: true,
+        retentionPeriod: true,
+        deliveryDelay: true,
+        maxMessageSizeBytes: true,
+        receiveMessageWaitTime: true,
+        visibilityTimeout: true,
+        encryption: true,
+        encryptionMasterKey: true,
+        dataKeyReuse: true,
+        fifo: true,
+        contentBasedDeduplication: true,
+        deduplicationScope: true,
+        fifoThroughputLimit: true,
+        removalPolicy: true,
+        enforceSSL: true,
+        deadLetterQueue: { queue: true, maxReceiveCount: true },
+        redriveAllowPolicy: { redrivePermission: true, sourceQueues: true },
+      },
+    },
+  },
+} as const satisfies KnownProps<ContentRouterProps>;
+
 export function checkProps(scope: Construct, props: ContentRouterProps, table: Table): void {
-  const { topic, fifo, routerName } = props;
-  warnOfUnknownProps(scope, props, ROUTER_PROPS);
+  const { topic, routerName } = props;
+  warnOfUnknownProps(scope, props, KNOWN_PROPS);
   const names = destinationsOf(table);
   // Before the examples, which a token would fail for no reason that they could give.
   refuseTokens(scope, props.routes.definition.headers, 'A header');
   for (const route of props.routes.definition.routes) refuseTokens(scope, route, `Route ${quote(route.name)}`);
   const failed = failedExamples(table);
   if (failed.length > 0) fail(scope, `The table fails its own examples:\n  ${failed.join('\n  ')}`);
-  checkTestEnvironment(scope, table, props.routesFile);
 
-  if (topic) checkTopic(scope, topic, fifo);
-  if (topic) warnOfTopicAccount(scope, topic, props);
+  if (topic) checkTopic(scope, topic, props);
   if (props.settleTime) checkSettleTime(scope, props.settleTime);
   checkRouterName(scope, routerName);
   checkFunctionProps(scope, props.functionProps ?? {});
@@ -88,28 +140,29 @@ function checkSettleTime(scope: Construct, settleTime: Duration): void {
   );
 }
 
-/** The compiler and the router Lambda would take a token's placeholder for the value. */
-export function refuseTokens(scope: Construct, conditions: unknown, where = 'A condition'): void {
-  JSON.stringify(conditions, (_, value: unknown) => {
-    if (!Token.isUnresolved(value)) return value;
-    fail(scope, `${where} holds a CDK token, such as a region or a parameter. Give a value that is known at synth.`);
-  });
-}
-
 export function unknownDestination(scope: Construct, name: string, names: readonly string[]): never {
   fail(scope, `No route goes to ${quote(name)}. ${suggestion(name, names)}`);
 }
 
-/** Refuses the routes that are sure to go wrong, and warns of those that may. */
-export function checkRoutes(scope: Construct, { routes, hazards }: Plan): void {
-  const refusals = hazards.flatMap(({ refused, message }) => (refused ? message : []));
-  if (refusals.length > 0) fail(scope, refusals.slice(0, MAX_WARNINGS).join('\n  '));
-  const warn = (kind: string, subject: string, text: string): void =>
-    Annotations.of(scope).addWarningV2(`sns-router:${kind}:${subject.replace(/[^\w.-]/g, '_')}`, text);
-  for (const { route, why } of routes.filter(({ path }) => path === 'dead').slice(0, MAX_WARNINGS))
-    warn('deadRoute', route, `Route ${quote(route)} can never match. ${why}`);
-  const byKind = new Map<string, Plan['hazards'][number][]>();
-  for (const hazard of hazards) append(byKind, hazard.kind, hazard);
-  for (const own of byKind.values())
-    for (const { kind, subject, message } of own.slice(0, MAX_WARNINGS)) warn(kind, subject, message);
+/** Whether the router Lambda sees every message. Only a table on attributes alone can do without that. */
+export function hasSafetyNet(scope: Construct, props: ContentRouterProps, table: Table): boolean {
+  if (props.safetyNet ?? true) return true;
+  const need = whySafetyNetStays(scope, props, table);
+  if (need) Annotations.of(scope).addWarningV2('sns-router:safetyNetKept', need);
+  return need !== undefined;
+}
+
+function whySafetyNetStays(scope: Construct, props: ContentRouterProps, { headers }: Table): string | undefined {
+  if (props.discoverSubscriptions)
+    return "safetyNet: false saves nothing with discoverSubscriptions. The router Lambda must see the messages that SNS's filters cannot, so it still sees every message. Remove safetyNet.";
+  const lifted = headers.find(({ source }) => source.kind !== 'attribute');
+  if (lifted)
+    return `safetyNet: false saves nothing, as header ${quote(lifted.name)} is read from the ${lifted.source.kind}. No filter policy can select all that the destinations miss, so the router Lambda still sees every message. Remove safetyNet, or route on attributes alone.`;
+  const [foreign] =
+    Object.entries(props.destinations ?? {}).find(([, each]) => each?.queue && !isSameEnvironment(scope, each.queue)) ??
+    [];
+  return (
+    foreign &&
+    `safetyNet: false saves nothing, as the queue of ${quote(foreign)} is in another account. SNS sends it nothing until its owner confirms, so the router Lambda still sees every message. Remove safetyNet.`
+  );
 }

@@ -1,20 +1,15 @@
-// Lets AWS's own services reach queues, topics and keys.
+// Lets SNS deliver from a topic to a queue, and use the queue's key.
 
-import { ArnFormat, Resource, Stack, Token } from 'aws-cdk-lib';
-import type { IKey } from 'aws-cdk-lib/aws-kms';
-import { CfnTopic, type ITopic } from 'aws-cdk-lib/aws-sns';
+import { Resource, Stack, Token } from 'aws-cdk-lib';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { type IQueue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import { RegionInfo } from 'aws-cdk-lib/region-info';
 import type { Construct, IDependable } from 'constructs';
-import { homeStack } from '../router/groups';
+import { fail } from '../checks/refusals';
+import { arnWithoutReference } from '../resources/environment';
+import { homeStack } from '../targets/groups';
+import { isAwsManaged, SEND_KEY_ACTIONS } from './keys';
 import { allowService } from './resource-policy';
-
-/** What a caller needs of a key to send to a queue or topic that it encrypts. */
-export const SEND_KEY_ACTIONS = ['kms:Decrypt', 'kms:GenerateDataKey'];
-
-export function fail(scope: Construct, message: string): never {
-  throw new Error(`${scope.node.path}: ${message}`);
-}
 
 /** Returns the policies that must exist before a subscription does. */
 export function allowDelivery(scope: Construct, topic: ITopic, queue: IQueue): IDependable[] {
@@ -55,38 +50,10 @@ export function allowDelivery(scope: Construct, topic: ITopic, queue: IQueue): I
   return policyDependable && outer ? [policyDependable] : [];
 }
 
-/** The stock alarm action grants nothing, and the alarm then fires without telling anybody. */
-export function allowAlarms(scope: Construct, topic: ITopic): void {
-  if (topic.fifo) fail(scope, 'CloudWatch cannot publish to a FIFO topic. Give a standard one as alarmTopic.');
-  const key = topic.masterKey;
-  if (isAwsManaged(key)) {
-    fail(scope, 'alarmTopic uses an AWS-managed key, which CloudWatch may not use. Use a key of your own, or none.');
-  }
-  const service = 'cloudwatch.amazonaws.com';
-  const source = { key: 'aws:SourceAccount', value: Stack.of(scope).account } as const;
-  allowService(scope, topic, topic.topicArn, { service, actions: ['sns:Publish'], resource: topic.topicArn, source });
-  const actions = ['kms:Decrypt', 'kms:GenerateDataKey*'];
-  if (key) allowService(scope, key, key.keyArn, { service, actions, resource: '*', source });
-}
-
 /** Across regions, SNS calls under the name of the opt-in one: the queue's, if both are. */
 function snsPrincipal(topic: ITopic, queue: IQueue): string {
   const regions = [queue.env.region, topic.env.region];
   const across = regions[0] !== regions[1] && !regions.some((region) => Token.isUnresolved(region));
   const optIn = across && regions.find((region) => RegionInfo.get(region).isOptInRegion);
   return optIn ? `sns.${optIn}.amazonaws.com` : 'sns.amazonaws.com';
-}
-
-export function isAwsManaged(key: IKey | undefined): boolean {
-  return key?.keyArn.includes('alias/aws/') ?? false;
-}
-
-/** A `Ref` to the topic in a policy can make a cycle, between stacks or through a key. Its name cannot. */
-export function arnWithoutReference(topic: ITopic): string | undefined {
-  const resource = topic.node.defaultChild;
-  if (!(resource instanceof CfnTopic)) return topic.topicArn;
-  const stack = Stack.of(topic);
-  const name: unknown = stack.resolve(resource.topicName);
-  if (typeof name !== 'string' || Token.isUnresolved(name)) return undefined;
-  return stack.formatArn({ service: 'sns', resource: name, arnFormat: ArnFormat.NO_RESOURCE_NAME });
 }
