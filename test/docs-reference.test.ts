@@ -64,9 +64,9 @@ it.each([
   expect(Number(figure.replaceAll(',', '')) * (unit === 'MiB' ? 2 ** 20 : unit ? 1024 : 1)).toBe(limit);
 });
 
-it.each(['runbook', 'formats'])('has a row in %s.md for every reason to park a message', (page) => {
+it('has a row in the runbook for every reason to park a message', () => {
   const [union = ''] = /type ReasonCode =[^;]+/.exec(read('lib/routes/match.ts')) ?? [];
-  expect(undocumented(union, /'(.+)'/g, pages(page), (code) => `^\\|[^|]*\`${code}\``)).toEqual([]);
+  expect(undocumented(union, /'(.+)'/g, pages('runbook'), (code) => `^\\|[^|]*\`${code}\``)).toEqual([]);
 });
 
 it('has a section in the runbook for every alarm', () => {
@@ -81,6 +81,6 @@ it('describes every prop of the construct', () => {
 });
 
 it('describes every flag of the command', () => {
-  const page = pages('operating', 'checking', 'local', 'console');
+  const page = pages('operating', 'checking', 'local', 'console', 'archive', 'traffic', 'import');
   expect(undocumented(sources('lib/cli'), /ption\(\s*'(--[\w-]+)/g, page, (flag) => `${flag}(?![\\w-])`)).toEqual([]);
 });

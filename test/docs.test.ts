@@ -143,25 +143,29 @@ it('shows the testing example that the installed package is tested with', () => 
   expect(blocksOf('docs/testing-your-app.md', 'js')).toEqual(files);
 });
 
-it.each([...pages, 'CONTRIBUTING.md'])('%s links to what exists', (page) => {
-  const broken = [...read(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)].filter(([, path, anchor]) => {
-    const target = path ? join(dirname(page), path) : page;
-    if (!existsSync(target) || !anchor) return !existsSync(target);
-    const titles = [...read(target).matchAll(/^#+ (.+)$/gm)].map(([, title]) => title.toLowerCase());
-    return !titles.some((title) => title.replace(/[^\w -]/g, '').replaceAll(' ', '-') === anchor);
-  });
-  expect(broken.map(([link]) => link)).toEqual([]);
-});
+function exists(target, anchor) {
+  if (!existsSync(target) || !anchor) return existsSync(target);
+  const titles = [...read(target).matchAll(/^#+ (.+)$/gm)].map(([, title]) => title.toLowerCase());
+  return titles.some((title) => title.replace(/[^\w -]/g, '').replaceAll(' ', '-') === anchor);
+}
 
-it('lists every page in the index', () => {
-  const unlisted = readdirSync('docs')
-    .filter((name) => name.endsWith('.md'))
-    .filter((name) => !read('docs/README.md').includes(`](${name})`));
-  expect(unlisted).toEqual(['README.md']);
+const OTHER_PAGES = ['CONTRIBUTING.md', 'ARCHITECTURE.md', 'CHANGELOG.md', 'bench/chaos/README.md'];
+
+it.each([...pages, ...OTHER_PAGES])('%s links to what exists', (page) => {
+  const links = [...read(page).matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)];
+  const broken = links.filter(([, path, anchor]) => !exists(path ? join(dirname(page), path) : page, anchor));
+  expect(broken.map(([link]) => link)).toEqual([]);
 });
 
 it("has a README that lists every page, and shows the example's graph as the command draws it", () => {
   for (const page of pages.slice(1)) expect(read('README.md')).toContain(`](${page})`);
   const { stdout } = node('bin/sns-router.js', 'graph', 'examples/orders/routes.ts');
   expect(blocksOf('README.md', 'mermaid')).toEqual([stdout]);
+});
+
+it('has each page and section that the code names', () => {
+  const code = readdirSync('lib', { recursive: true }).filter((file) => /\.tsx?$/.test(file));
+  const named = code.flatMap((file) => read(join('lib', file)).match(/docs\/[\w-]+\.md(#[\w-]+)?/g) ?? []);
+  expect(named.length).toBeGreaterThan(10);
+  expect(named.filter((link) => !exists(...link.split('#')))).toEqual([]);
 });

@@ -1,4 +1,4 @@
-// npm run chaos: see docs/chaos.md.
+// npm run chaos: see README.md in this folder.
 
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
