@@ -1,7 +1,6 @@
 // Searches the archive by id, by header or by a path in the body.
 
 import type { Envelope } from '../../aws/envelope';
-import type { ArchiveRecord } from '../../formats/archive';
 import { RESERVED_ATTRIBUTES } from '../../formats/attribute-budget';
 import { exactNumber } from '../../routes/attributes';
 import { Body, pathFinder } from '../../routes/body';
@@ -20,12 +19,16 @@ export interface Query {
 
 /** JSON spells these as they are, however deeply it is nested, unless it uses `\u`. */
 const LITERAL = /^[\w .:@#+-]+$/;
+/** Without its backslash, as a line has so many that a search for one is slow. */
+const ASCII_ESCAPE = 'u00';
+/** To look for more in a line takes longer than to parse it. */
+const MAX_LITERAL_IDS = 4;
 const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
 export function querySelection(
   { ids, headers }: Query,
   fields: readonly Field[],
-): Pick<Selection, 'mayMatch' | 'matches'> {
+): Pick<Selection, 'mayHold' | 'mayMatch' | 'matches'> {
   const fieldOf = (name: string): Field | undefined => fields.find((field) => field.name === name);
   const read = messageReader(fields.filter((field) => headers.some(([name]) => name === field.name)));
   const isPath = (name: string): boolean => name.startsWith(BODY_PREFIX) && !fieldOf(name);
@@ -33,6 +36,8 @@ export function querySelection(
   const literals = headers.flatMap(([name, value]) =>
     fieldOf(name)?.type === 'number' || (isPath(name) && NUMBER.test(value)) || !LITERAL.test(value) ? [] : value,
   );
+  // A part's id starts with its parent's.
+  const someIds = ids && ids.size <= MAX_LITERAL_IDS && [...ids].every((id) => LITERAL.test(id)) ? [...ids] : [''];
   const tests = headers.map(([name, text]) => {
     const isAttribute = (fieldOf(name)?.source.kind ?? 'attribute') === 'attribute';
     const number = fieldOf(name)?.type === 'number' ? exactNumber(text) : undefined;
@@ -46,9 +51,10 @@ export function querySelection(
     };
   });
   return {
-    mayMatch: ({ id, messageId, envelope }: ArchiveRecord) =>
-      (!ids || ids.has(id) || ids.has(messageId) || isPartOf(ids, id, envelope)) &&
-      (literals.every((literal) => envelope.includes(literal)) || envelope.includes('\\u')),
+    mayHold: (line) =>
+      (someIds.some((id) => line.includes(id)) && literals.every((literal) => line.includes(literal))) ||
+      line.includes(ASCII_ESCAPE),
+    mayMatch: ({ id, messageId, envelope }) => !ids || ids.has(id) || ids.has(messageId) || isPartOf(ids, id, envelope),
     matches: ({ envelope }) => tests.every((test) => test(envelope)),
   };
 }

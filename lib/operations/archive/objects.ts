@@ -23,6 +23,7 @@ export interface ArchiveObject {
 type Listed = Omit<ArchiveObject, 'content'> & { readonly problem?: ObjectProblem | undefined };
 
 const PREFETCH = 16;
+const NEWLINE = 0x0a;
 
 export async function* fetchObjects(
   s3: S3Client,
@@ -40,12 +41,22 @@ export async function* fetchObjects(
   for (const object of fetching) yield await object;
 }
 
-export function linesOf({ content }: ArchiveObject): string[] | ObjectProblem {
+/** JSON Lines, as bytes. */
+export function unzip({ content }: ArchiveObject): Buffer | ObjectProblem {
   if (typeof content === 'string') return content;
   try {
-    return gunzipSync(content, { maxOutputLength: MAX_OBJECT_BYTES }).toString().split('\n');
+    return gunzipSync(content, { maxOutputLength: MAX_OBJECT_BYTES });
   } catch {
     return 'damaged';
+  }
+}
+
+/** Each is decoded alone, which is quicker than to split one large string. Empty ones are left out. */
+export function* linesOf(bytes: Buffer): Generator<string> {
+  for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
+    end = bytes.indexOf(NEWLINE, start);
+    if (end < 0) end = bytes.length;
+    if (end > start) yield bytes.toString('utf8', start, end);
   }
 }
 

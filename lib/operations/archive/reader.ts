@@ -7,11 +7,13 @@ import { type Envelope, parseEnvelope } from '../../aws/envelope';
 import { type ArchiveLocation, type ArchiveRecord, readRecord } from '../../formats/archive';
 import type { Manifest } from '../../formats/directory';
 import { quote } from '../../util/text';
-import { type ArchiveObject, fetchObjects, linesOf, type ObjectProblem, type TimeRange } from './objects';
+import { type ArchiveObject, fetchObjects, linesOf, type ObjectProblem, type TimeRange, unzip } from './objects';
 import type { Archived } from './order';
 import { Waiting } from './waiting';
 
 export interface Selection extends TimeRange {
+  /** A test of a line's text, which spares most lines any parsing. No line of a wanted message may fail it. */
+  readonly mayHold?: (line: string) => boolean;
   /** A quick test that spares most records the parsing of their envelopes. */
   readonly mayMatch?: (record: ArchiveRecord) => boolean;
   /** For a caller that needs only a part of each envelope. */
@@ -93,14 +95,14 @@ export class ArchiveReader {
   }
 
   private select(object: ArchiveObject, selection: Selection, waiting: Waiting): ObjectProblem | undefined {
-    const { since, until, mayMatch, matches, parse = parseEnvelope } = selection;
-    const lines = linesOf(object);
-    if (typeof lines === 'string') return lines;
+    const { since, until, mayHold, mayMatch, matches, parse = parseEnvelope } = selection;
+    const bytes = unzip(object);
+    if (typeof bytes === 'string') return bytes;
     this.counts.objects++;
     let problem: ObjectProblem | undefined;
-    for (const line of lines) {
-      if (line === '') continue;
+    for (const line of linesOf(bytes)) {
       this.counts.lines++;
+      if (mayHold && looksWhole(line) && !mayHold(line)) continue;
       const record = readRecord(line);
       if (typeof record === 'string') problem = record;
       else if (record.publishedAt >= since && record.publishedAt < until && (mayMatch?.(record) ?? true)) {
@@ -111,4 +113,9 @@ export class ArchiveReader {
     }
     return problem;
   }
+}
+
+/** Any other line may be cut short, or of a later release, so its text does not tell what it stood for. */
+function looksWhole(line: string): boolean {
+  return line.startsWith('{"v":1,') && line.endsWith('}"}');
 }
