@@ -1,9 +1,11 @@
-// `find` by a path in the body, and `diff --since`.
+// What `find` finds and how it prints that, and `diff --since`.
 
+import { Writable } from 'node:stream';
+import { gzipSync } from 'node:zlib';
 import { PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { Duration } from 'aws-cdk-lib';
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { attributesParser } from '../../lib/operations/archive/attributes';
 import { archivedLine, archiveObject } from '../support/archive';
 import { runCommand, tempFile } from '../support/command';
@@ -11,6 +13,7 @@ import { deployed, PLAIN, routerApp, tableOf } from '../support/deployed-app';
 import { attributesOf, envelopeOf } from '../support/messages';
 import { operatedRouter, REFUNDS, tableWith } from '../support/stack-command';
 
+const { run } = require('../../dist/cli/main.js');
 const { stopWork } = require('../../dist/cli/terminal/progress.js');
 const ARCHIVE = { archive: { retention: Duration.days(30) } };
 
@@ -24,6 +27,8 @@ async function archivedRouter(table, messages = {}) {
     ...router,
     store: (lines, more = {}) =>
       s3.send(new PutObjectCommand({ ...archiveObject(router.manifest.archive, lines), ...more })),
+    findWith: (streams, ...words) =>
+      run(['find', ...words, '--stack', 'Test', '--endpoint', router.runtime.endpoint], streams),
     diff: (next, ...flags) => router.json('diff', tempFile('next.json', next), '--since', '7d', ...flags),
   };
 }
@@ -43,6 +48,61 @@ it('finds a value at any path of the body, and an attribute of that name', async
   for (const word of ['body.lines.sku=c/d', 'body.lines[].sku=a', 'body.id=9007199254740993'])
     expect(await found(word)).toEqual(['lines']);
   for (const word of ['body.id=9007199254740992', 'body.note=[object Object]']) expect(await found(word)).toEqual([]);
+});
+
+it('finds an id or a value however a line spells it, and reports a line that is cut short', async () => {
+  const router = await archivedRouter(tableWith());
+  const now = Date.now();
+  const lines = ['abc', 'é/"', 'last'].map((id, at) => archivedLine(id, now + at));
+  lines[1].envelope = lines[1].envelope.replace('placed', 'pl\\u0061ced');
+  const text = lines.map((line) => JSON.stringify(line).replaceAll('abc', '\\u0061bc')).join('\n');
+  await router.store(lines, { Body: gzipSync(text) });
+  const found = async (...words) => (await router.json('find', ...words)).messages.map(({ id }) => id);
+  expect(await found('type=placed')).toEqual(['abc', 'é/"', 'last']);
+  for (const { id } of lines) expect(await found('--id', id, '--id', 'other')).toEqual([id]);
+
+  await router.store(lines, { Body: gzipSync(JSON.stringify(lines[0]).slice(0, 12)) });
+  expect(await router.json('find', '--id', 'last')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('is damaged'),
+  });
+});
+
+it('finds no faster than its output is read, so that the output does not pile up in memory', async () => {
+  const router = await archivedRouter(tableWith());
+  const hour = Date.UTC(2026, 2, 1);
+  await router.store(Array.from({ length: 500 }, (_, at) => archivedLine(`m${at}`, hour + at)));
+  let [text, unread] = ['', 0];
+  const stdout = new Writable({
+    highWaterMark: 1000,
+    write(chunk, _, done) {
+      text += chunk;
+      unread = Math.max(unread, this.writableLength);
+      setImmediate(done);
+    },
+  });
+  expect(await router.findWith({ stdout, stderr: { write() {} } }, 'type=placed', '--json')).toBe(0);
+  await new Promise((resolve) => stdout.end(resolve));
+  expect(JSON.parse(text).messages).toHaveLength(500);
+  expect(unread).toBeLessThan(1500);
+});
+
+it.each([[[]], [['--json']]])('shows on a terminal what it would print to a file, after %j', async (flags) => {
+  const router = await archivedRouter(tableWith());
+  for (const at of [0, 1]) await router.store([archivedLine(`m${at}`, Date.UTC(2026, 2, 1, at))]);
+  const { stdout } = await router.run('find', 'type=placed', ...flags);
+
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const tick = () => void vi.advanceTimersByTime(250);
+  router.runtime.faults.call = tick;
+  let written = '';
+  const stderr = { isTTY: true, write: (text) => (written += text) };
+  const terminal = { isTTY: true, write: (text) => [stderr.write(text), queueMicrotask(tick)] };
+  await router.findWith({ stdout: terminal, stderr }, 'type=placed', ...flags);
+  expect(written).toContain('0 read, 0 found');
+  const screen = written.split('\n').map((line) => line.split('\r\x1b[K').at(-1));
+  expect(screen.join('\n')).toBe(stdout);
 });
 
 describe('diff --since', () => {

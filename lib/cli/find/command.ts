@@ -7,10 +7,10 @@ import { readHeaderList } from '../../routes/read-table';
 import { nearest } from '../../util/suggestion';
 import { printable, quote } from '../../util/text';
 import { openArchive, type RangeFlags, rangeOf, warnOfUnreadable, withRangeOptions } from '../options/archive';
-import { type StackFlags, withStackOptions } from '../options/aws';
+import { collect, type StackFlags, withStackOptions } from '../options/aws';
 import { context } from '../terminal/context';
-import { columns, counted, print, printError, setExitCode } from '../terminal/output';
-import { withProgress } from '../terminal/progress';
+import { columns, counted, drained, print, printError, setExitCode } from '../terminal/output';
+import { clearProgress, withProgress } from '../terminal/progress';
 
 interface Options extends StackFlags, RangeFlags {
   readonly id?: readonly string[];
@@ -26,7 +26,6 @@ Examples:
   sns-router find type=order.placed customer=acme --stack Shop --since 2026-03-01 --until 2026-03-02`;
 
 export function register(program: Command): void {
-  const collect = (id: string, ids: readonly string[] = []): string[] => [...ids, id];
   withStackOptions(withRangeOptions(program.command('find')))
     .description('search the archive: when a message was published, what it held and where it went')
     .argument(
@@ -52,17 +51,21 @@ async function find(words: readonly string[], options: Options): Promise<void> {
 
   let found = 0;
   // One line of JSON, written as the messages come. After an error it has no end, so it cannot pass for an answer.
-  const write = (text: string): unknown => context().stdout.write(printable(text));
+  const { stdout } = context();
+  const write = (text: string): unknown => stdout.write(printable(text));
   const stopped = await withProgress(
-    () => `${reader.counts.lines} read, ${found} found`,
+    // On a terminal, it would overwrite that unfinished line.
+    () => (options.json && stdout.isTTY && found > 0 ? undefined : `${reader.counts.lines} read, ${found} found`),
     async ({ signal }) => {
       for await (const message of reader.read({ ...range, ...querySelection(query, fields), signal })) {
         const { id, publishedAt, outcome, to } = message.record;
         const headers = headersOf(message.envelope);
         const json = { id, publishedAt, outcome, to, headers, body: message.envelope.Message };
+        clearProgress();
         if (options.json) write((found === 0 ? '{"messages":[' : ',') + JSON.stringify(json));
         else print(...messageLines(message, headers), '');
         found++;
+        await drained(signal);
       }
       return signal.aborted;
     },

@@ -4,7 +4,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 
 export interface Context {
   readonly stdin: NodeJS.ReadableStream & { readonly isTTY?: boolean };
-  readonly stdout: { write(text: string): unknown };
+  readonly stdout: { write(text: string): unknown; readonly isTTY?: boolean };
   readonly stderr: { write(text: string): unknown; readonly isTTY?: boolean };
   /** Shorter waits, for an endpoint that delivers at once. */
   readonly waits?: Partial<Record<'pollSeconds' | 'leaseSeconds' | 'probeSeconds', number>>;

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { Writable } from 'node:stream';
 import { messageOf, printable } from '../../util/text';
 import { context } from './context';
 
@@ -19,6 +21,13 @@ export function printJson(value: unknown): void {
 
 export function printResult({ json }: { readonly json?: boolean }, value: unknown, lines: readonly string[]): void {
   print(...(json ? [JSON.stringify(value)] : lines));
+}
+
+/** For output of any length. Node keeps in memory whatever the reader of a pipe has yet to take. */
+export async function drained(signal: AbortSignal): Promise<void> {
+  const { stdout } = context();
+  // A reader that leaves stops the work, as Ctrl-C does.
+  if (stdout instanceof Writable && stdout.writableNeedDrain) await once(stdout, 'drain', { signal }).catch(() => {});
 }
 
 export function printError(error: unknown): void {
