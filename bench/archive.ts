@@ -31,33 +31,45 @@ const routes = defineRoutes({
   routes: [{ name: 'placed', when: { type: 'order.placed' }, to: 'orders' }],
 });
 const MEASURED_COMMAND = `require(${JSON.stringify(join(__dirname, '../dist/cli/main.js'))}).main(['', ...process.argv])
-  .then(() => console.log(JSON.stringify({ ...process.cpuUsage(), peak })))
+  .then(() => console.log(JSON.stringify({ ...process.cpuUsage(), peak, buffers })))
   .then(() => { process.exitCode = process.exitCode === 2 ? 2 : 0; });
-let peak = 0;
-setInterval(() => { peak = Math.max(peak, process.memoryUsage.rss()); }, 20).unref();`;
+let [peak, buffers] = [0, 0];
+setInterval(() => {
+  // Buffers that are garbage count until they are collected, so only a collection shows what is kept.
+  // The second waits until those that the first found are freed.
+  globalThis.gc?.();
+  globalThis.gc?.();
+  const { rss, external } = process.memoryUsage();
+  [peak, buffers] = [Math.max(peak, rss), Math.max(buffers, external)];
+}, globalThis.gc ? 500 : 20).unref();`;
 
 /** V8 otherwise lets garbage pile up for longer than a short run lasts. A command that kept its messages would crash. */
 const SMALL_HEAP = '--max-old-space-size=64';
+
+interface Cost {
+  readonly micros: number;
+  /** Bytes, of the whole process. */
+  readonly peak: number;
+  /** Bytes outside the heap, at their most. */
+  readonly buffers: number;
+}
 
 interface Archive {
   /** A folder for the command's files. */
   readonly folder: string;
   readonly bareMicros: number;
-  run<Output>(
-    args: readonly string[],
-    nodeFlags?: readonly string[],
-  ): Promise<{ output: Output; micros: number; peak: number }>;
+  run<Output>(args: readonly string[], nodeFlags?: readonly string[]): Promise<Cost & { output: Output }>;
 }
 
 export function findBenchmark(): Promise<Result[]> {
   return withArchive(async ({ run, bareMicros: bare }) => {
-    const find = async (...query: string[]): Promise<{ micros: number; peak: number }> => {
-      const { output, ...cost } = await run<{ messages: unknown[] }>(['find', ...query]);
+    const find = async (query: readonly string[], ...nodeFlags: string[]): Promise<Cost> => {
+      const { output, ...cost } = await run<{ messages: unknown[] }>(['find', ...query], nodeFlags);
       if (output.messages.length === 1) return cost;
       throw new Error(`find ${query.join(' ')} gave ${output.messages.length} messages, not one.`);
     };
-    const [byId, byHeader] = [await find('--id', 'order-123456'), await find('customer=customer-123456')];
-    const quarter = await find('--id', 'order-123456', '--until', timeAt(MESSAGES / 4));
+    const id = ['--id', 'order-123456'];
+    const [byId, byHeader] = [await find(id), await find(['customer=customer-123456'])];
     return [
       {
         what: 'find --id in 1,000,000 / gunzip and JSON.parse',
@@ -66,8 +78,7 @@ export function findBenchmark(): Promise<Result[]> {
         atLeast: 0.5,
       },
       { what: 'find name=value / the same', value: bare / byHeader.micros, unit: 'x rate', atLeast: 0.5 },
-      { what: 'peak memory, 1,000,000 messages / 250,000', value: byId.peak / quarter.peak, unit: 'x', atMost: 1.25 },
-      { what: 'peak memory', value: byId.peak / 2 ** 20, unit: 'MB' },
+      ...(await memoryOf((count, ...nodeFlags) => find([...id, '--until', timeAt(count)], ...nodeFlags))),
     ];
   });
 }
@@ -78,14 +89,13 @@ export function diffBenchmark(): Promise<Result[]> {
     const file = join(folder, 'routes.json');
     const review = { name: 'review', when: { customer: { suffix: '7' } }, to: 'review' };
     writeFileSync(file, JSON.stringify({ ...routes.definition, routes: [review, ...routes.definition.routes] }));
-    const diff = async (count: number, ...nodeFlags: string[]): Promise<{ micros: number; peak: number }> => {
+    const diff = async (count: number, ...nodeFlags: string[]): Promise<Cost> => {
       const range = ['--since', timeAt(0), '--until', timeAt(count)];
       const { output, ...cost } = await run<{ traffic: TrafficDifference }>(['diff', file, ...range], nodeFlags);
       if (output.traffic.messages === count && output.traffic.moved[0]?.count === count / 10) return cost;
       throw new Error(`diff of ${count} messages gave ${JSON.stringify(output.traffic)}.`);
     };
     const { micros } = await diff(MESSAGES);
-    const [all, quarter] = [await diff(MESSAGES, SMALL_HEAP), await diff(MESSAGES / 4, SMALL_HEAP)];
     return [
       {
         what: 'diff --since of 1,000,000 / gunzip and JSON.parse',
@@ -93,10 +103,30 @@ export function diffBenchmark(): Promise<Result[]> {
         unit: 'x rate',
         atLeast: 0.334,
       },
-      { what: 'peak memory, 1,000,000 messages / 250,000', value: all.peak / quarter.peak, unit: 'x', atMost: 1.25 },
-      { what: 'peak memory', value: all.peak / 2 ** 20, unit: 'MB' },
+      ...(await memoryOf(diff)),
     ];
   });
+}
+
+/** `read` runs a command on the first so many messages. */
+async function memoryOf(read: (count: number, ...nodeFlags: string[]) => Promise<Cost>): Promise<Result[]> {
+  const both = async (...nodeFlags: string[]): Promise<[Cost, Cost]> => [
+    await read(MESSAGES, SMALL_HEAP, ...nodeFlags),
+    await read(MESSAGES / 4, SMALL_HEAP, ...nodeFlags),
+  ];
+  const [[all, quarter], [kept, keptOfQuarter]] = [await both(), await both('--expose-gc')];
+  return [
+    { what: 'peak memory, 1,000,000 messages / 250,000', value: all.peak / quarter.peak, unit: 'x', atMost: 1.25 },
+    { what: 'peak memory, with a heap of 64 MB', value: all.peak / 2 ** 20, unit: 'MB' },
+    // The objects are 65 MB as they are fetched, and 820 MB unzipped.
+    {
+      what: 'buffers in use, 1,000,000 messages - 250,000',
+      value: (kept.buffers - keptOfQuarter.buffers) / 2 ** 20,
+      unit: 'MB',
+      atMost: 5,
+    },
+    { what: 'buffers in use', value: kept.buffers / 2 ** 20, unit: 'MB' },
+  ];
 }
 
 async function withArchive(measure: (archive: Archive) => Promise<Result[]>): Promise<Result[]> {
@@ -124,11 +154,11 @@ async function withArchive(measure: (archive: Archive) => Promise<Result[]>): Pr
           '--',
           ...args,
         ]);
-        const [output, { user, system, peak }] = stdout
+        const [output, { user, system, peak, buffers }] = stdout
           .trimEnd()
           .split('\n')
           .map((line) => JSON.parse(line));
-        return { output, micros: user + system, peak };
+        return { output, micros: user + system, peak, buffers };
       },
     });
   } finally {
