@@ -10,7 +10,8 @@ export function countMetric(metricName: string, dimensions: Record<string, strin
   const dimensionsMap = Object.fromEntries(
     Object.entries(dimensions).map(([name, value]) => [name, dimensionValue(value)]),
   );
-  return new Metric({ namespace: NAMESPACE, metricName, dimensionsMap, statistic: 'Sum', ...options });
+  const statistic = options?.statistic ?? 'Sum';
+  return new Metric({ namespace: NAMESPACE, metricName, dimensionsMap, ...options, statistic });
 }
 
 export function topicMetric(topic: ITopic, metricName: string): Metric {

@@ -25,9 +25,11 @@ const RETENTION = Duration.days(14);
 /** Long enough for a check that begins a minute after the publish to have ended. */
 const HOLD = Duration.minutes(3);
 
-export function queueProps({ encryptionKey, removalPolicy, fifo }: QueueDefaults, overrides?: QueueProps): QueueProps {
+export function queueProps({ encryptionKey, removalPolicy, fifo }: QueueDefaults, given: QueueProps = {}): QueueProps {
+  // One that is undefined would bring back the CDK's default, such as to delete the queue with its stack.
+  const overrides: QueueProps = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
   // A topic that deduplicates by group lets two groups use one id.
-  const { deduplicationScope } = { deduplicationScope: DeduplicationScope.MESSAGE_GROUP, ...overrides };
+  const { deduplicationScope = DeduplicationScope.MESSAGE_GROUP } = overrides;
   // It lifts the cap of 300 calls a second, and SQS allows it only with that scope.
   const highThroughput = fifo && deduplicationScope === DeduplicationScope.MESSAGE_GROUP;
   return {
