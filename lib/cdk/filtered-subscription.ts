@@ -1,15 +1,14 @@
-import { Annotations, type RemovalPolicy, Stack, Token, TokenComparison } from 'aws-cdk-lib';
+import { Annotations, type RemovalPolicy } from 'aws-cdk-lib';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { compile } from '../compiler/compile';
-import { readSelection } from '../routes/read-table';
 import type { HeaderDeclarations, When } from '../routes/types';
 import { capacityProblems } from './checks/capacity';
 import { type KnownProps, warnOfUnknownProps } from './checks/known-props';
 import { fail } from './checks/refusals';
-import { checkRoutes, refuseTokens } from './checks/routes';
+import { compileCondition } from './checks/routes';
 import { Alarms, browseCommand, warnIfNobodyIsNotified } from './monitoring/alarms';
+import { otherAccount } from './resources/environment';
 import { QueueTarget } from './targets/queue-target';
 
 export interface FilteredSubscriptionProps<H extends HeaderDeclarations = HeaderDeclarations> {
@@ -57,30 +56,28 @@ export class FilteredSubscription<const H extends HeaderDeclarations = HeaderDec
     super(scope, id);
     warnOfUnknownProps(this, props, KNOWN_PROPS);
     const { topic, queue, rawMessageDelivery, removalPolicy } = props;
-    const plan = compile(readSelection(props.headers, props.when, 'queue'));
-    refuseTokens(this, [props.headers, props.when]);
+    const plan = compileCondition(this, props);
     const { path, why } = plan.routes[0] ?? {};
-    if (path === 'dead') fail(this, 'when can never match, as its conditions contradict each other. Correct them.');
-    checkRoutes(this, plan);
     if (path !== 'native') {
       fail(
         this,
         `when does not fit a filter policy. ${why} List the values that you want, or select more and skip the rest in the consumer.`,
       );
     }
-    const [owner, own] = [queue.env.account, Stack.of(this).account];
-    if (Token.compareStrings(owner, own) === TokenComparison.DIFFERENT) {
+    const owner = otherAccount(this, queue);
+    if (owner) {
       Annotations.of(this).addWarningV2(
         'sns-router:unconfirmed',
         `The queue is in another account, ${owner}. It gets nothing until that account confirms the subscription, and no alarm says so. In a stack of that account, a FilteredSubscription needs no confirming.`,
       );
     }
+    const [filter] = plan.destinations.values();
     const destination = new QueueTarget(this, 'To', {
       topic,
       queue,
       rawMessageDelivery,
-      policy: plan.destinations.get('queue')?.policy,
-      filterScope: plan.destinations.get('queue')?.scope,
+      policy: filter?.policy,
+      filterScope: filter?.scope,
       defaults: { encryptionKey: queue.encryptionMasterKey, removalPolicy },
     });
     this.deadLetterQueue = destination.deadLetterQueues[0];

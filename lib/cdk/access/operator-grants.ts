@@ -61,8 +61,8 @@ export class OperatorGrants {
       ['sns:ListSubscriptionsByTopic', 'sns:GetSubscriptionAttributes'],
       topics.map(({ topicArn }) => topicArn),
     );
-    const foreign = [...this.keptQueues, ...this.liveQueues].filter((queue) => !this.isOurs(queue));
-    this.allow(['sqs:GetQueueAttributes'], [this.arn('sqs', '*'), ...foreign.map(({ queueArn }) => queueArn)]);
+    const foreign = this.foreignArns([...this.keptQueues, ...this.liveQueues]);
+    this.allow(['sqs:GetQueueAttributes'], [this.arn('sqs', '*'), ...foreign]);
     this.allowOnQueues(BROWSE, 'kept', this.keptQueues);
     if (archive) {
       const { bucket, location } = archive;
@@ -80,13 +80,10 @@ export class OperatorGrants {
     const { parts } = this;
     const change = ['sqs:DeleteMessage', 'sqs:SendMessage'];
     this.allowOnQueues(change, 'kept', this.keptQueues);
-    // It reads one of these only once that is retired, which no policy can tell.
-    const [ours, theirs] = [true, false].map((own) => this.liveQueues.filter((queue) => this.isOurs(queue) === own));
-    this.allowOnQueues([...BROWSE, ...change], 'live', ours ?? []);
-    this.allow(
-      ['sqs:SendMessage'],
-      (theirs ?? []).map(({ queueArn }) => queueArn),
-    );
+    // A repair reads one of these only once it is retired, and no policy can tell when that is.
+    const ours = this.liveQueues.filter((queue) => this.isOurs(queue));
+    this.allowOnQueues([...BROWSE, ...change], 'live', ours);
+    this.allow(['sqs:SendMessage'], this.foreignArns(this.liveQueues));
     if (parts.servesOthers)
       this.allow(['sqs:SendMessage'], [this.stack.formatArn({ service: 'sqs', account: '*', resource: '*' })]);
 
@@ -118,10 +115,7 @@ export class OperatorGrants {
     const value = `${Names.uniqueResourceName(this.router, { maxLength: 200, separator: '-' })}/${kind}`;
     for (const queue of queues.filter((each) => this.isOurs(each))) Tags.of(queue).add(QUEUE_TAG, value);
     this.allow(actions, [this.arn('sqs', '*')], { StringEquals: { [`aws:ResourceTag/${QUEUE_TAG}`]: value } });
-    this.allow(
-      actions,
-      queues.flatMap((queue) => (this.isOurs(queue) ? [] : queue.queueArn)),
-    );
+    this.allow(actions, this.foreignArns(queues));
   }
 
   private allowKeys(actions: readonly string[], keys: readonly (IKey | undefined)[]): void {
@@ -139,6 +133,10 @@ export class OperatorGrants {
 
   private isOurs(queue: IQueue): boolean {
     return queue.node.scopes.includes(this.router);
+  }
+
+  private foreignArns(queues: readonly IQueue[]): string[] {
+    return queues.flatMap((queue) => (this.isOurs(queue) ? [] : queue.queueArn));
   }
 
   private arn(service: string, resource: string): string {

@@ -1,5 +1,6 @@
-// AWS services that publish to a router's topic. Stock CDK leaves out some of their grants: an alarm's action grants
-// nothing, and S3 and SES are allowed the topic but not its key. And it connects them to a FIFO topic, which they cannot use.
+// AWS services that publish to a router's topic, or to its alarm topic. Stock CDK leaves out some of their grants: an
+// alarm's action grants nothing, and S3 and SES are allowed the topic but not its key. It also connects them to a FIFO
+// topic, which they cannot use.
 
 import {
   Annotations,
@@ -14,6 +15,7 @@ import {
   StringConcat,
   Tokenization,
 } from 'aws-cdk-lib';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { type ITopic, type Topic, TopicPolicy } from 'aws-cdk-lib/aws-sns';
 import type { Construct, IConstruct } from 'constructs';
 import { fail } from '../checks/refusals';
@@ -38,6 +40,17 @@ const PUBLISHERS = new Map([
   ['Custom::S3BucketNotifications', { service: S3, properties: ['cfnProperties'] }],
 ]);
 
+/** The stock alarm action grants nothing, and the alarm then fires without telling anybody. */
+export function allowAlarms(scope: Construct, topic: ITopic): void {
+  if (topic.fifo) fail(scope, 'CloudWatch cannot publish to a FIFO topic. Give a standard one as alarmTopic.');
+  const key = topic.masterKey;
+  if (isAwsManaged(key)) {
+    fail(scope, 'alarmTopic uses an AWS-managed key, which CloudWatch may not use. Use a key of your own, or none.');
+  }
+  allowCloudWatch(scope, topic);
+  if (key) allowKey(scope, key, CLOUDWATCH);
+}
+
 /** They give no message group, so SNS would refuse each of their messages. */
 export function refuseFifoPublishers(scope: IConstruct, topic: ITopic): void {
   if (!topic.fifo) return;
@@ -51,26 +64,15 @@ export function refuseFifoPublishers(scope: IConstruct, topic: ITopic): void {
   });
 }
 
-/**
- * It runs with the validations, the first moment at which every aspect has added its alarms and actions. The grants
- * name the account and not the publisher, so they add no reference and can make no cycle.
- */
+/** It runs with the validations, the first moment at which every aspect has added its alarms and actions. */
 export function allowServicePublishers(topic: Topic): void {
-  const source = { key: 'aws:SourceAccount', value: Stack.of(topic).account } as const;
-
   function validate(): [] {
-    const { topicArn, masterKey: key } = topic;
-    if (connectedServices(topic).includes(CLOUDWATCH))
-      allowService(topic, topic, topicArn, {
-        service: CLOUDWATCH,
-        actions: ['sns:Publish'],
-        resource: topicArn,
-        source,
-      });
+    const key = topic.masterKey;
+    if (connectedServices(topic).includes(CLOUDWATCH)) allowCloudWatch(topic, topic);
     if (!key) return [];
     for (const service of allowedServices(topic).filter((each) => SERVICES.has(each))) {
       if (Resource.isOwnedResource(key)) {
-        allowService(topic, key, key.keyArn, { service, actions: KEY_ACTIONS, resource: '*', source });
+        allowKey(topic, key, service);
       } else {
         Annotations.of(topic).addWarningV2(
           `sns-router:importedKey:${service}`,
@@ -81,6 +83,20 @@ export function allowServicePublishers(topic: Topic): void {
     return [];
   }
   topic.node.addValidation({ validate });
+}
+
+function allowCloudWatch(scope: Construct, topic: ITopic): void {
+  const grant = { service: CLOUDWATCH, actions: ['sns:Publish'], resource: topic.topicArn, source: ownAccount(scope) };
+  allowService(scope, topic, topic.topicArn, grant);
+}
+
+function allowKey(scope: Construct, key: IKey, service: string): void {
+  allowService(scope, key, key.keyArn, { service, actions: KEY_ACTIONS, resource: '*', source: ownAccount(scope) });
+}
+
+/** It names the account and not the publisher, so a grant adds no reference and can make no cycle. */
+function ownAccount(scope: Construct) {
+  return { key: 'aws:SourceAccount', value: Stack.of(scope).account } as const;
 }
 
 function connectedServices(topic: ITopic): string[] {
@@ -111,18 +127,4 @@ function allowedServices(topic: ITopic): string[] {
   const statements: { Effect: string; Principal?: { Service?: string | string[] } }[] =
     Stack.of(topic).resolve(policy?.document)?.Statement ?? [];
   return [...new Set(statements.flatMap(({ Effect, Principal }) => (Effect === 'Allow' && Principal?.Service) || []))];
-}
-
-/** The stock alarm action grants nothing, and the alarm then fires without telling anybody. */
-export function allowAlarms(scope: Construct, topic: ITopic): void {
-  if (topic.fifo) fail(scope, 'CloudWatch cannot publish to a FIFO topic. Give a standard one as alarmTopic.');
-  const key = topic.masterKey;
-  if (isAwsManaged(key)) {
-    fail(scope, 'alarmTopic uses an AWS-managed key, which CloudWatch may not use. Use a key of your own, or none.');
-  }
-  const service = 'cloudwatch.amazonaws.com';
-  const source = { key: 'aws:SourceAccount', value: Stack.of(scope).account } as const;
-  allowService(scope, topic, topic.topicArn, { service, actions: ['sns:Publish'], resource: topic.topicArn, source });
-  const actions = ['kms:Decrypt', 'kms:GenerateDataKey*'];
-  if (key) allowService(scope, key, key.keyArn, { service, actions, resource: '*', source });
 }

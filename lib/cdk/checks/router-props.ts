@@ -4,23 +4,20 @@ import { Annotations, type Duration, Stack, Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import { failedExamples } from '../../routes/examples';
 import { destinationsOf, type Table } from '../../routes/table';
+import { isObject } from '../../util/json';
 import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
 import { isAwsManaged } from '../access/keys';
 import { isSameEnvironment } from '../resources/environment';
-import type { ContentRouterProps, RouterFunctionOptions } from '../router/props';
+import type { AlarmOptions, ContentRouterProps } from '../router/props';
 import { groupNameProblem } from '../targets/groups';
 import { type KnownProps, warnOfUnknownProps } from './known-props';
-import { fail } from './refusals';
+import { checkDuration, checkName, fail, knownSeconds, wholeNumber } from './refusals';
 import { refuseTokens } from './routes';
 import { checkTopic } from './topic';
 
 /** How long AWS says that a change of filter policy can take. */
 const SNS_SETTLE_MINUTES = 15;
-const FUNCTION_RANGES = [
-  ['memorySize', 128, 10_240],
-  ['maxConcurrency', 2, 1000],
-] as const;
 
 const KNOWN_PROPS = {
   routes: true,
@@ -77,19 +74,22 @@ const KNOWN_PROPS = {
 } as const satisfies KnownProps<ContentRouterProps>;
 
 export function checkProps(scope: Construct, props: ContentRouterProps, table: Table): void {
-  const { topic, routerName } = props;
+  const { routes, topic, settleTime } = props;
   warnOfUnknownProps(scope, props, KNOWN_PROPS);
-  const names = destinationsOf(table);
+  if (!routes.definition) fail(scope, 'routes is not a route table. Give what defineRoutes returns.');
   // Before the examples, which a token would fail for no reason that they could give.
-  refuseTokens(scope, props.routes.definition.headers, 'A header');
-  for (const route of props.routes.definition.routes) refuseTokens(scope, route, `Route ${quote(route.name)}`);
+  refuseTokens(scope, routes.definition.headers, 'A header');
+  for (const route of routes.definition.routes) refuseTokens(scope, route, `Route ${quote(route.name)}`);
   const failed = failedExamples(table);
   if (failed.length > 0) fail(scope, `The table fails its own examples:\n  ${failed.join('\n  ')}`);
 
   if (topic) checkTopic(scope, topic, props);
-  if (props.settleTime) checkSettleTime(scope, props.settleTime);
-  checkRouterName(scope, routerName);
-  checkFunctionProps(scope, props.functionProps ?? {});
+  if (settleTime !== undefined) checkSettleTime(scope, settleTime);
+  checkName(scope, 'routerName', props.routerName);
+  const { memorySize, maxConcurrency } = props.functionProps ?? {};
+  if (memorySize !== undefined) wholeNumber(scope, 'functionProps.memorySize', memorySize, 128, 10_240);
+  if (maxConcurrency !== undefined) wholeNumber(scope, 'functionProps.maxConcurrency', maxConcurrency, 2, 1000);
+  if (isObject(props.alarms)) checkAlarmOptions(scope, props.alarms);
   if (isAwsManaged(props.encryptionKey)) {
     fail(
       scope,
@@ -97,6 +97,10 @@ export function checkProps(scope: Construct, props: ContentRouterProps, table: T
     );
   }
 
+  checkDestinations(scope, props, destinationsOf(table));
+}
+
+function checkDestinations(scope: Construct, props: ContentRouterProps, names: readonly string[]): void {
   const owners = new Map<string, string>();
   for (const [name, options] of Object.entries(props.destinations ?? {})) {
     if (!names.includes(name)) unknownDestination(scope, name, names);
@@ -117,23 +121,16 @@ export function checkProps(scope: Construct, props: ContentRouterProps, table: T
   }
 }
 
-export function checkRouterName(scope: Construct, routerName: string | undefined): void {
-  if (routerName !== undefined && (Token.isUnresolved(routerName) || !/^[!-~][ -~]{0,254}$/.test(routerName))) {
-    fail(scope, `routerName is ${quote(routerName)}. Give 1 to 255 printable ASCII characters, known at synth time.`);
-  }
-}
-
-function checkFunctionProps(scope: Construct, options: RouterFunctionOptions): void {
-  for (const [prop, min, max] of FUNCTION_RANGES) {
-    const value = options[prop];
-    if (value === undefined || (Number.isInteger(value) && value >= min && value <= max)) continue;
-    fail(scope, `functionProps.${prop} is ${value}. Give a whole number from ${min} to ${max}, known at synth.`);
-  }
+/** Only CloudWatch reads these, so they may be tokens. */
+function checkAlarmOptions(scope: Construct, { unroutableThreshold, fallbackBacklog }: AlarmOptions): void {
+  if (unroutableThreshold !== undefined && !Token.isUnresolved(unroutableThreshold))
+    wholeNumber(scope, 'alarms.unroutableThreshold', unroutableThreshold, 1);
+  if (fallbackBacklog !== undefined)
+    checkDuration(scope, 'alarms.fallbackBacklog', fallbackBacklog, 'Duration.minutes(5)');
 }
 
 function checkSettleTime(scope: Construct, settleTime: Duration): void {
-  if (settleTime.isUnresolved()) fail(scope, 'settleTime holds a CDK token. Give a duration that is known at synth.');
-  if (settleTime.toMinutes({ integral: false }) >= SNS_SETTLE_MINUTES) return;
+  if (knownSeconds(scope, 'settleTime', settleTime, 'Duration.minutes(30)') >= SNS_SETTLE_MINUTES * 60) return;
   Annotations.of(scope).addWarningV2(
     'sns-router:shortSettleTime',
     `settleTime is ${settleTime.toHumanString()}, but SNS can take ${SNS_SETTLE_MINUTES} minutes to apply a filter policy. Messages published after a rule change can be lost with no alarm. Give at least ${SNS_SETTLE_MINUTES} minutes, or leave it out.`,

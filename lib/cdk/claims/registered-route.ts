@@ -1,18 +1,17 @@
 import { Names, Stack } from 'aws-cdk-lib';
 import { AnyPrincipal, PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { StringParameter } from 'aws-cdk-lib/aws-ssm';
-import { Construct } from 'constructs';
-import { compile } from '../../compiler/compile';
+import { Construct, type IDependable } from 'constructs';
 import { CLAIMS_TAG, DEFAULT_PRIORITY, readClaim, writeClaim } from '../../formats/claim';
-import { readSelection } from '../../routes/read-table';
 import type { HeaderDeclarations, When } from '../../routes/types';
 import { messageOf, quote } from '../../util/text';
 import { isAwsManaged, SEND_KEY_ACTIONS } from '../access/keys';
 import { addOrWarn } from '../access/resource-policy';
 import { type KnownProps, warnOfUnknownProps } from '../checks/known-props';
 import { fail } from '../checks/refusals';
-import { checkRoutes, refuseTokens } from '../checks/routes';
+import { compileCondition } from '../checks/routes';
 import { isSameEnvironment } from '../resources/environment';
 import { checkClaimsPath } from './claims';
 
@@ -67,11 +66,7 @@ export class RegisteredRoute<const H extends HeaderDeclarations = HeaderDeclarat
     checkClaimsPath(this, 'path', path);
     if (!/^[\w.-]{1,80}$/.test(name))
       fail(this, `name is ${quote(name)}. Use 1 to 80 letters, digits, "_", "." or "-", known at synth.`);
-    refuseTokens(this, [headers, when]);
-    const plan = compile(readSelection(headers, when, 'queue'));
-    if (plan.routes[0]?.path === 'dead')
-      fail(this, 'when can never match, as its conditions contradict each other. Correct them.');
-    checkRoutes(this, plan);
+    compileCondition(this, props);
     // Parameter Store refuses a value with "{{" in it. Only a string of the JSON can hold that.
     const valueWith = (queueUrl: string): string =>
       writeClaim({ when, queueUrl, priority, rawMessageDelivery }).replaceAll(/(?<=\{)\{/g, '\\u007b');
@@ -97,14 +92,14 @@ export class RegisteredRoute<const H extends HeaderDeclarations = HeaderDeclarat
 }
 
 /** The queues and keys that admit a router already, with its path. A queue's policy holds few statements. */
-const admitted = new WeakMap<object, Map<string, ReturnType<typeof addOrWarn>>>();
+const admitted = new WeakMap<object, Map<string, IDependable | undefined>>();
 
 /** By the role's tag and not by its ARN, so that the role can be replaced, and this stack deployed first. */
-function admitRouter(scope: Construct, path: string, queue: IQueue): ReturnType<typeof addOrWarn> {
+function admitRouter(scope: Construct, path: string, queue: IQueue): IDependable | undefined {
   const { account, region } = Stack.of(scope);
   const isRouter = { 'aws:PrincipalAccount': account, [`aws:PrincipalTag/${CLAIMS_TAG}`]: path };
-  const admit = (target: Parameters<typeof addOrWarn>[1], actions: string[], resource: string, more = {}) => {
-    const policies = admitted.get(target) ?? new Map();
+  const admit = (target: IQueue | IKey, actions: string[], resource: string, more = {}) => {
+    const policies = admitted.get(target) ?? new Map<string, IDependable | undefined>();
     admitted.set(target, policies);
     const conditions = { StringEquals: { ...isRouter, ...more } };
     const statement = new PolicyStatement({

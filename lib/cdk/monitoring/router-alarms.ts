@@ -6,7 +6,7 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { CfnQueue, type IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { routerSubject } from '../../formats/alarm-description';
-import { fail } from '../checks/refusals';
+import { fail, knownSeconds } from '../checks/refusals';
 import { isSameEnvironment } from '../resources/environment';
 import type { RouterParts } from '../router/parts';
 import type { AlarmOptions, ContentRouterProps } from '../router/props';
@@ -148,15 +148,15 @@ function consumerBacklog(
   maxAge: Duration | false | undefined,
 ): RouterAlarm | undefined {
   if (maxAge === false) return undefined;
-  const refuse = (problem: string): never => fail(scope, `destinations.${name}.maxAge ${problem}`);
+  const prop = `destinations.${name}.maxAge`;
+  const refuse = (problem: string): never => fail(scope, `${prop} ${problem}`);
   if (!isSameEnvironment(scope, queue))
     return maxAge && refuse("cannot be watched here, as the queue is another account's. Have its owner add the alarm.");
   const limit = maxAge ?? DEFAULT_MAX_AGE;
-  if (typeof limit.toSeconds !== 'function' || limit.isUnresolved() || limit.toMilliseconds() < 1000)
-    refuse('must be a Duration of a second or more that is known at synth, such as Duration.hours(4), or false.');
-  const threshold = limit.toSeconds({ integral: false });
+  const threshold = knownSeconds(scope, prop, limit, 'Duration.hours(4), or false');
+  if (threshold < 1) refuse('must be a Duration of a second or more, or false.');
   const retention = retentionSeconds(queue);
-  // By default, Near expiry is then raised first.
+  // The default needs no alarm then, as the one for near expiry is raised first.
   if (retention !== undefined && threshold >= retention)
     return maxAge && refuse(`is never reached, as SQS deletes a message after ${retention} seconds. Give less.`);
   const what = `a message has waited ${limit.toHumanString()} for the consumer of destination ${name}, which is stopped or too slow`;

@@ -1,21 +1,25 @@
 // Where a resource is. An account or a region that only the deploy knows is taken to be the stack's own.
 
-import { ArnFormat, type IResource, Stack, Token } from 'aws-cdk-lib';
+import { ArnFormat, type IResource, Stack, Token, TokenComparison } from 'aws-cdk-lib';
 import { CfnTopic, type ITopic } from 'aws-cdk-lib/aws-sns';
-import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
 
 /** The resource's region, where that is known not to be the stack's. */
-export function otherRegion(scope: Construct, { env: { region } }: IResource): string | undefined {
-  const own = Stack.of(scope).region;
-  return Token.isUnresolved(region) || Token.isUnresolved(own) || region === own ? undefined : region;
+export function otherRegion(scope: Construct, { env }: IResource): string | undefined {
+  return ifDifferent(env.region, Stack.of(scope).region);
 }
 
-/** False only where the queue is known to be in another account or region. */
-export function isSameEnvironment(scope: Construct, { env }: IQueue): boolean {
-  const differ = (a: string, b: string): boolean => a !== b && !Token.isUnresolved(a) && !Token.isUnresolved(b);
-  const { account, region } = Stack.of(scope);
-  return !differ(env.account, account) && !differ(env.region, region);
+/** The resource's account, where that is known not to be the stack's. */
+export function otherAccount(scope: Construct, { env }: IResource): string | undefined {
+  return ifDifferent(env.account, Stack.of(scope).account);
+}
+
+export function isSameEnvironment(scope: Construct, resource: IResource): boolean {
+  return !otherAccount(scope, resource) && !otherRegion(scope, resource);
+}
+
+function ifDifferent(theirs: string, own: string): string | undefined {
+  return Token.compareStrings(theirs, own) === TokenComparison.DIFFERENT ? theirs : undefined;
 }
 
 /** A `Ref` to the topic in a policy can make a cycle, between stacks or through a key. Its name cannot. */

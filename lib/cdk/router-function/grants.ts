@@ -1,6 +1,6 @@
 // What the router Lambda may do.
 
-import { Annotations, Stack, Token } from 'aws-cdk-lib';
+import { Annotations, Stack } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { ArnPrincipal, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
@@ -15,7 +15,7 @@ import { SEND_KEY_ACTIONS } from '../access/keys';
 import { ITEMS_PER_STATEMENT } from '../access/policy-size';
 import { addOrWarn } from '../access/resource-policy';
 import { fail } from '../checks/refusals';
-import { isSameEnvironment } from '../resources/environment';
+import { otherAccount, otherRegion } from '../resources/environment';
 import { acknowledgeWildcard } from '../resources/nag';
 import { grantItems } from '../resources/table';
 import { groupOf } from '../targets/groups';
@@ -92,15 +92,13 @@ export function grantChecking(
 
 /** The router Lambda's own policy is not enough for a queue in another account, and its client knows one region. */
 export function configureCrossAccountQueue(scope: Construct, lambda: IFunction, name: string, queue: IQueue): void {
-  const { region } = Stack.of(scope);
-  const known = (text: string): boolean => !Token.isUnresolved(text);
-  if (known(region) && known(queue.env.region) && queue.env.region !== region) {
+  if (otherRegion(scope, queue)) {
     fail(
       scope,
-      `The queue of ${quote(name)} is in ${queue.env.region}. Use a queue in ${region}, or a FilteredSubscription there.`,
+      `The queue of ${quote(name)} is in ${queue.env.region}. Use a queue in ${Stack.of(scope).region}, or a FilteredSubscription there.`,
     );
   }
-  if (isSameEnvironment(scope, queue)) return;
+  if (!otherAccount(scope, queue)) return;
   addOrWarn(scope, queue, sendStatement(lambda, sendToQueue(queue)));
   Annotations.of(scope).addWarningV2(
     `sns-router:unconfirmed:${name}`,

@@ -9,7 +9,7 @@ import type { ArchiveLocation } from '../../formats/archive';
 import { ENVIRONMENT } from '../../formats/settings';
 import { quote } from '../../util/text';
 import { SEND_KEY_ACTIONS } from '../access/keys';
-import { fail } from '../checks/refusals';
+import { fail, knownSeconds } from '../checks/refusals';
 import { acknowledge, acknowledgeWildcard } from '../resources/nag';
 import { allow } from '../router-function/grants';
 import type { ArchiveOptions, ContentRouterProps } from './props';
@@ -32,13 +32,9 @@ export function checkArchive(scope: Construct, { archive, safetyNet }: ContentRo
     );
   }
   const { retention, prefix } = archive;
-  const known = typeof retention?.toDays === 'function' && !retention.isUnresolved();
-  const days = known ? retention.toDays({ integral: false }) : Number.NaN;
+  const days = knownSeconds(scope, 'archive.retention', retention, 'Duration.days(90)') / Duration.days(1).toSeconds();
   if (!(Number.isInteger(days) && days >= 1 && days <= MAX_RETENTION_DAYS)) {
-    fail(
-      scope,
-      `archive.retention is ${known ? retention.toHumanString() : quote(retention)}. Give 1 to ${MAX_RETENTION_DAYS} whole days, known at synth, such as Duration.days(90).`,
-    );
+    fail(scope, `archive.retention is ${retention.toHumanString()}. Give 1 to ${MAX_RETENTION_DAYS} whole days.`);
   }
   if (prefix !== undefined && !(prefix.length <= MAX_PREFIX_LENGTH && PREFIX.test(prefix))) {
     fail(

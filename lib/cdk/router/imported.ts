@@ -6,8 +6,7 @@ import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
 import { extendConsumeGrants } from '../access/handler-errors';
 import { type KnownProps, warnOfUnknownProps } from '../checks/known-props';
-import { fail } from '../checks/refusals';
-import { checkRouterName } from '../checks/router-props';
+import { checkName, fail } from '../checks/refusals';
 import { ContentRouterBase } from './base';
 
 export interface ContentRouterAttributes {
@@ -63,7 +62,7 @@ export class ImportedRouter extends ContentRouterBase {
     super(scope, id);
     warnOfUnknownProps(this, attributes, ATTRIBUTES);
     const { topicArn = this.missing('topicArn'), queueArns = {}, unmatchedQueueArn, encryptionKey } = attributes;
-    checkRouterName(this, attributes.routerName);
+    checkName(this, 'routerName', attributes.routerName);
     const keyArn = encryptionKey?.keyArn;
     const queue = (id: string, queueArn: string): IQueue => Queue.fromQueueAttributes(this, id, { queueArn, keyArn });
     this.topic = Topic.fromTopicAttributes(this, 'Topic', { topicArn, keyArn });

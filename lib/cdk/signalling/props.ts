@@ -7,7 +7,7 @@ import { MESSAGE_TYPES, PRESENCE_TYPES, RESERVED_TYPES } from '../../formats/sig
 import type { SignallingSettings } from '../../signalling/settings';
 import { quote } from '../../util/text';
 import { type KnownProps, warnOfUnknownProps } from '../checks/known-props';
-import { fail } from '../checks/refusals';
+import { checkName, fail, knownSeconds, wholeNumber } from '../checks/refusals';
 
 export interface JwtOptions {
   readonly issuer: string;
@@ -128,15 +128,15 @@ export function configOf(scope: Construct, props: SignallingProps): SignallingCo
     if (!/^[\w.-]{1,48}$/.test(type))
       fail(scope, `${quote(type)} is no type. Use 1 to 48 letters, digits, "_", "-" or ".".`);
   }
-  const within = (name: string, value: number, min: number, max: number): number => {
-    if (Number.isInteger(value) && value >= min && value <= max) return value;
-    return fail(scope, `${name} is ${value}. Give a whole number from ${min} to ${max}.`);
-  };
-  const seconds = (name: string, time: Duration, min: number, max: number): number =>
-    within(`${name} in seconds`, time.toSeconds({ integral: false }), min, max);
+  const within = (prop: string, value: number, min: number, max: number): number =>
+    wholeNumber(scope, prop, value, min, max);
+  const seconds = (prop: string, time: Duration, min: number, max: number): number =>
+    within(`${prop} in seconds`, knownSeconds(scope, prop, time, 'Duration.seconds(30)'), min, max);
+  const name = props.signallingName ?? scope.node.path;
+  checkName(scope, 'signallingName', name);
   within('The number of types', types.length, 0, MAX_TYPES);
   return {
-    name: props.signallingName ?? scope.node.path,
+    name,
     types,
     echo: props.echo ?? false,
     requireSharedRoom: props.requireSharedRoom ?? true,

@@ -10,7 +10,7 @@ import { subscriptionOf } from '../../formats/plan-parameter';
 import { ROLE_TAG } from '../../formats/timeline';
 import { digest } from '../../util/digest';
 import { allowDelivery } from '../access/delivery';
-import { fail } from '../checks/refusals';
+import { fail, wholeNumber } from '../checks/refusals';
 import { EACH_MINUTE } from '../monitoring/metrics';
 import { otherRegion } from '../resources/environment';
 import { DeadLetterQueues, queueProps } from '../resources/queues';
@@ -48,9 +48,7 @@ export class QueueTarget extends Construct implements Target {
     if (given && (props.queueProps || props.maxReceiveCount !== undefined)) {
       fail(this, 'queueProps and maxReceiveCount are for a queue that the router creates. Set them on your own queue.');
     }
-    if (!Number.isInteger(maxReceiveCount) || maxReceiveCount < 1 || maxReceiveCount > 1000) {
-      fail(this, `maxReceiveCount is ${maxReceiveCount}. Give a whole number from 1 to 1000.`);
-    }
+    wholeNumber(this, 'maxReceiveCount', maxReceiveCount, 1, 1000);
     const defaults = {
       fifo: given?.fifo ?? overrides.fifo ?? (topic.fifo || overrides.queueName?.endsWith('.fifo')),
       encryptionKey: overrides.encryptionMasterKey ?? props.defaults.encryptionKey,

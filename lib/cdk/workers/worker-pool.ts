@@ -13,7 +13,7 @@ import { quote } from '../../util/text';
 import type { PoolMetric } from '../../workers/pool';
 import { SEND_KEY_ACTIONS } from '../access/keys';
 import { type KnownProps, warnOfUnknownProps } from '../checks/known-props';
-import { fail } from '../checks/refusals';
+import { checkName, fail } from '../checks/refusals';
 import { countMetric } from '../monitoring/metrics';
 import { bundledFunction } from '../resources/bundled-function';
 import { IdempotencyTable } from '../resources/idempotency-table';
@@ -88,6 +88,7 @@ export class WorkerPool extends Construct {
       fail(this, `services is ${quote(services)}. Give a list of one or more names.`);
     }
     this.poolName = props.poolName ?? this.node.path;
+    checkName(this, 'poolName', this.poolName);
     // With 32 random digits after it, a name stays within SQS's 80 characters.
     this.replyPrefix = `${Names.uniqueResourceName(this, { maxLength: 40 })}-reply-`;
     this.router = new ContentRouter(this, 'Router', {
