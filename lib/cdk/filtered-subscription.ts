@@ -12,10 +12,13 @@ import { otherAccount } from './resources/environment';
 import { QueueTarget } from './targets/queue-target';
 
 export interface FilteredSubscriptionProps<H extends HeaderDeclarations = HeaderDeclarations> {
+  /** A router's topic, or any other. */
   readonly topic: ITopic;
   /** The declarations of the headers that `when` tests. */
   readonly headers: H;
+  /** The messages to copy. Synth refuses a condition that no filter policy can express. */
   readonly when: When<NoInfer<H>>;
+  /** Where the copies go. */
   readonly queue: IQueue;
 
   /**
@@ -26,7 +29,7 @@ export interface FilteredSubscriptionProps<H extends HeaderDeclarations = Header
 
   /**
    * Told when the subscription's dead-letter queue holds messages.
-   * @default - the alarm notifies nobody
+   * @default - the alarm notifies nobody, and synth warns
    */
   readonly alarmTopic?: ITopic;
 

@@ -20,6 +20,7 @@ export interface RegisteredRouteProps<H extends HeaderDeclarations = HeaderDecla
   readonly path: string;
   /** The headers that `when` tests, as the router's table declares them. */
   readonly headers: H;
+  /** The messages to claim, of those that match no route. */
   readonly when: When<NoInfer<H>>;
   /** In the router's account and region. It must be FIFO exactly if the router is. */
   readonly queue: IQueue;

@@ -1,18 +1,22 @@
 import { RemovalPolicy } from 'aws-cdk-lib';
-import { AttributeType, BillingMode, type ITable, Table, TableEncryption } from 'aws-cdk-lib/aws-dynamodb';
+import {
+  AttributeType,
+  BillingMode,
+  type ITable,
+  Table,
+  TableEncryption,
+  type TableProps,
+} from 'aws-cdk-lib/aws-dynamodb';
 import type { Grant, IGrantable } from 'aws-cdk-lib/aws-iam';
-import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { Construct } from 'constructs';
 
-export interface TableOptions {
-  /** @default - DynamoDB's own key */
-  readonly encryptionKey?: IKey | undefined;
-  /** @default RemovalPolicy.RETAIN */
-  readonly removalPolicy?: RemovalPolicy | undefined;
-}
-
 /** Adds `Table`: on demand, keyed by the string `pk`, with items that expire at `expires`. */
-export function expiringTable(scope: Construct, options: TableOptions, sortKey?: string, tableName?: string): Table {
+export function expiringTable(
+  scope: Construct,
+  options: Pick<TableProps, 'encryptionKey' | 'removalPolicy'>,
+  sortKey?: string,
+  tableName?: string,
+): Table {
   const { encryptionKey, removalPolicy = RemovalPolicy.RETAIN } = options;
   return new Table(scope, 'Table', {
     tableName,

@@ -14,10 +14,15 @@ export type DestinationName<Destination extends string, Name extends string> =
 export interface IContentRouter extends IConstruct {
   /** The `Router` dimension of the metrics. */
   readonly routerName: string;
+  /** Where producers publish. */
   readonly topic: ITopic;
+  /** Where the router parks the messages that nobody takes. */
   readonly unmatchedQueue: IQueue;
+  /** A destination's queue. One with `topic` or `subscribers` has none. */
   queue(name: string): IQueue;
+  /** To publish to the topic, and to use its key. */
   grantPublish(grantee: IGrantable): Grant;
+  /** To consume a destination's queue, and to record a handler's errors for `trace`. */
   grantConsume(name: string, grantee: IGrantable): Grant;
   /** One of the router Lambda's counts, such as `Rescued`. */
   metric(metricName: string, options?: MetricOptions): Metric;

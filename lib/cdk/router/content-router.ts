@@ -53,7 +53,7 @@ export class ContentRouter<Destination extends string = string> extends ContentR
   readonly function: IFunction;
   /** Where messages wait for the router Lambda. */
   readonly fallbackQueue: IQueue;
-  /** With `archive`. */
+  /** The archive's bucket, if there is an `archive`. */
   readonly archiveBucket: IBucket | undefined;
   private readonly destinationNames: readonly string[];
   private readonly queues: ReadonlyMap<string, IQueue>;

@@ -19,7 +19,7 @@ export interface ContentRouterAttributes {
   readonly routerName?: string;
 
   /**
-   * By destination.
+   * The ARNs of its queues, by destination.
    * @default - no queue is available
    */
   readonly queueArns?: Readonly<Record<string, string>>;

@@ -8,6 +8,7 @@ import type { IQueue, QueueProps } from 'aws-cdk-lib/aws-sqs';
 import type { HeaderDeclarations, RouteTable } from '../../routes/types';
 
 export interface ContentRouterProps<Destination extends string = string> {
+  /** The table, from `defineRoutes`. */
   readonly routes: RouteTable<HeaderDeclarations, string, Destination>;
 
   /**
@@ -23,21 +24,28 @@ export interface ContentRouterProps<Destination extends string = string> {
    */
   readonly routerName?: string;
 
-  /** @default - a new topic */
+  /**
+   * Your own topic to route from, in the region of this stack.
+   * @default - a new topic
+   */
   readonly topic?: ITopic;
 
-  /** @default - that of `topic`, or false */
+  /**
+   * Makes the topic and the queues FIFO, so that each message group keeps its order.
+   * @default - that of `topic`, or false
+   */
   readonly fifo?: boolean;
 
   /**
-   * A customer-managed key for the topic and the queues that the router creates.
-   * @default - queues use SQS-managed encryption
+   * A customer-managed key for the topics, queues, table and bucket that the router creates.
+   * @default - topics are not encrypted, and SQS, DynamoDB and S3 use their own keys
    */
   readonly encryptionKey?: IKey;
 
   /**
-   * Whether the router Lambda sees every message. Without the safety net it sees only what no policy matches, which costs less,
-   * and malformed messages and those published while a rule change settles can be lost.
+   * Whether the router Lambda sees every message. With `false` it sees only what no policy matches, which costs less.
+   * Malformed messages can then be lost, and so can those published while a rule change settles. It stays on, with a
+   * warning, with `discoverSubscriptions`, a header from the body or the subject, or a queue in another account.
    * @default true
    */
   readonly safetyNet?: boolean;
@@ -74,15 +82,27 @@ export interface ContentRouterProps<Destination extends string = string> {
    * policy, and an account holds five: give `{ resourcePolicy: false }` where another stack has made one.
    * @default false
    */
-  readonly tracing?: boolean | { readonly resourcePolicy?: boolean };
+  readonly tracing?:
+    | boolean
+    | {
+        /**
+         * Whether this stack makes the X-Ray resource policy.
+         * @default true
+         */
+        readonly resourcePolicy?: boolean;
+      };
 
   /**
-   * For the queues and the log group.
+   * For the queues and the log group that the router creates. Its archive bucket is always retained, and its topics and
+   * its state table are always deleted.
    * @default RemovalPolicy.RETAIN
    */
   readonly removalPolicy?: RemovalPolicy;
 
-  /** @default - alarms notify nobody, and synth warns */
+  /**
+   * A standard topic that every alarm notifies.
+   * @default - alarms notify nobody, and synth warns
+   */
   readonly alarmTopic?: ITopic;
 
   /**
@@ -91,12 +111,15 @@ export interface ContentRouterProps<Destination extends string = string> {
    */
   readonly alarms?: boolean | AlarmOptions;
 
-  /** @default true */
+  /**
+   * Whether there is a CloudWatch dashboard for the router, and one for each `group`.
+   * @default true
+   */
   readonly dashboard?: boolean;
 
   /**
-   * Each parameter `PATH/NAME` in Parameter Store claims messages that the table leaves unmatched. See docs/claims.md.
-   * Whoever may write under the path can receive those messages.
+   * Each parameter `PATH/NAME` in Parameter Store claims messages that the table leaves unmatched.
+   * Whoever may write under the path can receive those messages. A `RegisteredRoute` writes one.
    * @default - no claims
    */
   readonly registeredRoutes?: { readonly path: string };
@@ -107,10 +130,16 @@ export interface ContentRouterProps<Destination extends string = string> {
    */
   readonly archive?: ArchiveOptions;
 
-  /** For the router Lambda. */
+  /**
+   * Settings of the router Lambda.
+   * @default - 512 MB, no cap on instances, and logs kept for a month
+   */
   readonly functionProps?: RouterFunctionOptions;
 
-  /** @default - a new queue for each destination, with raw delivery */
+  /**
+   * Options by the name of a destination.
+   * @default - a new queue for each destination, with raw delivery
+   */
   readonly destinations?: NoInfer<Destinations<Destination>>;
 }
 
@@ -122,11 +151,15 @@ export interface ArchiveOptions {
   /** In whole days. It becomes a lifecycle rule on the prefix, which the owner of an imported bucket must add. */
   readonly retention: Duration;
 
-  /** @default - a new bucket: private, TLS only, encrypted with `encryptionKey` if there is one, and always retained */
+  /**
+   * Your own bucket.
+   * @default - a new bucket: private, TLS only, encrypted with `encryptionKey` if there is one, and always retained
+   */
   readonly bucket?: IBucket;
 
   /**
-   * It ends in a slash, and nothing else may write under it. The commands read only the current one.
+   * Where in the bucket the archive is. It ends in a slash, and nothing else may write under it. After a change, the
+   * commands no longer read what is under the old one.
    * @default - `messages/`, or in your own bucket `sns-router/ACCOUNT/REGION/ROUTER/`
    */
   readonly prefix?: string;
@@ -134,13 +167,13 @@ export interface ArchiveOptions {
 
 export interface RouterFunctionOptions {
   /**
-   * In MB.
+   * In MB, from 128 to 10,240.
    * @default 512
    */
   readonly memorySize?: number;
 
   /**
-   * How many instances the fallback queue may keep busy, from 2 to 1000.
+   * How many instances the fallback queue may keep busy, from 2 to 1000. It does not cap the verifier.
    * @default - as many as Lambda starts
    */
   readonly maxConcurrency?: number;
@@ -149,7 +182,7 @@ export interface RouterFunctionOptions {
   readonly logRetention?: RetentionDays;
 
   /**
-   * Changing it replaces the role.
+   * The name of its role, for policies that must name that. Changing it replaces the role.
    * @default - a generated name
    */
   readonly roleName?: string;
@@ -163,13 +196,13 @@ export interface AlarmOptions {
   readonly unroutableThreshold?: number;
 
   /**
-   * How long a message may wait for the router Lambda.
+   * How long a message may wait for the router Lambda before the alarm is raised.
    * @default Duration.minutes(5)
    */
   readonly fallbackBacklog?: Duration;
 
   /**
-   * `false` takes dead-letter queues out of the near-expiry alarms, which saves two of a destination's five billed
+   * `false` takes dead-letter queues out of the near-expiry alarms, which saves two of a destination's six billed
    * metrics. The dead-letters alarm still fires for as long as one holds a message.
    * @default true
    */
@@ -203,30 +236,34 @@ export interface DestinationOptions {
   readonly renamedFrom?: string;
 
   /**
-   * Puts the destination's resources in the nested stack of this name, which holds 50 destinations. A change of it makes
-   * new queues, and `sns-router redrive --retired` moves what waits in the old ones.
+   * Puts the destination's resources in a nested stack with the others of this group. Give a group up to 50 destinations.
+   * A change of group makes new queues, and `sns-router redrive --retired` moves what waits in the old ones.
    * @default - the router's own stack
    */
   readonly group?: string;
 
   /**
-   * Your own queue, from any stack. It keeps its own settings and dead-letter queue.
+   * Your own queue, from any stack in this region. It keeps its own settings and dead-letter queue.
    * @default - a new queue with a dead-letter queue
    */
   readonly queue?: IQueue;
 
-  /** @default - encrypted, TLS only, 14 days' retention */
+  /**
+   * Overrides for the new queue. They do not combine with `queue`.
+   * @default - encrypted, TLS only, 14 days' retention, and FIFO if the topic is
+   */
   readonly queueProps?: QueueProps;
 
   /**
-   * How often a message is received before it moves to the dead-letter queue.
+   * How often a message is received before it moves to the dead-letter queue, from 1 to 1000. Your own `queue` or
+   * `queueProps.deadLetterQueue` has its own count.
    * @default 5
    */
   readonly maxReceiveCount?: number;
 
   /**
    * Raises an alarm when a message has waited this long for its consumer. `false` suits a queue that is seldom read.
-   * @default Duration.hours(1)
+   * @default - one hour, or no alarm if the queue is in another account or keeps a message for an hour at most
    */
   readonly maxAge?: Duration | false;
 

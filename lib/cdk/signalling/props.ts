@@ -10,10 +10,15 @@ import { type KnownProps, warnOfUnknownProps } from '../checks/known-props';
 import { checkName, fail, knownSeconds, wholeNumber } from '../checks/refusals';
 
 export interface JwtOptions {
+  /** What a token's `iss` must be. */
   readonly issuer: string;
+  /** What a token's `aud` must hold. */
   readonly audience: string;
 
-  /** @default - the issuer's `/.well-known/jwks.json` */
+  /**
+   * The https URL of the issuer's public keys.
+   * @default - the issuer's `/.well-known/jwks.json`
+   */
   readonly jwksUrl?: string;
 
   /**
@@ -30,14 +35,20 @@ export interface JwtOptions {
 }
 
 export interface SignallingProps {
-  /** How tokens are checked. The `sub` is the user. Give this or `authorizer`. */
+  /**
+   * How tokens are checked. The `sub` is the user.
+   * @default - you give `authorizer` instead
+   */
   readonly jwt?: JwtOptions;
 
-  /** Your own. Its `principalId` is the user, and its `context.rooms` a JSON array of room patterns. */
+  /**
+   * Your own. Its `principalId` is the user, and its `context.rooms` a JSON array of room patterns.
+   * @default - you give `jwt` instead
+   */
   readonly authorizer?: IWebSocketRouteAuthorizer;
 
   /**
-   * The app's own frame types.
+   * The app's own frame types, up to 40.
    * @default []
    */
   readonly types?: readonly string[];
@@ -54,29 +65,57 @@ export interface SignallingProps {
    */
   readonly requireSharedRoom?: boolean;
 
-  /** @default 100 */
+  /**
+   * How many users a room holds, from 2 to 200.
+   * @default 100
+   */
   readonly maxRoomSize?: number;
 
   /**
-   * How long a user stays in their rooms after a disconnect.
+   * How long a user stays in their rooms after a disconnect, up to 15 minutes.
    * @default Duration.seconds(30)
    */
   readonly gracePeriod?: Duration;
 
-  /** @default Duration.seconds(60) */
+  /**
+   * How long the server remembers a frame's id, and skips a frame that is sent again under it. Up to a day.
+   * @default Duration.seconds(60)
+   */
   readonly deduplicationWindow?: Duration;
 
   /**
    * What is kept for a user until they acknowledge it.
    * @default - 1,000 frames, each for 5 minutes
    */
-  readonly buffer?: { readonly frames?: number; readonly time?: Duration };
+  readonly buffer?: {
+    /**
+     * From 1 to 10,000.
+     * @default 1000
+     */
+    readonly frames?: number;
+    /**
+     * How long each frame is kept, up to 12 hours.
+     * @default Duration.minutes(5)
+     */
+    readonly time?: Duration;
+  };
 
   /**
-   * What a user may send in 10 seconds: frames of any kind, and those of them that go through the router.
-   * @default - 300 and 30
+   * What a user may send in 10 seconds.
+   * @default - 300 frames, of which 30 may be fan-outs
    */
-  readonly rateLimit?: { readonly frames?: number; readonly fanOuts?: number };
+  readonly rateLimit?: {
+    /**
+     * Frames of any kind, from 20 to 5000.
+     * @default 300
+     */
+    readonly frames?: number;
+    /**
+     * Those that are not to one user, such as joins and frames to a room, from 1 to 5000.
+     * @default 30
+     */
+    readonly fanOuts?: number;
+  };
 
   /**
    * The `Signalling` dimension of the metrics, and the `Router` dimension of its router's.
@@ -84,13 +123,22 @@ export interface SignallingProps {
    */
   readonly signallingName?: string;
 
-  /** @default - keys that AWS owns */
+  /**
+   * A customer-managed key for the topic, the queues and the tables.
+   * @default - the topic is not encrypted, and SQS and DynamoDB use their own keys
+   */
   readonly encryptionKey?: IKey;
 
-  /** @default RemovalPolicy.RETAIN */
+  /**
+   * For the queues, the log groups, and the tables of rooms and of frame ids.
+   * @default RemovalPolicy.RETAIN
+   */
   readonly removalPolicy?: RemovalPolicy;
 
-  /** @default - alarms notify nobody */
+  /**
+   * A standard topic that every alarm notifies.
+   * @default - alarms notify nobody, and synth warns
+   */
   readonly alarmTopic?: ITopic;
 }
 

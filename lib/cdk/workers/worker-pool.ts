@@ -21,7 +21,7 @@ import { acknowledge } from '../resources/nag';
 import { ContentRouter } from '../router/content-router';
 
 export interface WorkerPoolProps {
-  /** Each gets a queue. */
+  /** The names of the services. Each gets a queue. */
   readonly services: readonly string[];
 
   /**
@@ -31,21 +31,27 @@ export interface WorkerPoolProps {
   readonly poolName?: string;
 
   /**
-   * How many workers a request may kill before it moves to the dead-letter queue.
+   * How often workers take a request without answering it before it moves to the dead-letter queue, from 1 to 1000.
    * @default 5
    */
   readonly maxReceiveCount?: number;
 
   /**
-   * For the topic, the queues, the reply queues and the table.
-   * @default - keys that AWS owns
+   * A customer-managed key for the topic, the queues, the reply queues and the tables.
+   * @default - the topic is not encrypted, and SQS and DynamoDB use their own keys
    */
   readonly encryptionKey?: IKey;
 
-  /** @default RemovalPolicy.RETAIN */
+  /**
+   * For the pool's queues, its log groups and its table of replies.
+   * @default RemovalPolicy.RETAIN
+   */
   readonly removalPolicy?: RemovalPolicy;
 
-  /** @default - alarms notify nobody */
+  /**
+   * A standard topic that every alarm notifies.
+   * @default - alarms notify nobody, and synth warns
+   */
   readonly alarmTopic?: ITopic;
 }
 
