@@ -31,6 +31,9 @@ export function s3Actions({ access, skippedReaders }: ServiceContext, buckets: B
   function read(request: S3Request, call: Call, keyActions: string[]): Reply {
     const object = findBucket(buckets, request.bucket).get(request.key);
     authorize(request, call, 'GetObject', object?.keyId, keyActions);
+    const wanted = request.headers['if-match']?.replaceAll('"', '') ?? '*';
+    if (object && wanted !== '*' && `"${wanted}"` !== object.etag)
+      throw new AwsError('PreconditionFailed', `The key ${quote(request.key)} has another ETag.`, 412);
     if (object) return objectReply(object, request.headers.range);
     // Only a caller who may list the bucket learns that a key is missing.
     authorize({ ...request, key: '' }, call, 'ListBucket');

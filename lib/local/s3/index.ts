@@ -27,7 +27,7 @@ export function s3(deps: ServiceContext): Service {
       const name = properties.BucketName ?? context.generateName(63).toLowerCase();
       if (buckets.has(name)) throw new Error(`The bucket ${quote(name)} already exists.`);
       const created = new Bucket(name);
-      const { update } = attached(properties, ({ BucketEncryption, NotificationConfiguration }) => {
+      const { update, remove: detach } = attached(properties, ({ BucketEncryption, NotificationConfiguration }) => {
         const [encryption] = BucketEncryption?.ServerSideEncryptionConfiguration ?? [];
         created.keyId = encryption?.ServerSideEncryptionByDefault?.KMSMasterKeyID;
         if (!NotificationConfiguration) return () => {};
@@ -41,7 +41,11 @@ export function s3(deps: ServiceContext): Service {
         DualStackDomainName: `${name}.s3.dualstack.${REGION}.localhost`,
         WebsiteURL: `http://${name}.s3-website-${REGION}.localhost`,
       };
-      return { ref: name, attributes, update, remove: () => buckets.delete(name) };
+      const remove = () => {
+        detach();
+        buckets.delete(name);
+      };
+      return { ref: name, attributes, update, remove };
     },
   };
 

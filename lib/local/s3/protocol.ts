@@ -23,6 +23,8 @@ const ACTIONS: Readonly<Record<string, string>> = {
 };
 /** Any other parameter, such as `tagging` or `uploadId`, makes it another action. */
 const ARGUMENTS = /^(x-id|prefix|delimiter|start-after|max-keys|continuation-token|encoding-type|fetch-owner)$/;
+/** By method, the condition that is evaluated. Any other makes it another action too. */
+const CONDITIONS: Readonly<Record<string, string>> = { PUT: 'if-none-match', GET: 'if-match' };
 const ERRORS: Readonly<Record<string, readonly [code: string, status: number]>> = {
   ThrottlingException: ['SlowDown', 503],
   KmsAccessDenied: ['AccessDenied', 403],
@@ -39,12 +41,13 @@ export const xmlReply = (body: string, status = 200): Reply => ({
 /** Each action gives its own `Reply`. */
 export const s3Protocol: Protocol = {
   maxRequestBytes: 256 * 2 ** 20,
-  parse({ method, url = '', headers }, body) {
+  parse({ method = '', url = '', headers }, body) {
     // Not `new URL`, which would resolve a ".." in the key.
     const [, bucket = '', key = '', search] = /^\/([^/?]*)\/?([^?]*)(.*)$/.exec(url) ?? [];
     const query = new URLSearchParams(search);
     const selectors = [...query.keys()].filter((name) => !ARGUMENTS.test(name));
     if (headers['x-amz-copy-source']) selectors.push('copy');
+    selectors.push(...Object.keys(headers).filter((name) => name.startsWith('if-') && name !== CONDITIONS[method]));
     const shape = [`${method} ${key ? 'object' : 'bucket'}`, ...selectors].join('?');
     const isChunked = String(headers['x-amz-content-sha256']).startsWith('STREAMING-');
     const input = { bucket, key: decodeURIComponent(key), query, headers, body: isChunked ? joinChunks(body) : body };
