@@ -25,13 +25,24 @@ const SQS_READS = ['sqs:GetQueue*', 'sqs:List*'];
 const SSM_READS = ['ssm:Get*'];
 const S3_READS = ['s3:Get*', 's3:List*'];
 const DYNAMODB_READS = ['GetItem', 'BatchGetItem', 'Query', 'Scan', 'Describe*'].map((name) => `dynamodb:${name}`);
+const CLOUDWATCH_READS = ['cloudwatch:Describe*', 'cloudwatch:Get*'];
+const STACK_READS = ['cloudformation:Describe*', 'cloudformation:Get*', 'cloudformation:List*'];
 const AWS_MANAGED = Object.entries({
   AdministratorAccess: allow('*'),
   AmazonSNSFullAccess: allow('sns:*'),
   AmazonSQSFullAccess: allow('sqs:*'),
   AmazonDynamoDBFullAccess: allow('dynamodb:*'),
   PowerUserAccess: allow('*'),
-  ReadOnlyAccess: allow(...SNS_READS, ...SQS_READS, 'sqs:ReceiveMessage', ...DYNAMODB_READS, ...SSM_READS, ...S3_READS),
+  ReadOnlyAccess: allow(
+    ...SNS_READS,
+    ...SQS_READS,
+    'sqs:ReceiveMessage',
+    ...DYNAMODB_READS,
+    ...SSM_READS,
+    ...S3_READS,
+    ...CLOUDWATCH_READS,
+    ...STACK_READS,
+  ),
   AmazonSNSReadOnlyAccess: allow(...SNS_READS),
   AmazonSQSReadOnlyAccess: allow(...SQS_READS),
   AmazonDynamoDBFullAccess_v2: allow('dynamodb:*'),
@@ -40,8 +51,8 @@ const AWS_MANAGED = Object.entries({
   AmazonS3ReadOnlyAccess: allow(...S3_READS),
   AmazonSSMFullAccess: allow('ssm:*'),
   AmazonSSMReadOnlyAccess: allow(...SSM_READS),
-  CloudWatchFullAccess: allow('logs:*', 'sns:*'),
-  CloudWatchFullAccessV2: allow('logs:*'),
+  CloudWatchFullAccess: allow('cloudwatch:*', 'logs:*', 'sns:*'),
+  CloudWatchFullAccessV2: allow('cloudwatch:*', 'logs:*'),
   CloudWatchLogsFullAccess: allow('logs:*'),
   AWSLambdaExecute: allow('logs:*', 's3:GetObject', 's3:PutObject'),
   'service-role/AWSLambdaDynamoDBExecutionRole': allow(...LOGS),
@@ -93,7 +104,10 @@ export function iam({ access }: ServiceContext): Service {
       const lifecycle = attached(properties, (next) => {
         const detach = attachPolicy(next);
         managed.set(arn, next.PolicyDocument);
-        return () => managed.delete(arn) && detach();
+        return () => {
+          managed.delete(arn);
+          detach();
+        };
       });
       return { ref: arn, attributes: { PolicyArn: arn }, ...lifecycle };
     },
