@@ -115,13 +115,16 @@ it('incident.md shows what its rehearsal prints', async () => {
   const [table, orders] = [join(folder, 'routes.ts'), join(folder, 'orders.jsonl')];
   writeNamedFiles('docs/first-router.md', folder);
   writeNamedFiles(page, folder);
-  write(orders, blocksOf(page, 'jsonl')[0]);
   const dev = startCommand(['dev', table, '--archive', '--port', '0', '--json']);
   const events = (name) => dev.jsonLines().filter(({ event }) => event === name);
   await expect.poll(dev.jsonLines).not.toEqual([]);
   const env = { AWS_ENDPOINT_URL: dev.jsonLines()[0].endpoint };
 
-  await runCommand(['publish', '--file', orders], { env });
+  // One at a time, as those of a batch can share a millisecond, and the page names the oldest.
+  for (const line of blocksOf(page, 'jsonl')[0].trim().split('\n')) {
+    write(orders, line);
+    await runCommand(['publish', '--file', orders], { env });
+  }
   const [, words] = /publish (type=.*)/.exec(blocksOf(page, 'sh')[1]);
   await runCommand(['publish', ...words.replaceAll("'", '').split(' ')], { env });
   const alarm = { event: 'alarm', description: blocksOf(page, 'text')[0].trim() };
