@@ -52,9 +52,27 @@ export function indexKeys(condition: Condition): IndexKey[] | undefined {
 
 /** Whether every value that finds one of a condition's keys satisfies it. */
 export function keysProve(condition: Condition): boolean {
-  const isBound = (part: Condition): boolean => 'bound' in part;
-  if (condition.op === 'any') return condition.of.every(keysProve);
-  return condition.op === 'all' ? condition.of.every(isBound) : condition.op === 'in' || isBound(condition);
+  switch (condition.op) {
+    case 'in':
+    case 'prefix':
+    case 'suffix':
+    case 'gt':
+    case 'gte':
+    case 'lt':
+    case 'lte':
+      return true;
+    case 'any':
+      return condition.of.every(keysProve);
+    case 'all':
+      return condition.of.every((part) => 'bound' in part);
+    case 'equalsIgnoreCase':
+    case 'wildcard':
+    case 'regex':
+    case 'cidr':
+    case 'exists':
+    case 'not':
+      return false;
+  }
 }
 
 /** The next double above or below, which makes an open bound a closed one. */

@@ -1,7 +1,16 @@
 import { printable, quote } from '../util/text';
 import { scanRules } from './large/scan-rules';
 import { RuleIndex, type Values } from './rule-index';
-import { type Field, type FieldValue, isParking, type Rule, type Table, typeName } from './table';
+import {
+  type Field,
+  type FieldValue,
+  isParking,
+  type Rule,
+  type Table,
+  typeName,
+  type Value,
+  type ValueType,
+} from './table';
 import type { Headers, Match } from './types';
 
 /** Why a message is unmatched. The codes are stored with parked messages, and never change. */
@@ -34,47 +43,64 @@ const NO_ROUTE = unmatched(NO_ROUTE_REASON);
 
 export function tableMatcher(table: Table): (headers: Headers) => Match {
   const index = new RuleIndex(table);
-  const { rules, headers: declared } = table;
-  const alone = rules.map((rule) => matchOf([rule]));
-  const readers = declared.map(({ name, type, list }) => ({
-    name,
-    isString: type === 'string' && !list,
-    isNumber: type === 'number',
-    // A header named "constructor" is absent from {}, not a function.
-    inherited: name in Object.prototype,
-  }));
-  const values: (FieldValue | undefined)[] = declared.map(() => undefined);
-
+  const alone = table.rules.map((rule) => matchOf([rule]));
+  const plainValues = plainReader(table.headers);
   return (headers) => {
-    for (let at = 0; at < readers.length; at++) {
-      const { name, isString, isNumber, inherited } = readers[at] as (typeof readers)[number];
-      const value = inherited && !Object.hasOwn(headers, name) ? undefined : (headerAt(headers, name, at) ?? undefined);
-      if (value === undefined || (isString ? typeof value === 'string' : isNumber && Number.isFinite(value))) {
-        values[at] = value as FieldValue | undefined;
-        continue;
-      }
-      const field = declared[at] as Field;
-      const list = [value].flat();
-      if (field.list && list.every((element) => typeof element === 'string'))
-        values[at] = list.length > 0 ? list : undefined;
-      else if (field.type === 'boolean' && typeof value === 'boolean') values[at] = value;
-      else return unmatched(wrongType(field, quote(value)));
-    }
+    const values = plainValues(headers) ?? checkedValues(table.headers, headers);
+    if (typeof values === 'string') return unmatched(values);
     const found = index.find(values);
     if (typeof found === 'number') return alone[found] as Match;
-    // A copy, as a test function may call `match` itself.
-    if (found === undefined) return matchLarge(table, [...values]);
-    return found.length === 0 ? NO_ROUTE : settle(table, found, [...values]);
+    if (found === undefined) return matchLarge(table, values);
+    return found.length === 0 ? NO_ROUTE : settle(table, found, values);
   };
 }
 
-/** V8 remembers a property's place for each expression that reads it, but only while that reads a single name. */
-function headerAt(headers: Headers, name: string, position: number): Headers[string] {
-  if (position === 0) return headers[name];
-  if (position === 1) return headers[name];
-  if (position === 2) return headers[name];
-  if (position === 3) return headers[name];
-  return headers[name];
+/** A message's values, or else why it has none. */
+function checkedValues(fields: readonly Field[], headers: Headers): Values | string {
+  const values: (FieldValue | undefined)[] = [];
+  for (const field of fields) {
+    const { name, type, list } = field;
+    const value = headers[name] ?? undefined;
+    // A header named "constructor" is absent from {}, not a function.
+    if (value === undefined || (typeof value === 'function' && !Object.hasOwn(headers, name))) values.push(undefined);
+    else if (list) {
+      const elements = [value].flat();
+      if (!elements.every((element) => typeof element === 'string')) return wrongType(field, quote(value));
+      values.push(elements.length > 0 ? elements : undefined);
+    } else if (type === 'number' ? Number.isFinite(value) : typeof value === type) values.push(value as Value);
+    else return wrongType(field, quote(value));
+  }
+  return values;
+}
+
+/**
+ * The quick way to `checkedValues`, where each header is absent, or the one string or number that is declared.
+ * The first four are written out: V8 remembers a property's place for each expression, but only while it reads one name.
+ */
+function plainReader(fields: readonly Field[]): (headers: Headers) => Values | undefined {
+  const names = fields.map(({ name }) => name);
+  const types = fields.map(({ type, list }) => (list ? undefined : type));
+  const [[a, b, c, d], [typeA, typeB, typeC, typeD]] = [names, types];
+  return (headers) => {
+    const values = [
+      a === undefined ? a : headers[a],
+      b === undefined ? b : headers[b],
+      c === undefined ? c : headers[c],
+      d === undefined ? d : headers[d],
+    ];
+    let plain =
+      isPlain(values[0], typeA) && isPlain(values[1], typeB) && isPlain(values[2], typeC) && isPlain(values[3], typeD);
+    for (let at = 4; plain && at < names.length; at++) {
+      values.push(headers[names[at] as string]);
+      plain = isPlain(values[at], types[at]);
+    }
+    return plain ? (values as Values) : undefined;
+  };
+}
+
+function isPlain(value: unknown, type: ValueType | undefined): boolean {
+  if (value === undefined) return true;
+  return typeof value === 'string' ? type === 'string' : type === 'number' && Number.isFinite(value);
 }
 
 export function wrongType(field: Field, actual: string): string {
@@ -137,7 +163,8 @@ function matchOf(matched: readonly Rule[]): Match {
     matched.find(({ tap, outcome }) => !tap && outcome === 'routed') ??
     matched.find(({ tap }) => !tap);
   if (!deciding || isParking(deciding.outcome)) return unmatched(NO_ROUTE_REASON, matched);
-  return Object.freeze({ outcome: deciding.outcome, ...namesOf(matched) });
+  const { routes, to } = namesOf(matched);
+  return Object.freeze({ outcome: deciding.outcome, routes, to });
 }
 
 export function unmatched(why: string, taps: readonly Rule[] = []): Match {
@@ -147,6 +174,6 @@ export function unmatched(why: string, taps: readonly Rule[] = []): Match {
 function namesOf(rules: readonly Rule[]): Pick<Match, 'routes' | 'to'> {
   return {
     routes: Object.freeze(rules.map((rule) => rule.name)),
-    to: Object.freeze([...new Set(rules.flatMap((rule) => rule.to))]),
+    to: Object.freeze([...new Set(rules.flatMap((rule) => rule.to))].slice()),
   };
 }

@@ -8,7 +8,7 @@ import { parseAddress } from './address';
 import { type FieldTest, fieldTest } from './condition';
 import { type IndexKey, indexKeys, keysProve } from './index-keys';
 import { MAX_SMALL_SIZE, sizeOf } from './large/large-value';
-import { affixLookup, intervalLookup, type Lookup } from './lookups';
+import { affixLookup, intervalLookup, LiteralMap, type Lookup } from './lookups';
 import { foldCase } from './strings';
 import { type Condition, type Field, type FieldValue, leavesOf, type Table, type Value } from './table';
 
@@ -39,19 +39,27 @@ interface Filed {
 }
 
 /** A leaf whose first rule holds and ends the matching is just that rule's position. */
-type Node = Branch | number;
+type Node = Branch | Fork | number;
+
+/** A node that has nothing but literals, so a message goes one way at most. */
+class Fork extends LiteralMap<Node> {
+  constructor(
+    readonly header: number,
+    nodes: ReadonlyMap<Value, Node>,
+  ) {
+    super(nodes);
+  }
+}
 
 interface Branch {
   /** The earliest rule in or below this node. */
   readonly first: number;
   readonly header: number;
   /** Literals are the commonest keys, and are looked up with no call in between. */
-  readonly literals: ReadonlyMap<Value, Node> | undefined;
+  readonly literals: Fork | undefined;
   readonly lookups: readonly Lookup<Value, Node>[];
   readonly rest: Node | undefined;
   readonly entries: readonly Entry[];
-  /** It has nothing but literals, so a message goes one way at most. */
-  readonly fork: boolean;
 }
 
 const LEAF_SIZE = 2;
@@ -103,7 +111,7 @@ export class RuleIndex {
    */
   find(values: Values): number | number[] | undefined {
     let node: Node | undefined = this.root;
-    while (typeof node === 'object' && node.fork) node = node.literals?.get(values[node.header] as Value);
+    while (node instanceof Fork) node = node.get(values[node.header]);
     if (node === undefined) return [];
     return typeof node === 'number' ? node : this.search(node, values);
   }
@@ -149,6 +157,10 @@ export class RuleIndex {
         if (node < this.final) this.final = node;
         return;
       }
+      if (node instanceof Fork) {
+        node = node.get(values[node.header]);
+        continue;
+      }
       if (node.first >= this.final || (this.sizes !== undefined && !this.canAfford(node, this.sizes))) return;
       const { entries, lookups, rest }: Branch = node;
       for (let at = 0; at < entries.length; at++) {
@@ -188,15 +200,7 @@ function build(entries: readonly Entry[]): Node {
   const header = entries.length > LEAF_SIZE ? mostSelective(entries) : undefined;
   if (header === undefined) {
     if (entries[0]?.final && entries[0].checks.length === 0) return first;
-    return {
-      first,
-      header: 0,
-      literals: undefined,
-      lookups: NO_LOOKUPS,
-      rest: undefined,
-      entries: entries.slice(),
-      fork: false,
-    };
+    return { first, header: 0, literals: undefined, lookups: NO_LOOKUPS, rest: undefined, entries: entries.slice() };
   }
 
   const rest: Entry[] = [];
@@ -210,14 +214,14 @@ function build(entries: readonly Entry[]): Node {
   const others = rest.length > 0 ? build(rest) : undefined;
   if (entries.some(({ checks }) => checks.some((check) => check.header === header && check.list))) {
     const lookups = [listLookup([...filed].map(([kind, items]) => lookupOf(kind, items)))];
-    return { first, header, literals: undefined, lookups, rest: others, entries: NO_ENTRIES, fork: false };
+    return { first, header, literals: undefined, lookups, rest: others, entries: NO_ENTRIES };
   }
   const byLiteral = filed.get('value');
   filed.delete('value');
   const lookups = filed.size > 0 ? [...filed].map(([kind, items]) => lookupOf(kind, items)) : NO_LOOKUPS;
-  const literals = byLiteral && nodesByKey(byLiteral);
-  const fork = lookups.length === 0 && others === undefined;
-  return { first, header, literals, lookups, rest: others, entries: NO_ENTRIES, fork };
+  const literals = byLiteral && new Fork(header, nodesByKey(byLiteral));
+  if (literals && lookups.length === 0 && others === undefined) return literals;
+  return { first, header, literals, lookups, rest: others, entries: NO_ENTRIES };
 }
 
 /** The entry as it is filed one level down: its check on this header is spent as a key. */

@@ -48,6 +48,16 @@ describe('match', () => {
     expect(one({}).match({ amount }).reason).toMatch(/^wrong-type: header "amount" is declared "number"/);
   });
 
+  it.each([0, 1, 2, 3, 4, 5])('reads and checks header %i of six', (at) => {
+    const name = `h${at}`;
+    const declared = Object.fromEntries([0, 1, 2, 3, 4, 5].map((each) => [`h${each}`, each % 2 ? 'number' : 'string']));
+    const [right, wrong] = at % 2 ? [1, '1'] : ['1', 1];
+    const { match } = table([{ name, when: { [name]: right }, to: 'q' }], { headers: declared, typeHeader: 'h0' });
+    expect(match({ [name]: right }).to).toEqual(['q']);
+    expect(match({ [name]: wrong }).reason).toMatch(`wrong-type: header "${name}"`);
+    expect(match({ [name]: null }).reason).toMatch('no-route');
+  });
+
   it('needs the header to be present for not', () => {
     expect(one({ type: { not: 'a' } }).match({}).outcome).toBe('unmatched');
     expect(one({ type: [{ exists: false }, { not: 'a' }] }).match({ type: null }).outcome).toBe('routed');
