@@ -1,7 +1,7 @@
 // Bundles each handler in lambda/ to dist/lambda/NAME/index.js.
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const require = createRequire(import.meta.url);
@@ -15,8 +15,9 @@ const LAZY = [
   { specifier: './senders/topic', in: 'lib/router/senders/topic.ts', file: 'topic' },
 ];
 
-export function buildHandlers() {
-  return build({
+export async function buildHandlers() {
+  const result = await build({
+    write: false,
     metafile: true,
     entryPoints: [
       ...readdirSync('lambda').map((file) => ({ in: join('lambda', file), out: join(basename(file, '.ts'), 'index') })),
@@ -29,6 +30,8 @@ export function buildHandlers() {
     target: 'node20',
     // The SDK's ES modules can be tree-shaken; its CommonJS build cannot.
     mainFields: ['module', 'main'],
+    // The SDK imports Node's own modules late, and `require` does that without starting the loader of ES modules.
+    supported: { 'dynamic-import': false },
     plugins: [
       {
         // The client loads S3 and OpenTelemetry on demand, and our handlers use neither through it.
@@ -48,4 +51,10 @@ export function buildHandlers() {
       },
     ],
   });
+  for (const { path, text } of result.outputFiles) {
+    mkdirSync(dirname(path), { recursive: true });
+    // By this line the local runtime knows the files whose compiled code it may keep.
+    writeFileSync(path, `// sns-router: ${basename(dirname(path))}-${basename(path, '.js')}\n${text}`);
+  }
+  return result;
 }

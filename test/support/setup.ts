@@ -2,7 +2,11 @@ import { afterAll, vi } from 'vitest';
 import { loopbackEnvironment } from '../../lib/local/environment';
 
 // CDK's template validation costs seconds a process, so only the test that is about it turns it on.
-Object.assign(process.env, loopbackEnvironment(), { CDK_VALIDATION: 'false', CDK_DISABLE_STACK_TRACE: 'true' });
+Object.assign(process.env, loopbackEnvironment(), {
+  CDK_VALIDATION: 'false',
+  CDK_DISABLE_STACK_TRACE: 'true',
+  CDK_CONTEXT_JSON: JSON.stringify({ 'aws:cdk:disable-creation-stack-traces': true }),
+});
 for (const name of ['AWS_PROFILE', 'AWS_SESSION_TOKEN']) delete process.env[name];
 // No test uses TLS, and parsing extra certificates slows the start of every child process.
 delete process.env.NODE_EXTRA_CA_CERTS;

@@ -20,6 +20,12 @@ export interface Code {
   readonly S3Key?: string;
 }
 
+/** For compiled code, beside the packages that this one uses. Empty where there is no such folder. */
+export const CODE_CACHE =
+  moduleFolders(__dirname)
+    .filter(existsSync)
+    .map((folder) => join(folder, '.cache/sns-router'))[0] ?? '';
+
 /**
  * Copies of functions' code, away from the project. As on Lambda, a function then sees the AWS SDK but none of the
  * project's other packages, and a later synth cannot change it.

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { tryParseJson } from '../../util/json';
 import { DIST } from '../../util/package';
+import { CODE_CACHE } from './code';
+import { endWithThisProcess } from './orphans';
 import { type Invocation, type InvocationResult, MARKER, type Report } from './protocol';
 
 interface Listener {
@@ -28,10 +30,11 @@ export class Instance {
   constructor(directory: string, env: NodeJS.ProcessEnv, listener: Listener) {
     const options = env.NODE_OPTIONS ?? '';
     const flags = EXPERIMENTS.filter((name) => !options.includes(`--${name}`)).map((name) => `--no-${name}`);
-    this.child = spawn(process.execPath, [...flags, join(PROGRAM, 'main.js')], {
+    this.child = spawn(process.execPath, [...flags, join(PROGRAM, 'main.js'), CODE_CACHE], {
       cwd: directory,
       env: { ...env, NODE_OPTIONS: `--require ${JSON.stringify(join(PROGRAM, 'guard.js'))} ${options}` },
     });
+    endWithThisProcess(this.child);
     // A process that has ended takes no input, and its exit settles the invocation.
     this.child.stdin.on('error', () => {});
     for (const input of [this.child.stdout, this.child.stderr]) {

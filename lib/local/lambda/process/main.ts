@@ -3,12 +3,12 @@
 
 import { readSync } from 'node:fs';
 import { format } from 'node:util';
-import { Worker } from 'node:worker_threads';
 import { type Invocation, type InvocationResult, lineOf, type Report } from '../protocol';
 import { callHandler } from './call';
+import { cacheCodeIn } from './code-cache';
 import { loadHandler, runtimeError } from './load';
 
-const { env, stdout, stderr, ppid } = process;
+const { env, stdout, stderr } = process;
 const write = stdout.write.bind(stdout);
 const takesCallbacks = Number(/nodejs(\d+)/.exec(env.AWS_EXECUTION_ENV ?? '')?.[1]) < 24;
 const MISSING_SDK = /Cannot find (?:module|package) '(@aws-sdk\/[\w-]+)/;
@@ -65,13 +65,12 @@ async function serve(): Promise<never> {
   process.exit();
 }
 
-// A handler that is stuck in a loop never reads the end of its input, so a thread watches the parent too.
-const watch = `setInterval(() => process.ppid === ${ppid} || process.kill(process.pid, 'SIGKILL'), 500)`;
-new Worker(watch, { eval: true, execArgv: [], env: {} }).unref();
-
 const crash = (error: unknown): void => void write(lineOf(failure(error, true)), () => process.exit(1));
 process.on('uncaughtException', crash);
 process.on('unhandledRejection', (reason) => crash(runtimeError('UnhandledPromiseRejection', String(reason))));
 Object.assign(globalThis, { awslambda: { streamifyResponse } });
 if (env.AWS_LAMBDA_LOG_FORMAT === 'JSON') logAsJson();
+// A handler sees no arguments, as on Lambda.
+const [cache] = process.argv.splice(2);
+if (cache) cacheCodeIn(cache);
 serve().catch(crash);
