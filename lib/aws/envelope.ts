@@ -39,14 +39,24 @@ function isEnvelope(value: unknown): value is Envelope {
   return true;
 }
 
-const SIGNATURE =
-  /"SignatureVersion" ?: ?"\d",\s*"Signature" ?: ?"[^"]*",\s*"SigningCertURL" ?: ?"[^"]*",\s*"UnsubscribeURL" ?: ?"[^"\\]*"/g;
+const SIGNATURE_START = /"SignatureVersion" ?: ?"\d/g;
+/** Each leads from the end of one value to the start of the next. `indexOf` crosses a value far sooner than they would. */
+const SIGNATURE_FIELDS = ['Signature', 'SigningCertURL', 'UnsubscribeURL'].map(
+  (name) => new RegExp(`",\\s*"${name}" ?: ?"`, 'y'),
+);
 
 /** An envelope's text without the fields that sign it, which are half of a small message. */
 export function withoutSignature(text: string, { Message }: Envelope): string {
-  SIGNATURE.lastIndex = Message.length;
-  const found = SIGNATURE.exec(text);
-  return found ? `${text.slice(0, found.index)}"Signature":""${text.slice(SIGNATURE.lastIndex)}` : text;
+  SIGNATURE_START.lastIndex = Message.length;
+  const found = SIGNATURE_START.exec(text);
+  if (!found) return text;
+  let quote = SIGNATURE_START.lastIndex;
+  for (const field of SIGNATURE_FIELDS) {
+    field.lastIndex = quote;
+    if (!field.test(text)) return text;
+    quote = text.indexOf('"', field.lastIndex);
+  }
+  return text[quote - 1] === '\\' ? text : `${text.slice(0, found.index)}"Signature":"${text.slice(quote)}`;
 }
 
 export interface SendableAttribute extends MessageAttribute {

@@ -38,71 +38,124 @@ export interface Row {
   readonly to: Map<string, number>;
 }
 
+/** After `count` come pairs of a position in `receivers` and its count. */
+type StoredRow = [type: string, lastSeen: number, count: number, ...to: number[]];
+const FIRST_PAIR = 3;
+
 export interface StoredCounts {
   readonly receivers: readonly string[];
-  /** After `count` come pairs of a position in `receivers` and its count. */
-  readonly rows: readonly (readonly [type: string, lastSeen: number, count: number, ...to: number[]])[];
+  readonly rows: readonly Readonly<StoredRow>[];
 }
 
+/** It keeps its rows as they are stored: the router Lambda makes one for each pack, and a Map for each row is slow. */
 export class Tally {
   /** By the hour's start, and then by type. */
-  readonly hours = new Map<number, Map<string, Row>>();
-  private latest: { readonly hour: number; readonly rows: Map<string, Row> } | undefined;
+  private readonly rows = new Map<number, Map<string, StoredRow>>();
+  private readonly positions = new Map<string, number>();
+  private hour = Number.NaN;
+  private rowsOfHour = new Map<string, StoredRow>();
 
   /** With a `count` of 0, the message has been counted, and these are further receivers. */
   add({ type, at, receivers }: Counted, count = 1): void {
-    const { to } = this.rowOf(type, at, count);
-    for (const receiver of receivers) to.set(receiver, (to.get(receiver) ?? 0) + 1);
+    const row = this.rowOf(type, at, count);
+    let next = FIRST_PAIR;
+    for (const receiver of receivers) next = addToPair(row, this.positionOf(receiver), 1, next);
   }
 
   merge({ receivers, rows }: StoredCounts, wanted?: (receiver: string) => boolean): void {
-    for (const row of rows) {
-      const { to } = this.rowOf(row[0], row[1], row[2]);
-      for (let at = 3; at < row.length; at += 2) {
-        const receiver = receivers[row[at] as number] as string;
-        if (wanted?.(receiver) !== false) to.set(receiver, (to.get(receiver) ?? 0) + (row[at + 1] as number));
+    for (const other of rows) {
+      const row = this.rowOf(other[0], other[1], other[2]);
+      for (let at = FIRST_PAIR, next = FIRST_PAIR; at < other.length; at += 2) {
+        const receiver = receivers[other[at] as number] as string;
+        if (wanted?.(receiver) !== false) next = addToPair(row, this.positionOf(receiver), other[at + 1] as number, next);
       }
     }
   }
 
+  get isEmpty(): boolean {
+    return this.rows.size === 0;
+  }
+
   get messages(): number {
     let sum = 0;
-    for (const rows of this.hours.values()) for (const { count } of rows.values()) sum += count;
+    for (const rows of this.rows.values()) for (const row of rows.values()) sum += row[2];
     return sum;
   }
 
+  /** A copy, by the hour's start and then by type. */
+  get hours(): Map<number, Map<string, Row>> {
+    const receivers = [...this.positions.keys()];
+    const entryOf = ([type, lastSeen, count, ...pairs]: StoredRow): [string, Row] => {
+      const to = new Map<string, number>();
+      for (let at = 0; at < pairs.length; at += 2)
+        to.set(receivers[pairs[at] as number] as string, pairs[at + 1] as number);
+      return [type, { count, lastSeen, to }];
+    };
+    return new Map([...this.rows].map(([hour, rows]) => [hour, new Map([...rows.values()].map(entryOf))]));
+  }
+
+  /** Its rows are the tally's own, so they change with it. */
   stored(): StoredCounts {
-    const positions = new Map<string, number>();
-    const rows: StoredCounts['rows'][number][] = [];
-    for (const types of this.hours.values())
-      for (const [type, { lastSeen, count, to }] of types) {
-        const row: [string, number, number, ...number[]] = [type, lastSeen, count];
-        for (const [receiver, times] of to) {
-          if (!positions.has(receiver)) positions.set(receiver, positions.size);
-          row.push(positions.get(receiver) as number, times);
-        }
-        rows.push(row);
-      }
-    return { receivers: [...positions.keys()], rows };
+    const rows: StoredRow[] = [];
+    for (const types of this.rows.values()) for (const row of types.values()) rows.push(row);
+    return { receivers: [...this.positions.keys()], rows };
   }
 
   /** Where the types are too long for the limit on bytes, it keeps fewer. */
   compressed(): Buffer {
     for (let types: number = COUNT_LIMITS.types; ; types >>= 1) {
-      for (const rows of this.hours.values()) foldTypes(rows, types);
-      const bytes = gzipSync(JSON.stringify(this.stored()));
+      const bytes = gzipSync(JSON.stringify(this.folded(types).stored()));
       if (bytes.length <= COUNT_LIMITS.bytes || types === 0) return bytes;
     }
   }
 
-  private rowOf(type: string, at: number, count: number): Row {
-    const hour = hourOf(at);
-    if (this.latest?.hour !== hour) {
-      this.latest = { hour, rows: this.hours.get(hour) ?? new Map() };
-      this.hours.set(hour, this.latest.rows);
+  private folded(limit: number): Tally {
+    if ([...this.rows.values()].every(({ size }) => size <= limit)) return this;
+    const folded = new Tally();
+    for (const rows of this.hours.values()) {
+      foldTypes(rows, limit);
+      for (const [type, { lastSeen, count, to }] of rows) {
+        const row = folded.rowOf(type, lastSeen, count);
+        for (const [receiver, times] of to) row.push(folded.positionOf(receiver), times);
+      }
     }
-    return addToRow(this.latest.rows, type, at, count);
+    return folded;
   }
+
+  private positionOf(receiver: string): number {
+    let position = this.positions.get(receiver);
+    if (position === undefined) {
+      position = this.positions.size;
+      this.positions.set(receiver, position);
+    }
+    return position;
+  }
+
+  private rowOf(type: string, at: number, count: number): StoredRow {
+    const hour = hourOf(at);
+    if (hour !== this.hour) {
+      this.hour = hour;
+      this.rowsOfHour = this.rows.get(hour) ?? new Map();
+      this.rows.set(hour, this.rowsOfHour);
+    }
+    let row = this.rowsOfHour.get(type);
+    if (!row) {
+      row = [type, at, 0];
+      this.rowsOfHour.set(type, row);
+    }
+    if (at > row[1]) row[1] = at;
+    row[2] += count;
+    return row;
+  }
+}
+
+/** Gives the place of the next pair. A type's receivers tend to come in one order, so that is where it looks first. */
+function addToPair(row: StoredRow, position: number, times: number, likely: number): number {
+  let at = likely < row.length && row[likely] === position ? likely : FIRST_PAIR;
+  while (at < row.length && row[at] !== position) at += 2;
+  if (at === row.length) row.push(position, times);
+  else (row[at + 1] as number) += times;
+  return at + 2;
 }
 
 export function decompressed(bytes: Uint8Array): StoredCounts {
@@ -119,8 +172,11 @@ export function expiryOf(hour: number): number {
 }
 
 export function mergeRow(rows: Map<string, Row>, type: string, { lastSeen, count, to }: Row): void {
-  const sums = addToRow(rows, type, lastSeen, count).to;
-  for (const [receiver, times] of to) sums.set(receiver, (sums.get(receiver) ?? 0) + times);
+  const sum = rows.get(type) ?? { count: 0, lastSeen, to: new Map<string, number>() };
+  rows.set(type, sum);
+  sum.count += count;
+  sum.lastSeen = Math.max(sum.lastSeen, lastSeen);
+  for (const [receiver, times] of to) sum.to.set(receiver, (sum.to.get(receiver) ?? 0) + times);
 }
 
 /** Keeps the busiest types, and sums the rest in one row. */
@@ -131,17 +187,6 @@ export function foldTypes(rows: Map<string, Row>, limit: number): void {
     rows.delete(type);
     mergeRow(rows, OTHER_TYPES, row);
   }
-}
-
-function addToRow(rows: Map<string, Row>, type: string, at: number, count: number): Row {
-  let row = rows.get(type);
-  if (!row) {
-    row = { count: 0, lastSeen: at, to: new Map() };
-    rows.set(type, row);
-  }
-  row.count += count;
-  if (at > row.lastSeen) row.lastSeen = at;
-  return row;
 }
 
 /** A long type is cut, and a digest keeps it apart from others that begin alike. */

@@ -58,6 +58,8 @@ export interface Pack<H> {
   readonly header: string;
   readonly content: string | undefined;
   readonly encoding: Encoding;
+  /** With that encoding, `content` in pieces, for a sender that need not join them. */
+  readonly base64?: readonly string[] | undefined;
   /** The counts that its header had no room for. */
   readonly leftOut?: StoredCounts | undefined;
 }
@@ -73,11 +75,19 @@ interface Part<H> {
   readonly owed: Map<string, number>;
   /** At least as many as its content has. */
   bytes: number;
+  /** Where its envelopes are in `scratch`. */
+  readonly start: number;
+  end: number;
 }
 
 const OVERHEAD_BYTES = { header: 160, index: 32, entry: 32 };
 /** The share of a pack that is kept free for counts. */
 const FOR_COUNTS = 1 / 8;
+/** A multiple of three, so that pieces of base64 can be joined. V8 maps fresh memory for each string over 128 KiB. */
+const PIECE_BYTES = 48 * 1024;
+
+/** Kept between calls, as it takes longer to touch fresh memory than to fill it. No pack refers to it. */
+let scratch = Buffer.alloc(0);
 
 /** As few packs as hold the messages, in order. */
 export function writePacks<H extends Held>(
@@ -87,25 +97,42 @@ export function writePacks<H extends Held>(
   countsOf?: (messages: readonly H[]) => StoredCounts | undefined,
 ): Pack<H>[] {
   const room = maxBytes - OVERHEAD_BYTES.header;
-  return partsOf(messages, (room * (countsOf ? 1 - FOR_COUNTS : 1) * 3) / 4).map(({ messages, index, owed, bytes }) => {
-    const buffer = Buffer.allocUnsafe(bytes);
-    let end = buffer.write(`{"owed":[${[...owed.keys()]}],"messages":${JSON.stringify(index)}}\n`);
-    for (const { envelope } of messages) end += buffer.write(envelope, end);
-    const whole = buffer.subarray(0, end);
-    const encoding = end <= (room * 3) / 4 ? 'base64' : end <= room ? 'utf8' : 'gzip';
-    // Padded, so that Lambda's limit on a batch still bounds the verifier's memory.
-    const content = encoding === 'gzip' ? gzipSync(whole).toString('base64').padEnd(room) : whole.toString(encoding);
-    const counts = countsOf?.(messages);
-    const counting = headerLine({ ...header, counts }, encoding);
-    const fits = counting.length + (encoding === 'utf8' ? end : content.length) <= maxBytes;
+  return partsOf(messages, (room * (countsOf ? 1 - FOR_COUNTS : 1) * 3) / 4).map((part) => {
+    const { bytes, content, ...encoded } = encode(part, room);
+    const counts = countsOf?.(part.messages);
+    const counting = headerLine({ ...header, counts }, encoded.encoding);
+    const fits = counting.length + bytes <= maxBytes;
     return {
-      messages,
-      encoding,
-      header: fits ? counting : headerLine(header, encoding),
+      ...encoded,
+      messages: part.messages,
+      header: fits ? counting : headerLine(header, encoded.encoding),
       leftOut: fits ? undefined : counts,
-      content: content.length <= room ? content : undefined,
+      content: bytes <= room ? content : undefined,
     };
   });
+}
+
+function encode<H>(
+  { index, owed, start, end }: Part<H>,
+  room: number,
+): Pick<Pack<H>, 'encoding' | 'base64'> & { readonly content: string; readonly bytes: number } {
+  const json = `{"owed":[${[...owed.keys()]}],"messages":${JSON.stringify(index)}}`;
+  // Padded to a multiple of three bytes, as a piece is.
+  const line = Buffer.from(`${json}${' '.repeat(2 - (Buffer.byteLength(json) % 3))}\n`);
+  const bytes = line.length + end - start;
+  if (4 * Math.ceil(bytes / 3) <= room) {
+    const base64 = [line.toString('base64')];
+    for (let at = start; at < end; at += PIECE_BYTES)
+      base64.push(scratch.toString('base64', at, Math.min(end, at + PIECE_BYTES)));
+    // Unlike `join`, adding strings copies nothing until the sum is read.
+    const content = base64.reduce((sum, piece) => sum + piece);
+    return { encoding: 'base64', base64, content, bytes: content.length };
+  }
+  const whole = Buffer.concat([line, scratch.subarray(start, end)]);
+  if (bytes <= room) return { encoding: 'utf8', content: whole.toString(), bytes };
+  // Padded, so that Lambda's limit on a batch still bounds the verifier's memory.
+  const content = gzipSync(whole).toString('base64').padEnd(room);
+  return { encoding: 'gzip', content, bytes: content.length };
 }
 
 /** A pack with counts and no message. */
@@ -117,10 +144,14 @@ function headerLine(header: PackHeader, encoding: Encoding): string {
   return `${asciiJson({ v: 1, ...header, encoding })}\n`;
 }
 
+/** Writes the envelopes to `scratch`, which also measures them. */
 function partsOf<H extends Held>(messages: readonly H[], maxBytes: number): Part<H>[] {
   const texts = new Map<Owed, string>();
   const parts: Part<H>[] = [];
   let part: Part<H> | undefined;
+  const mostBytes = 3 * messages.reduce((sum, { envelope }) => sum + envelope.length, 0);
+  if (scratch.length < mostBytes) scratch = Buffer.allocUnsafeSlow(mostBytes);
+  let end = 0;
   for (const message of messages) {
     const { owed, envelope, groupId = '', traceHeader = '' } = message;
     let text = texts.get(owed);
@@ -129,10 +160,10 @@ function partsOf<H extends Held>(messages: readonly H[], maxBytes: number): Part
       texts.set(owed, text);
     }
     const ids = groupId || traceHeader ? ([groupId, traceHeader] as const) : undefined;
-    const envelopeBytes = Buffer.byteLength(envelope);
+    const envelopeBytes = scratch.write(envelope, end);
     const bytes = envelopeBytes + (ids ? Buffer.byteLength(JSON.stringify(ids)) : 0) + OVERHEAD_BYTES.entry;
     if (!part || part.bytes + bytes + (part.owed.has(text) ? 0 : text.length + 1) > maxBytes) {
-      part = { messages: [], index: [], owed: new Map(), bytes: OVERHEAD_BYTES.index };
+      part = { messages: [], index: [], owed: new Map(), bytes: OVERHEAD_BYTES.index, start: end, end };
       parts.push(part);
     }
     let position = part.owed.get(text);
@@ -144,6 +175,8 @@ function partsOf<H extends Held>(messages: readonly H[], maxBytes: number): Part
     part.index.push(ids ? [position, envelopeBytes, ...ids] : [position, envelopeBytes]);
     part.messages.push(message);
     part.bytes += bytes;
+    end += envelopeBytes;
+    part.end = end;
   }
   return parts;
 }

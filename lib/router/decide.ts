@@ -99,7 +99,7 @@ export function decider({ routes, table, read, destinations, discoverSubscriptio
     const external = outcome.length === 0 && match.outcome !== 'routed' && match.outcome !== 'split';
 
     const refusal = match.to.some(isRaw) ? rawRefusal(envelope, reading.attributeCount) : undefined;
-    const actions: Action[] = outcome.filter(({ kind }) => !(refusal && kind === 'drop'));
+    const actions = refusal ? outcome.filter(({ kind }) => kind !== 'drop') : outcome.slice();
     if (refusal && !actions.some(({ kind }) => kind === 'park'))
       actions.push({ kind: 'park', message, reason: refusal });
     // Whatever the outcome, there may be taps to deliver to.

@@ -1,7 +1,8 @@
 // Send, then hold, then acknowledge: a crash in between repeats a message instead of losing it.
 
 import type { SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
-import { fromEnveloped, receivedOf } from '../aws/message';
+import { withoutSignature } from '../aws/envelope';
+import { envelopeText, fromEnveloped, receivedOf } from '../aws/message';
 import type { Counted } from '../formats/counts';
 import type { Owed } from '../formats/pack';
 import type { Timeline } from '../formats/timeline';
@@ -9,8 +10,9 @@ import type { Action, Job } from './action';
 import { countedReader, receiversOf } from './counting/counted';
 import { SMALL_BATCH } from './counting/counter';
 import { decider, notFromSns } from './decide';
+import { Results } from './execute';
 import { expectedHistory } from './history';
-import { type Holding, holding, isOnlyUnverified } from './hold';
+import { type Holding, isOnlyUnverified } from './hold';
 import type { Instance, Invocation } from './instance';
 import { owedReader } from './owed';
 import type { ClaimRegistry, Registrations, SubscriberRegistry } from './registrations';
@@ -19,9 +21,26 @@ import { Subscribers } from './subscribers';
 
 export type BatchHandler = (event: SQSEvent, invocation?: Invocation) => Promise<SQSBatchResponse>;
 
+/** What is left to do for one record, once its actions have been run. */
+interface Routed {
+  readonly messageId: string;
+  readonly counted: Counted;
+  /** With none, the router counts the message itself. */
+  readonly held: readonly Holding<number>[];
+}
+
+/** A record whose actions have yet to be run. */
+interface Pending {
+  readonly at: number;
+  readonly job: Job;
+  /** With the other teams' subscriptions that got it. */
+  readonly counted: Counted;
+}
+
 const PROMPT_MILLIS = 30_000;
 const NOBODY: readonly string[] = [];
-const RECOUNT: Owed = { recount: true };
+const RECOUNT: readonly Owed[] = [{ recount: true }];
+const NO_RESULTS = new Results();
 
 export function routerHandler(instance: Instance): BatchHandler {
   const { router, report } = instance;
@@ -29,12 +48,49 @@ export function routerHandler(instance: Instance): BatchHandler {
   const owedOf = owedReader(router, instance.variable('archiveBucket') !== '');
   const countedOf = countedReader(router.table);
   const breaker = new CircuitBreaker();
-  const takesEnvelopes = (name: string): boolean => !router.destinations.get(name)?.raw;
-  const needsSignature = (owed: Owed): boolean =>
-    !isOnlyUnverified(owed) || Boolean(owed.unverified?.some(takesEnvelopes));
   let known: Timeline | undefined;
   let history = expectedHistory(router.destinations);
   let others: Subscribers | undefined;
+
+  const takesEnvelopes = (name: string): boolean => !router.destinations.get(name)?.raw;
+  const needsSignature = (owed: Owed): boolean =>
+    !isOnlyUnverified(owed) || Boolean(owed.unverified?.some(takesEnvelopes));
+
+  function routedBy(at: number, job: Job, counted: Counted, results: Results): Routed {
+    const { envelope, groupId, traceHeader } = job.message;
+    const text = envelopeText(job.message);
+    counted.receivers = joined(counted.receivers, receiversOf(job, results));
+    const owing = owedOf(job, results);
+    const held = (owing.length === 0 && router.discoverSubscriptions && !others ? RECOUNT : owing).map((owed, nth) => ({
+      key: at,
+      owed,
+      envelope: needsSignature(owed) ? text : withoutSignature(text, envelope),
+      groupId,
+      traceHeader,
+      counted: nth === 0 ? counted : undefined,
+    }));
+    return { messageId: envelope.MessageId, counted, held };
+  }
+
+  /** Most records need no action. Each of those is finished at once, so that its parsed envelope dies young. */
+  function decideAll(records: readonly SQSRecord[], claims: ClaimRegistry | undefined) {
+    const [ifTaken, ifNot] = [true, false].map((taken) => leavingToVerifier(claims, router.discoverSubscriptions, taken));
+    const pending: Pending[] = [];
+    const routed = records.map((record, at): Routed | undefined => {
+      const message = fromEnveloped(record.body, record.attributes);
+      if (!message) {
+        const job = notFromSns(receivedOf(record));
+        return void pending.push({ at, job, counted: countedOf(job.message.envelope, NOBODY) });
+      }
+      const reading = router.read(message.envelope);
+      const audience = others?.audienceOf(message.envelope, reading);
+      const counted = countedOf(message.envelope, audience?.receivers ?? NOBODY, reading);
+      const job = decide(message, history, audience?.taken ? ifTaken : ifNot, reading);
+      if (job.actions.length === 0) return routedBy(at, job, counted, NO_RESULTS);
+      return void pending.push({ at, job: router.fifo ? deduplicatedWithSns(job, record) : job, counted });
+    });
+    return { routed, pending };
+  }
 
   return async ({ Records: records }, invocation) => {
     const state = await instance.cache.current();
@@ -43,52 +99,37 @@ export function routerHandler(instance: Instance): BatchHandler {
       history = expectedHistory(router.destinations, known);
       others = known && router.discoverSubscriptions ? new Subscribers(known, Infinity) : undefined;
     }
-    const [ifTaken, ifNot] = [true, false].map((taken) =>
-      leavingToVerifier(instance.claimsIn(state), router.discoverSubscriptions, taken),
-    );
-    // Each with the other teams' subscriptions that got it.
-    const seen: Counted[] = [];
-    const jobs = records.map((record) => {
-      const message = fromEnveloped(record.body, record.attributes);
-      if (!message) {
-        const job = notFromSns(receivedOf(record));
-        seen.push(countedOf(job.message.envelope, NOBODY));
-        return job;
-      }
-      const reading = router.read(message.envelope);
-      const audience = others?.audienceOf(message.envelope, reading);
-      seen.push(countedOf(message.envelope, audience?.receivers ?? NOBODY, reading));
-      const job = decide(message, history, audience?.taken ? ifTaken : ifNot, reading);
-      return router.fifo ? deduplicatedWithSns(job, record) : job;
-    });
+    const { routed, pending } = decideAll(records, instance.claimsIn(state));
+    const jobs = pending.map(({ job }) => job);
     const results = await instance.run(jobs, breaker, invocation);
 
-    // What failed stays owed. But a FIFO group must wait, and the verifier routes only what came from SNS.
-    const failed = (job: Job): boolean => results.failed.has(job) && (router.fifo || !job.message.original);
-    const returned = returning(records, router.fifo, (at) => failed(jobs[at] as Job));
-    const held: Holding[] = [];
-    const finished = new Map<number, Counted>();
-    for (let at = 0; at < jobs.length; at++) {
-      if (returned.has(at)) continue;
-      const job = jobs[at] as Job;
-      const counted = seen[at] as Counted;
-      counted.receivers = joined(counted.receivers, receiversOf(job, results));
-      const owed = owedOf(job, results);
-      const first = owed[0] ?? (router.discoverSubscriptions && !others && RECOUNT);
-      if (first) held.push(holding(job.message, first, needsSignature(first), counted));
-      else finished.set(at, counted);
-      if (owed[1]) held.push(holding(job.message, owed[1], needsSignature(owed[1])));
+    const failed = new Set<number>();
+    for (const { at, job, counted } of pending) {
+      // What failed stays owed. But a FIFO group must wait, and the verifier routes only what came from SNS.
+      if (results.failed.has(job) && (router.fifo || !job.message.original)) failed.add(at);
+      else routed[at] = routedBy(at, job, counted, results);
     }
-    const unheld = await instance.hold(held, state.timeline?.digest);
-    for (const [{ envelope }, cause] of unheld) report.willRetry(envelope.MessageId, cause);
+    const returned = returning(records, router.fifo, failed);
+    const unheld = await instance.hold(heldIn(routed, returned), state.timeline?.digest);
+    for (const [at, cause] of unheld) report.willRetry((routed[at] as Routed).messageId, cause);
 
-    const retried = returning(records, router.fifo, (at) => returned.has(at) || unheld.has((jobs[at] as Job).message));
-    report.jobs(jobs, results, retried);
+    const retried = returning(records, router.fifo, [...returned, ...unheld.keys()]);
+    report.jobs(jobs, results, { has: (nth) => retried.has((pending[nth] as Pending).at) });
     instance.watchCheck(instance.cache.state);
-    for (const [at, counted] of finished) if (!retried.has(at)) instance.counter.tally.add(counted);
+    routed.forEach((each, at) => {
+      if (each?.held.length === 0 && !retried.has(at)) instance.counter.tally.add(each.counted);
+    });
     await instance.counter.save(records.length === SMALL_BATCH, invocation?.getRemainingTimeInMillis());
     return responseOf(records, retried);
   };
+}
+
+function heldIn(routed: readonly (Routed | undefined)[], returned: ReadonlySet<number>): Holding<number>[] {
+  const held: Holding<number>[] = [];
+  routed.forEach((each, at) => {
+    if (each && !returned.has(at)) for (const holding of each.held) held.push(holding);
+  });
+  return held;
 }
 
 function joined(some: readonly string[], more: readonly string[]): readonly string[] {
@@ -124,17 +165,18 @@ function leavingToVerifier(claims: ClaimRegistry | undefined, discovers: boolean
 }
 
 /** The positions of the records that must come back. On a FIFO queue, so must all that follow one in its group. */
-export function returning(records: readonly SQSRecord[], fifo: boolean, fails: (at: number) => boolean): Set<number> {
-  const [positions, stopped] = [new Set<number>(), new Set<string | undefined>()];
-  for (let at = 0; at < records.length; at++) {
-    const group = fifo ? records[at]?.attributes.MessageGroupId : undefined;
-    if (!fails(at) && !(fifo && stopped.has(group))) continue;
-    positions.add(at);
-    stopped.add(group);
+export function returning(records: readonly SQSRecord[], fifo: boolean, failed: Iterable<number>): Set<number> {
+  const positions = new Set(failed);
+  if (!fifo) return positions;
+  const stopped = new Set<string | undefined>();
+  for (const [at, { attributes }] of records.entries()) {
+    if (positions.has(at)) stopped.add(attributes.MessageGroupId);
+    else if (stopped.has(attributes.MessageGroupId)) positions.add(at);
   }
   return positions;
 }
 
 export function responseOf(records: readonly SQSRecord[], returned: ReadonlySet<number>): SQSBatchResponse {
-  return { batchItemFailures: [...returned].map((at) => ({ itemIdentifier: (records[at] as SQSRecord).messageId })) };
+  const failed = returned.size > 0 ? records.filter((_, at) => returned.has(at)) : [];
+  return { batchItemFailures: failed.map(({ messageId }) => ({ itemIdentifier: messageId })) };
 }

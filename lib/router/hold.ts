@@ -2,7 +2,6 @@
 
 import { randomUUID } from 'node:crypto';
 import { SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import { withoutSignature } from '../aws/envelope';
 import { LIMITS } from '../aws/limits';
 import { envelopeText, type SnsMessage } from '../aws/message';
 import { splicedSend } from '../aws/spliced-send';
@@ -12,8 +11,9 @@ import { append } from '../util/collections';
 import { mapConcurrently } from '../util/concurrency';
 import { messageOf } from '../util/text';
 
-export interface Holding extends Held {
-  readonly message: SnsMessage;
+export interface Holding<Key = SnsMessage> extends Held {
+  /** What the caller knows the message by. */
+  readonly key: Key;
   /** Its pack carries this, so it is counted if and when the pack is done. */
   readonly counted?: Counted | undefined;
 }
@@ -22,22 +22,13 @@ export interface Holding extends Held {
  * Never rejects. Gives the messages that may not be held, each with the cause. `timeline` is the digest of the one by
  * which their destinations were left to SNS.
  */
-export type Hold = (held: readonly Holding[], timeline?: string) => Promise<Map<SnsMessage, string>>;
+export type Hold = <Key>(held: readonly Holding<Key>[], timeline?: string) => Promise<Map<Key, string>>;
 
 const CONCURRENCY = 10;
 
-/** Without `signed`, the envelope loses its signature, which only the archive and an enveloped delivery keep. */
-export function holding(message: SnsMessage, owed: Owed, signed = true, counted?: Counted): Holding {
+export function holding(message: SnsMessage, owed: Owed): Holding {
   const { groupId, traceHeader } = message;
-  const text = envelopeText(message);
-  return {
-    message,
-    owed,
-    envelope: signed ? text : withoutSignature(text, message.envelope),
-    groupId,
-    traceHeader,
-    counted,
-  };
+  return { key: message, owed, envelope: envelopeText(message), groupId, traceHeader };
 }
 
 /** What only the router Lambda gives, whose client is the one that we bundle. */
@@ -49,28 +40,28 @@ interface InLambda {
 export function holdQueue(sqs: SQSClient, QueueUrl: string, lambda?: InLambda): Hold {
   const fifo = QueueUrl.endsWith('.fifo');
 
-  return async (held, timeline) => {
-    const failures = new Map<SnsMessage, string>();
+  return async <Key>(held: readonly Holding<Key>[], timeline?: string) => {
+    const failures = new Map<Key, string>();
     // A FIFO group has packs of its own, so that the verifier gets its messages in order.
-    const lanes = new Map<string | boolean, Holding[]>();
+    const lanes = new Map<string | boolean, Holding<Key>[]>();
     for (const each of held) append(lanes, fifo ? (each.groupId ?? '-') : needsReading(each.owed), each);
     const at = Date.now();
     await mapConcurrently([...lanes], CONCURRENCY, async ([lane, some]) => {
       const waits = some.some(({ owed }) => needsReading(owed));
       const settledBy = some.every(({ owed }) => isOnlyUnverified(owed)) ? timeline : undefined;
       const packs = writePacks({ at, waits, settledBy }, some, LIMITS.queueBytes, countsOf);
-      await mapConcurrently(packs, fifo ? 1 : CONCURRENCY, async ({ header, content, encoding, messages, leftOut }) => {
+      await mapConcurrently(packs, fifo ? 1 : CONCURRENCY, async ({ header, content, base64, messages, leftOut }) => {
         try {
           if (!content) throw new Error('It is too large, even when compressed.');
           const order = fifo && { MessageGroupId: String(lane), MessageDeduplicationId: randomUUID() };
           await sqs.send(
-            lambda && encoding === 'base64'
-              ? splicedSend({ QueueUrl, MessageBody: header, ...order }, content)
+            lambda && base64
+              ? splicedSend({ QueueUrl, MessageBody: header, ...order }, base64)
               : new SendMessageCommand({ QueueUrl, MessageBody: header + content, ...order }),
           );
           if (leftOut) lambda?.count(leftOut);
         } catch (error) {
-          for (const { message } of messages) failures.set(message, `it could not be held: ${messageOf(error)}`);
+          for (const { key } of messages) failures.set(key, `it could not be held: ${messageOf(error)}`);
         }
       });
     });
@@ -78,10 +69,10 @@ export function holdQueue(sqs: SQSClient, QueueUrl: string, lambda?: InLambda): 
   };
 }
 
-function countsOf(held: readonly Holding[]): StoredCounts | undefined {
+function countsOf(held: readonly Holding<unknown>[]): StoredCounts | undefined {
   const tally = new Tally();
   for (const { counted } of held) if (counted) tally.add(counted);
-  return tally.hours.size > 0 ? tally.stored() : undefined;
+  return tally.isEmpty ? undefined : tally.stored();
 }
 
 function needsReading({ unverified, published, reroute, recount }: Owed): boolean {

@@ -14,6 +14,7 @@ import {
   type UnfilteredSubscription,
 } from '../formats/timeline';
 import type { Reading } from '../routes/read-message';
+import { AttributeCache } from './attribute-cache';
 import { bodySieve } from './body-sieve';
 import { cautiousTest, trackTest } from './history';
 import { publishedAt } from './published-at';
@@ -35,11 +36,16 @@ export interface Audience {
   readonly receivers: readonly string[];
 }
 
+const NO_AUDIENCE: Audience = { taken: false, receivers: [] };
+
 export class Subscribers {
   private readonly onAttributes: FilterIndex<Compiled>;
   private readonly onBody: FilterIndex<Compiled>;
   private readonly mayMatchBody: (text: string) => boolean;
   private readonly unfiltered: Unfiltered;
+  private readonly anyRaw: boolean;
+  /** What the filters on attributes, and those with no filter, make of a message. */
+  private readonly known: AttributeCache<Audience> | undefined;
 
   constructor(
     { tracks, discovery }: Timeline,
@@ -68,11 +74,18 @@ export class Subscribers {
           typeof state === 'object' && state.scope === wanted ? [[state.policy, each] as const] : [],
         ),
       );
-    const onBody = policiesIn('MessageBody');
-    this.onAttributes = new FilterIndex('MessageAttributes', policiesIn('MessageAttributes'));
+    const [onAttributes, onBody] = [policiesIn('MessageAttributes'), policiesIn('MessageBody')];
+    const unfiltered = discovery?.unfiltered ?? [];
+    this.onAttributes = new FilterIndex('MessageAttributes', onAttributes);
     this.onBody = new FilterIndex('MessageBody', onBody);
     this.mayMatchBody = bodySieve(onBody.map(([policy]) => policy));
-    this.unfiltered = new Unfiltered(discovery?.unfiltered ?? []);
+    this.unfiltered = new Unfiltered(unfiltered);
+    this.anyRaw = compiled.some(({ rawUntil }) => rawUntil > 0) || unfiltered.some(isRawQueue);
+    const spans = onAttributes.flatMap(([, { track }]) => track.spans);
+    // Of a subscription that has had both scopes, the attributes alone do not tell.
+    const rescoped = spans.some(({ state }) => typeof state === 'object' && state.scope === 'MessageBody');
+    const policies = onAttributes.map(([policy]) => policy);
+    this.known = rescoped ? undefined : new AttributeCache(policies, [...spans, ...unfiltered]);
   }
 
   /** The body is parsed only if no filter on attributes has taken the message. */
@@ -89,19 +102,15 @@ export class Subscribers {
 
   /** All to which SNS is certain to have delivered the message, with a filter or without. */
   audienceOf(envelope: Envelope, reading: Reading): Audience {
-    const receivers: string[] = [];
-    const refused = refusalTest(envelope, reading);
-    const took = this.tookTest(envelope, reading, refused);
-    const collect = (candidate: Compiled): boolean => {
-      if (!receivers.includes(candidate.receiver) && took(candidate)) receivers.push(candidate.receiver);
-      return false;
-    };
-    this.onAttributes.some(reading, collect);
-    if (this.mayMatchBody(envelope.Message)) this.onBody.some(reading, collect);
-    const [taken, time] = [receivers.length > 0, publishedAt(envelope)];
-    const rest = time <= this.listedUntil && this.unfiltered.receiverAt(time, refused);
-    if (rest) receivers.push(rest);
-    return { taken, receivers };
+    const time = publishedAt(envelope);
+    if (!(time <= this.listedUntil)) return NO_AUDIENCE;
+    const refused = this.anyRaw && rawRefusal(envelope, reading.attributeCount) !== undefined;
+    const slot = refused ? undefined : this.known?.slotOf(envelope, reading, time);
+    const audience = slot?.value ?? this.attributeAudience(reading, time, refused);
+    if (slot) slot.value = audience;
+    if (!this.mayMatchBody(envelope.Message)) return audience;
+    const receivers = withTakers(audience.receivers.slice(), this.onBody, reading, time, refused);
+    return receivers.length > audience.receivers.length ? { taken: true, receivers } : audience;
   }
 
   /** Those of today whose latest filter matches the message, whether or not SNS could see it. */
@@ -123,33 +132,52 @@ export class Subscribers {
     return [...new Set([...this.onAttributes.candidates(reading), ...this.onBody.candidates(reading)])];
   }
 
-  private tookTest(
-    envelope: Envelope,
-    reading: Reading,
-    refused = refusalTest(envelope, reading),
-  ): (candidate: Compiled) => boolean {
-    const time = publishedAt(envelope);
-    return ({ delivered, rawUntil }) =>
-      time <= this.listedUntil && delivered(reading, time) === 'yes' && !(time < rawUntil && refused());
+  private attributeAudience(reading: Reading, time: number, refused: boolean): Audience {
+    const receivers = withTakers([], this.onAttributes, reading, time, refused);
+    const rest = this.unfiltered.receiverAt(time, refused);
+    return { taken: receivers.length > 0, receivers: rest ? [...receivers, rest] : receivers };
   }
+
+  private tookTest(envelope: Envelope, reading: Reading): (candidate: Compiled) => boolean {
+    const time = publishedAt(envelope);
+    const refused = this.anyRaw && rawRefusal(envelope, reading.attributeCount) !== undefined;
+    return (candidate) => time <= this.listedUntil && took(candidate, reading, time, refused);
+  }
+}
+
+/** `refused`: SQS does not take the message raw. */
+function took({ delivered, rawUntil }: Compiled, reading: Reading, time: number, refused: boolean): boolean {
+  return !(refused && time < rawUntil) && delivered(reading, time) === 'yes';
+}
+
+function withTakers(
+  receivers: string[],
+  index: FilterIndex<Compiled>,
+  reading: Reading,
+  time: number,
+  refused: boolean,
+): string[] {
+  index.some(reading, (each) => {
+    if (!receivers.includes(each.receiver) && took(each, reading, time, refused)) receivers.push(each.receiver);
+    return false;
+  });
+  return receivers;
 }
 
 /** Those with no filter get the same messages, so they are counted as one receiver. */
 class Unfiltered {
   /** Oldest first. */
   private readonly counted: readonly UnfilteredSubscription[];
-  private readonly anyRaw: boolean;
   private readonly receivers = new Map<number, string | undefined>();
 
   constructor(all: readonly UnfilteredSubscription[]) {
     this.counted = countedUnfiltered(all);
-    this.anyRaw = this.counted.some(isRawQueue);
   }
 
-  receiverAt(time: number, refused: () => boolean): string | undefined {
+  receiverAt(time: number, refused: boolean): string | undefined {
     let length = this.counted.length;
     while (length > 0 && (this.counted[length - 1] as UnfilteredSubscription).from > time) length--;
-    const key = this.anyRaw && refused() ? -length : length;
+    const key = refused ? -length : length;
     if (!this.receivers.has(key)) {
       const names = this.counted.slice(0, length).flatMap((each) => (key < 0 && isRawQueue(each) ? [] : nameOf(each)));
       this.receivers.set(key, names.length > 0 ? subscribersReceiver(names) : undefined);
@@ -165,15 +193,6 @@ export function countedUnfiltered(all: readonly UnfilteredSubscription[]): Unfil
 
 function isRawQueue({ protocol, raw }: UnfilteredSubscription): boolean {
   return raw && protocol === 'sqs';
-}
-
-/** Whether SQS refuses the message raw. It reads the message once at most. */
-function refusalTest(envelope: Envelope, { attributeCount }: Reading): () => boolean {
-  let refused: boolean | undefined;
-  return () => {
-    refused ??= rawRefusal(envelope, attributeCount) !== undefined;
-    return refused;
-  };
 }
 
 function wanting(candidates: readonly Compiled[], reading: Reading): Track[] {

@@ -96,7 +96,8 @@ export function verifierHandler(instance: Instance, check: Check): BatchHandler 
     const headers = records.map(({ body }) => readPackHeader(body));
     const verdictOf = await evidence.forPacks(headers.filter((header) => header !== undefined));
     const verdicts = headers.map((header) => header && verdictOf(header));
-    const waiting = returning(records, router.fifo, (pack) => verdicts[pack] === 'wait');
+    const early = verdicts.flatMap((verdict, pack) => (verdict === 'wait' ? pack : []));
+    const waiting = returning(records, router.fifo, early);
 
     const items = records.flatMap((record, pack): Item[] => {
       const [verdict, heldAt = 0] = [verdicts[pack], headers[pack]?.at];
@@ -116,8 +117,8 @@ export function verifierHandler(instance: Instance, check: Check): BatchHandler 
 
     const mustWait = ({ job, message, pack }: Item): boolean =>
       results.failed.has(job) && (!message.original || (router.fifo && receives(records[pack]) < TRIES.send));
-    const stopped = new Set(items.filter(mustWait).map(({ pack }) => pack));
-    const returned = returning(records, router.fifo, (pack) => waiting.has(pack) || stopped.has(pack));
+    const stopped = items.filter(mustWait).map(({ pack }) => pack);
+    const returned = returning(records, router.fifo, [...waiting, ...stopped]);
     const lost = await carryOver(
       instance,
       await remaindersOf(
@@ -127,7 +128,7 @@ export function verifierHandler(instance: Instance, check: Check): BatchHandler 
     );
     for (const { message, pack } of items) if (lost.has(message)) returned.add(pack);
 
-    const retried = returning(records, router.fifo, (pack) => returned.has(pack));
+    const retried = returning(records, router.fifo, returned);
     report.jobs(jobs, results, { has: (at) => retried.has((items[at] as Item).pack) });
 
     const opened = new Map<number, Item[]>();

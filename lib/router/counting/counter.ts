@@ -34,7 +34,7 @@ export class Counter {
    * DynamoDB does not take waits in the hold queue, or else for the next invocation.
    */
   async save(busy: boolean, remainingMillis = Infinity): Promise<void> {
-    if (this.tally.hours.size === 0) return;
+    if (this.tally.isEmpty) return;
     this.gatheringSince ??= Date.now();
     const gathers = busy && Date.now() - this.gatheringSince < this.deps.pauseMillis;
     if ((gathers && this.tally.messages < COUNT_LIMITS.gathered) || remainingMillis < SAVE_MILLIS) return;
