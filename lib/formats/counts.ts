@@ -67,7 +67,8 @@ export class Tally {
       const row = this.rowOf(other[0], other[1], other[2]);
       for (let at = FIRST_PAIR, next = FIRST_PAIR; at < other.length; at += 2) {
         const receiver = receivers[other[at] as number] as string;
-        if (wanted?.(receiver) !== false) next = addToPair(row, this.positionOf(receiver), other[at + 1] as number, next);
+        if (wanted?.(receiver) !== false)
+          next = addToPair(row, this.positionOf(receiver), other[at + 1] as number, next);
       }
     }
   }

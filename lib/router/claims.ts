@@ -1,11 +1,26 @@
 import { rawRefusal } from '../aws/envelope';
+import type { RouterState } from '../aws/state-table';
 import { type Claims, clausesOf } from '../formats/claim';
 import { tableMatcher } from '../routes/match';
 import { mayMatchTest } from '../routes/may-match';
 import type { Rule } from '../routes/table';
 import type { Recipient } from './action';
 import type { RouterDescription } from './description';
-import type { ClaimRegistry } from './registrations';
+import { type ClaimRegistry, UNKNOWN_CLAIMS } from './registrations';
+
+/** Claims that were read longer ago are not used: a team may have withdrawn one. A check is late by then. */
+const FRESH_MILLIS = 150_000;
+
+/** For the router Lambda: the claims in its cached state, compiled once for each version. */
+export function claimsReader(router: RouterDescription): (state: RouterState) => ClaimRegistry {
+  const registries = new WeakMap<Claims, ClaimRegistry>();
+  return ({ claims }) => {
+    if (!claims || Date.now() - claims.mark.checkedAt > FRESH_MILLIS) return UNKNOWN_CLAIMS;
+    const registry = registries.get(claims.body) ?? claimRegistry(router, claims.body.active);
+    registries.set(claims.body, registry);
+    return registry;
+  };
+}
 
 /** Gives a message to the first claim that matches. The others that match stand by, should its queue deny it. */
 export function claimRegistry({ table, routes }: RouterDescription, claims: Claims['active']): ClaimRegistry {

@@ -74,7 +74,9 @@ export function routerHandler(instance: Instance): BatchHandler {
 
   /** Most records need no action. Each of those is finished at once, so that its parsed envelope dies young. */
   function decideAll(records: readonly SQSRecord[], claims: ClaimRegistry | undefined) {
-    const [ifTaken, ifNot] = [true, false].map((taken) => leavingToVerifier(claims, router.discoverSubscriptions, taken));
+    const [ifTaken, ifNot] = [true, false].map((taken) =>
+      leavingToVerifier(claims, router.discoverSubscriptions, taken),
+    );
     const pending: Pending[] = [];
     const routed = records.map((record, at): Routed | undefined => {
       const message = fromEnveloped(record.body, record.attributes);
@@ -101,7 +103,7 @@ export function routerHandler(instance: Instance): BatchHandler {
     }
     const { routed, pending } = decideAll(records, instance.claimsIn(state));
     const jobs = pending.map(({ job }) => job);
-    const results = await instance.run(jobs, breaker, invocation);
+    const results = await instance.runner.run(jobs, breaker, invocation?.getRemainingTimeInMillis());
 
     const failed = new Set<number>();
     for (const { at, job, counted } of pending) {
@@ -115,7 +117,7 @@ export function routerHandler(instance: Instance): BatchHandler {
 
     const retried = returning(records, router.fifo, [...returned, ...unheld.keys()]);
     report.jobs(jobs, results, { has: (nth) => retried.has((pending[nth] as Pending).at) });
-    instance.watchCheck(instance.cache.state);
+    report.lastCheck(instance.cache.state.timeline?.mark.checkedAt);
     routed.forEach((each, at) => {
       if (each?.held.length === 0 && !retried.has(at)) instance.counter.tally.add(each.counted);
     });

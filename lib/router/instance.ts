@@ -1,4 +1,5 @@
-// What one instance of the router Lambda has, whether it routes, verifies or checks.
+// Makes the parts of one instance of the router Lambda from its asset and its environment. Routing, verifying and
+// checking share them.
 
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -8,32 +9,19 @@ import { createClient } from '../aws/clients';
 import { writeLine } from '../aws/emf';
 import { type RouterState, StateTable } from '../aws/state-table';
 import { TrafficTable } from '../aws/traffic-table';
-import type { Claims } from '../formats/claim';
-import { type Directory, directoryNames } from '../formats/directory';
+import { directoryNames } from '../formats/directory';
 import { ENVIRONMENT, PACING, ROUTES_MODULE, type RouterSettings, SETTINGS_FILE } from '../formats/settings';
 import { defineRoutes } from '../routes/define';
 import type { RouteDefinition } from '../routes/types';
 import { messageOf, quote } from '../util/text';
-import type { Job } from './action';
-import { claimRegistry } from './claims';
+import { claimsReader } from './claims';
 import { Counter } from './counting/counter';
 import { describeRouter, type RouterDescription } from './description';
-import { execute, executeInOrder, Results } from './execute';
 import { type Hold, holdQueue } from './hold';
-import { type ClaimRegistry, UNKNOWN_CLAIMS } from './registrations';
+import type { ClaimRegistry } from './registrations';
 import { Reporter } from './report';
-import type { CircuitBreaker } from './senders/circuit-breaker';
+import { Runner, TIMEOUTS } from './runner';
 import { StateCache } from './state-cache';
-import { directoryTargets, type Transports } from './targets';
-
-/** Without a limit, one connection that hangs would use up the whole invocation. */
-const TIMEOUTS = { timeoutMillis: 8_000, connectMillis: 2_000 };
-/** Claims that were read longer ago are not used: a team may have withdrawn one. A check is late by then. */
-const CLAIMS_MILLIS = 150_000;
-/** A check that is this late raises its alarm. */
-export const LATE_MILLIS = 10 * 60_000;
-/** Of an invocation, for parking and holding once the sends have ended. */
-const RESERVE_MILLIS = 10_000;
 
 export interface Invocation {
   readonly invokedFunctionArn?: string;
@@ -51,10 +39,9 @@ export class Instance {
   readonly counter: Counter;
   readonly cache: StateCache;
   readonly hold: Hold;
-  private directory: { readonly entries: Directory; readonly digest?: string | undefined } = { entries: new Map() };
-  private quietUntil = 0;
-  private directoryTriedAt = -Infinity;
-  private readonly registries = new WeakMap<Claims, ClaimRegistry>();
+  /** Nothing, unless the router has `registeredRoutes`. */
+  readonly claimsIn: (state: RouterState) => ClaimRegistry | undefined;
+  readonly runner: Runner;
 
   /** From the asset in this directory, and the environment that the construct gave it. */
   constructor(assetDirectory: string) {
@@ -78,6 +65,17 @@ export class Instance {
     this.hold = holdQueue(this.sqs, this.variable('holdQueue'), {
       count: (counts) => this.counter.tally.merge(counts),
     });
+    this.claimsIn = this.variable('claimsPath') ? claimsReader(this.router) : () => undefined;
+    this.runner = new Runner({
+      sqs: this.sqs,
+      fifo: settings.fifo,
+      topicArn: this.variable('topicArn'),
+      unmatchedQueue: this.variable('unmatchedQueue'),
+      directoryNames: this.directoryNames(),
+      directoryDigest: () => this.cache.state.timeline?.body.directory,
+      refreshMillis: this.pacing('refreshMillis'),
+      warn: (message) => this.report.warn(message),
+    });
   }
 
   variable(name: keyof typeof ENVIRONMENT): string {
@@ -90,66 +88,6 @@ export class Instance {
 
   directoryNames(): string[] {
     return directoryNames(this.variable('planParameter'), Number(this.variable('directorySize')));
-  }
-
-  /** A check that never runs cannot say so. The instances that route do, once a minute each. */
-  watchCheck({ timeline }: RouterState): void {
-    const [now, checkedAt = Infinity] = [Date.now(), timeline?.mark.checkedAt];
-    if (now - checkedAt < LATE_MILLIS || now < this.quietUntil) return;
-    this.quietUntil = now + 60_000;
-    this.report.error(
-      { DriftCheckFailed: 1 },
-      `The drift check has recorded nothing since ${new Date(checkedAt).toISOString()}.`,
-    );
-  }
-
-  claimsIn({ claims }: RouterState): ClaimRegistry | undefined {
-    if (!this.variable('claimsPath')) return undefined;
-    if (!claims || Date.now() - claims.mark.checkedAt > CLAIMS_MILLIS) return UNKNOWN_CLAIMS;
-    const registry = this.registries.get(claims.body) ?? claimRegistry(this.router, claims.body.active);
-    this.registries.set(claims.body, registry);
-    return registry;
-  }
-
-  /** Runs the jobs that have actions. On a FIFO router, a group stops at its first failure. */
-  async run(jobs: readonly Job[], breaker: CircuitBreaker, invocation?: Invocation): Promise<Results> {
-    const active = jobs.filter(({ actions }) => actions.some(({ kind }) => kind !== 'hold'));
-    if (active.length === 0) return new Results();
-    breaker.deadline = Date.now() + (invocation?.getRemainingTimeInMillis() ?? Infinity) - RESERVE_MILLIS;
-    const { fifo } = this.settings;
-    const transports: Transports = {
-      sqs: this.sqs,
-      topicArn: this.variable('topicArn'),
-      topicSender(topicArn) {
-        const { topicSender, sharedClient } = require('./senders/topic') as typeof import('./senders/topic');
-        return topicSender((region) => sharedClient({ ...TIMEOUTS, region }), topicArn);
-      },
-    };
-    const directory = await this.directoryFor(active);
-    const targets = directoryTargets(transports, this.variable('unmatchedQueue'), directory, {
-      breaker,
-      retriesWhole: fifo,
-    });
-    return (fifo ? executeInOrder : execute)(active, targets);
-  }
-
-  /** Reads it if it lacks a destination, or if the check has seen it change. If that fails, so do only some sends. */
-  private async directoryFor(jobs: readonly Job[]): Promise<Directory> {
-    const { entries } = this.directory;
-    const names = jobs.flatMap(({ actions }) =>
-      actions.flatMap((action) => ('destination' in action && !('queue' in action) ? action.destination : [])),
-    );
-    const digest = this.cache.state.timeline?.body.directory;
-    const outdated = names.some((name) => !entries.has(name) || digest !== this.directory.digest);
-    if (!outdated || Date.now() - this.directoryTriedAt < this.pacing('refreshMillis')) return entries;
-    this.directoryTriedAt = Date.now();
-    try {
-      const { loadDirectory } = require('./load-directory') as typeof import('./load-directory');
-      this.directory = { entries: await loadDirectory(this.directoryNames()), digest };
-    } catch (error) {
-      this.report.warn(`The directory could not be read: ${messageOf(error)}`);
-    }
-    return this.directory.entries;
   }
 }
 

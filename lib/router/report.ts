@@ -19,6 +19,8 @@ type RouterMetric =
   | 'ClaimsIgnored'
   | 'ClaimsUnreadable';
 
+/** A check that is this late raises its alarm. */
+export const LATE_MILLIS = 10 * 60_000;
 const MAX_OTHER_TYPES = 50;
 /** CloudWatch finds no metric in a line that is too long, and an attribute can fill a whole message. */
 const LOGGED_TYPE_LENGTH = 16_384;
@@ -28,6 +30,7 @@ export class Reporter {
   private readonly router: string;
   private readonly labels: TypeLabels;
   private readonly typeOf: ReturnType<typeof typeReader>;
+  private quietUntil = 0;
 
   constructor(
     routerName: string,
@@ -74,6 +77,15 @@ export class Reporter {
     if (denials.length > 0)
       this.error({ ClaimDenied: results.claimDenials.length }, 'A claim was passed over', { denials });
     if (Object.keys(counts).length > 0) this.count(counts);
+  }
+
+  /** A check that never runs cannot say so. The instances that route do, once a minute each. */
+  lastCheck(checkedAt = Infinity): void {
+    const now = Date.now();
+    if (now - checkedAt < LATE_MILLIS || now < this.quietUntil) return;
+    this.quietUntil = now + 60_000;
+    const message = `The drift check has recorded nothing since ${new Date(checkedAt).toISOString()}.`;
+    this.error({ DriftCheckFailed: 1 }, message);
   }
 
   count(counts: Counts, fields: object = {}): void {

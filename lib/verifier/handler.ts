@@ -113,7 +113,7 @@ export function verifierHandler(instance: Instance, check: Check): BatchHandler 
     });
     const jobs = items.map(({ job }) => job);
     // A breaker of its own each time, so that every try is a real one.
-    const results = await instance.run(jobs, new CircuitBreaker(), invocation);
+    const results = await instance.runner.run(jobs, new CircuitBreaker(), invocation?.getRemainingTimeInMillis());
 
     const mustWait = ({ job, message, pack }: Item): boolean =>
       results.failed.has(job) && (!message.original || (router.fifo && receives(records[pack]) < TRIES.send));
