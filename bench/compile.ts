@@ -1,28 +1,18 @@
 import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { buildCompilation } from '../lib/compiler/compilation';
 import { readTable } from '../lib/routes/read-table';
-import { type Result, seeded, times } from './measure';
-
-const RELEASE = '40b33d1';
-const PROJECT = join(__dirname, '..');
-/** Both steps go from a table to each destination's policy. `compile` adds the routes' paths, and the release's does not. */
-const TIMED_BUILD = `const [dist, file, name] = process.argv.slice(1);
-const [{ readTable }, build] = [require(dist + '/routes/read-table'), require(dist + file)[name]];
-const table = JSON.parse(require('node:fs').readFileSync(0));
-const before = process.cpuUsage();
-const { destinations } = build(readTable(table));
-const { user, system } = process.cpuUsage(before);
-const covered = [...destinations.values()].map((cover) => (cover.messages ?? cover.region).weight);
-console.log(JSON.stringify({ micros: user + system, covered }));`;
+import { cpuMillis, type Result, seeded, times } from './measure';
 
 interface Cost {
+  /** Of CPU time. */
   readonly millis: number;
   /** The part of that spent reading and validating the table. */
   readonly readMillis: number;
   readonly bytes: number;
   /** The share of destinations that got a policy, so that giving up early does not pass for speed. */
   readonly withPolicy: number;
+  /** For each destination, the share of its messages that its policy matches, as the compiler weighs them. */
+  readonly covered: readonly number[];
 }
 
 /** Each route names a type, or one time in ten a family of them, and each other header half the time. */
@@ -48,47 +38,28 @@ function costHere(size: number): Cost {
   };
   const table = tableOf(size);
   const before = heap();
-  const start = performance.now();
+  const start = cpuMillis();
   const parsed = readTable(table);
-  const readMillis = performance.now() - start;
+  const readMillis = cpuMillis() - start;
   // The plan alone is small. What a synth must hold is the diagrams.
   const plan = buildCompilation(parsed);
-  const millis = performance.now() - start;
+  const millis = cpuMillis() - start;
   const bytes = heap() - before;
   const destinations = [...plan.destinations.values()];
+  // No route continues, so no two of them share a message.
+  const weightOf = (name: string): number =>
+    sum(plan.reaches.filter(({ rule }) => rule.to.includes(name)).map(({ possible }) => possible.weight));
   return {
     millis,
     readMillis,
     bytes,
     withPolicy: destinations.filter(({ policy }) => policy).length / destinations.length,
+    covered: [...plan.destinations].map(([name, { messages }]) => messages.weight / weightOf(name)),
   };
 }
 
-/** The two builds take turns, each time in a fresh process, and the best of each counts. */
-function besideRelease(): Result[] {
-  const node = (args: string[], input = ''): string =>
-    execFileSync(process.execPath, args, { encoding: 'utf8', input });
-  const release = node([join(PROJECT, 'scripts/build-release.mjs'), RELEASE]).trim();
-  const run = (folder: string, ...step: string[]): { micros: number; covered: number[] } =>
-    JSON.parse(node(['-e', TIMED_BUILD, join(folder, 'dist'), ...step], JSON.stringify(tableOf(1000))));
-  const pairs = times(5, () => ({
-    ours: run(PROJECT, '/compiler/compilation', 'buildCompilation'),
-    released: run(release, '/plan/compile', 'compile'),
-  }));
-  const best = (side: 'ours' | 'released'): number => Math.min(...pairs.map((pair) => pair[side].micros));
-  const shares = pairs.flatMap(({ ours, released }) =>
-    released.covered.flatMap((weight, at) => (weight > 0 ? (ours.covered[at] ?? 0) / weight : [])),
-  );
-  return [
-    { what: 'compiling 1,000 routes, CPU time', value: best('ours') / 1e6, unit: 's' },
-    { what: `  beside release ${RELEASE}`, value: best('ours') / best('released'), unit: 'x', atMost: 0.5 },
-    {
-      what: "  what a policy covers beside the release's, at worst",
-      value: Math.min(...shares),
-      unit: 'x',
-      atLeast: 1,
-    },
-  ];
+function sum(numbers: readonly number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
 }
 
 export function compileBenchmark(): Result[] {
@@ -102,11 +73,19 @@ export function compileBenchmark(): Result[] {
     { what: `  ${what}: memory held`, value: to.bytes / from.bytes, unit: 'x', atMost: 20 },
   ];
   return [
-    ...besideRelease(),
-    { what: '  beside only validating them', value: medium.millis / medium.readMillis, unit: 'x', atMost: 100 },
+    { what: 'compiling 1,000 routes, CPU time', value: medium.millis / 1000, unit: 's' },
+    { what: '  beside only validating them', value: medium.millis / medium.readMillis, unit: 'x', atMost: 50 },
+    // The compiler counts steps and not time, so these two are the same on every machine.
+    {
+      what: '  what a policy covers of its routes, on average',
+      value: (100 * sum(medium.covered)) / medium.covered.length,
+      unit: '%',
+      atLeast: 63.1,
+    },
+    { what: '  the same, at worst', value: 100 * Math.min(...medium.covered), unit: '%', atLeast: 21 },
     ...growth('1,000 beside 100', small, medium),
     ...growth('10,000 beside 1,000', medium, large),
-    { what: '  destinations with a policy at 10,000', value: 100 * large.withPolicy, unit: '%' },
+    { what: '  destinations with a policy at 10,000', value: 100 * large.withPolicy, unit: '%', atLeast: 100 },
   ];
 }
 

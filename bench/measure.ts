@@ -9,7 +9,7 @@ export interface Result {
 const ROUNDS = 15;
 const ROUND_MILLIS = 60;
 
-function cpuMillis(): number {
+export function cpuMillis(): number {
   const { user, system } = process.cpuUsage();
   return (user + system) / 1000;
 }
