@@ -1,6 +1,6 @@
 // The compiler's internal result, with its diagrams, for the analyses. Other code calls `compile`.
-// Invariant: a destination's policy matches only messages that the table sends
-// there, and the complement matches every well-formed message for which the router Lambda has something to do.
+// Invariant: a destination's policy matches only messages that the table sends there, and the complement matches every
+// well-formed message for which the router Lambda has something to do.
 
 import type { FilterScope } from '../filter/match';
 import { destinationsOf, isParking, readsBody, readsOnlyAttributes, type Table } from '../routes/table';

@@ -1,4 +1,4 @@
-// The compiler's entry point: a table in, plain data out. Only lib/analysis imports this folder's other files.
+// The compiler's entry point: a table in, plain data out. What needs the diagrams calls compilation.ts.
 
 import type { FilterPolicy, FilterScope } from '../filter/match';
 import { routesOf } from '../routes/slip';

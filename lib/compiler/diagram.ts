@@ -3,9 +3,8 @@
 
 import { lowerBound } from '../util/collections';
 import type { Budget } from './budget';
-import { Edges } from './edges';
 import { PairCache } from './pair-cache';
-import { hashOf, UniqueTable } from './unique-table';
+import { Edges, hashOf, UniqueTable } from './unique-table';
 
 export interface MessageSet {
   readonly id: number;

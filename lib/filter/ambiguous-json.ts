@@ -4,6 +4,7 @@
 import { exactNumber } from '../routes/attributes';
 import { type JsonObject, spellingsOf } from '../routes/body';
 import { isObject } from '../util/json';
+import { escapeUnit } from '../util/text';
 import type { Leaf } from './leaves';
 
 /** Common parsers give up at 1,000 levels. */
@@ -25,7 +26,7 @@ export function ambiguityTest(leaves: readonly Leaf[]): (text: string, json: Jso
       longNumber: new RegExp(`${anyOf(numericKeys)}"\\s*:[\\s[]*(${LONG_NUMBER.source})`, 'g'),
     };
   };
-  const [plain, escaped] = [patternsOf(literal), patternsOf(anySpelling)];
+  const [plain, escaped] = [patternsOf(escapeUnit), patternsOf(anySpelling)];
   const simple = [...keys].every((key) => /^[ !#-.0-[\]-~]*$/.test(key));
 
   return (text, json) => {
@@ -65,14 +66,10 @@ function countKeys(json: JsonObject, keys: ReadonlySet<string>, enough: number):
   return count;
 }
 
-function literal(unit: string): string {
-  return `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-}
-
 /** The character as it is, after a backslash, or as a `\u` escape in either case. */
 function anySpelling(unit: string): string {
-  const digits = literal(unit)
+  const digits = escapeUnit(unit)
     .slice(2)
     .replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
-  return `(?:\\\\?${literal(unit)}|\\\\u${digits})`;
+  return `(?:\\\\?${escapeUnit(unit)}|\\\\u${digits})`;
 }

@@ -1,7 +1,7 @@
 // Finds the filters that may match a message, without trying them all. A filter is listed under the literals of one
 // key in each of its branches. One that has a branch without such a key is a candidate for every message.
 
-import { type JsonObject, pathFinder } from '../routes/body';
+import { pathFinder } from '../routes/body';
 import type { Reading } from '../routes/read-message';
 import { append } from '../util/collections';
 import { isObject } from '../util/json';
@@ -56,7 +56,7 @@ export class FilterIndex<T> {
 function valueFinder(scope: FilterScope, path: readonly string[]): Key<unknown>['valuesOf'] {
   if (scope === 'MessageBody') {
     const find = pathFinder(path);
-    return ({ body }) => (body.json ? find(body.json as JsonObject).values : []);
+    return ({ body }) => (body.json ? find(body.json).values : []);
   }
   const name = path.join('.');
   return ({ attributes }) => {

@@ -42,7 +42,6 @@ interface Overlap {
 }
 
 const MAX_PROBLEMS = 10;
-const SCOPES: readonly unknown[] = [undefined, 'MessageAttributes', 'MessageBody'];
 
 export function auditSubscriptions({ subscriptions: all, unread, mistakes = [] }: Subscriptions, max: number): Audit {
   const limiter = new ListLimiter(max);
@@ -122,8 +121,6 @@ export function auditSubscriptions({ subscriptions: all, unread, mistakes = [] }
 }
 
 export function filterProblems({ policy = {}, scope }: DeclaredSubscription): string[] {
-  if (!SCOPES.includes(scope))
-    return [`${quote(scope)} is no FilterPolicyScope. Use MessageAttributes or MessageBody.`];
   return filterPolicyProblems(policy, scope as FilterScope | undefined);
 }
 

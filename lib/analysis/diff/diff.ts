@@ -1,12 +1,13 @@
 // What a change of table does: which messages move, which queues come and go, and the risks while it settles.
 
 import type { Compilation } from '../../compiler/compilation';
+import { pathText } from '../../routes/split';
 import { type Field, typeName } from '../../routes/table';
 import { append } from '../../util/collections';
-import { printable } from '../../util/text';
 import { ListLimiter } from '../list-limiter';
 import { locationOf } from '../samples/locations';
 import { Comparison, type Side } from './comparison';
+import { code } from './markdown';
 import { type Move, movesOf } from './moves';
 import { deployWarnings, type ScopeChange, scopeChangesOf } from './scopes';
 import { lossesOf, type Risk, repeatsOf } from './settling';
@@ -106,6 +107,5 @@ function notesOn({ before, after, retyped }: Comparison): string[] {
 
 function sourceName({ source }: Field): string {
   if (source.kind !== 'body') return source.kind === 'subject' ? 'the subject' : 'an attribute';
-  // A key may hold anything, and a backtick would end the span.
-  return `\`${printable(['body', ...source.path].join('.')).replaceAll('`', "'")}\``;
+  return code(pathText(source.path));
 }

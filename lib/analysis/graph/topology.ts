@@ -2,6 +2,7 @@
 
 import type { Compilation } from '../../compiler/compilation';
 import { NONE } from '../../compiler/diagram';
+import type { Rule } from '../../routes/table';
 import { append } from '../../util/collections';
 import { ListLimiter } from '../list-limiter';
 
@@ -47,7 +48,7 @@ export function topologyOf({ space, reaches, destinations, table }: Compilation,
     }
   });
   const routes = (all: readonly string[] = []): string[] => limiter.take('routes', all);
-  const withOutcome = (outcome: string): string[] =>
+  const withOutcome = (outcome: Rule['outcome']): string[] =>
     routes(live.flatMap(({ rule }) => (rule.outcome === outcome ? rule.name : [])));
   return {
     destinations: [...names].map((name) => ({

@@ -86,7 +86,7 @@ export function importSubscriptions(source: Subscriptions, options: ImportOption
   const scalars = [...routeCounts.keys()].flatMap(({ label }) => (declared.has(label) ? [] : quote(label)));
   if (scalars.length > 0) {
     notes.push(
-      `A policy does not show whether producers send an array. If they do for ${inLine(scalars)}, the router parks those messages. Declare a list with --header KEY=string[] or number[].`,
+      `A policy does not show whether producers send an array. If they do for ${inLine(scalars)}, the router parks those messages. Declare a list of strings with --header KEY=string[].`,
     );
   }
   let typeHeader = chooseTypeHeader(routeCounts)?.name;
