@@ -2,8 +2,9 @@
 // The policy must be one that SNS accepts.
 
 import { bodyBranches } from '../filter/leaves';
-import { numericCondition } from '../filter/match';
+import { cidrRanges, excludedBy, numericCondition, type Operation, operationOf, textOf } from '../filter/operators';
 import type { Filter } from '../filter/subscription';
+import { escapeRegex } from '../routes/regex';
 import type { Condition, ValueType } from '../routes/table';
 import { isObject } from '../util/json';
 import { bodyLocation, sourceAt } from './samples/locations';
@@ -57,30 +58,35 @@ function entryOf(entry: unknown): Entry {
   if (typeof entry === 'string') return { type: 'string', condition: { op: 'in', values: [entry] } };
   if (typeof entry === 'number') return { type: 'number', condition: { op: 'in', values: [entry] } };
   if (typeof entry === 'boolean') return { type: 'boolean', condition: { op: 'in', values: [entry] } };
-  if (!isObject(entry)) return {};
-  const [operator = '', operand] = Object.entries(entry)[0] ?? [];
-  if (operator === 'exists') return { others: operand === true };
-  if (operator === 'numeric') return { type: 'number', condition: numericCondition(operand as unknown[]) };
-  if (operator !== 'anything-but') return { type: 'string', condition: pattern(operator, operand) };
-
-  const excluded = isObject(operand)
-    ? Object.entries(operand).flatMap(([inner, texts]) => [texts].flat().map((text) => entryOf({ [inner]: text })))
-    : [operand].flat().map(entryOf);
-  const of: Condition = { op: 'any', of: excluded.flatMap(({ condition }) => condition ?? []) };
-  return { type: excluded[0]?.type, condition: { op: 'not', of }, others: true };
+  return isObject(entry) ? operationEntry(operationOf(entry)) : {};
 }
 
-function pattern(operator: string, operand: unknown): Condition {
-  if (isObject(operand)) {
-    const escaped = String(operand['equals-ignore-case']).replace(/[\\.+*?()|[\]{}^$]/g, '\\$&');
-    return { op: 'regex', text: operator === 'prefix' ? `(?i)^${escaped}` : `(?i)${escaped}$` };
+function operationEntry([operator, operand]: Operation): Entry {
+  const { text, anyCase } = textOf(operand);
+  const onStrings = (condition: Condition): Entry => ({ type: 'string', condition });
+  switch (operator) {
+    case 'exists':
+      return { others: operand === true };
+    case 'numeric':
+      return { type: 'number', condition: numericCondition(operand) };
+    case 'anything-but': {
+      const excluded = isObject(operand) ? excludedBy(operand).map(operationEntry) : [operand].flat().map(entryOf);
+      const of: Condition = { op: 'any', of: excluded.flatMap(({ condition }) => condition ?? []) };
+      return { type: excluded[0]?.type, condition: { op: 'not', of }, others: true };
+    }
+    case 'exactly':
+      return onStrings({ op: 'in', values: [text] });
+    case 'equals-ignore-case':
+      return onStrings({ op: 'equalsIgnoreCase', text });
+    case 'prefix':
+      return onStrings(anyCase ? { op: 'regex', text: `(?i)^${escapeRegex(text)}` } : { op: operator, text });
+    case 'suffix':
+      return onStrings(anyCase ? { op: 'regex', text: `(?i)${escapeRegex(text)}$` } : { op: operator, text });
+    case 'wildcard':
+      return onStrings({ op: operator, text });
+    case 'cidr':
+      return onStrings({ op: 'any', of: cidrRanges(operand).map((range) => ({ op: 'cidr', text: range })) });
+    case undefined:
+      return {};
   }
-  const text = String(operand);
-  if (operator === 'exactly') return { op: 'in', values: [text] };
-  if (operator === 'equals-ignore-case') return { op: 'equalsIgnoreCase', text };
-  // Recorded: 0.0.0.0/0 also matches IPv6 addresses.
-  if (operator === 'cidr' && /^[\d.]+\/0+$/.test(text)) {
-    return { op: 'any', of: [text, '::/0'].map((range) => ({ op: 'cidr', text: range })) };
-  }
-  return { op: operator as 'prefix' | 'suffix' | 'wildcard' | 'cidr', text };
 }

@@ -1,4 +1,4 @@
-import type { Condition, Field, FieldValue, Value } from '../routes/table';
+import type { Bound, Condition, Field, FieldValue, Pattern, Value } from '../routes/table';
 import { ALL, type Diagrams, follow, type MessageSet } from './diagram';
 
 /** One entry of a key's array in a filter policy, and exactly the values that it matches. */
@@ -83,7 +83,7 @@ export abstract class Axis {
   abstract negations(unwanted: MessageSet, every: boolean, max: number): PolicyEntry[];
 
   protected abstract cellOf(value: Value): number;
-  protected abstract comparison(condition: Condition): MessageSet;
+  protected abstract comparison(condition: Pattern | Bound): MessageSet;
 
   protected cells(from: number, to: number): MessageSet {
     return this.diagrams.fromRuns(this.level, [[from, to, ALL]]);

@@ -1,8 +1,8 @@
 import { isPolicyNumber } from '../filter/problems';
-import type { Condition, Field, Value } from '../routes/table';
+import type { Bound, Condition, Field, Pattern, Value } from '../routes/table';
 import { lowerBound } from '../util/collections';
 import { Axis, type PolicyEntry } from './axis';
-import type { Diagrams, MessageSet } from './diagram';
+import { type Diagrams, type MessageSet, NONE } from './diagram';
 
 /** Even cells from 2 on are the numbers that the table names. Odd cells are the open intervals around them. */
 export class NumberAxis extends Axis {
@@ -41,10 +41,19 @@ export class NumberAxis extends Axis {
     return 2 * at + (this.points[at] === value ? 2 : 1);
   }
 
-  protected comparison(condition: Condition): MessageSet {
-    const { op, bound } = condition as Extract<Condition, { bound: number }>;
-    const edge = this.cellOf(bound) + (op === 'gt' || op === 'lte' ? 1 : 0);
-    return op === 'gt' || op === 'gte' ? this.cells(edge, 2 * this.points.length + 2) : this.cells(1, edge);
+  protected comparison(condition: Pattern | Bound): MessageSet {
+    if ('text' in condition) return NONE;
+    const [cell, end] = [this.cellOf(condition.bound), 2 * this.points.length + 2];
+    switch (condition.op) {
+      case 'gt':
+        return this.cells(cell + 1, end);
+      case 'gte':
+        return this.cells(cell, end);
+      case 'lt':
+        return this.cells(1, cell);
+      case 'lte':
+        return this.cells(1, cell + 1);
+    }
   }
 
   private entry(from: number, to: number): PolicyEntry[] {

@@ -1,6 +1,6 @@
 import { patternTest } from '../routes/condition';
 import { foldCase } from '../routes/strings';
-import type { Condition, Field, FieldValue, Pattern, Value } from '../routes/table';
+import type { Bound, Condition, Field, FieldValue, Pattern, Value } from '../routes/table';
 import { AffixCells } from './affix-cells';
 import { Axis, type PolicyEntry } from './axis';
 import { ALL, type Diagrams, follow, type MessageSet, NONE, type Run } from './diagram';
@@ -119,8 +119,9 @@ export class StringAxis extends Axis {
     return this.strings.cellOf(value as string) + 1;
   }
 
-  protected comparison(condition: Condition): MessageSet {
-    const pattern = simplify(condition as Pattern);
+  protected comparison(condition: Pattern | Bound): MessageSet {
+    if ('bound' in condition) return NONE;
+    const pattern = simplify(condition);
     return typeof pattern === 'string' ? this.only([pattern]) : this.patternSet(pattern);
   }
 
@@ -188,8 +189,18 @@ export class StringAxis extends Axis {
   }
 }
 
+/** Of a prefix that agrees with the pattern's own. */
 function mayStartWith({ op, text }: Pattern, prefix: string): boolean {
-  if (op === 'cidr') return /^[0-9a-f.:]*$/i.test(prefix);
-  // Outside ASCII, the folding of a letter can depend on what follows it.
-  return op !== 'equalsIgnoreCase' || /[^ -~]/.test(prefix) || text.startsWith(foldCase(prefix));
+  switch (op) {
+    case 'cidr':
+      return /^[0-9a-f.:]*$/i.test(prefix);
+    case 'equalsIgnoreCase':
+      // Outside ASCII, the folding of a letter can depend on what follows it.
+      return /[^ -~]/.test(prefix) || text.startsWith(foldCase(prefix));
+    case 'prefix':
+    case 'suffix':
+    case 'wildcard':
+    case 'regex':
+      return true;
+  }
 }

@@ -47,14 +47,26 @@ export function isOpaque({ op }: Pattern): boolean {
 
 /** One spelling for patterns that mean the same, and the simplest operator that can say it. */
 export function simplify({ op, text }: Pattern): Pattern | string {
-  if (op === 'equalsIgnoreCase') return { op, text: foldCase(text) };
-  if (op !== 'wildcard') return { op, text };
+  switch (op) {
+    case 'equalsIgnoreCase':
+      return { op, text: foldCase(text) };
+    case 'wildcard':
+      return simplifyWildcard(text);
+    case 'prefix':
+    case 'suffix':
+    case 'cidr':
+    case 'regex':
+      return { op, text };
+  }
+}
+
+function simplifyWildcard(text: string): Pattern | string {
   const pattern = text.replace(/\*+/g, '*');
   const [head = '', tail, ...more] = pattern.split('*');
   if (tail === undefined) return head;
   if (more.length === 0 && tail === '') return { op: 'prefix', text: head };
   if (more.length === 0 && head === '') return { op: 'suffix', text: tail };
-  return { op, text: pattern };
+  return { op: 'wildcard', text: pattern };
 }
 
 /** The wildcard that means a prefix and a suffix together. There is none if they can overlap, as "ab" and "bc" do in "abc". */
@@ -70,8 +82,19 @@ export function wildcardFor(condition: Condition): Pattern | undefined {
 
 /** The prefix and the suffix of everything that a pattern matches. */
 export function affixesOf({ op, text }: Pattern): [prefix: string, suffix: string] {
-  const parts = text.split('*');
-  if (op === 'wildcard') return [parts[0] ?? '', parts.at(-1) ?? ''];
-  if (op === 'regex') return [regexPrefix(text), ''];
-  return [op === 'prefix' ? text : '', op === 'suffix' ? text : ''];
+  switch (op) {
+    case 'prefix':
+      return [text, ''];
+    case 'suffix':
+      return ['', text];
+    case 'wildcard': {
+      const parts = text.split('*');
+      return [parts[0] ?? '', parts.at(-1) ?? ''];
+    }
+    case 'regex':
+      return [regexPrefix(text), ''];
+    case 'equalsIgnoreCase':
+    case 'cidr':
+      return ['', ''];
+  }
 }

@@ -1,14 +1,14 @@
 // The values of one key of a message, where they are many or long. They are indexed once for all the policies that
-// test the key. Invariant: `largeOperatorTest` holds exactly where the operator's own test holds for some value.
+// test the key. Invariant: `largeOperationTest` holds exactly where the operator's own test holds for some value.
 
-import { FIRST_IPV6, hasDottedQuad, parseCidr } from '../routes/address';
+import { hasDottedQuad } from '../routes/address';
 import type { Scalar } from '../routes/attributes';
 import { LargeValue } from '../routes/large/large-value';
 import { type Query, queryOf } from '../routes/large/query';
 import { foldCase } from '../routes/strings';
-import type { Pattern } from '../routes/table';
 import { lowerBound } from '../util/collections';
 import { isObject } from '../util/json';
+import { cidrRanges, excludedBy, isNegatable, type Negatable, type Operation, textOf } from './operators';
 
 export type LargeListTest = (list: LargeList) => boolean;
 
@@ -60,53 +60,49 @@ export class LargeList {
 }
 
 /** `holds` is the operator's test of one value. */
-export function largeOperatorTest(
-  operator: string,
-  operand: unknown,
-  holds: (value: Scalar) => boolean,
-): LargeListTest {
+export function largeOperationTest([operator, operand]: Operation, holds: (value: Scalar) => boolean): LargeListTest {
   // These are decided by the first value, or by the first that they do not list.
   const scan: LargeListTest = ({ distinct }) => {
     for (const value of distinct) if (holds(value)) return true;
     return false;
   };
-  if (operator === 'exists') return operand === true ? scan : () => false;
-  if (operator === 'anything-but') return isObject(operand) ? exclusionTest(operand) : scan;
-  if (operator === 'numeric') {
-    const bounds = [operand].flat().map(Number);
-    return (list) => bounds.some((bound) => list.numbersAround(bound).some(holds));
+  const { text, anyCase } = textOf(operand);
+  const [view, wanted] = anyCase ? (['folded', foldCase(text)] as const) : (['strings', text] as const);
+  switch (operator) {
+    case 'exists':
+      return operand === true ? scan : () => false;
+    case 'anything-but':
+      return isObject(operand) ? exclusionTest(operand) : scan;
+    case 'numeric': {
+      const bounds = [operand].flat().map(Number);
+      return (list) => bounds.some((bound) => list.numbersAround(bound).some(holds));
+    }
+    case 'cidr': {
+      const queries = cidrRanges(operand).map((range) => queryOf([{ op: 'cidr', text: range }]));
+      return (list) => queries.some((query) => list.addresses.some(query));
+    }
+    case 'exactly':
+      return (list) => list[view].has(wanted);
+    case 'equals-ignore-case':
+    case 'prefix':
+    case 'suffix':
+    case 'wildcard': {
+      const query = queryFor(operator, wanted);
+      return (list) => list[view].some(query);
+    }
+    case undefined:
+      return () => false;
   }
-  if (operator === 'cidr') return cidrTest(String(operand));
-
-  const view = isObject(operand) ? 'folded' : 'strings';
-  const text = isObject(operand) ? foldCase(String(operand['equals-ignore-case'])) : String(operand);
-  if (operator === 'exactly') return (list) => list[view].has(text);
-  const [query] = queriesOf(operator, [text]);
-  return (list) => query !== undefined && list[view].some(query);
 }
 
 function exclusionTest(operand: Readonly<Record<string, unknown>>): LargeListTest {
   const key = JSON.stringify(operand);
-  const queries = Object.entries(operand).flatMap(([operator, texts]) => queriesOf(operator, [texts].flat()));
+  const queries = excludedBy(operand).flatMap(([operator, text]) =>
+    isNegatable(operator) ? queryFor(operator, String(text)) : [],
+  );
   return (list) => !list.onlyStrings || list.remember(key, () => !list.strings.every(queries));
 }
 
-function cidrTest(cidr: string): LargeListTest {
-  const range = parseCidr(cidr);
-  if (!range || hasDottedQuad(cidr)) return () => false;
-  const ranges = range.first === 0n && range.last === FIRST_IPV6 - 1n ? [cidr, '::/0'] : [cidr];
-  const queries = ranges.map((text) => queryOf([{ op: 'cidr', text }]));
-  return (list) => queries.some((query) => list.addresses.some(query));
-}
-
-const PATTERNS = new Map<string, Pattern['op']>([
-  ['prefix', 'prefix'],
-  ['suffix', 'suffix'],
-  ['wildcard', 'wildcard'],
-  ['equals-ignore-case', 'equalsIgnoreCase'],
-]);
-
-function queriesOf(operator: string, texts: readonly unknown[]): Query[] {
-  const op = PATTERNS.get(operator);
-  return op ? texts.map((text) => queryOf([{ op, text: String(text) }])) : [];
+function queryFor(operator: Negatable, text: string): Query {
+  return queryOf([{ op: operator === 'equals-ignore-case' ? 'equalsIgnoreCase' : operator, text }]);
 }

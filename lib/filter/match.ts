@@ -1,15 +1,14 @@
 // What SNS matches, in the MessageAttributes scope. Where no recording settles a case, the answer is "no match".
 
-import { FIRST_IPV6, hasDottedQuad, inRange, parseAddress, parseCidr } from '../routes/address';
+import { hasDottedQuad } from '../routes/address';
 import { type FilterValue, type MessageAttributes, type Scalar, toEnvelopeAttributes } from '../routes/attributes';
 import { conditionTest, patternTest } from '../routes/condition';
 import { MAX_SMALL_SIZE, sizeOf } from '../routes/large/large-value';
 import { messageReader } from '../routes/read-message';
 import { foldCase } from '../routes/strings';
-import type { Condition, RangeOperator } from '../routes/table';
-import { chunks } from '../util/collections';
 import { isObject } from '../util/json';
-import { LargeList, type LargeListTest, largeOperatorTest } from './large-list';
+import { LargeList, type LargeListTest, largeOperationTest } from './large-list';
+import { cidrRanges, excludedBy, numericCondition, type Operation, operationOf, textOf } from './operators';
 
 /** A filter policy as JSON. The empty policy filters nothing. */
 export type FilterPolicy = Readonly<Record<string, unknown>>;
@@ -24,7 +23,6 @@ type ValueTest = (value: Scalar) => boolean;
 
 /** SNS documents these as the types that filters compare, so the model takes an attribute with a label for absent. */
 const COMPARED_TYPES = ['String', 'Number', 'String.Array'];
-const RANGE_OPERATORS: Readonly<Record<string, RangeOperator>> = { '<': 'lt', '<=': 'lte', '>': 'gt', '>=': 'gte' };
 const read = messageReader([]);
 /** For each message that has large attributes, those by name. */
 const largeAttributes = new WeakMap<FilterView, Map<string, LargeList>>();
@@ -65,20 +63,17 @@ export interface EntriesTest {
 
 export function entriesTest(entries: readonly unknown[]): EntriesTest {
   const literals = new Set(entries.filter((entry) => !isObject(entry)));
-  const operators = entries.filter(isObject);
-  const tests = operators.map(operatorTest);
+  const operations = entries.filter(isObject).map(operationOf);
+  const tests = operations.map(operationTest);
   let largeTests: LargeListTest[] | undefined;
   return {
     holds: (value) => literals.has(value) || tests.some((test) => test(value)),
     holdsIn(list) {
       for (const literal of literals) if (list.distinct.has(literal as Scalar)) return true;
-      largeTests ??= operators.map((entry, at) => {
-        const [operator = '', operand] = Object.entries(entry)[0] ?? [];
-        return largeOperatorTest(operator, operand, tests[at] as ValueTest);
-      });
+      largeTests ??= operations.map((operation, at) => largeOperationTest(operation, tests[at] as ValueTest));
       return largeTests.some((test) => test(list));
     },
-    whenAbsent: operators.some((operator) => operator.exists === false),
+    whenAbsent: operations.some(([operator, operand]) => operator === 'exists' && operand === false),
   };
 }
 
@@ -102,16 +97,32 @@ function largeAttribute(view: FilterView, key: string): LargeList | undefined {
   return list;
 }
 
-function operatorTest(entry: Readonly<Record<string, unknown>>): ValueTest {
-  const [operator, operand] = Object.entries(entry)[0] ?? [];
-  if (operator === 'exists') return () => operand === true;
-  if (operator === 'numeric') return numericTest(Array.isArray(operand) ? operand : []);
-  if (operator === 'anything-but') {
-    const excluded = excludedTest(operand);
-    return (value) => !excluded(value);
+function operationTest([operator, operand]: Operation): ValueTest {
+  switch (operator) {
+    case 'exists':
+      return () => operand === true;
+    case 'numeric':
+      return conditionTest(numericCondition(operand)) as ValueTest;
+    case 'anything-but': {
+      const excluded = excludedTest(operand);
+      return (value) => !excluded(value);
+    }
+    case 'exactly':
+      return stringTest(operand, (text) => (value) => value === text);
+    case 'equals-ignore-case':
+      return stringTest(operand, (text) => patternTest({ op: 'equalsIgnoreCase', text }));
+    case 'prefix':
+    case 'suffix':
+    case 'wildcard':
+      return stringTest(operand, (text) => patternTest({ op: operator, text }));
+    case 'cidr': {
+      const tests = cidrRanges(operand).map((text) => patternTest({ op: 'cidr', text }));
+      // As the model says no to a dotted quad in IPv6, the router Lambda delivers such a message.
+      return (value) => typeof value === 'string' && !hasDottedQuad(value) && tests.some((test) => test(value));
+    }
+    case undefined:
+      return () => false;
   }
-  const test = stringTest(operator, operand);
-  return (value) => typeof value === 'string' && test(value);
 }
 
 function excludedTest(operand: unknown): ValueTest {
@@ -119,45 +130,12 @@ function excludedTest(operand: unknown): ValueTest {
     const literals = new Set([operand].flat());
     return (value) => literals.has(value);
   }
-  const tests = Object.entries(operand).flatMap(([operator, patterns]) =>
-    [patterns].flat().map((pattern) => operatorTest({ [operator]: pattern })),
-  );
+  const tests = excludedBy(operand).map(operationTest);
   return (value) => tests.some((test) => test(value));
 }
 
-function stringTest(operator: string | undefined, operand: unknown): (value: string) => boolean {
-  if (isObject(operand)) {
-    const test = stringTest(operator, foldCase(String(operand['equals-ignore-case'])));
-    return (value) => test(foldCase(value));
-  }
-  const text = String(operand);
-  if (operator === 'exactly') return (value) => value === text;
-  if (operator === 'cidr') return cidrTest(text);
-  if (operator === 'equals-ignore-case') return patternTest({ op: 'equalsIgnoreCase', text });
-  const isShared = operator === 'prefix' || operator === 'suffix' || operator === 'wildcard';
-  return isShared ? patternTest({ op: operator, text }) : () => false;
-}
-
-function cidrTest(cidr: string): (value: string) => boolean {
-  const range = parseCidr(cidr);
-  if (!range || hasDottedQuad(cidr)) return () => false;
-  // No recording has SNS match a dotted quad in IPv6. As the model says no, the router Lambda delivers such a message.
-  const addressOf = (value: string) => (hasDottedQuad(value) ? undefined : parseAddress(value));
-  // Recorded: 0.0.0.0/0 also matches IPv6 addresses.
-  if (range.first === 0n && range.last === FIRST_IPV6 - 1n) return (value) => addressOf(value) !== undefined;
-  return (value) => inRange(range, addressOf(value));
-}
-
-function numericTest(terms: readonly unknown[]): ValueTest {
-  const test = conditionTest(numericCondition(terms));
-  return (value) => typeof value === 'number' && terms.length > 0 && test(value);
-}
-
-/** The operand of `numeric`, as a route's condition. */
-export function numericCondition(terms: readonly unknown[]): Condition {
-  const of = chunks(terms, 2).map(([sign, operand]): Condition => {
-    const op = Object.hasOwn(RANGE_OPERATORS, String(sign)) && RANGE_OPERATORS[String(sign)];
-    return op ? { op, bound: Number(operand) } : { op: 'in', values: sign === '=' ? [Number(operand)] : [] };
-  });
-  return of.length === 1 ? (of[0] as Condition) : { op: 'all', of };
+function stringTest(operand: unknown, testOf: (text: string) => (value: string) => boolean): ValueTest {
+  const { text, anyCase } = textOf(operand);
+  const test = testOf(anyCase ? foldCase(text) : text);
+  return (value) => typeof value === 'string' && test(anyCase ? foldCase(value) : value);
 }

@@ -7,9 +7,8 @@ import { parseJson } from '../util/parse-json';
 import { quote } from '../util/text';
 import { FILTER_LIMITS, RESERVED_KEYS } from './limits';
 import type { FilterPolicy, FilterScope } from './match';
+import { isNegatable, NEGATABLE, operationOf } from './operators';
 import { policyUsage, starCounts } from './usage';
-
-const NEGATABLE = ['prefix', 'suffix', 'wildcard', 'equals-ignore-case'];
 
 /** The reasons SNS would refuse a policy, given as an object or as JSON text. None means that it is accepted. */
 export function filterPolicyProblems(policy: unknown, scope: FilterScope = 'MessageAttributes'): string[] {
@@ -85,15 +84,15 @@ function entryProblem(entry: unknown): string | undefined {
   if (typeof entry === 'number') return numberProblem(entry);
   if (entry === null || typeof entry === 'string' || typeof entry === 'boolean') return undefined;
   if (!isObject(entry)) return `${quote(entry)} is not a string, number, boolean, null or operator.`;
-  const [first, ...others] = Object.entries(entry);
-  if (!first || others.length > 0) return `${quote(entry)} must hold exactly one operator.`;
+  if (Object.keys(entry).length !== 1) return `${quote(entry)} must hold exactly one operator.`;
   if (starCounts(entry).some((stars) => stars > FILTER_LIMITS.wildcardStars)) {
     return `${quote(entry)} has more than ${FILTER_LIMITS.wildcardStars} stars in one pattern.`;
   }
-  return operatorProblem(...first);
+  return operatorProblem(entry);
 }
 
-function operatorProblem(operator: string, operand: unknown): string | undefined {
+function operatorProblem(entry: Readonly<Record<string, unknown>>): string | undefined {
+  const [operator, operand] = operationOf(entry);
   const needsString = typeof operand === 'string' ? undefined : `${operator} takes one string, not ${quote(operand)}.`;
   switch (operator) {
     case 'prefix':
@@ -111,8 +110,8 @@ function operatorProblem(operator: string, operand: unknown): string | undefined
       return numericProblem(operand);
     case 'anything-but':
       return anythingButProblem(operand);
-    default:
-      return `${quote(operator)} is not an operator that SNS knows.`;
+    case undefined:
+      return `${quote(Object.keys(entry)[0])} is not an operator that SNS knows.`;
   }
 }
 
@@ -142,7 +141,7 @@ function anythingButProblem(operand: unknown): string | undefined {
   if (all(operand, 'string')) return undefined;
   if (all(operand, 'number')) return ([operand].flat() as number[]).map(numberProblem).find(Boolean);
   const [first, ...others] = isObject(operand) ? Object.entries(operand) : [];
-  if (first && others.length === 0 && NEGATABLE.includes(first[0]) && all(first[1], 'string')) return undefined;
+  if (first && others.length === 0 && isNegatable(first[0]) && all(first[1], 'string')) return undefined;
   return `anything-but takes strings, numbers, or strings under one of ${NEGATABLE.join(', ')}, not ${quote(operand)}.`;
 }
 

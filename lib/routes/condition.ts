@@ -3,7 +3,7 @@
 import { inRange, parseAddress, parseCidr } from './address';
 import { regexMatcher } from './regex';
 import { foldCase, wildcardMatcher } from './strings';
-import type { Condition, Field, FieldValue, Pattern, Value } from './table';
+import type { Bound, Condition, Field, FieldValue, Literals, Pattern, Value } from './table';
 
 /** `undefined` is an absent header. */
 export type ValueTest = (value: Value | undefined) => boolean;
@@ -72,23 +72,34 @@ export function patternTest({ op, text }: Pattern): (value: string) => boolean {
   }
 }
 
+/** What one element of a list must meet. */
+export type ElementCondition = Pattern | Bound | Literals | { readonly op: 'all'; readonly of: readonly Pattern[] };
+
 /** A condition on a list, in which each comparison is asked of the elements. */
 export type ListCondition =
-  | { readonly op: 'some'; readonly element: Condition }
+  | { readonly op: 'some'; readonly element: ElementCondition }
   | { readonly op: 'exists'; readonly present: boolean }
   | { readonly op: 'not'; readonly of: ListCondition }
   | { readonly op: 'all' | 'any'; readonly of: readonly ListCondition[] };
 
 /** It holds if some element meets it, and `not` if none does. One element must meet all the patterns of an object. */
 export function listCondition(condition: Condition): ListCondition {
-  if (condition.op === 'exists') return condition;
-  if (condition.op === 'not') return { op: 'not', of: listCondition(condition.of) };
-  if (condition.op === 'any') return { op: 'any', of: condition.of.map(listCondition) };
-  if (condition.op !== 'all') return { op: 'some', element: condition };
-  const patterns = condition.of.filter((part) => 'text' in part);
-  const others = condition.of.filter((part) => !('text' in part));
-  if (patterns.length < 2) return { op: 'all', of: condition.of.map(listCondition) };
-  return { op: 'all', of: [{ op: 'some', element: { op: 'all', of: patterns } }, ...others.map(listCondition)] };
+  switch (condition.op) {
+    case 'exists':
+      return condition;
+    case 'not':
+      return { op: 'not', of: listCondition(condition.of) };
+    case 'any':
+      return { op: 'any', of: condition.of.map(listCondition) };
+    case 'all': {
+      const patterns = condition.of.filter((part) => 'text' in part);
+      const others = condition.of.filter((part) => !('text' in part));
+      if (patterns.length < 2) return { op: 'all', of: condition.of.map(listCondition) };
+      return { op: 'all', of: [{ op: 'some', element: { op: 'all', of: patterns } }, ...others.map(listCondition)] };
+    }
+    default:
+      return { op: 'some', element: condition };
+  }
 }
 
 export type FieldTest = (value: FieldValue | undefined) => boolean;

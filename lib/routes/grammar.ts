@@ -1,7 +1,7 @@
 // What a route table may hold: each key with its type, limits and description, as a piece of JSON Schema. The readers
 // take their keys and checks from here, and json-schema.ts assembles the same pieces. A new key is one more entry.
 
-import { TABLE_LIMITS } from './table';
+import { type Operator, TABLE_LIMITS } from './table';
 
 export interface Schema {
   readonly type?: 'string' | 'number' | 'boolean' | 'array' | 'object';
@@ -132,7 +132,7 @@ export const OPERATORS = {
   lte: bound('at most'),
   exists: flag('Whether the header is present.'),
   not: { allOf: [ref('condition')], description: 'The header is present, and does not meet this condition.' },
-} as const satisfies Keys;
+} as const satisfies Record<Operator, Schema>;
 
 /** Whether a value is the constant, or the scalar, that a schema describes. */
 export function fits(schema: Schema, value: unknown): boolean {

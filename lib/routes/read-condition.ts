@@ -1,24 +1,22 @@
 // Validates the `when` of a route. A part with a problem is reported and left out, so that reading can go on.
 
 import { isObject } from '../util/json';
-import { nearest, suggestion } from '../util/suggestion';
+import { didYouMean, suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 import { parseCidr } from './address';
-import { fits, OPERATORS, type Schema } from './grammar';
+import { OPERATORS } from './grammar';
 import type { Location } from './problems';
 import { regexMatcher } from './regex';
 import {
   type Clause,
   type Condition,
   type Field,
-  type PatternOperator,
-  type RangeOperator,
+  type Operator,
+  type Pattern,
   TABLE_LIMITS,
   typeName,
   type Value,
 } from './table';
-
-const OPERANDS = new Map<string, Schema>(Object.entries(OPERATORS));
 
 /** Declared headers by name. One whose declaration has a problem is `undefined`, and is not complained of again. */
 export type Declared = ReadonlyMap<string, Field | undefined>;
@@ -31,9 +29,9 @@ export function readWhen(when: unknown, declared: Declared, location: Location):
 
 export function findHeader(name: string, declared: Declared, location: Location): Field | undefined {
   if (declared.has(name)) return declared.get(name);
-  const near = nearest(name, declared.keys());
-  const fix = near === undefined ? 'Declare it in headers.' : `Did you mean ${quote(near)}?`;
-  return location.report(`Unknown header ${quote(name)}. ${fix}`);
+  return location.report(
+    `Unknown header ${quote(name)}. ${didYouMean(name, declared.keys(), 'Declare it in headers.')}`,
+  );
 }
 
 export function readValue(
@@ -82,7 +80,10 @@ function readCondition(given: unknown, header: Field, location: Location, depth:
   }
   const operators = Object.entries(given);
   if (operators.length === 0) return location.report('The condition has no operator. For any value, use exists: true.');
-  const parts = operators.flatMap(([op, operand]) => readOperator(op, operand, header, location.at(op), depth) ?? []);
+  const parts = operators.flatMap(([op, operand]) => {
+    if (isOperator(op)) return readOperator(op, operand, header, location.at(op), depth) ?? [];
+    return location.at(op).report(`Unknown operator ${quote(op)}. ${suggestion(op, Object.keys(OPERATORS))}`) ?? [];
+  });
   return parts.length === 1 ? parts[0] : { op: 'all', of: parts };
 }
 
@@ -93,48 +94,73 @@ function anyOf(items: readonly (Condition | undefined)[]): Condition | undefined
   return parts.length === 1 ? parts[0] : { op: 'any', of: parts };
 }
 
+function isOperator(name: string): name is Operator {
+  return Object.hasOwn(OPERATORS, name);
+}
+
 function readOperator(
-  op: string,
+  op: Operator,
   operand: unknown,
   header: Field,
   location: Location,
   depth: number,
 ): Condition | undefined {
   const mismatch = `It compares ${quote(header.name)} with ${op}, but that header is declared "${typeName(header)}".`;
-  if (op === 'not') {
-    const of = readCondition(operand, header, location, depth + 1);
-    return of && { op, of };
+  switch (op) {
+    case 'not': {
+      const of = readCondition(operand, header, location, depth + 1);
+      return of && { op, of };
+    }
+    case 'exists':
+      if (typeof operand === 'boolean') return { op, present: operand };
+      return location.report(`exists takes true or false, not ${quote(operand)}.`);
+    case 'gt':
+    case 'gte':
+    case 'lt':
+    case 'lte': {
+      if (header.type !== 'number') return location.report(`${mismatch} Declare it "number", or use prefix or regex.`);
+      const bound = readValue(operand, header, location);
+      return typeof bound === 'number' ? { op, bound } : undefined;
+    }
+    case 'prefix':
+    case 'suffix':
+    case 'equalsIgnoreCase':
+    case 'wildcard':
+    case 'cidr':
+    case 'regex':
+      if (header.type !== 'string')
+        return location.report(`${mismatch} Declare it "string", or use gt, gte, lt or lte.`);
+      return readPattern(op, operand, location);
   }
-  if (op === 'exists') {
-    if (fits(OPERATORS.exists, operand)) return { op, present: operand as boolean };
-    return location.report(`exists takes true or false, not ${quote(operand)}.`);
-  }
-  if (OPERANDS.get(op)?.type === 'number') {
-    if (header.type !== 'number') return location.report(`${mismatch} Declare it "number", or use prefix or regex.`);
-    const bound = readValue(operand, header, location);
-    return typeof bound === 'number' ? { op: op as RangeOperator, bound } : undefined;
-  }
-  if (OPERANDS.get(op)?.type === 'string') {
-    if (header.type !== 'string') return location.report(`${mismatch} Declare it "string", or use gt, gte, lt or lte.`);
-    const problem = patternProblem(op, operand);
-    return problem ? location.report(problem) : { op: op as PatternOperator, text: String(operand) };
-  }
-  return location.report(`Unknown operator ${quote(op)}. ${suggestion(op, [...OPERANDS.keys()])}`);
 }
 
-function patternProblem(op: string, text: unknown): string | undefined {
-  if (Array.isArray(text)) return `${op} takes one string. For several, write [{ ${op}: "a" }, { ${op}: "b" }].`;
-  if (typeof text !== 'string') return `${op} takes a string, not ${quote(text)}. Write it in quotes.`;
+function readPattern(op: Pattern['op'], text: unknown, location: Location): Pattern | undefined {
+  if (Array.isArray(text))
+    return location.report(`${op} takes one string. For several, write [{ ${op}: "a" }, { ${op}: "b" }].`);
+  if (typeof text !== 'string') return location.report(`${op} takes a string, not ${quote(text)}. Write it in quotes.`);
+  const problem = patternProblem({ op, text });
+  return problem ? location.report(problem) : { op, text };
+}
+
+function patternProblem({ op, text }: Pattern): string | undefined {
   if (text.length > TABLE_LIMITS.patternLength) {
     return `The pattern has ${text.length} characters. Shorten it to ${TABLE_LIMITS.patternLength} or fewer.`;
   }
-  if (op === 'cidr' && !parseCidr(text)) {
-    return `${quote(text)} is not a CIDR range. Write an address and a mask, as in "10.0.0.0/8" or "2001:db8::/32".`;
-  }
-  try {
-    if (op === 'regex') regexMatcher(text);
-    return undefined;
-  } catch (error) {
-    return `Invalid regex (${(error as Error).message}). Use RE2 syntax, which has no lookaround or backreferences.`;
+  switch (op) {
+    case 'prefix':
+    case 'suffix':
+    case 'equalsIgnoreCase':
+    case 'wildcard':
+      return undefined;
+    case 'cidr':
+      if (parseCidr(text)) return undefined;
+      return `${quote(text)} is not a CIDR range. Write an address and a mask, as in "10.0.0.0/8" or "2001:db8::/32".`;
+    case 'regex':
+      try {
+        regexMatcher(text);
+        return undefined;
+      } catch (error) {
+        return `Invalid regex (${(error as Error).message}). Use RE2 syntax, which has no lookaround or backreferences.`;
+      }
   }
 }

@@ -60,6 +60,11 @@ function limitedEngine(pattern: string, anchored: boolean, bytes: number): Engin
   return (value) => set.match(value).length > 0;
 }
 
+/** The regex that matches just this text. */
+export function escapeRegex(text: string): string {
+  return text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&');
+}
+
 /** Text that every match starts with: "db-" for `^db-[0-9]+$`. Empty where the pattern does not make that plain. */
 export function regexPrefix(pattern: string): string {
   if (/\||\(\?[^:]|\\Q/.test(pattern)) return '';

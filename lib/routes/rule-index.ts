@@ -8,9 +8,10 @@ import { parseAddress } from './address';
 import { type FieldTest, fieldTest } from './condition';
 import { type IndexKey, indexKeys, keysProve } from './index-keys';
 import { MAX_SMALL_SIZE, sizeOf } from './large/large-value';
+import { workOf } from './large/query';
 import { affixLookup, intervalLookup, LiteralMap, type Lookup } from './lookups';
 import { foldCase } from './strings';
-import { type Condition, type Field, type FieldValue, leavesOf, type Table, type Value } from './table';
+import type { Condition, Field, FieldValue, Table, Value } from './table';
 
 /** A message's values, in the order of the table's headers. */
 export type Values = readonly (FieldValue | undefined)[];
@@ -67,7 +68,6 @@ const MAX_COPIES = 32;
 /** A search may read large values this often, and this much more for each clause: `large/` would take as long. */
 const FREE_READS = 64;
 const SIZE_PER_CLAUSE = 256;
-const WHOLE_STRING: readonly Condition['op'][] = ['wildcard', 'regex', 'equalsIgnoreCase'];
 const NO_LOOKUPS: Branch['lookups'] = [];
 const NO_ENTRIES: Branch['entries'] = [];
 const NO_CHECKS: Entry['checks'] = [];
@@ -94,7 +94,7 @@ export class RuleIndex {
       const key = JSON.stringify([header, condition]);
       const check = checks.get(key) ?? checkOf(header, table.headers[header] as Field, condition);
       checks.set(key, check);
-      if (check.list || leavesOf(condition).some(({ op }) => WHOLE_STRING.includes(op))) readWhole.add(header);
+      if (check.list || workOf(condition).some((work) => work !== 'part')) readWhole.add(header);
       return check;
     };
     const entries = table.rules.flatMap(({ clauses, continues, test }, rule) =>

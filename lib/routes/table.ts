@@ -14,13 +14,26 @@ export interface Pattern {
   readonly text: string;
 }
 
+export interface Bound {
+  readonly op: RangeOperator;
+  readonly bound: number;
+}
+
+export interface Literals {
+  readonly op: 'in';
+  readonly values: readonly Value[];
+}
+
 export type Condition =
   | Pattern
-  | { readonly op: 'in'; readonly values: readonly Value[] }
-  | { readonly op: RangeOperator; readonly bound: number }
+  | Literals
+  | Bound
   | { readonly op: 'exists'; readonly present: boolean }
   | { readonly op: 'not'; readonly of: Condition }
   | { readonly op: 'all' | 'any'; readonly of: readonly Condition[] };
+
+/** Those that a table names. It writes the others as a value, a list or an object. */
+export type Operator = Exclude<Condition['op'], 'in' | 'all' | 'any'>;
 
 /** Where in a message a header's value is. */
 export type FieldSource =

@@ -13,8 +13,13 @@ export function nearest(word: string, candidates: Iterable<string>): string | un
   return best;
 }
 
-export function suggestion(word: string, candidates: readonly string[]): string {
+/** The end of a sentence that says that something is not there. */
+export function didYouMean(word: string, candidates: Iterable<string>, otherwise: string): string {
   const near = nearest(word, candidates);
-  if (near !== undefined) return `Did you mean ${quote(near)}?`;
-  return `Use one of ${candidates.slice(0, 20).map(quote).join(', ')}${candidates.length > 20 ? ', ...' : '.'}`;
+  return near === undefined ? otherwise : `Did you mean ${quote(near)}?`;
+}
+
+export function suggestion(word: string, candidates: readonly string[]): string {
+  const listed = candidates.slice(0, 20).map(quote).join(', ');
+  return didYouMean(word, candidates, `Use one of ${listed}${candidates.length > 20 ? ', ...' : '.'}`);
 }

@@ -16,6 +16,7 @@ import {
 } from '../../routes/table';
 import type { Match } from '../../routes/types';
 import { nearest } from '../../util/suggestion';
+import { oneOrList, writeAlternatives } from '../write-condition';
 
 export type Given = Readonly<Record<string, unknown>>;
 
@@ -54,7 +55,7 @@ export function failuresOf({ clauses }: Rule, headers: Given): Failure[] {
   const closest = clauses.map((clause) => failing(clause, headers)).reduce((a, b) => (b.length < a.length ? b : a));
   return closest.map(([header, condition]) => ({
     header,
-    condition: toTableSyntax(condition),
+    condition: oneOrList(writeAlternatives(condition)),
     actual: headerOf(headers, header) ?? null,
   }));
 }
@@ -137,17 +138,25 @@ function correctionOf(
 
 /** What the value might have been, if it was meant to satisfy this. */
 function respelled(leaf: Condition, actual: string): string[] {
-  if (leaf.op === 'in') return leaf.values as string[];
-  if (leaf.op === 'equalsIgnoreCase') return [leaf.text];
-  if (leaf.op !== 'prefix' && leaf.op !== 'suffix') return [];
+  if (leaf.op === 'in') return leaf.values.filter((value) => typeof value === 'string');
+  if (!('text' in leaf)) return [];
   // The misspelt part may be a character longer or shorter than the right one.
-  return [0, -1, 1].flatMap((extra) => {
-    const length = Math.max(0, leaf.text.length + extra);
-    const cut = leaf.op === 'prefix' ? length : Math.max(0, actual.length - length);
-    const [head, tail] = [actual.slice(0, cut), actual.slice(cut)];
-    if (leaf.op === 'prefix') return nearest(leaf.text, [head]) === undefined ? [] : leaf.text + tail;
-    return nearest(leaf.text, [tail]) === undefined ? [] : head + leaf.text;
-  });
+  const lengths = [0, -1, 1].map((extra) => Math.max(0, leaf.text.length + extra));
+  const isNear = (part: string): boolean => nearest(leaf.text, [part]) !== undefined;
+  switch (leaf.op) {
+    case 'equalsIgnoreCase':
+      return [leaf.text];
+    case 'prefix':
+      return lengths.flatMap((cut) => (isNear(actual.slice(0, cut)) ? leaf.text + actual.slice(cut) : []));
+    case 'suffix':
+      return lengths
+        .map((length) => Math.max(0, actual.length - length))
+        .flatMap((cut) => (isNear(actual.slice(cut)) ? actual.slice(0, cut) + leaf.text : []));
+    case 'wildcard':
+    case 'cidr':
+    case 'regex':
+      return [];
+  }
 }
 
 function retype({ name, type, list }: Field, actual: unknown): Correction | undefined {
@@ -177,22 +186,4 @@ export function failing(clause: Clause, headers: Given): [string, Condition][] {
 
 function headerOf(headers: Given, name: string): unknown {
   return Object.hasOwn(headers, name) ? headers[name] : undefined;
-}
-
-/** A condition in a table's syntax. */
-function toTableSyntax(condition: Condition): NonNullable<unknown> {
-  if ('text' in condition) return { [condition.op]: condition.text };
-  if ('bound' in condition) return { [condition.op]: condition.bound };
-  switch (condition.op) {
-    case 'in':
-      return condition.values.length === 1 ? (condition.values[0] as Value) : condition.values;
-    case 'exists':
-      return { exists: condition.present };
-    case 'not':
-      return { not: toTableSyntax(condition.of) };
-    case 'any':
-      return condition.of.flatMap(toTableSyntax);
-    case 'all':
-      return Object.assign({}, ...condition.of.map(toTableSyntax));
-  }
 }

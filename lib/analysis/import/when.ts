@@ -3,10 +3,10 @@
 import { HEADER_TYPES } from '../../routes/grammar';
 import { RouteTableError } from '../../routes/problems';
 import { readSelection } from '../../routes/read-table';
-import type { Condition } from '../../routes/table';
 import type { When } from '../../routes/types';
 import { isObject } from '../../util/json';
 import { quote } from '../../util/text';
+import { oneOrList, writeAlternatives } from '../write-condition';
 import { type Branches, matchesEmptyMessage, type PolicyKey } from './branches';
 import type { ImportedHeader } from './headers';
 
@@ -53,24 +53,8 @@ export function translate(
 }
 
 function alternatives({ conditions }: PolicyKey, header: ImportedHeader): unknown[] {
-  const options = written(conditions[HEADER_TYPES[header.type].type]);
+  const options = writeAlternatives(conditions[HEADER_TYPES[header.type].type]);
   return [...new Set(options), ...(conditions.absent ? [{ exists: false }] : [])];
-}
-
-/** A list of alternatives. */
-function written(condition: Condition): unknown[] {
-  if (condition.op === 'in') return [...condition.values];
-  if (condition.op === 'any') return condition.of.flatMap(written);
-  // Only the two bounds of a range.
-  if (condition.op === 'all') return [Object.assign({}, ...condition.of.flatMap(written))];
-  if (condition.op === 'not') return [{ not: oneOrList(written(condition.of)) }];
-  if (condition.op === 'exists') return [{ exists: condition.present }];
-  const { op, bound, text } = condition as { op: string; bound?: number; text?: string };
-  return [{ [op]: bound ?? text }];
-}
-
-function oneOrList(items: readonly unknown[]): unknown {
-  return items.length === 1 ? items[0] : items;
 }
 
 function tableProblem(headers: readonly ImportedHeader[], when: When): string | undefined {

@@ -1,7 +1,7 @@
 // Strings that a regex is likely to match. The generator reads JavaScript's syntax and ignores anchors and word
 // boundaries, so these are guesses: the sampler keeps those that the real matcher takes.
 
-import { regexMatcher } from '../../routes/regex';
+import { escapeRegex, regexMatcher } from '../../routes/regex';
 
 const READABLE = 'xabcdefghijklmnopqrstuvwyz1234567890ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.:/@+=, ';
 const EXAMPLES = 24;
@@ -28,10 +28,9 @@ export function regexExamples(pattern: string): string[] {
 
 /** RE2 and JavaScript differ on character classes, so each becomes a choice of characters that RE2 says it matches. */
 function toJavaScript(pattern: string, choices: number): string {
-  const literal = (text: string): string => text.replace(/[\\.+*?()|[\]{}^$]/g, '\\$&');
   return pattern.replace(TOKEN, (token, quoted?: string, single?: string) => {
-    if (single) return `(?:${charactersOf(single).slice(0, choices).map(literal).join('|')})`;
-    return quoted === undefined ? (/^\(.*[:>]$/.test(token) ? '(?:' : '') : literal(quoted);
+    if (single) return `(?:${charactersOf(single).slice(0, choices).map(escapeRegex).join('|')})`;
+    return quoted === undefined ? (/^\(.*[:>]$/.test(token) ? '(?:' : '') : escapeRegex(quoted);
   });
 }
 

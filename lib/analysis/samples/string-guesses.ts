@@ -40,10 +40,21 @@ export class StringGuesses {
   }
 
   private examplesOf({ op, text }: Pattern): string[] {
-    if (op === 'wildcard') return FILLERS.map((filler) => text.replaceAll('*', filler));
-    const examples = this.examples.get(text) ?? regexExamples(text);
-    this.examples.set(text, examples);
-    return examples;
+    switch (op) {
+      case 'wildcard':
+        return FILLERS.map((filler) => text.replaceAll('*', filler));
+      case 'regex': {
+        const examples = this.examples.get(text) ?? regexExamples(text);
+        this.examples.set(text, examples);
+        return examples;
+      }
+      // These are not opaque, and `of` builds its guesses around them.
+      case 'prefix':
+      case 'suffix':
+      case 'equalsIgnoreCase':
+      case 'cidr':
+        return [];
+    }
   }
 }
 

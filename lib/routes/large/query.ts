@@ -6,10 +6,12 @@ import { patternTest } from '../condition';
 import { regexPrefix } from '../regex';
 import { regexHints } from '../regex-hints';
 import { foldCase, type Text, wildcardMatcher } from '../strings';
-import type { Pattern } from '../table';
+import { type Condition, leavesOf, type Pattern } from '../table';
 
 /** Stands before and after each element in the text that is searched. An element that holds it is only tried in vain. */
 export const EDGE = '\0';
+
+type Work = 'part' | 'folds' | 'searches' | 'scans';
 
 export interface Needle {
   readonly text: string;
@@ -32,7 +34,24 @@ export interface Query {
   meets(element: string, text: Text): boolean;
 }
 
+/**
+ * What a pattern does with a long string. It reads a `part` that its own length bounds, `folds` the whole to look it up,
+ * `searches` it for some text, or `scans` it a character at a time.
+ */
+const WORK: Readonly<Record<Pattern['op'], Work>> = {
+  prefix: 'part',
+  suffix: 'part',
+  cidr: 'part',
+  equalsIgnoreCase: 'folds',
+  wildcard: 'searches',
+  regex: 'scans',
+};
 const IGNORE_CASE = '(?i)';
+
+/** Of each pattern in a condition. */
+export function workOf(condition: Condition): Work[] {
+  return leavesOf(condition).flatMap((leaf) => ('text' in leaf ? WORK[leaf.op] : []));
+}
 
 export function queryOf(patterns: readonly Pattern[]): Query {
   const textOf = (wanted: Pattern['op']): string | undefined => patterns.find(({ op }) => op === wanted)?.text;
@@ -48,7 +67,7 @@ export function queryOf(patterns: readonly Pattern[]): Query {
     range: cidr === undefined ? undefined : parseCidr(cidr),
     alternatives,
     proves: patterns.length === 1 && regex !== undefined && regexHints(withoutFlag(regex)).plain,
-    scans: patterns.filter(({ op }) => op === 'regex').length,
+    scans: patterns.filter(({ op }) => WORK[op] === 'scans').length,
     meets(element, text) {
       tests ??= patterns.map(testOf);
       return tests.every((test) => test(element, text));

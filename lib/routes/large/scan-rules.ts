@@ -1,7 +1,8 @@
 // Matches a message whose large values the rule index would read too often. It goes through the rules in order, so it
 // takes the time of the table plus that of the message.
 
-import { type Clause, type FieldValue, leavesOf, type Table } from '../table';
+import type { Clause, FieldValue, Table } from '../table';
+import { workOf } from './query';
 import { TooManySteps, Trial } from './trial';
 
 export interface Scanned {
@@ -22,7 +23,7 @@ export function scanRules({ headers, rules }: Table, values: readonly (FieldValu
       if (
         clause.size > 1 &&
         trial.isLarge(value) &&
-        leavesOf(condition).some(({ op }) => op === 'regex' || op === 'wildcard')
+        workOf(condition).some((work) => work === 'searches' || work === 'scans')
       )
         costly.push(() => trial.holds(condition, value));
       else if (!trial.holds(condition, value)) return false;

@@ -2,8 +2,8 @@
 // Some patterns must still read it, so their work is counted. The count depends only on the message and the conditions
 // that are asked, so the router, the verifier and the commands give up at the same point.
 
-import { type FieldTest, fieldTest, type ListCondition, listCondition } from '../condition';
-import { type Condition, type FieldValue, type Pattern, TABLE_LIMITS } from '../table';
+import { type ElementCondition, type FieldTest, fieldTest, type ListCondition, listCondition } from '../condition';
+import { type Condition, type FieldValue, TABLE_LIMITS } from '../table';
 import { LargeValue, MAX_SMALL_SIZE, sizeOf } from './large-value';
 import { queryOf } from './query';
 
@@ -75,9 +75,9 @@ function largeTest(condition: ListCondition): LargeTest {
   }
 }
 
-function elementTest(element: Condition): LargeTest {
+function elementTest(element: ElementCondition): LargeTest {
   if (element.op === 'in') return (value) => element.values.some((literal) => value.has(literal));
   if ('bound' in element) return () => false;
-  const query = queryOf((element.op === 'all' ? element.of : [element]) as readonly Pattern[]);
+  const query = queryOf(element.op === 'all' ? element.of : [element]);
   return (value) => value.some(query);
 }

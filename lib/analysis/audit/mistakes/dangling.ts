@@ -1,11 +1,11 @@
 // Intrinsic functions that are misspelt, or that refer to nothing. Where a transform may add the name, it is let pass.
 
-import { suggestion } from '../../../util/suggestion';
+import { didYouMean, suggestion } from '../../../util/suggestion';
 import { quote } from '../../../util/text';
 import { PLACEHOLDER, type References } from '../references';
 import { isIntrinsic, type Json, member, object, resourceOf, resourcesOf, type TemplateStack } from '../template';
 import { hasMacro } from '../template-unread';
-import { didYouMean, misspelt } from './names';
+import { misspelt } from './names';
 
 const FUNCTIONS = [
   'Ref',

@@ -1,7 +1,7 @@
 // Names in a template that are not among those it may have.
 
 import { distance } from 'fastest-levenshtein';
-import { nearest, suggestion } from '../../../util/suggestion';
+import { suggestion } from '../../../util/suggestion';
 import { quote } from '../../../util/text';
 import { isIntrinsic, object } from '../template';
 
@@ -28,10 +28,4 @@ export function misspelt(word: string, names: readonly string[], slips = MAX_SLI
   return names.find(
     (name) => Math.abs(name.length - word.length) <= slips && distance(name.toLowerCase(), word.toLowerCase()) <= slips,
   );
-}
-
-/** The end of a sentence that says that something is not there. */
-export function didYouMean(word: string, names: readonly string[], otherwise: string): string {
-  const meant = nearest(word, names);
-  return meant === undefined ? otherwise : `Did you mean ${quote(meant)}?`;
 }
