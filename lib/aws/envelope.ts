@@ -1,7 +1,6 @@
 // The JSON in which SNS wraps a message for a subscription without raw delivery.
 
-import type { EnvelopeAttributes, MessageAttribute } from '../routes/attributes';
-import { MAX_ATTRIBUTES, sqsForbids } from '../routes/attributes';
+import { type EnvelopeAttributes, MAX_ATTRIBUTES, type SendableAttribute, sqsForbids } from '../routes/attributes';
 import { reason } from '../routes/match';
 import { isObject } from '../util/json';
 
@@ -57,10 +56,6 @@ export function withoutSignature(text: string, { Message }: Envelope): string {
     quote = text.indexOf('"', field.lastIndex);
   }
   return text[quote - 1] === '\\' ? text : `${text.slice(0, found.index)}"Signature":"${text.slice(quote)}`;
-}
-
-export interface SendableAttribute extends MessageAttribute {
-  readonly BinaryValue?: Uint8Array;
 }
 
 export function fromEnvelopeAttributes(attributes: EnvelopeAttributes = {}): Record<string, SendableAttribute> {

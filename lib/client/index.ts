@@ -1,4 +1,4 @@
-export type { AttributeValue } from './attributes';
+export type { AttributeValue } from '../routes/attributes';
 export { consume } from './consume/consume';
 export { type SqsHandler, sqsHandler } from './consume/lambda/handler';
 export type {

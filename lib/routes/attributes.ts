@@ -1,5 +1,7 @@
 // Message attributes, and what SNS's filters and SQS make of them.
 
+import { quote } from '../util/text';
+
 /** The shape that the SNS and SQS clients use. */
 export interface MessageAttribute {
   readonly DataType: string | undefined;
@@ -7,11 +9,19 @@ export interface MessageAttribute {
   readonly BinaryValue?: Uint8Array | string | undefined;
 }
 
+/** As they send it. */
+export interface SendableAttribute extends MessageAttribute {
+  readonly BinaryValue?: Uint8Array;
+}
+
 export type MessageAttributes = Readonly<Record<string, MessageAttribute>>;
 /** The shape in an SNS envelope. A Binary value is in base64. */
 export type EnvelopeAttributes = Readonly<Record<string, { readonly Type: string; readonly Value: string }>>;
 
 export type Scalar = string | number | boolean | null;
+
+/** A String, a Number, a `String.Array` or a Binary attribute. */
+export type AttributeValue = string | number | readonly Scalar[] | Uint8Array;
 
 /** An attribute as a filter sees it. Absent and Binary attributes are `undefined`. */
 export type FilterValue = Scalar | readonly Scalar[] | undefined;
@@ -24,6 +34,7 @@ const BREAKS_FILTERS = /["\\\x00-\x1f\x7f-\x9f]/;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: control characters are what it looks for
 const SUSPECT_IN_SQS = /[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]/;
 const FORBIDDEN_IN_SQS = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
+const SUBJECT = /^\P{Cc}{1,100}$/u;
 const DECIMAL = /^[+-]?(?:(\d+)(?:\.(\d*))?|\.(\d+))(?:e[+-]?\d+)?$/i;
 
 /** One such character in any String attribute hides the whole message from every filtered subscription. */
@@ -34,6 +45,11 @@ export function breaksFilters(value: string): boolean {
 export function sqsForbids(text: string): boolean {
   // The first expression is several times quicker, and wrong only about surrogates that come in pairs.
   return SUSPECT_IN_SQS.test(text) && FORBIDDEN_IN_SQS.test(text);
+}
+
+/** Whether SNS takes it as a message's subject, and SQS in an envelope. */
+export function isSubject(value: unknown): value is string {
+  return typeof value === 'string' && SUBJECT.test(value) && !sqsForbids(value);
 }
 
 /** The number that a decimal text stands for, unless it is no number or a double would change its value. */
@@ -71,6 +87,47 @@ export function attributeNameProblem(name: string): string | undefined {
   if (/^\.|\.\.|\.$/.test(name)) return 'It may not start or end with a dot, or hold two in a row.';
   if (/^(aws|amazon)\./i.test(name)) return 'The prefixes "AWS." and "Amazon." are reserved.';
   return undefined;
+}
+
+/** The value's own type gives the attribute's, whatever a table declares. */
+export function attributeOf(value: AttributeValue): SendableAttribute {
+  if (typeof value === 'string') return { DataType: 'String', StringValue: value };
+  if (typeof value === 'number') return { DataType: 'Number', StringValue: String(value) };
+  if (value instanceof Uint8Array) return { DataType: 'Binary', BinaryValue: value };
+  return { DataType: 'String.Array', StringValue: JSON.stringify(value) };
+}
+
+/** For a value that a user gave: the attribute, or a sentence that says why there is none. */
+export function toAttribute(name: string, value: unknown): SendableAttribute | string {
+  const badName = attributeNameProblem(name);
+  if (badName) return `AWS refuses that name. ${badName}`;
+  if (typeof value === 'number') {
+    const size = Math.abs(value);
+    if (size === 0 || (size >= 1e-128 && size < 1e126)) return attributeOf(value);
+    return `SNS has no number ${value}. Give one between 1e-128 and 1e126 in size, or zero.`;
+  }
+  if ((typeof value === 'string' || value instanceof Uint8Array) && value.length > 0) return attributeOf(value);
+  if (Array.isArray(value) && value.every(isScalar)) return attributeOf(value);
+  return `SNS cannot carry ${quote(value)}. Give a string or bytes that are not empty, a number, or a flat array.`;
+}
+
+/** Throws for a header that no attribute can hold. It lets through a wrong type, and text that filters cannot see. */
+export function toAttributes(headers: Readonly<Record<string, unknown>>): Record<string, SendableAttribute> {
+  const attributes = definedEntries(headers).map(([name, value]) => {
+    const attribute = toAttribute(name, value);
+    if (typeof attribute === 'string') throw new Error(`The header ${quote(name)} cannot be sent. ${attribute}`);
+    return [name, attribute];
+  });
+  return Object.fromEntries(attributes);
+}
+
+/** A header that is `null` is absent. */
+export function definedEntries(headers: object): [string, unknown][] {
+  return Object.entries(headers).filter(([, value]) => value !== undefined && value !== null);
+}
+
+function isScalar(value: unknown): value is Scalar {
+  return value === null || typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
 }
 
 export function toEnvelopeAttributes(attributes: MessageAttributes): EnvelopeAttributes {

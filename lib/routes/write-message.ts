@@ -1,4 +1,4 @@
-import { type MessageAttribute, toEnvelopeAttributes } from './attributes';
+import { attributeOf, type MessageAttribute, toEnvelopeAttributes } from './attributes';
 import type { MessageContent } from './read-message';
 import type { Field, FieldValue } from './table';
 import type { PlainMessage } from './types';
@@ -21,13 +21,7 @@ export function messageWith(fields: readonly Field[], headers: Readonly<Record<s
         return object[key] as typeof json;
       }, json);
       parent[source.path.at(-1) as string] = value;
-    } else if (Array.isArray(value))
-      attributes.push([name, { DataType: 'String.Array', StringValue: JSON.stringify(value) }]);
-    else
-      attributes.push([
-        name,
-        { DataType: typeof value === 'number' ? 'Number' : 'String', StringValue: String(value) },
-      ]);
+    } else attributes.push([name, attributeOf(typeof value === 'boolean' ? String(value) : value)]);
   }
   return { attributes: Object.fromEntries(attributes), body: JSON.stringify(json), subject };
 }

@@ -2,10 +2,12 @@
 
 import type { Sample } from '../../analysis/samples/sample';
 import type { Envelope } from '../../aws/envelope';
+import { startSlip } from '../../client/publish/slip';
 import { NOTE_ATTRIBUTE } from '../../formats/parked-note';
 import { envelopeWith, withHeaders } from '../../operations/explain/message';
 import { readParked } from '../../router/parked';
-import type { MessageAttribute, MessageAttributes } from '../../routes/attributes';
+import { definedEntries, type MessageAttribute, toAttributes } from '../../routes/attributes';
+import type { JsonObject } from '../../routes/body';
 import type { Field } from '../../routes/table';
 import { isObject } from '../../util/json';
 import { quote } from '../../util/text';
@@ -25,21 +27,16 @@ function readMessage(given: unknown, declared: readonly Field[]): Envelope {
   const message = (isObject(given) && [given.Sns, given.envelope].find(isObject)) || given;
   if (!isObject(message)) throw new Error(`${quote(message)} is not a message. ${FORMS}`);
   const subject = [message.Subject, message.subject].find((each) => typeof each === 'string');
-  if (isObject(message.headers)) {
-    const lifted = new Set(declared.flatMap(({ name, source }) => (source.kind === 'attribute' ? [] : name)));
-    const headers = Object.entries(message.headers).filter(([, value]) => value !== null);
-    const values = Object.fromEntries(headers.filter(([name]) => lifted.has(name))) as Sample;
-    const attributes = attributesOf(Object.fromEntries(headers.filter(([name]) => !lifted.has(name))), fromHeader);
-    const body = message.body === undefined ? undefined : textOf(message.body);
-    return envelopeWith({ attributes, ...withHeaders({ body, subject }, declared, values) });
-  }
+  if (isObject(message.headers)) return fromLine(message, message.headers, subject, declared);
 
   const listed = message.MessageAttributes ?? message.messageAttributes;
   const body = message.Body ?? message.body;
   if (listed === undefined ? typeof (body ?? message.Message) !== 'string' : !isObject(listed)) {
     throw new Error(`${quote(message)} is not a message. ${FORMS}`);
   }
-  const attributes = attributesOf(isObject(listed) ? listed : {}, fromAttribute);
+  const attributes = Object.fromEntries(
+    definedEntries(isObject(listed) ? listed : {}).map(([name, value]) => [name, fromAttribute(value, name)]),
+  );
   // A message with attributes of its own was delivered raw, even if its body looks like an envelope.
   const raw = Object.keys(attributes).length > 0 && !Object.hasOwn(attributes, NOTE_ATTRIBUTE);
   if (raw || typeof body !== 'string')
@@ -47,17 +44,23 @@ function readMessage(given: unknown, declared: readonly Field[]): Envelope {
   return readParked({ id: '', body, attributes, system: {} }).message.envelope;
 }
 
-function attributesOf(given: object, read: (value: unknown, name: string) => MessageAttribute): MessageAttributes {
-  return Object.fromEntries(
-    Object.entries(given).flatMap(([name, value]) => (value === null ? [] : [[name, read(value, name)]])),
-  );
-}
-
-function fromHeader(value: unknown, name: string): MessageAttribute {
-  if (Array.isArray(value)) return { DataType: 'String.Array', StringValue: JSON.stringify(value) };
-  if (typeof value === 'string') return { DataType: 'String', StringValue: value };
-  if (typeof value === 'number') return { DataType: 'Number', StringValue: String(value) };
-  throw new Error(`The header ${quote(name)} is ${quote(value)}. Give a string or a number.`);
+/** A line of a file for `publish`. */
+function fromLine(
+  { attributes: others, slip, body }: JsonObject,
+  given: JsonObject,
+  subject: string | undefined,
+  declared: readonly Field[],
+): Envelope {
+  const lifted = new Set(declared.flatMap(({ name, source }) => (source.kind === 'attribute' ? [] : name)));
+  const headers = definedEntries(given);
+  const attributes = toAttributes({
+    ...(isObject(others) && others),
+    ...Object.fromEntries(headers.filter(([name]) => !lifted.has(name))),
+    ...(slip !== undefined && startSlip(slip, undefined)),
+  });
+  const values = Object.fromEntries(headers.filter(([name]) => lifted.has(name))) as Sample;
+  const parts = { body: body === undefined ? undefined : textOf(body), subject };
+  return envelopeWith({ attributes, ...withHeaders(parts, declared, values) });
 }
 
 /** An envelope, the SDKs and Lambda's events each spell an attribute in their own way. */

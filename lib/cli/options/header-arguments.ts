@@ -1,5 +1,6 @@
 // A message's headers as the command line gives them: `type=order.placed amount=12000`.
 
+import { attributeOf } from '../../routes/attributes';
 import { defaultType } from '../../routes/parse-headers';
 import type { Field, FieldValue } from '../../routes/table';
 
@@ -16,10 +17,7 @@ export function formatHeaderArguments(
   declared: readonly Field[] = [],
 ): string {
   const words = Object.entries(headers).map(([name, value]) => {
-    const [type, text] =
-      typeof value === 'object'
-        ? ['String.Array', JSON.stringify(value)]
-        : [typeof value === 'number' ? 'Number' : 'String', String(value)];
+    const { DataType: type, StringValue: text = '' } = attributeOf(typeof value === 'boolean' ? String(value) : value);
     return `${name}${type === defaultType(name, text, declared) ? '' : `:${type}`}=${text}`;
   });
   return words.map(shellWord).join(' ') || NO_HEADERS;

@@ -1,8 +1,8 @@
-import { type Envelope, fromEnvelopeAttributes, parseEnvelope, type SendableAttribute } from '../../aws/envelope';
+import { type Envelope, fromEnvelopeAttributes, parseEnvelope } from '../../aws/envelope';
 import type { ReceivedMessage } from '../../aws/message';
 import { TRACE_ATTRIBUTE } from '../../formats/attribute-budget';
-import { toEnvelopeAttributes } from '../../routes/attributes';
-import { type AttributeValue, fromAttribute, ID_ATTRIBUTE } from '../attributes';
+import { type AttributeValue, type SendableAttribute, toEnvelopeAttributes } from '../../routes/attributes';
+import { fromAttribute, ID_ATTRIBUTE } from '../attributes';
 import type { Message, MessageMetadata } from './types';
 
 export interface DecodedMessage {

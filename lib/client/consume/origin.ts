@@ -1,6 +1,6 @@
 // What `forward` needs of a message and a handler is not shown: its attributes with their types, and its body as text.
 
-import type { SendableAttribute } from '../../aws/envelope';
+import type { SendableAttribute } from '../../routes/attributes';
 import { LATER_STOPS } from '../../routes/slip';
 import type { AnyMessage, Message, MessageMetadata } from './types';
 

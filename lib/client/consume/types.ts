@@ -1,8 +1,8 @@
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Context } from 'aws-lambda';
+import type { AttributeValue } from '../../routes/attributes';
 import type { HeaderDeclarations, Headers, HeaderValues, KnownType, RouteTable } from '../../routes/types';
-import type { AttributeValue } from '../attributes';
 import type { AbortOptions } from '../deadline';
 import type { IdempotencyStore } from '../idempotency/store';
 import type { OffloadOptions } from '../offload/s3';

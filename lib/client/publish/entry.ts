@@ -2,14 +2,19 @@
 
 import { createHash, randomUUID } from 'node:crypto';
 import type { PublishBatchRequestEntry } from '@aws-sdk/client-sns';
-import type { SendableAttribute } from '../../aws/envelope';
 import { hasRoomFor, RESERVED_ATTRIBUTES } from '../../formats/attribute-budget';
-import { MAX_ATTRIBUTES, sqsForbids } from '../../routes/attributes';
+import {
+  attributeOf,
+  definedEntries,
+  MAX_ATTRIBUTES,
+  type SendableAttribute,
+  sqsForbids,
+} from '../../routes/attributes';
 import { offloadAttribute, PAYLOAD_SIZE, readPointer } from '../../routes/body-pointer';
 import type { Field } from '../../routes/table';
 import { sqsJson } from '../../util/json';
 import { messageOf, quote } from '../../util/text';
-import { fromAttribute, ID_ATTRIBUTE, toAttribute } from '../attributes';
+import { fromAttribute, ID_ATTRIBUTE, toFilterableAttribute } from '../attributes';
 import type { Upload, Uploader } from '../offload/uploader';
 import { headerPlacer } from './headers';
 import { invalid } from './invalid';
@@ -111,10 +116,6 @@ export function entryMaker({ headers, typeHeader, fifo, maxBytes, offload }: Top
   };
 }
 
-export function definedEntries(values: object): [string, unknown][] {
-  return Object.entries(values).filter(([, value]) => value !== undefined && value !== null);
-}
-
 function typesOf({ name, source }: Field, values: ReadonlyMap<string, unknown>, inherited?: Inherited): string[] {
   const attribute = source.kind === 'attribute' ? inherited?.attributes[name] : undefined;
   const kept = source.kind === 'subject' ? inherited?.subject : attribute && fromAttribute(attribute);
@@ -139,7 +140,7 @@ function attributesOf(
     );
   }
   const own = [...values].map(([name, value]) => {
-    const attribute = toAttribute(name, value);
+    const attribute = toFilterableAttribute(name, value);
     const what = name === ID_ATTRIBUTE ? 'The id' : `Attribute ${quote(name)}`;
     return [name, typeof attribute === 'string' ? invalid(`${what} cannot be sent. ${attribute}`) : attribute];
   });
@@ -160,7 +161,7 @@ function sizeAttribute(attributes: object, { bytes }: Upload): SendableAttribute
       `A body in S3 needs the attribute ${PAYLOAD_SIZE}, and the message has ${MAX_ATTRIBUTES} with its id. Move one to the body.`,
     );
   }
-  return { DataType: 'Number', StringValue: String(bytes) };
+  return attributeOf(bytes);
 }
 
 function bodyText(body: unknown): string {

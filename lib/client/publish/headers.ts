@@ -1,7 +1,7 @@
 // Checks a message's declared headers, and puts each where the table reads it.
 
 import { isDeepStrictEqual } from 'node:util';
-import { sqsForbids } from '../../routes/attributes';
+import { isSubject } from '../../routes/attributes';
 import { messageReader } from '../../routes/read-message';
 import { type Field, typeName } from '../../routes/table';
 import { nearest, suggestion } from '../../util/suggestion';
@@ -16,8 +16,6 @@ interface PlacedHeaders {
   /** The declared headers, as the router will read them. */
   readonly values: Values;
 }
-
-const SUBJECT = /^\P{Cc}{1,100}$/u;
 
 export function headerPlacer(
   fields: readonly Field[],
@@ -62,7 +60,7 @@ function subjectOf(fields: readonly Field[], headers: Values): string | undefine
   const field = fields.find(({ name, source }) => source.kind === 'subject' && headers.has(name));
   if (!field) return undefined;
   const subject = headers.get(field.name);
-  if (typeof subject === 'string' && SUBJECT.test(subject) && !sqsForbids(subject)) return subject;
+  if (isSubject(subject)) return subject;
   return invalid(
     `Header ${quote(field.name)} is the subject, and is ${quote(subject)}. Give one line of 1 to 100 characters.`,
   );

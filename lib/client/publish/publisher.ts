@@ -1,4 +1,5 @@
 import { LIMITS } from '../../aws/limits';
+import { definedEntries } from '../../routes/attributes';
 import { tableOf } from '../../routes/define';
 import { readHeaderList } from '../../routes/read-table';
 import { stopsOf } from '../../routes/slip';
@@ -14,7 +15,7 @@ import { uploader } from '../offload/uploader';
 import type { Schemas } from '../schemas';
 import { withInheritedTrace, withTraceContext } from '../tracing/inject';
 import { eventDraft, eventGroup } from './cloud-event';
-import { type Draft, definedEntries, type Entry, entryMaker } from './entry';
+import { type Draft, type Entry, entryMaker } from './entry';
 import { invalid } from './invalid';
 import { PublishBatcher } from './publish-batcher';
 import { bodyCheck } from './schemas';

@@ -1,9 +1,8 @@
 // A message must fit its topic, and also SQS once SNS has put it in an envelope. The router's own queue takes envelopes,
 // and SNS accepts a message that it then cannot deliver there.
 
-import type { SendableAttribute } from '../../aws/envelope';
 import { LIMITS, messageBytes } from '../../aws/limits';
-import { toEnvelopeAttributes } from '../../routes/attributes';
+import { type SendableAttribute, toEnvelopeAttributes } from '../../routes/attributes';
 
 export interface Size {
   /** As SNS counts them. */

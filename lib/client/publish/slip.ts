@@ -1,8 +1,8 @@
 // Starts a routing slip, and makes the message for its next stop. Each hop has one stop fewer, so every slip ends.
 
-import type { SendableAttribute } from '../../aws/envelope';
 import { RESERVED_ATTRIBUTES, TRACE_ATTRIBUTE } from '../../formats/attribute-budget';
 import { hopId } from '../../formats/hop-id';
+import type { SendableAttribute } from '../../routes/attributes';
 import { OFFLOAD_ATTRIBUTES } from '../../routes/body-pointer';
 import { tableOf } from '../../routes/define';
 import { DESTINATION, fits } from '../../routes/grammar';
@@ -12,7 +12,7 @@ import type { Headers, RouteTable } from '../../routes/types';
 import { isObject, tryParseJson } from '../../util/json';
 import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
-import { toAttribute } from '../attributes';
+import { toFilterableAttribute } from '../attributes';
 import { originOf } from '../consume/origin';
 import type { AnyMessage } from '../consume/types';
 import type { Draft, Entry, Inherited } from './entry';
@@ -77,7 +77,7 @@ export function nextHop(
   for (const [name, value] of origin ? Object.entries(origin.headers) : attributesAmong(message.headers, fields)) {
     if (value === undefined || OF_ONE_HOP.includes(name)) continue;
     if (isNew && OFFLOAD_ATTRIBUTES.includes(name)) continue;
-    const attribute = origin?.attributes[name] ?? toAttribute(name, value);
+    const attribute = origin?.attributes[name] ?? toFilterableAttribute(name, value);
     if (typeof attribute === 'string') invalid(`Attribute ${quote(name)} cannot be sent. ${attribute}`);
     (TRACE_ATTRIBUTE.test(name) ? trace : kept)[name] = attribute;
   }

@@ -1,6 +1,6 @@
 import type { SNSClient } from '@aws-sdk/client-sns';
+import type { AttributeValue } from '../../routes/attributes';
 import type { HeaderDeclarations, KnownType, KnownValue, RouteTable } from '../../routes/types';
-import type { AttributeValue } from '../attributes';
 import type { AnyMessage } from '../consume/types';
 import type { AbortOptions } from '../deadline';
 import type { PublisherOffloadOptions } from '../offload/uploader';

@@ -1,12 +1,11 @@
 // The caller's trace context, taken when it publishes. The call to SNS comes later, and is shared with other callers.
 
-import type { SendableAttribute } from '../../aws/envelope';
 import { messageBytes } from '../../aws/limits';
 import { withLineageOf } from '../../aws/trace-header';
 import { hasRoomFor, TRACE_ATTRIBUTE, traceRank } from '../../formats/attribute-budget';
-import { breaksFilters } from '../../routes/attributes';
+import { breaksFilters, type SendableAttribute } from '../../routes/attributes';
 import type { Field } from '../../routes/table';
-import { toAttribute } from '../attributes';
+import { toFilterableAttribute } from '../attributes';
 import type { Entry, Inherited } from '../publish/entry';
 import { openTelemetry } from './api';
 
@@ -33,7 +32,7 @@ export function withTraceContext(entry: Entry, declared: readonly Field[]): Entr
   // A caller who passes on a context of its own gets no part of another mixed in.
   const hasOwnContext = fields.some(([name]) => !LISTS.includes(name) && name in own);
   const offered = (hasOwnContext ? [] : fields).flatMap(([name, value]): Named[] => {
-    const attribute = toAttribute(name, LISTS.includes(name) ? filterSafeMembers(value) : value);
+    const attribute = toFilterableAttribute(name, LISTS.includes(name) ? filterSafeMembers(value) : value);
     return typeof attribute === 'string' || declared.some((field) => field.name === name) ? [] : [[name, attribute]];
   });
   return {

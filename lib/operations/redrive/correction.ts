@@ -6,6 +6,7 @@ import { RESERVED_ATTRIBUTES } from '../../formats/attribute-budget';
 import {
   type EnvelopeAttributes,
   exactNumber,
+  isSubject,
   type MessageAttributes,
   toEnvelopeAttributes,
 } from '../../routes/attributes';
@@ -24,8 +25,6 @@ export interface Change {
 export type Correct = (message: SnsMessage) => { readonly corrected: SnsMessage; readonly changes: readonly Change[] };
 
 const FIXED: readonly string[] = [RESERVED_ATTRIBUTES.id, RESERVED_ATTRIBUTES.unmatched];
-/** What SNS takes. */
-const SUBJECT = /^\P{Cc}{1,100}$/u;
 
 /** Throws if a header cannot be set. */
 export function corrector(fields: readonly Field[], retype: boolean, set: MessageAttributes): Correct {
@@ -38,7 +37,7 @@ export function corrector(fields: readonly Field[], retype: boolean, set: Messag
         `The table reads ${quote(name)} from the body, which --set does not change. Save the message with discard, edit the file, and publish it.`,
       );
     }
-    if (inSubject.has(name) && !SUBJECT.test(Value))
+    if (inSubject.has(name) && !isSubject(Value))
       throw new Error(`${quote(name)} is the subject. Give 1 to 100 characters, none of them a control character.`);
   }
   const retyped = retype ? fields.filter(({ source }) => source.kind === 'attribute') : [];

@@ -4,10 +4,10 @@ import { fromEnvelopeAttributes } from '../../aws/envelope';
 import { LIMITS, messageBytes } from '../../aws/limits';
 import type { SnsMessage } from '../../aws/message';
 import { makeRoomFor, RESERVED_ATTRIBUTES } from '../../formats/attribute-budget';
-import { type EnvelopeAttributes, exactNumber } from '../../routes/attributes';
+import { attributeOf, type EnvelopeAttributes, exactNumber } from '../../routes/attributes';
 import { isPointer, offloadAttribute } from '../../routes/body-pointer';
 import { reason } from '../../routes/match';
-import { attributeOf, pathText, type SetValue, SPLIT_LIMITS, setValueProblem } from '../../routes/split';
+import { pathText, type SetValue, SPLIT_LIMITS, setValueProblem } from '../../routes/split';
 import type { Split } from '../../routes/table';
 import { tryParseJson } from '../../util/json';
 import { quote } from '../../util/text';
@@ -46,8 +46,8 @@ function partsOf({ envelope, groupId, traceHeader }: SnsMessage, { path, set }: 
   const wanted: EnvelopeAttributes = {
     ...inherited,
     ...Object.fromEntries(set.map((setting) => [setting.name, settingIn(json, setting)])),
-    ...(earlier.length > 0 && { [SPLITS]: attributeOf(earlier.join(',')) }),
-    [ID]: attributeOf(''),
+    ...(earlier.length > 0 && { [SPLITS]: inEnvelope(earlier.join(',')) }),
+    [ID]: inEnvelope(''),
   };
   const shared =
     makeRoomFor(wanted, PART) ?? refuse(`its parts have no room for their attributes, ${ID} and ${PART} among them`);
@@ -57,8 +57,8 @@ function partsOf({ envelope, groupId, traceHeader }: SnsMessage, { path, set }: 
   return elements.map((Message, index) => {
     const MessageAttributes = {
       ...shared,
-      [ID]: attributeOf(`${parent}#${index}`),
-      [PART]: attributeOf(`${index}/${elements.length}`),
+      [ID]: inEnvelope(`${parent}#${index}`),
+      [PART]: inEnvelope(`${index}/${elements.length}`),
     };
     const bytes = messageBytes(Message, fromEnvelopeAttributes(MessageAttributes));
     totalBytes += bytes;
@@ -68,6 +68,11 @@ function partsOf({ envelope, groupId, traceHeader }: SnsMessage, { path, set }: 
     const MessageId = `${envelope.MessageId}#${index}`;
     return { envelope: { ...envelope, MessageId, Message, MessageAttributes }, groupId, traceHeader };
   });
+}
+
+function inEnvelope(value: SetValue): EnvelopeAttributes[string] {
+  const { DataType: Type = '', StringValue: Value = '' } = attributeOf(value);
+  return { Type, Value };
 }
 
 function find(json: string, path: readonly string[]): string[] {
@@ -100,7 +105,7 @@ function checkCount(count: number, earlier: readonly number[]): void {
 }
 
 function settingIn(json: string, setting: Split['set'][number]): EnvelopeAttributes[string] {
-  if ('value' in setting) return attributeOf(setting.value);
+  if ('value' in setting) return inEnvelope(setting.value);
   const { name, field, from } = setting;
   const subject = `${quote(pathText(from))}, from which ${quote(name)} is set,`;
   const texts = find(json, from);
@@ -108,7 +113,7 @@ function settingIn(json: string, setting: Split['set'][number]): EnvelopeAttribu
   const value: unknown = texts.length === 1 ? JSON.parse(text) : texts.flatMap((each) => JSON.parse(each));
   const problem = setValueProblem(value, field);
   if (problem) refuse(`${subject} ${problem}`);
-  if (typeof value !== 'number' || exactNumber(text) !== undefined) return attributeOf(value as SetValue);
+  if (typeof value !== 'number' || exactNumber(text) !== undefined) return inEnvelope(value as SetValue);
   // The table cannot compare such a number, but an attribute that it does not declare can carry it.
   if (field || value === 0 || text.replace(/\D/g, '').length > MAX_DIGITS) refuse(`${subject} has too many digits`);
   return { Type: 'Number', Value: text };
