@@ -70,7 +70,8 @@ export function entryMaker({ headers, typeHeader, fifo, maxBytes, offload }: Top
   const place = headerPlacer(headers);
   const typeField = headers.find(({ name }) => name === typeHeader);
 
-  return ({ id = randomUUID(), groupId, ...draft }) => {
+  return (draft) => {
+    const { id = randomUUID(), groupId } = draft;
     if (typeof id !== 'string' || id.length > MAX_ID_LENGTH) {
       invalid(`The id is ${quote(id)}. Give a string of 1 to ${MAX_ID_LENGTH} characters, or leave it out.`);
     }
@@ -119,7 +120,8 @@ export function entryMaker({ headers, typeHeader, fifo, maxBytes, offload }: Top
 function typesOf({ name, source }: Field, values: ReadonlyMap<string, unknown>, inherited?: Inherited): string[] {
   const attribute = source.kind === 'attribute' ? inherited?.attributes[name] : undefined;
   const kept = source.kind === 'subject' ? inherited?.subject : attribute && fromAttribute(attribute);
-  return [values.get(name) ?? kept ?? []].flat().map(String);
+  const value = values.get(name) ?? kept ?? [];
+  return Array.isArray(value) ? value.map(String) : [String(value)];
 }
 
 function addSlip(attributes: Map<string, unknown>, slip: Readonly<Record<string, string>>): void {
@@ -133,18 +135,20 @@ function attributesOf(
   values: ReadonlyMap<string, unknown>,
   inherited: Inherited['attributes'] = {},
 ): Record<string, SendableAttribute> {
-  if (!hasRoomFor(inherited, ...values.keys())) {
+  const entries = Object.entries(inherited);
+  if (entries.length + values.size > MAX_ATTRIBUTES && !hasRoomFor(inherited, ...values.keys())) {
     const ours = values.has(RESERVED_ATTRIBUTES.nextStop) ? 'its id and its slip' : 'its id';
     invalid(
-      `The message has ${values.size + Object.keys(inherited).length} attributes with ${ours}, and raw delivery carries ${MAX_ATTRIBUTES}. Move some to the body.`,
+      `The message has ${values.size + entries.length} attributes with ${ours}, and raw delivery carries ${MAX_ATTRIBUTES}. Move some to the body.`,
     );
   }
-  const own = [...values].map(([name, value]) => {
+  for (const [name, value] of values) {
     const attribute = toFilterableAttribute(name, value);
-    const what = name === ID_ATTRIBUTE ? 'The id' : `Attribute ${quote(name)}`;
-    return [name, typeof attribute === 'string' ? invalid(`${what} cannot be sent. ${attribute}`) : attribute];
-  });
-  return Object.fromEntries([...Object.entries(inherited), ...own]);
+    if (typeof attribute === 'string')
+      invalid(`${name === ID_ATTRIBUTE ? 'The id' : `Attribute ${quote(name)}`} cannot be sent. ${attribute}`);
+    entries.push([name, attribute]);
+  }
+  return Object.fromEntries(entries);
 }
 
 /** Every consumer would fail such a message. */

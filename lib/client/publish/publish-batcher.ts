@@ -25,12 +25,17 @@ export interface PublishBatcherOptions {
 
 type Entry = Omit<CheckedEntry, 'room' | 'types'>;
 
+/** Rejects with a `PublishError`, and never throws. */
+export type Check = () => Promise<void>;
+
 interface Pending {
   readonly entry: Entry;
   readonly resolve: (published: Published) => void;
   readonly reject: (error: PublishError) => void;
-  /** Resolves once it has been checked and its body uploaded, or it has failed. */
-  readonly prepared: Promise<void>;
+  /** Stops its timer, and takes it from among the unsettled. */
+  readonly end: () => void;
+  /** If it has a check or an upload: resolves once those are done, or it has failed. */
+  prepared?: Promise<void>;
   attempts: number;
   /** An attempt may have succeeded although its reply was lost. */
   inDoubt: boolean;
@@ -59,18 +64,20 @@ export class PublishBatcher {
   constructor(private readonly options: PublishBatcherOptions) {}
 
   /** It has its place in its group from now on, however long its check and its upload take. */
-  send(entry: Entry, check = async (): Promise<void> => {}, signal?: AbortSignal): Promise<Published> {
+  send(entry: Entry, check?: Check, signal?: AbortSignal): Promise<Published> {
     const groupId = entry.request.MessageGroupId;
     if (this.refusals.has(groupId)) return Promise.reject(groupFailed(entry, 'a message', this.refusals.get(groupId)));
+    const { timeoutSeconds, maxAttempts } = this.options;
+    const end = (): void => {
+      clearTimeout(timer);
+      forget?.();
+      this.unsettled.delete(pending);
+    };
     let pending!: Pending;
     const sent = new Promise<Published>((resolve, reject) => {
-      const prepared = check()
-        .then(() => this.upload(pending))
-        .catch((error: PublishError) => {
-          if (!pending.failed) this.fail(pending, error);
-        });
-      pending = { entry, resolve, reject, prepared, attempts: 0, inDoubt: false, failed: false };
+      pending = { entry, resolve, reject, end, attempts: 0, inDoubt: false, failed: false };
     });
+    if (check || entry.upload) pending.prepared = this.prepare(pending, check);
     this.unsettled.add(pending);
     const queued = this.groups.get(groupId);
     if (queued) queued.push(pending);
@@ -79,7 +86,6 @@ export class PublishBatcher {
       void this.enqueueIfValid(pending);
     }
 
-    const { timeoutSeconds, maxAttempts } = this.options;
     // The default leaves room for the backoff of every attempt.
     const timeoutMillis = (timeoutSeconds ?? Math.max(60, maxAttempts * 5)) * 1000;
     const expire = (): void => {
@@ -88,12 +94,9 @@ export class PublishBatcher {
       else this.giveUp(pending, timeoutError(timeoutMillis));
     };
     let timer = setTimeout(expire, timeoutMillis);
-    const forget = onAbort(signal, () => this.giveUp(pending, signal?.reason));
-    return sent.finally(() => {
-      clearTimeout(timer);
-      forget();
-      this.unsettled.delete(pending);
-    });
+    let forget: (() => void) | undefined;
+    if (signal) forget = onAbort(signal, () => this.giveUp(pending, signal.reason));
+    return sent;
   }
 
   /** Of a message that never got here. Until its caller can have heard of that, its FIFO group takes no later one. */
@@ -114,16 +117,21 @@ export class PublishBatcher {
   }
 
   /** Checks and uploads of one group run side by side. One that fails is a gap in the group, as a failed publish is. */
-  private async upload(pending: Pending): Promise<void> {
-    const { entry, failed } = pending;
-    if (!entry.upload || failed) return;
-    const unwanted = new AbortController();
-    pending.onFailed = () => unwanted.abort();
-    await entry.upload.run(unwanted.signal);
+  private async prepare(pending: Pending, check: Check | undefined): Promise<void> {
+    const { upload } = pending.entry;
+    try {
+      await check?.();
+      if (!upload || pending.failed) return;
+      const unwanted = new AbortController();
+      pending.onFailed = () => unwanted.abort();
+      await upload.run(unwanted.signal);
+    } catch (error) {
+      if (!pending.failed) this.fail(pending, error as PublishError);
+    }
   }
 
   private async enqueueIfValid(pending: Pending): Promise<void> {
-    await pending.prepared;
+    if (pending.prepared) await pending.prepared;
     if (!pending.failed) this.enqueue(pending);
   }
 
@@ -195,7 +203,7 @@ export class PublishBatcher {
       if (failure) this.retryOrFail(pending, failure);
       else {
         this.confirmedAt = performance.now();
-        this.unsettled.delete(pending);
+        pending.end();
         pending.resolve({ id: pending.entry.id, messageId });
         this.advanceGroup(pending.entry);
       }
@@ -235,6 +243,7 @@ export class PublishBatcher {
     const { id, request } = pending.entry;
     pending.failed = true;
     clearTimeout(pending.retryTimer);
+    pending.end();
     pending.reject(error);
     pending.onFailed?.();
 
@@ -242,6 +251,7 @@ export class PublishBatcher {
     for (let later = queued?.pop(); later; later = queued?.pop()) {
       if (later === pending) return;
       later.failed = true;
+      later.end();
       later.reject(groupFailed(later.entry, quote(id), error));
       later.onFailed?.();
     }

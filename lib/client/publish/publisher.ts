@@ -17,7 +17,7 @@ import { withInheritedTrace, withTraceContext } from '../tracing/inject';
 import { eventDraft, eventGroup } from './cloud-event';
 import { type Draft, type Entry, entryMaker } from './entry';
 import { invalid } from './invalid';
-import { PublishBatcher } from './publish-batcher';
+import { type Check, PublishBatcher } from './publish-batcher';
 import { bodyCheck } from './schemas';
 import { hopGroup, nextHop, slipGuard, startSlip } from './slip';
 import type { TypedPublisher } from './typed';
@@ -74,12 +74,12 @@ export function createPublisher(options: PublisherOptions<HeaderDeclarations>): 
   };
 
   const publish = (draft: Draft, data: unknown, signal: AbortSignal | undefined): Promise<Published> => {
-    const values = Object.fromEntries([...definedEntries(headersFromBody(data)), ...definedEntries(draft.headers)]);
-    const entry = withTraceContext(entryOf({ ...draft, headers: values }), headers);
-    return send(entry, () => checkBody(entry.types, data), signal);
+    const all = headersOf && [...definedEntries(headersFromBody(data)), ...definedEntries(draft.headers)];
+    const entry = withTraceContext(entryOf(all ? { ...draft, headers: Object.fromEntries(all) } : draft), headers);
+    return send(entry, checkBody && (() => checkBody(entry.types, data)), signal);
   };
 
-  const send = (entry: Entry, check: () => Promise<void>, signal: AbortSignal | undefined): Promise<Published> => {
+  const send = (entry: Entry, check: Check | undefined, signal: AbortSignal | undefined): Promise<Published> => {
     checkSlip?.(entry);
     const cost = entry.bytes + (entry.upload?.bytes ?? 0) + OVERHEAD_BYTES;
     if (pendingBytes > 0 && pendingBytes + cost > maxPendingBytes) {
@@ -96,12 +96,12 @@ export function createPublisher(options: PublisherOptions<HeaderDeclarations>): 
   };
 
   /** What `start` refuses leaves a gap in its FIFO group. */
-  const inGroup = async <T>(groupId: string | undefined, start: () => Promise<T> | T): Promise<T> => {
+  const inGroup = <T>(groupId: string | undefined, start: () => Promise<T> | T): Promise<T> => {
     try {
-      return start();
+      return Promise.resolve(start());
     } catch (error) {
       batcher.noteRefusal(groupId, error);
-      throw error;
+      return Promise.reject(error);
     }
   };
 
@@ -112,15 +112,21 @@ export function createPublisher(options: PublisherOptions<HeaderDeclarations>): 
           invalid(`Expected { headers, body }, not ${quote(message)}.`);
         }
         if ('specversion' in message) invalid('This is a CloudEvents event. Give it to publishEvent.');
+        const { id, groupId, attributes, body } = message;
         const slip = message.slip === undefined ? undefined : startSlip(message.slip, stops);
-        return publish({ ...message, slip, headers: message.headers ?? {} }, message.body, callOptions?.signal);
+        return publish(
+          { id, groupId, attributes, body, slip, headers: message.headers ?? {} },
+          body,
+          callOptions?.signal,
+        );
       }),
     forward: (message, { signal, ...changes } = {}) =>
       inGroup(hopGroup(message, changes), () => {
         const hop = nextHop(message, changes, headers);
         if (!hop) return undefined;
         const entry = withInheritedTrace(entryOf(hop), hop.inherited, headers);
-        return send(entry, async () => hop.changed && checkBody(entry.types, hop.changed.body), signal);
+        const { changed } = hop;
+        return send(entry, changed && checkBody && (() => checkBody(entry.types, changed.body)), signal);
       }),
     publishEvent: (event, eventOptions = {}) =>
       inGroup(eventGroup(event, eventOptions), () =>

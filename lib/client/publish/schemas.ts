@@ -11,9 +11,10 @@ import { invalid } from './invalid';
 /** Rejects with a `PublishError`. A type header that is a list gives several types. */
 export type BodyCheck = (types: readonly string[], body: unknown) => Promise<void>;
 
-export function bodyCheck(given: Schemas, headers: readonly Field[], typeHeader: string): BodyCheck {
+/** Nothing, where there is no schema. */
+export function bodyCheck(given: Schemas, headers: readonly Field[], typeHeader: string): BodyCheck | undefined {
   const schemas = readSchemas(given);
-  if (schemas.size === 0) return async () => {};
+  if (schemas.size === 0) return undefined;
   const field = headers.find(({ name }) => name === typeHeader);
   if (!field) throw new TypeError(`schemas go by header ${quote(typeHeader)}. Declare it, or set typeHeader.`);
   checkKnownTypes('schemas', schemas, field.known.map(String), suggestion);

@@ -15,6 +15,8 @@ export interface Size {
 
 /** SNS's ids, URLs and signature take under 2 KiB. The rest is for what the router adds when it holds or parks. */
 const ENVELOPE_OVERHEAD_BYTES = 8192;
+/** In an envelope, a byte becomes six at most, and an attribute of eight bytes under 48. */
+const MAX_GROWTH = 8;
 
 export function sizeOf(
   body: string,
@@ -26,11 +28,14 @@ export function sizeOf(
   if (bytes > maxBytes) {
     return { bytes, room: 0, problem: `The message is ${bytes} bytes, and the topic takes ${maxBytes}.` };
   }
+  const room = maxBytes - bytes;
+  if (MAX_GROWTH * bytes + ENVELOPE_OVERHEAD_BYTES + room <= LIMITS.queueBytes)
+    return { bytes, room, problem: undefined };
   const escaped = JSON.stringify([body, toEnvelopeAttributes(attributes), subject]);
   const enveloped = Buffer.byteLength(escaped) + ENVELOPE_OVERHEAD_BYTES;
   if (enveloped > LIMITS.queueBytes) {
     const problem = `The message is about ${enveloped} bytes in SNS's envelope, which escapes its quotes, and SQS takes ${LIMITS.queueBytes}.`;
     return { bytes, room: 0, problem };
   }
-  return { bytes, room: Math.min(maxBytes - bytes, LIMITS.queueBytes - enveloped), problem: undefined };
+  return { bytes, room: Math.min(room, LIMITS.queueBytes - enveloped), problem: undefined };
 }
