@@ -6,7 +6,8 @@ import { formatHeaderArguments } from '../../lib/cli/options/header-arguments';
 import { entryFromArguments } from '../../lib/cli/publish/arguments';
 import { parseMessages } from '../../lib/cli/publish/message-file';
 import { entryMaker } from '../../lib/client/publish/entry';
-import { toEnvelopeAttributes } from '../../lib/routes/attributes';
+import { corrector } from '../../lib/operations/redrive/correction';
+import { toAttributes, toEnvelopeAttributes } from '../../lib/routes/attributes';
 import { readHeaderList } from '../../lib/routes/read-table';
 import { messageWith } from '../../lib/routes/write-message';
 import { encode } from '../../lib/testing/messages';
@@ -77,4 +78,10 @@ it('explains a line of a file with the attributes and the slip that publish give
   const { 'sns-router.id': _, ...published } = fromFile(line);
   expect(Object.keys(published)).toHaveLength(4);
   expect(readMessages(line, [])[0].MessageAttributes).toEqual(published);
+});
+
+it.each(['a\n', 'a\uffff', 'a'.repeat(101)])('refuses the subject %j in a publisher and in redrive --set', (kind) => {
+  const headers = readHeaderList({ kind: { type: 'string', from: 'subject' } });
+  expect(() => STRICT['the publisher']({ kind }, { ...RULES, headers })).toThrow('is the subject');
+  expect(() => corrector(headers, false, toAttributes({ kind }))).toThrow('is the subject');
 });
