@@ -6,6 +6,8 @@ export default defineConfig({
     isolate: false,
     // More than the cores of a small machine, because many tests wait for a timeout.
     maxWorkers: 4,
+    // A worker runs much code a few times, so V8's inlining costs more than it saves, and most garbage dies young.
+    execArgv: ['--no-turbo-inlining', '--max-semi-space-size=64'],
     include: ['test/**/*.test.ts'],
     setupFiles: ['test/support/setup.ts'],
     testTimeout: 60_000,

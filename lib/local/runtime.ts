@@ -191,6 +191,7 @@ export async function startRuntime({
     async idle() {
       while (!closing && services.some((service) => service.busy?.())) {
         compute.endHolds();
+        await compute.invocationsEnded();
         await sleep(5);
       }
     },

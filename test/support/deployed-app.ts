@@ -1,8 +1,6 @@
 // An app on the local runtime, and `diff` of its next version against it.
 
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { rmSync } from 'node:fs';
 import { SNS } from '@aws-sdk/client-sns';
 import * as cdk from 'aws-cdk-lib';
 import { expect, onTestFinished } from 'vitest';
@@ -12,7 +10,7 @@ import { resolveToken } from '../../lib/testing/deploy';
 import { runCommand } from './command';
 import { attributesOf } from './messages';
 import { deploysIn, runLines } from './printed-steps';
-import { receiveAll, testRuntime } from './runtime';
+import { emptyStack, receiveAll, testRuntime } from './runtime';
 
 export const HEADERS = {
   type: 'string',
@@ -56,10 +54,8 @@ export async function deployed(old) {
   const { runtime, sqs } = local;
   const sns = new SNS(runtime.clientConfig);
   function synth(app, step = {}) {
-    const outdir = mkdtempSync(join(tmpdir(), 'sns-router-test-'));
+    const { app: root, stack, outdir } = emptyStack('Shop');
     onTestFinished(() => rmSync(outdir, { recursive: true }));
-    const root = new cdk.App({ outdir, treeMetadata: false, context: { 'aws:cdk:disable-asset-staging': true } });
-    const stack = new cdk.Stack(root, 'Shop');
     const routers = app(stack, step);
     runLines(cdk, stack, step.lines ?? []);
     if (step.failsLast) {

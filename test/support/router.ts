@@ -1,9 +1,33 @@
+import { rmSync } from 'node:fs';
+import { inspect } from 'node:util';
 import { PublishCommand } from '@aws-sdk/client-sns';
 import { defineRoutes } from '../../lib';
 import { ContentRouter } from '../../lib/cdk';
+import { resolveToken } from '../../lib/testing/deploy';
+import { onFileFinished } from './file-end';
 import { grantedClients, grantRoles } from './granted';
 import { attributesOf } from './messages';
-import { deployStack, receiveAll, testRuntime } from './runtime';
+import { emptyStack, receiveAll, testRuntime } from './runtime';
+
+const UNABRIDGED = { depth: null, maxArrayLength: null, maxStringLength: null, showHidden: true };
+const stacks = new Map();
+
+/** A file's tests share the synth of equal routers. A function may give something else each time, so it is not shared. */
+function synthesized(definition, props, consumed) {
+  const key = inspect([definition, props, consumed], UNABRIDGED);
+  if (stacks.has(key) && !/Function|\[Getter|\[class /.test(key)) return stacks.get(key);
+  const { app, stack, outdir } = emptyStack('Test');
+  onFileFinished(() => {
+    stacks.delete(key);
+    rmSync(outdir, { recursive: true });
+  });
+  const own = typeof props === 'function' ? props(stack, app) : props;
+  const router = new ContentRouter(stack, 'Router', { routes: defineRoutes(definition), routerName: 'test', ...own });
+  const roles = consumed && grantRoles(stack, router, consumed);
+  app.synth();
+  stacks.set(key, { outdir, stack, router, roles });
+  return stacks.get(key);
+}
 
 /**
  * Deploys a router on a fresh local runtime. `props` may be a function of the stack; `redeploy` updates it.
@@ -11,16 +35,11 @@ import { deployStack, receiveAll, testRuntime } from './runtime';
  */
 export async function testRouter(definition, props = {}, { consumed, ...runtimeOptions } = {}) {
   const local = await testRuntime(runtimeOptions);
-  const deploy = (definition, props) =>
-    deployStack(local.runtime, (stack, app) => {
-      const own = typeof props === 'function' ? props(stack, app) : props;
-      const router = new ContentRouter(stack, 'Router', {
-        routes: defineRoutes(definition),
-        routerName: 'test',
-        ...own,
-      });
-      return { router, roles: consumed && grantRoles(stack, router, consumed) };
-    });
+  const deploy = async (definition, props) => {
+    const { outdir, stack, ...built } = synthesized(definition, props, consumed);
+    await local.runtime.deploy(outdir, 'Test');
+    return { ...built, valueOf: (token) => resolveToken(local.runtime, token, stack) };
+  };
   let deployed = await deploy(definition, props);
   const topicArn = deployed.valueOf(deployed.router.topic.topicArn);
   const url = (name) =>

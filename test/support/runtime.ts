@@ -23,15 +23,20 @@ export async function testRuntime(options: RuntimeOptions = {}) {
   return { runtime, aws, sns, sqs, events };
 }
 
+/** In an app of its own. The caller removes `outdir`. */
+export function emptyStack(name) {
+  const outdir = mkdtempSync(join(tmpdir(), 'sns-router-test-'));
+  const app = new App({ outdir, treeMetadata: false, context: { 'aws:cdk:disable-asset-staging': true } });
+  return { app, stack: new Stack(app, name), outdir };
+}
+
 /**
  * Builds a stack in a fresh app, synthesizes it and deploys it. Deploying the same name again is an update.
  * Gives what `build` returned, the outputs, and `valueOf` for the tokens of the stack's constructs.
  */
 export async function deployStack<Built>(runtime: Runtime, build: (stack: Stack, app: App) => Built, name = 'Test') {
-  const outdir = mkdtempSync(join(tmpdir(), 'sns-router-test-'));
+  const { app, stack, outdir } = emptyStack(name);
   try {
-    const app = new App({ outdir, treeMetadata: false, context: { 'aws:cdk:disable-asset-staging': true } });
-    const stack = new Stack(app, name);
     const built = build(stack, app);
     return { ...(built as Built & object), ...(await deploySynthesized(runtime, stack)) };
   } finally {

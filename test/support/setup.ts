@@ -1,5 +1,6 @@
 import { afterAll, vi } from 'vitest';
 import { loopbackEnvironment } from '../../lib/local/environment';
+import { finishFile } from './file-end';
 
 // CDK's template validation costs seconds a process, so only the test that is about it turns it on.
 Object.assign(process.env, loopbackEnvironment(), {
@@ -13,6 +14,7 @@ delete process.env.NODE_EXTRA_CA_CERTS;
 
 // The next file runs in the same process.
 afterAll(() => {
+  finishFile();
   vi.useRealTimers();
   vi.restoreAllMocks();
   vi.unstubAllEnvs();

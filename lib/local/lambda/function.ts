@@ -58,6 +58,7 @@ export class LocalFunction {
   readonly asynchronousSettings = new Map<string, AsynchronousSettings>();
   version: Version;
   running = 0;
+  readonly invocations = new Set<Promise<unknown>>();
   private closed = false;
   private readonly waiting: (() => void)[] = [];
   private readonly instances = new Set<Instance>();
@@ -90,7 +91,22 @@ export class LocalFunction {
   }
 
   /** Past the function's concurrency, an invocation waits its turn. */
-  async invoke(event: unknown, invokedFunctionArn = this.arn): Promise<InvocationResult> {
+  invoke(event: unknown, invokedFunctionArn = this.arn): Promise<InvocationResult> {
+    const invocation = this.invokeInTurn(event, invokedFunctionArn).finally(() => this.invocations.delete(invocation));
+    this.invocations.add(invocation);
+    return invocation;
+  }
+
+  close(): Promise<void> {
+    this.closed = true;
+    return this.kill();
+  }
+
+  async kill(): Promise<void> {
+    await Promise.all([...this.instances].map((instance) => instance.kill()));
+  }
+
+  private async invokeInTurn(event: unknown, invokedFunctionArn: string): Promise<InvocationResult> {
     const payload = JSON.stringify(event ?? {});
     if (Buffer.byteLength(payload) > MAX_PAYLOAD_BYTES) return { error: 'The event is over 6 MB.' };
     if (this.version.concurrency === 0) return { error: 'The function has a reserved concurrency of 0.' };
@@ -103,15 +119,6 @@ export class LocalFunction {
       if (next) next();
       else this.running--;
     }
-  }
-
-  close(): Promise<void> {
-    this.closed = true;
-    return this.kill();
-  }
-
-  async kill(): Promise<void> {
-    await Promise.all([...this.instances].map((instance) => instance.kill()));
   }
 
   private pruneOutdated(): void {

@@ -23,6 +23,8 @@ export interface LambdaService extends Service {
   skipDelays(): void;
   /** Once no other work is left, runs the drift check of each router that holds messages, and then its verifier. */
   endHolds(): void;
+  /** Resolves when the invocations that have begun by now have ended. */
+  invocationsEnded(): Promise<unknown>;
   /** Runs every router's drift check once. */
   runChecks(): Promise<void>;
 }
@@ -112,6 +114,8 @@ export function lambda(deps: LambdaDependencies): LambdaService {
     },
     busy: () => [...mappings].some(({ busy }) => busy) || isRunning(),
     endHolds,
+    invocationsEnded: () =>
+      Promise.allSettled([...deps.functions.values()].flatMap(({ invocations }) => [...invocations])),
     runChecks: () => holds.runChecks(),
     attach(queue, handler) {
       void detachers.get(queue)?.();

@@ -29,7 +29,7 @@ export function cacheCodeIn(folder: string): void {
 /** An entry begins with a hash of what it was made from, as V8 checks only the source's length. */
 function compile(source: string, filename: string, entry: string): Script {
   const hash = createHash('sha256')
-    .update(`${process.version} ${process.arch} ${process.env.NODE_OPTIONS}`)
+    .update(JSON.stringify([process.version, process.arch, process.execArgv, process.env.NODE_OPTIONS]))
     .update(source)
     .digest();
   const stored = read(entry);
