@@ -1,6 +1,7 @@
 // Secrets Manager, as far as templates and functions read it. A secret has its current value and the one before.
 
 import { randomBytes, randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { quote } from '../util/text';
 import { AwsError, arnOf, parseJsonInput } from './account';
 import { jsonProtocol } from './http/protocols';
@@ -32,6 +33,8 @@ export interface SecretsService extends Service {
   read(nameOrArn: string, stageOrVersionId?: string): Version | undefined;
 }
 
+/** Only a change to one of these gives a deployed secret a new value. */
+const VALUE_PROPERTIES = ['SecretString', 'GenerateSecretString'] as const;
 const STAGES = ['AWSCURRENT', 'AWSPREVIOUS'];
 /** AWS ends an ARN with six characters of its own. */
 const SUFFIX = '-AbCdEf';
@@ -86,8 +89,13 @@ export function secrets({ access }: ServiceContext): SecretsService {
     create(properties, context) {
       const name = properties.Name ?? context.generateName(128);
       checkIsNew(name);
-      const update = (next: SecretProperties) => put(name, next.SecretString ?? generate(next));
-      const { ARN } = update(properties);
+      const store = (next: SecretProperties) => put(name, next.SecretString ?? generate(next));
+      const { ARN } = store(properties);
+      let applied = properties;
+      const update = (next: SecretProperties) => {
+        if (VALUE_PROPERTIES.some((key) => !isDeepStrictEqual(next[key], applied[key]))) store(next);
+        applied = next;
+      };
       return { ref: ARN, attributes: { Id: ARN }, update, remove: () => versions.delete(name) };
     },
   };

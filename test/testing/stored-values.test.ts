@@ -51,3 +51,18 @@ it.each([
 ])('fails the deploy, and names what is missing (%#)', async (value, message) => {
   await expect(environmentOf((stack) => ({ VALUE: value(stack) }), VALUES)).rejects.toThrow(message);
 });
+
+it('keeps a generated secret through a deploy that changes only its description', async () => {
+  const { aws } = await startKit();
+  async function deployedValue(description, passwordLength) {
+    const stack = new Stack(new App(), 'Shop');
+    const { secretValue } = new Secret(stack, 'Own', { description, generateSecretString: { passwordLength } });
+    const environment = { OWN: secretValue.unsafeUnwrap(), DESCRIPTION: description };
+    const fn = inlineFunction(stack, 'exports.handler = async () => process.env.OWN', { environment });
+    const FunctionName = (await aws.deploy(stack)).resolve(fn.functionName);
+    return JSON.parse((await new Lambda(aws.clientConfig).invoke({ FunctionName })).Payload.transformToString());
+  }
+  const first = await deployedValue('first', 20);
+  expect(await deployedValue('second', 20)).toBe(first);
+  expect(await deployedValue('third', 30)).toHaveLength(30);
+});
