@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Lambda } from '@aws-sdk/client-lambda';
 import { PublishCommand } from '@aws-sdk/client-sns';
 import { SendMessageBatchCommand, SendMessageCommand } from '@aws-sdk/client-sqs';
 import {
@@ -14,6 +15,7 @@ import {
   aws_sns_subscriptions as subscriptions,
 } from 'aws-cdk-lib';
 import { expect, onTestFinished, test } from 'vitest';
+import { gate } from '../support/queues';
 import { deployStack, receiveAll, testRuntime } from '../support/runtime';
 import { inlineFunction } from './stacks';
 
@@ -165,4 +167,26 @@ test('ends a function that is stuck in a loop when the runtime is killed', async
   expect(running()).toBe(true);
   parent.kill('SIGKILL');
   await expect.poll(running).toBe(false);
+});
+
+test('accepts an invocation of the type Event before the function has ended', async () => {
+  const { runtime, events } = await testRuntime();
+  const stack = await deployStack(runtime, (scope) => ({
+    fn: inlineFunction(scope, FORWARD, {
+      environment: { OUT: new sqsCdk.Queue(scope, 'Out').queueUrl },
+      timeout: Duration.seconds(20),
+      retryAttempts: 0,
+    }),
+  }));
+  const held = gate();
+  runtime.faults.call = ({ functionName }) => functionName && held;
+  const { StatusCode } = await new Lambda(runtime.clientConfig).invoke({
+    FunctionName: stack.valueOf(stack.fn.functionName),
+    InvocationType: 'Event',
+    Payload: JSON.stringify({ Records: [{ body: 'x' }] }),
+  });
+  expect([StatusCode, events('invoked')]).toEqual([202, []]);
+  held.open();
+  await runtime.idle();
+  expect(events('invoked')).toHaveLength(1);
 });

@@ -1,4 +1,4 @@
-// Lambda's Invoke call, for a caller that waits for the result.
+// Lambda's Invoke call.
 
 import { quote } from '../../util/text';
 import { parseJsonInput, unsupported } from '../account';
@@ -56,7 +56,7 @@ export function invokeApi(deps: AsynchronousDependencies): NonNullable<Service['
     const arn = qualifier === null ? target.arn : `${target.arn}:${qualifier}`;
     access.check(caller, 'lambda:InvokeFunction', { arn });
     if (!asynchronous) return target.invoke(event, arn);
-    await invokeAsynchronously(deps, arn, event);
+    void invokeAsynchronously(deps, arn, event);
     return ACCEPTED;
   }
   return { name: 'lambda', protocol, actions: { Invoke } };
