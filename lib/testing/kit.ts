@@ -4,15 +4,21 @@ import { randomUUID } from 'node:crypto';
 import type { Resource, Stack } from 'aws-cdk-lib';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { SDK_SETTINGS } from '../local/lambda/in-process';
-import { checkAttributes } from '../local/messages';
-import type { Runtime } from '../local/runtime';
+import { type Runtime, startRuntime } from '../local/runtime';
+import { checkedAttributes } from '../local/sns/actions';
 import { deploy, resolveToken } from './deploy';
-import type { Logs } from './logs';
+import { Logs } from './logs';
 import { decode, encode } from './messages';
-import { Monitor } from './monitor';
-import type { LocalAws } from './types';
+import { MAX_RECEIVES, Monitor } from './monitor';
+import type { LocalAws, LocalOptions } from './types';
 
 const TIMEOUT_SECONDS = 20;
+
+/** Starts a local runtime of its own, on a free port of 127.0.0.1. */
+export async function startLocal({ printLogs }: LocalOptions = {}): Promise<LocalAws> {
+  const limits = { maxVisibilitySeconds: 0, maxBatchWindowMs: 0, maxReceives: MAX_RECEIVES };
+  return localAws(await startRuntime({ ...limits, skipUnsupported: true }), new Logs(printLogs));
+}
 
 export function localAws(runtime: Runtime, logs: Logs): LocalAws {
   let closed = false;
@@ -60,7 +66,7 @@ export function localAws(runtime: Runtime, logs: Logs): LocalAws {
     async publish(topic, given) {
       const target = find(runtime.topics, 'topic', topic, topic?.topicArn);
       const message = encode(given);
-      checkAttributes(message.attributes, 'ParameterValueInvalid');
+      checkedAttributes(message.attributes);
       const deduplicationId = target.fifo
         ? (given.id ?? (target.contentDeduplication ? undefined : randomUUID()))
         : undefined;

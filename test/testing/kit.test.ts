@@ -208,3 +208,9 @@ it('says that the timers are fake, where it would otherwise wait for ever', asyn
   vi.useFakeTimers();
   await expect(aws.idle()).rejects.toThrow('The timers are fake');
 });
+
+it('refuses to publish a header that SNS refuses', async () => {
+  await expect(aws.publish(plain, { headers: { mood: '🎉' } })).rejects.toThrow(
+    '"mood" holds a character above U+FFFF',
+  );
+});

@@ -36,7 +36,7 @@ export function snsActions(deps: SnsDependencies): Actions {
   return {
     Publish(input: Sns.PublishInput, call) {
       const topic = authorize(input.TopicArn ?? input.TargetArn, call, KMS_WRITE_ACTIONS);
-      checkedAttributes(input);
+      checkedAttributes(input.MessageAttributes || {});
       return publish(topic, input, call);
     },
 
@@ -44,7 +44,7 @@ export function snsActions(deps: SnsDependencies): Actions {
       const topic = authorize(input.TopicArn, call, KMS_WRITE_ACTIONS);
       // One bad attribute fails the whole call; other errors fail only their entry.
       const entries = checkBatch(input.PublishBatchRequestEntries, topic.maxBytes, (entry) =>
-        messageBytes(entry.Message ?? '', checkedAttributes(entry)),
+        messageBytes(entry.Message ?? '', checkedAttributes(entry.MessageAttributes || {})),
       );
       return runBatch(entries, call, deps.faults, (entry) => publish(topic, entry, call));
     },
@@ -112,8 +112,8 @@ export function snsActions(deps: SnsDependencies): Actions {
   };
 }
 
-function checkedAttributes(input: Pick<Sns.PublishInput, 'MessageAttributes'>): MessageAttributes {
-  const attributes = input.MessageAttributes || {};
+/** Throws if SNS would refuse them. */
+export function checkedAttributes(attributes: MessageAttributes): MessageAttributes {
   checkAttributes(attributes, 'ParameterValueInvalid');
   for (const [name, { StringValue = '' }] of Object.entries(attributes)) {
     if (!/[\ud800-\udfff]/.test(StringValue)) continue;

@@ -6,7 +6,6 @@ import { filterPolicyProblems } from '../../filter/problems';
 import { isObject } from '../../util/json';
 import { printable, quote } from '../../util/text';
 import { ACCOUNT, AwsError, arnOf, isTrue, parseJsonInput, unsupported } from '../account';
-
 import type { Faults, Published } from '../events';
 import type { Message, Receipt } from '../messages';
 import { type LocalFilter, localFilter } from './filter';

@@ -4,7 +4,6 @@ import { ACCOUNT, AwsError, arnOf, integerIn, isTrue, parseJsonInput } from '../
 import type { Policy } from '../iam/policy';
 import { checkName, Deduplicator, deduplicationIdOf, type Message, type Receipt, sequenceNumber } from '../messages';
 import type { SqsDependencies } from '../sqs/queue';
-
 import { deliver } from './delivery';
 import { filterInput } from './filter';
 import { INVALID, type Notification, type Push, Subscription, type SubscriptionAttributes } from './subscription';
