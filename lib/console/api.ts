@@ -3,9 +3,8 @@
 import type { Envelope } from '../aws/envelope';
 import { HOUR_MILLIS } from '../formats/counts';
 import { deployedRouter } from '../operations/explain/deployed';
-import { type Explanation, explainer } from '../operations/explain/explanation';
+import { type Explained, explainer } from '../operations/explain/explanation';
 import { envelopeWith, parseMessageArguments } from '../operations/explain/message';
-import { explainSlip, type SlipExplanation } from '../operations/explain/slip';
 import type { PeekedMessage } from '../operations/queues/peek';
 import { withAges } from '../operations/status/ages';
 import { type RaisedAlarm, raisedAlarms } from '../operations/status/alarms';
@@ -52,7 +51,6 @@ export interface Overview {
   readonly unread: Readonly<Record<string, string>>;
 }
 
-export type Explained = Explanation & { readonly slip: SlipExplanation | undefined };
 export type RepairView = Repair & { readonly objection: string | undefined };
 
 export class Forbidden extends Error {}
@@ -213,7 +211,6 @@ export class Api {
 
   private async explained(router: string, envelope: Envelope): Promise<Explained> {
     const { aws, manifest, table } = await this.routers.find(router);
-    const explain = explainer(await deployedRouter(aws, manifest, table?.routes), MAX_ROUTES_LISTED);
-    return { ...explain(envelope), slip: explainSlip(envelope, explain) };
+    return explainer(await deployedRouter(aws, manifest, table?.routes), MAX_ROUTES_LISTED)(envelope);
   }
 }

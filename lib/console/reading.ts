@@ -2,16 +2,15 @@
 
 import { readDirectory } from '../aws/parameters';
 import { directoryEntry } from '../operations/deployed/find-router';
+import { type PeekedMessage, peekQueues } from '../operations/queues/peek';
 import {
   destinationDeadLetters,
   fallbackDeadLetters,
-  type PeekedMessage,
-  type PeekSource,
-  peekQueues,
-  unmatchedSource,
-} from '../operations/queues/peek';
+  type StuckQueue,
+  unmatchedQueue,
+} from '../operations/queues/stuck';
 import { type Group, Groups } from '../operations/selection/groups';
-import { TypeFilter } from '../operations/selection/type-filter';
+import { TypeFilter } from '../operations/selection/selection';
 import { append } from '../util/collections';
 import { messageOf } from '../util/text';
 import type { Reporter } from './jobs';
@@ -69,9 +68,9 @@ export async function readQueues(
   };
 }
 
-async function sourcesOf({ aws, manifest }: Target, source: Browsable): Promise<PeekSource[]> {
+async function sourcesOf({ aws, manifest }: Target, source: Browsable): Promise<StuckQueue[]> {
   if (source.kind !== 'destination')
-    return source.kind === 'unmatched' ? [unmatchedSource(manifest)] : fallbackDeadLetters(manifest);
+    return source.kind === 'unmatched' ? [unmatchedQueue(manifest)] : fallbackDeadLetters(manifest);
   const entry = directoryEntry(await readDirectory(aws.ssm, manifest.directory), source.name);
   return destinationDeadLetters(manifest, source.name, entry);
 }

@@ -3,8 +3,8 @@
 import type { Manifest } from '../formats/directory';
 import { type Aws, type AwsOptions, connect, REDRIVE_USER_AGENT } from '../operations/connection/aws';
 import { type DeployedRouter, findRouters, type RouterSelector } from '../operations/deployed/find-router';
+import type { TableOptions } from '../operations/deployed/table';
 import type { ScanOptions } from '../operations/queues/scan';
-import type { TableOptions } from '../operations/redrive/given-table';
 import { suggestion } from '../util/suggestion';
 import { quote } from '../util/text';
 

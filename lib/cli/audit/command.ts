@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { auditSubscriptions } from '../../analysis/audit/audit';
 import { withAwsOptions } from '../options/aws';
-import { JSON_HELP, limitOption, type OfflineOptions, printResult } from '../options/offline';
+import { JSON_HELP, limitOption, type OfflineOptions } from '../options/offline';
 import { readSource, SOURCE_HELP, type SourceOptions } from '../options/subscription-source';
+import { printResult, setExitCode } from '../terminal/output';
 import { auditReport } from './report';
 
 export function register(program: Command): void {
@@ -24,5 +25,6 @@ async function audit(path: string | undefined, options: OfflineOptions & SourceO
   const isDeserted = options.topic !== undefined && source.subscriptions.length === 0;
   const gaps = [{ topic: options.topic ?? '', samples: [{}], unless: [] }];
   const found = isDeserted ? { ...audited, ok: false, counts: { topics: 1, subscriptions: 0 }, gaps } : audited;
-  printResult(options, found, auditReport(found, path === undefined), found.ok);
+  printResult(options, found, auditReport(found, path === undefined));
+  setExitCode({ findings: !found.ok });
 }

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { checkTable } from '../../analysis/check/check';
-import { loadCompilation, type OfflineOptions, printResult, TABLE_HELP, withTableOptions } from '../options/offline';
+import { loadCompilation, type OfflineOptions, TABLE_HELP, withTableOptions } from '../options/offline';
+import { printResult, setExitCode } from '../terminal/output';
 import { checkReport } from './report';
 import { type VerdictOptions, withVerdict } from './verdict';
 
@@ -29,7 +30,8 @@ function check(file: string, options: Options): void {
   const compiled = loadCompilation(file, options);
   const findings = withVerdict(checkTable(compiled, options.limit, options.fifo, options.messageKb), compiled, options);
   const passes = options.allowInconclusive ? findings.verdict !== 'failed' : findings.ok;
-  printResult(options, findings, checkReport(findings, compiled), passes);
+  printResult(options, findings, checkReport(findings, compiled));
+  setExitCode({ findings: !passes });
 }
 
 /** SNS bills 1 KB at least, and the other prices hold up to 64. */

@@ -7,10 +7,9 @@ import { ACCOUNT, REGION } from '../../local/account';
 import type { Parameters } from '../../local/cloudformation/assembly';
 import type { Runtime } from '../../local/runtime';
 import { LOCAL_STACK } from '../../operations/deployed/local-stack';
-import { annotationsOf, withOutdir } from './assembly';
+import { annotationsOf, synth, withOutdir } from './assembly';
 import { checkParameters, parametersFor } from './parameters';
 import { type Deployment, type DevRouter, readRouters } from './routers';
-import { synth } from './synth';
 
 /** Runs the user's CDK app, and deploys each of its stacks on the runtime. */
 export function deployApp(runtime: Runtime, command: string, parameters: Parameters = {}): Promise<Deployment> {

@@ -5,21 +5,20 @@ import { environmentOf, findStack } from '../../aws/cloud-assembly';
 import { LOCAL_STACK } from '../../operations/deployed/local-stack';
 import type { DiffOptions, TableDifference } from '../../operations/diff/tables';
 import { type RangeFlags, rangeOf, withRangeOptions } from '../options/archive';
-import { type StackFlags, withStackOptions } from '../options/aws';
+import { namesStack, type StackFlags, withStackOptions } from '../options/aws';
 import {
+  compileOverrides,
   JSON_HELP,
   limitOption,
   loadCompilation,
   loadTable,
   type OfflineOptions,
-  printResult,
   TABLE_HELP,
   withCompileOptions,
 } from '../options/offline';
-import { counted } from '../terminal/output';
+import { counted, printResult, setExitCode } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
-import { diffReport, trafficReport } from './report';
-import { stackDiffJson, stackDiffReport } from './stack-report';
+import { diffReport, stackDiffJson, stackDiffReport, trafficReport } from './report';
 
 type Options = OfflineOptions & StackFlags & RangeFlags;
 
@@ -45,11 +44,10 @@ export function register(program: Command): void {
 
 /** Only a flag makes this command call AWS, and only then is the SDK loaded. */
 async function diff(path: string, newFile: string | undefined, options: Options): Promise<void> {
-  const namesStack = (options.stack ?? options.endpoint ?? options.router) !== undefined;
   const hasRange = (options.since ?? options.until) !== undefined;
-  if (hasRange && !namesStack)
+  if (hasRange && !namesStack(options))
     throw new Error("--since and --until read a router's archive. Name its stack with --stack.");
-  if (!hasRange && namesStack === (newFile !== undefined))
+  if (!hasRange && namesStack(options) === (newFile !== undefined))
     throw new Error('Give either two tables, or --stack with one table or a cdk.out folder.');
   if (newFile !== undefined && !hasRange) {
     const [before, after] = [loadCompilation(path, options), loadCompilation(newFile, options)];
@@ -71,7 +69,8 @@ function withTraffic<T>(options: Options, compare: (options: DiffOptions) => Pro
 function printTables({ difference, headers, traffic }: TableDifference, options: Options): void {
   const lines = [...diffReport(difference, headers), ...trafficReport(traffic, options.limit)];
   const isQuiet = !traffic || (traffic.complete && traffic.moved.length === 0);
-  printResult(options, { ...difference, traffic }, lines, !difference.moved && isQuiet);
+  printResult(options, { ...difference, traffic }, lines);
+  setExitCode({ findings: difference.moved || !isQuiet });
 }
 
 async function diffFile(file: string, newFile: string | undefined, options: Options): Promise<TableDifference> {
@@ -81,9 +80,8 @@ async function diffFile(file: string, newFile: string | undefined, options: Opti
     require('../../operations/deployed/find-router') as typeof import('../../operations/deployed/find-router');
   const { diffWithDeployed } = require('../../operations/diff/tables') as typeof import('../../operations/diff/tables');
   const aws = connect(options);
-  const overrides = { ...(options.fifo && { fifo: true }), ...(!options.bodyFilters && { bodyFilters: false }) };
   const manifest = await findRouter(aws, options);
-  return withTraffic(options, (how) => diffWithDeployed(aws, manifest, tables, overrides, how));
+  return withTraffic(options, (how) => diffWithDeployed(aws, manifest, tables, compileOverrides(options), how));
 }
 
 async function diffAssembly(folder: string, options: Options): Promise<void> {
@@ -98,5 +96,6 @@ async function diffAssembly(folder: string, options: Options): Promise<void> {
   const aws = connect({ ...options, defaultRegion: environmentOf(stack).region });
   const result = await withTraffic(options, (how) => diffStack(aws, stack, how));
   const ok = result.oneDeploy && result.routers.every(({ traffic }) => traffic?.complete ?? true);
-  printResult(options, stackDiffJson(result), stackDiffReport(result, options.limit), ok);
+  printResult(options, stackDiffJson(result), stackDiffReport(result, options.limit));
+  setExitCode({ findings: !ok });
 }

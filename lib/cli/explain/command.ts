@@ -1,22 +1,20 @@
 import type { Command } from 'commander';
 import type { Envelope } from '../../aws/envelope';
-import { explainer } from '../../operations/explain/explanation';
+import { explainer, parkedIn } from '../../operations/explain/explanation';
 import { envelopeWith, parseMessageArguments } from '../../operations/explain/message';
-import { parkedIn } from '../../operations/explain/parts';
-import { explainSlip } from '../../operations/explain/slip';
 import { slipAttributes } from '../../routes/slip';
 import type { Field } from '../../routes/table';
 import { parseJson } from '../../util/parse-json';
 import { messageOf } from '../../util/text';
-import { type StackFlags, withStackOptions } from '../options/aws';
+import { namesStack, type StackFlags, withStackOptions } from '../options/aws';
 import { HEADER_ARGUMENTS_HELP, spellingWarnings } from '../options/header-arguments';
-import { limitOption, type OfflineOptions, printLines, TABLE_HELP, withCompileOptions } from '../options/offline';
+import { limitOption, type OfflineOptions, TABLE_HELP, withCompileOptions } from '../options/offline';
 import { slipOption } from '../options/slip';
 import { context } from '../terminal/context';
-import { EXIT, printError, printJson } from '../terminal/output';
+import { printError, printJson, printLines, setExitCode } from '../terminal/output';
 import { readMessages } from './message-json';
 import { explainReport, receiverLines } from './report';
-import { explainedRouter, namesStack, splitArguments } from './table';
+import { explainedRouter, splitArguments } from './table';
 
 /** A JSON value may hold what one ReceiveMessage call can give, with room for JSON's escapes. */
 const MAX_INPUT = { messages: 10, lines: 100, bytes: 32 * 1024 * 1024 };
@@ -62,22 +60,20 @@ async function explain(first: string | undefined, rest: readonly string[], optio
   for (const warning of spellingWarnings(given.attributes ?? {}, table.headers)) printError(warning);
   const inArguments = headers.length + slip.length > 0 || (options.body ?? options.subject) !== undefined;
   const messages = inArguments ? [envelopeWith(given)] : messagesIn(await readInput(), table.headers);
-  const explainOne = explainer(explained, options.limit);
-  const explanations = messages.map((message) => ({ ...explainOne(message), slip: explainSlip(message, explainOne) }));
+  const explanations = messages.map(explainer(explained, options.limit));
   if (options.json) for (const explanation of explanations) printJson(explanation);
   else
     printLines(
       explanations.flatMap((each, at) => [
         ...(at > 0 ? ['', '---', ''] : []),
         ...(namesStack(options) ? [...receiverLines(each, options.limit), ''] : []),
-        ...explainReport(each, each.slip),
+        ...explainReport(each),
       ]),
     );
   const hops = explanations.flatMap(({ slip }) => slip?.stops ?? []);
-  context().exitCode =
-    hops.some(({ path }) => path.parked !== null) || explanations.some((each) => parkedIn(each) > 0)
-      ? EXIT.findings
-      : EXIT.fine;
+  setExitCode({
+    findings: hops.some(({ path }) => path.parked !== null) || explanations.some((each) => parkedIn(each) > 0),
+  });
 }
 
 function messagesIn(values: readonly unknown[], declared: readonly Field[]): Envelope[] {

@@ -1,7 +1,5 @@
-import type { Explanation } from '../../operations/explain/explanation';
-import type { ExplainedParts } from '../../operations/explain/parts';
+import type { Explained, ExplainedParts, Explanation, SlipExplanation } from '../../operations/explain/explanation';
 import { describeMatch, nearnessText, stepText, stopText } from '../../operations/explain/sentences';
-import type { SlipExplanation } from '../../operations/explain/slip';
 import { MAX_STOPS } from '../../routes/slip';
 import { inLine, printable, quote } from '../../util/text';
 import { columns } from '../terminal/output';
@@ -21,8 +19,8 @@ export function receiverLines({ receivers, path, parts }: Explanation, limit: nu
   return [`It goes to ${count(receivers.length, 'receiver')}:`, ...columns(rows, '  '), ...omitted, ...fate];
 }
 
-export function explainReport(explanation: Explanation, slip: SlipExplanation | undefined): string[] {
-  const { headers, match, steps, nearest, omitted } = explanation;
+export function explainReport(explanation: Explained): string[] {
+  const { headers, match, steps, nearest, omitted, slip } = explanation;
   const given = Object.entries(headers).map(([name, value]) => `${name} ${quote(value)}`);
   const tried = columns(steps.map((step) => [step.route, stepText(step)]));
   const near = columns(nearest.map((each) => [each.route, nearnessText(each)]));

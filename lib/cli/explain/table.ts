@@ -4,8 +4,8 @@ import { existsSync } from 'node:fs';
 import type { CompileOptions } from '../../compiler/compile';
 import { compiledRouter, type ExplainedRouter } from '../../operations/explain/router';
 import { parseReference } from '../../routes/routes-file';
-import type { StackFlags } from '../options/aws';
-import { loadTable } from '../options/offline';
+import { namesStack, type StackFlags } from '../options/aws';
+import { compileOverrides, loadTable } from '../options/offline';
 
 type Flags = StackFlags & Pick<CompileOptions, 'fifo' | 'bodyFilters'>;
 
@@ -14,11 +14,6 @@ export function splitArguments(args: readonly string[]): { file?: string; header
   const [first, ...rest] = args;
   const isHeader = first === undefined || (/^[^=/\\]+=/.test(first) && !existsSync(parseReference(first).file));
   return isHeader ? { headers: args } : { file: first, headers: rest };
-}
-
-/** Only a flag makes this command call AWS: the environment alone does not. */
-export function namesStack({ stack, endpoint, router }: StackFlags): boolean {
-  return (stack ?? endpoint ?? router) !== undefined;
 }
 
 export async function explainedRouter(file: string | undefined, flags: Flags): Promise<ExplainedRouter> {
@@ -33,9 +28,5 @@ export async function explainedRouter(file: string | undefined, flags: Flags): P
   const { deployedRouter } =
     require('../../operations/explain/deployed') as typeof import('../../operations/explain/deployed');
   const aws = connect(flags);
-  const overrides = given && {
-    ...(flags.fifo && { fifo: true }),
-    ...(flags.bodyFilters === false && { bodyFilters: false }),
-  };
-  return deployedRouter(aws, await findRouter(aws, flags), given, overrides);
+  return deployedRouter(aws, await findRouter(aws, flags), given, given && compileOverrides(flags));
 }

@@ -1,13 +1,7 @@
 import type { Command } from 'commander';
 import { topologyOf } from '../../analysis/graph/topology';
-import {
-  limitOption,
-  loadCompilation,
-  type OfflineOptions,
-  printResult,
-  TABLE_HELP,
-  withTableOptions,
-} from '../options/offline';
+import { limitOption, loadCompilation, type OfflineOptions, TABLE_HELP, withTableOptions } from '../options/offline';
+import { printResult } from '../terminal/output';
 import { mermaid } from './mermaid';
 
 export function register(program: Command): void {
@@ -21,5 +15,5 @@ export function register(program: Command): void {
 function graph(file: string, options: OfflineOptions): void {
   const topology = topologyOf(loadCompilation(file, options), options.limit);
   const lines = mermaid(topology);
-  printResult(options, { ...topology, mermaid: lines.join('\n') }, lines, true);
+  printResult(options, { ...topology, mermaid: lines.join('\n') }, lines);
 }

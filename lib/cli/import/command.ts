@@ -6,15 +6,13 @@ import { defaultStackSize, stackRefusals, tableRefusals } from '../../aws/stack-
 import { compile } from '../../compiler/compile';
 import { HEADER_TYPES } from '../../routes/grammar';
 import { readTable } from '../../routes/read-table';
-import { printable } from '../../util/text';
+import { inLine, printable, quote } from '../../util/text';
 import { withAwsOptions } from '../options/aws';
-import { printLines } from '../options/offline';
 import { readSource, SOURCE_HELP, type SourceOptions } from '../options/subscription-source';
 import { context } from '../terminal/context';
 import { literal } from '../terminal/literal';
-import { setExitCode } from '../terminal/output';
+import { printLines, setExitCode } from '../terminal/output';
 import { importedModule } from './module';
-import { takeoverSteps } from './takeover';
 
 interface Options extends SourceOptions {
   readonly format: 'json' | 'ts';
@@ -79,5 +77,18 @@ function remarks(imported: ImportedTable, refusals: readonly string[]): string[]
     ...refusals.map((message) => `Cannot be deployed: ${message}`),
     ...notes.map((note) => `Note: ${note}`),
     ...takeoverSteps(imported),
+  ];
+}
+
+/** The deploys that take queues over from their subscriptions. */
+function takeoverSteps({ destinations }: ImportedTable): string[] {
+  if (destinations.size === 0) return [];
+  const names = inLine([...destinations.keys()].map(quote));
+  return [
+    `More than one deploy: ${names}. SNS allows a queue one subscription to a topic, so the router cannot have these queues while their subscriptions exist.`,
+    '  1. Deploy this table with no queue under destinations, so that the router makes new ones. Give each its rawMessageDelivery.',
+    '  2. Let each consumer read its new queue too. It gets each message twice for a while.',
+    '  3. Remove the old subscriptions.',
+    '  4. Drain the old queues. Or give them under destinations, deploy, and drain the new ones.',
   ];
 }

@@ -62,3 +62,8 @@ function parseUrl(text: string): string {
   if (/^https?:\/\//.test(text) && URL.canParse(text)) return text;
   throw new InvalidArgumentError('Give a URL such as http://127.0.0.1:4588.');
 }
+
+/** For a command that can work offline. Only a flag makes it call AWS: the environment alone does not. */
+export function namesStack({ stack, endpoint, router }: StackFlags): boolean {
+  return (stack ?? endpoint ?? router) !== undefined;
+}

@@ -1,13 +1,11 @@
 // What the commands that only read files have in common.
 
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { buildCompilation, type Compilation } from '../../compiler/compilation';
+import { buildCompilation, type Compilation, type CompileOptions } from '../../compiler/compilation';
 import { tableOf } from '../../routes/define';
 import { loadRoutes, parseReference } from '../../routes/routes-file';
 import type { RouteTable } from '../../routes/types';
 import { messageOf } from '../../util/text';
-import { context } from '../terminal/context';
-import { EXIT, print, printJson } from '../terminal/output';
 
 export interface OfflineOptions {
   readonly fifo?: boolean;
@@ -61,14 +59,7 @@ export function throwIfDenied(cause: unknown): void {
   throw new Error(`You may not read ${path}. Change its permissions, or give a copy that you may read.`, { cause });
 }
 
-/** Prints the result as JSON or for a person, and exits 1 unless it is `ok`. */
-export function printResult({ json }: OfflineOptions, result: object, lines: readonly string[], ok: boolean): void {
-  if (json) printJson(result);
-  else printLines(lines);
-  context().exitCode = ok ? EXIT.fine : EXIT.findings;
-}
-
-/** `print` for more lines than a call can take as arguments. */
-export function printLines(lines: readonly string[]): void {
-  for (let at = 0; at < lines.length; at += 10_000) print(...lines.slice(at, at + 10_000));
+/** What the flags change of a deployed router's props. */
+export function compileOverrides({ fifo, bodyFilters }: CompileOptions): CompileOptions {
+  return { ...(fifo && { fifo }), ...(bodyFilters === false && { bodyFilters }) };
 }

@@ -3,14 +3,14 @@ import { readDirectory } from '../../aws/parameters';
 import type { Manifest } from '../../formats/directory';
 import { type Aws, connect } from '../../operations/connection/aws';
 import { directoryEntry, findRouter } from '../../operations/deployed/find-router';
+import { peekQueues } from '../../operations/queues/peek';
 import {
   destinationDeadLetters,
   fallbackDeadLetters,
-  type PeekSource,
-  peekQueues,
-  unmatchedSource,
-} from '../../operations/queues/peek';
-import { TypeFilter } from '../../operations/selection/type-filter';
+  type StuckQueue,
+  unmatchedQueue,
+} from '../../operations/queues/stuck';
+import { TypeFilter } from '../../operations/selection/selection';
 import { collect, numberParser, type StackFlags, typeOption, withStackOptions } from '../options/aws';
 import { context } from '../terminal/context';
 import { counted, printError, printJson, setExitCode } from '../terminal/output';
@@ -69,8 +69,8 @@ async function peek(options: Options): Promise<void> {
   setExitCode({ failed: errors.length > 0, findings: shown === 0 });
 }
 
-async function sourcesOf(aws: Aws, manifest: Manifest, { destination, fallback }: Options): Promise<PeekSource[]> {
-  if (destination === undefined) return fallback ? fallbackDeadLetters(manifest) : [unmatchedSource(manifest)];
+async function sourcesOf(aws: Aws, manifest: Manifest, { destination, fallback }: Options): Promise<StuckQueue[]> {
+  if (destination === undefined) return fallback ? fallbackDeadLetters(manifest) : [unmatchedQueue(manifest)];
   const entry = directoryEntry(await readDirectory(aws.ssm, manifest.directory), destination);
   if (entry.kind === 'queue' && !entry.dlq) {
     printError("warning: The router knows no DLQ of this destination's queue, so only its subscription DLQ is read.");

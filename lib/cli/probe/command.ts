@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import type { Sample } from '../../analysis/samples/sample';
 import { connect } from '../../operations/connection/aws';
-import { probeCases } from '../../operations/probe/cases';
 import type { Answer, Check } from '../../operations/probe/checks';
-import { isAsPredicted, type ProbeResult } from '../../operations/probe/policies';
+import { isAsPredicted, type ProbeResult, probeCases } from '../../operations/probe/policies';
 import { Probe } from '../../operations/probe/probe';
 import { tableOf } from '../../routes/define';
 import { loadRoutes } from '../../routes/routes-file';

@@ -1,19 +1,36 @@
 // A router's status for a person. Without `all`, each list is cut short, so that the whole fits a screen.
 
-import type { AgedStatus } from '../../operations/status/ages';
+import type { ClaimsStatus } from '../../operations/deployed/claims';
+import type { DiscoveryStatus } from '../../operations/deployed/discovery';
+import { type AgedStatus, occupiedQueues } from '../../operations/status/ages';
 import { deadLetterQueuesOf, depthOf } from '../../operations/status/depths';
 import type { DriftStatus } from '../../operations/status/drift';
 import type { DeliveryStatus } from '../../operations/status/failing';
-import { differenceText, failedStackText, failureText, lossText, ROLLED_BACK } from '../../operations/status/problems';
+import {
+  claimProblems,
+  differenceText,
+  failedStackText,
+  failureText,
+  lossText,
+  ROLLED_BACK,
+  staleDiscoveryText,
+} from '../../operations/status/problems';
 import type { DestinationStatus, QueueStatus, RouterStatus } from '../../operations/status/status';
+import { printable, quote } from '../../util/text';
 import { columns, counted } from '../terminal/output';
-import { type Shorten, shortener } from '../terminal/text';
-import { ageLines } from './ages';
-import { claimLines } from './claims';
-import { discoveryLines } from './discovery';
 
 const MAX_ROWS = 12;
 const MAX_LINES = 5;
+
+const PROBLEMS: Readonly<Record<DiscoveryStatus['ignored'][number]['problem'], string>> = {
+  unconfirmed: 'it is not confirmed',
+  unreadable: 'SNS does not let the router read it',
+  'not-understood': 'its filter policy is not understood',
+  'router-fallback': "it is another router's fallback",
+  'router-tap': "it is another router's tap",
+};
+
+type Shorten = (lines: readonly string[]) => string[];
 
 export function statusLines(status: AgedStatus, all = false): string[] {
   const { router, topicArn, destinations, fallback, unmatched, claims, discovery } = status;
@@ -112,4 +129,68 @@ function retiredLines({ retired, retiredError }: RouterStatus, short: Shorten): 
     'Messages wait in queues that have left the stack: see sns-router redrive --retired --dry-run',
     ...short(columns(rows, '  ')),
   ];
+}
+
+function claimLines(claims: ClaimsStatus | undefined, short: Shorten): string[] {
+  if (!claims) return [];
+  const { path, active, error } = claims;
+  const rows = active.map(({ name, priority, queueUrl, when }) => [
+    name,
+    String(priority),
+    queueUrl.slice(queueUrl.lastIndexOf('/') + 1),
+    quote(when),
+  ]);
+  const listed =
+    rows.length > 0
+      ? [
+          `Claims under ${path}, in the order tried:`,
+          ...short(columns([['name', 'priority', 'queue', 'when'], ...rows], '  ')),
+        ]
+      : [`No claim is in force under ${path}.`];
+  return [
+    ...(error ? [`The claims could not be read. ${error} See docs/runbook.md#claims`] : listed),
+    ...short(claimProblems(claims).map((problem) => printable(`${problem} See docs/runbook.md#claims`))),
+  ];
+}
+
+function discoveryLines({ checkedAt, stale, subscribers, ignored, error }: DiscoveryStatus, short: Shorten): string[] {
+  if (error) return [`The discovered subscriptions could not be read. ${error}`];
+  return [
+    ...(checkedAt
+      ? [`Discovered ${counted(subscribers.length, 'other subscription')} with a filter, at ${checkedAt}.`]
+      : []),
+    ...(stale ? [`${staleDiscoveryText(checkedAt)} See docs/runbook.md#drift-check`] : []),
+    ...short(
+      ignored.map(({ name, problem, detail }) =>
+        printable(`Ignored ${name}: ${PROBLEMS[problem]}.${detail ? ` ${detail}` : ''}`),
+      ),
+    ),
+  ];
+}
+
+function ageLines(status: AgedStatus, short: Shorten): string[] {
+  if (status.ageError) return [`The ages of the oldest messages were not read. ${status.ageError}`];
+  const rows = occupiedQueues(status)
+    .sort(([, a], [, b]) => (b.oldestSeconds ?? 0) - (a.oldestSeconds ?? 0))
+    .map(([name, { oldestSeconds }]) => [
+      name,
+      oldestSeconds === undefined ? 'unknown' : `at least ${duration(oldestSeconds)}`,
+    ]);
+  return rows.length > 0 ? ['Age of the oldest message', ...short(columns(rows, '  '))] : [];
+}
+
+/** In its two largest units, rounded down. */
+function duration(seconds: number): string {
+  const counts = [seconds / 86_400, (seconds / 3600) % 24, (seconds / 60) % 60, seconds % 60].map(Math.floor);
+  const first = counts.findIndex((count, at) => count > 0 || at === 3);
+  const parts = counts.map((count, at) => `${count}${'dhms'[at]}`);
+  return parts.slice(first, first + 2).join(' ');
+}
+
+/** A list of one line too many is shown whole, as the note would take that line. */
+function shortener(max: number): Shorten {
+  return (lines) =>
+    lines.length <= max + 1
+      ? [...lines]
+      : [...lines.slice(0, max), `  ...and ${(lines.length - max).toLocaleString('en-US')} more. --all lists them.`];
 }

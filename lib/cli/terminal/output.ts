@@ -10,8 +10,12 @@ export function setExitCode({ failed, findings }: { readonly failed?: boolean; r
 }
 
 /** Prints lines for a person. Control characters are escaped, so users' text cannot act on the terminal. */
-export function print(...lines: readonly string[]): void {
+export function printLines(lines: readonly string[]): void {
   context().stdout.write(`${lines.map(printable).join('\n')}\n`);
+}
+
+export function print(...lines: readonly string[]): void {
+  printLines(lines);
 }
 
 /** One line for a program. The escapes that make it printable are JSON's own. */
@@ -20,7 +24,7 @@ export function printJson(value: unknown): void {
 }
 
 export function printResult({ json }: { readonly json?: boolean }, value: unknown, lines: readonly string[]): void {
-  print(...(json ? [JSON.stringify(value)] : lines));
+  printLines(json ? [JSON.stringify(value)] : lines);
 }
 
 /** For output of any length. Node keeps in memory whatever the reader of a pipe has yet to take. */

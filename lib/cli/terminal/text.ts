@@ -18,13 +18,3 @@ export function section(title: string, lines: readonly string[], omitted?: numbe
 export function indent(lines: readonly string[]): string[] {
   return lines.map((line) => `  ${line}`);
 }
-
-export type Shorten = (lines: readonly string[]) => string[];
-
-/** For a command that has `--all`. A list of one line too many is shown whole, as the note would take that line. */
-export function shortener(max: number): Shorten {
-  return (lines) =>
-    lines.length <= max + 1
-      ? [...lines]
-      : [...lines.slice(0, max), `  ...and ${(lines.length - max).toLocaleString('en-US')} more. --all lists them.`];
-}

@@ -4,9 +4,8 @@ import { findRouter } from '../../operations/deployed/find-router';
 import { traceMessage } from '../../operations/trace/trace';
 import { type RangeFlags, rangeOf, withRangeOptions } from '../options/archive';
 import { type StackFlags, withStackOptions } from '../options/aws';
-import { printLines } from '../options/offline';
 import { context } from '../terminal/context';
-import { counted, printError, printJson, setExitCode } from '../terminal/output';
+import { counted, printError, printResult, setExitCode } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
 import { notFound, traceReport } from './report';
 
@@ -38,8 +37,7 @@ async function trace(id: string, options: Options): Promise<void> {
     (progress) => traceMessage(aws, manifest, id, { ...context().waits, ...progress, since, until }),
   );
 
-  if (options.json) printJson(result);
-  else printLines(traceReport(result));
+  printResult(options, result, traceReport(result));
   if (result.steps.length === 0) printError(notFound(result));
   const has = (wanted: string): boolean => result.gaps.some(({ code }) => code === wanted);
   setExitCode({ failed: has('failed'), findings: result.steps.length === 0 || has('stopped') });

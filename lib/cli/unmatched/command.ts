@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { connect } from '../../operations/connection/aws';
 import { findRouter } from '../../operations/deployed/find-router';
 import { summarizeUnmatched } from '../../operations/queues/unmatched';
-import { TypeFilter } from '../../operations/selection/type-filter';
+import { TypeFilter } from '../../operations/selection/selection';
 import { numberParser, type StackFlags, typeOption, withStackOptions } from '../options/aws';
 import { context } from '../terminal/context';
 import { literal } from '../terminal/literal';

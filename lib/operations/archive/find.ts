@@ -8,7 +8,7 @@ import { BODY_PREFIX } from '../../routes/grammar';
 import { messageReader } from '../../routes/read-message';
 import type { Field } from '../../routes/table';
 import { isObject } from '../../util/json';
-import type { Selection } from './reader';
+import type { ArchiveFilter } from './reader';
 
 export interface Query {
   /** Any of these, as SNS's message id or as `sns-router.id`, and the parts that were split from it. */
@@ -28,7 +28,7 @@ const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 export function querySelection(
   { ids, headers }: Query,
   fields: readonly Field[],
-): Pick<Selection, 'mayHold' | 'mayMatch' | 'matches'> {
+): Pick<ArchiveFilter, 'mayHold' | 'mayMatch' | 'matches'> {
   const fieldOf = (name: string): Field | undefined => fields.find((field) => field.name === name);
   const read = messageReader(fields.filter((field) => headers.some(([name]) => name === field.name)));
   const isPath = (name: string): boolean => name.startsWith(BODY_PREFIX) && !fieldOf(name);

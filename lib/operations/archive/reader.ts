@@ -11,7 +11,7 @@ import { type ArchiveObject, fetchObjects, linesOf, type ObjectProblem, type Tim
 import type { Archived } from './order';
 import { Waiting } from './waiting';
 
-export interface Selection extends TimeRange {
+export interface ArchiveFilter extends TimeRange {
   /** A test of a line's text, which spares most lines any parsing. No line of a wanted message may fail it. */
   readonly mayHold?: (line: string) => boolean;
   /** A quick test that spares most records the parsing of their envelopes. */
@@ -50,18 +50,18 @@ export class ArchiveReader {
     private readonly options: ReaderOptions,
   ) {}
 
-  async *read(selection: Selection): AsyncGenerator<Archived> {
-    for await (const turn of this.turns(selection)) yield* turn;
+  async *read(filter: ArchiveFilter): AsyncGenerator<Archived> {
+    for await (const turn of this.turns(filter)) yield* turn;
   }
 
   /** As `read`, without the cost of a promise for each message. */
-  async forEach(selection: Selection, visit: (message: Archived) => void): Promise<void> {
-    for await (const turn of this.turns(selection)) for (const message of turn) visit(message);
+  async forEach(filter: ArchiveFilter, visit: (message: Archived) => void): Promise<void> {
+    for await (const turn of this.turns(filter)) for (const message of turn) visit(message);
   }
 
   /** A turn reads its messages as they are asked for, and must be used up before the next. */
-  private async *turns(selection: Selection): AsyncGenerator<Iterable<Archived>> {
-    const { signal } = selection;
+  private async *turns(filter: ArchiveFilter): AsyncGenerator<Iterable<Archived>> {
+    const { signal } = filter;
     const waiting = new Waiting(this.options.maxWaitingBytes ?? MAX_WAITING_BYTES);
     async function* takeBefore(time: string): AsyncGenerator<Iterable<Archived>> {
       let taken = 0;
@@ -80,22 +80,22 @@ export class ArchiveReader {
       }
     }
     try {
-      for await (const object of fetchObjects(this.s3, this.location, selection)) {
+      for await (const object of fetchObjects(this.s3, this.location, filter)) {
         yield* takeBefore(object.first);
         if (signal?.aborted) return;
-        const problem = this.select(object, selection, waiting);
+        const problem = this.select(object, filter, waiting);
         if (!problem) continue;
         this.counts.unreadable++;
         this.options.onProblem(object.key, problem);
       }
-      yield* takeBefore(selection.until);
+      yield* takeBefore(filter.until);
     } finally {
       waiting.close();
     }
   }
 
-  private select(object: ArchiveObject, selection: Selection, waiting: Waiting): ObjectProblem | undefined {
-    const { since, until, mayHold, mayMatch, matches, parse = parseEnvelope } = selection;
+  private select(object: ArchiveObject, filter: ArchiveFilter, waiting: Waiting): ObjectProblem | undefined {
+    const { since, until, mayHold, mayMatch, matches, parse = parseEnvelope } = filter;
     const bytes = unzip(object);
     if (typeof bytes === 'string') return bytes;
     this.counts.objects++;

@@ -1,11 +1,15 @@
 // Messages that wait for their turn. What does not fit in memory is written to a file in sorted runs, which are merged
 // as messages are taken. Of a run, memory holds only the position of its next message.
 
+import { randomUUID } from 'node:crypto';
+import { appendFileSync, closeSync, openSync, readSync, unlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { OrderedSet } from '@js-sdsl/ordered-set';
 import { type Envelope, parseEnvelope } from '../../aws/envelope';
 import type { ArchiveRecord } from '../../formats/archive';
+import { messageOf, quote } from '../../util/text';
 import { type Archived, comparePositions, type Position } from './order';
-import { ScratchFile } from './scratch-file';
 
 /** In the file, each message is its position and then its record. */
 interface Run {
@@ -16,6 +20,9 @@ interface Run {
 }
 
 const RECORD_OVERHEAD_BYTES = 500;
+
+/** In the file, before each value, its length. */
+const LENGTH_BYTES = 4;
 
 export class Waiting {
   private readonly messages = new OrderedSet<Archived>([], (a, b) => comparePositions(a.record, b.record));
@@ -88,4 +95,56 @@ export class Waiting {
 
 function bytesOf({ record }: Archived): number {
   return record.envelope.length + RECORD_OVERHEAD_BYTES;
+}
+
+/**
+ * JSON values in a temporary file that only its owner may read. It loses its name as soon as it is open, so no message
+ * stays on the disk however the process ends.
+ */
+class ScratchFile {
+  size = 0;
+  private readonly descriptor = writing(() => {
+    const path = join(tmpdir(), `sns-router-${randomUUID()}`);
+    const descriptor = openSync(path, 'ax+', 0o600);
+    unlinkSync(path);
+    return descriptor;
+  });
+
+  append(...values: readonly object[]): void {
+    const bytes = Buffer.concat(
+      values.flatMap((value) => {
+        const [length, text] = [Buffer.alloc(LENGTH_BYTES), Buffer.from(JSON.stringify(value))];
+        length.writeUInt32BE(text.length);
+        return [length, text];
+      }),
+    );
+    writing(() => appendFileSync(this.descriptor, bytes));
+    this.size += bytes.length;
+  }
+
+  /** The value that starts here, and where the next one does. */
+  read<T>(offset: number): [value: T, next: number] {
+    const length = this.bytesAt(offset, LENGTH_BYTES).readUInt32BE();
+    return [JSON.parse(this.bytesAt(offset + LENGTH_BYTES, length).toString()), offset + LENGTH_BYTES + length];
+  }
+
+  close(): void {
+    closeSync(this.descriptor);
+  }
+
+  private bytesAt(offset: number, length: number): Buffer {
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.subarray(0, readSync(this.descriptor, bytes, 0, length, offset));
+  }
+}
+
+function writing<T>(write: () => T): T {
+  try {
+    return write();
+  } catch (cause) {
+    throw new Error(
+      `The archive's objects overlap too much to be sorted in memory, and ${quote(tmpdir())} cannot be written (${messageOf(cause)}). Set TMPDIR to a folder with room, or choose a shorter time.`,
+      { cause },
+    );
+  }
 }

@@ -5,7 +5,6 @@ import { SNSClient } from '@aws-sdk/client-sns';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { SSMClient } from '@aws-sdk/client-ssm';
 import { createClient } from '../../aws/clients';
-import { diversionNotice, isAwsHost } from './endpoint';
 import { explainFailure } from './failures';
 
 export interface AwsOptions {
@@ -106,4 +105,15 @@ export function connect(options: AwsOptions): Aws {
     sns: (region) => create('sns', SNSClient, region),
     client: create,
   };
+}
+
+function isAwsHost(hostname: string): boolean {
+  return /\.(amazonaws\.com(\.cn)?|api\.aws)$/.test(hostname);
+}
+
+/** The variable that `dev` prints can outlive it in a terminal, so whoever did not name the endpoint is told of it. */
+function diversionNotice(url: string, flags: { readonly profile?: string; readonly region?: string }): string {
+  const given = (['profile', 'region'] as const).flatMap((name) => (flags[name] ? `--${name}` : []));
+  const despite = given.length > 0 ? `, even with ${given.join(' and ')}` : '';
+  return `AWS_ENDPOINT_URL is set, so this command calls ${url} and not AWS${despite}. Unset it to work on AWS.`;
 }

@@ -1,7 +1,6 @@
 // What a failed call to AWS means to the person who ran the command: one line, with the cause and the fix.
 
 import { quote } from '../../util/text';
-import type { Endpoint } from './endpoint';
 
 const DENIED = /AccessDenied|AuthorizationError/;
 const NOT_FOUND = /QueueDoesNotExist|NonExistentQueue|^NotFound|ParameterNotFound/;
@@ -13,6 +12,13 @@ type CallInput = Partial<
     Names: string[];
   }
 >;
+
+/** Where calls go instead of AWS's own endpoints. */
+interface Endpoint {
+  readonly url: string;
+  /** AWS_ENDPOINT_URL names it, and a call has gone there instead of to AWS. */
+  readonly isDiversion: boolean;
+}
 
 /** Whether the next call to the same queue or topic would fail too. */
 export function isFatal(code: string): boolean {

@@ -12,6 +12,16 @@ import type { Aws } from '../connection/aws';
 
 const UNSETTLED = 'A deploy is under way, or has stopped half-way.';
 
+export interface TableOptions {
+  /** In place of the deployed table. */
+  readonly table?: { readonly routes: RouteTable; readonly file: string } | undefined;
+  readonly dryRun?: boolean | undefined;
+  /** Allows a table that is not the deployed one. */
+  readonly force?: boolean | undefined;
+  /** Hears what a person should know, as soon as it is known. */
+  onWarning?(sentence: string): void;
+}
+
 /** The table that the manifest's digest vouches for. Every error says why there is none, and asks for the file. */
 export async function readDeployedTable(aws: Aws, manifest: Manifest): Promise<RouteTable> {
   try {
@@ -36,4 +46,13 @@ async function askRouter(aws: Aws, { function: FunctionName }: Manifest): Promis
   }
   if (!definition) throw new Error("It is too large for Lambda's reply of 6 MB, even when compressed.");
   return definition;
+}
+
+/** Returns whether the table differs from the deployed one. Throws if it does, unless the options allow that. */
+export function checkGivenTable(manifest: Manifest, { table, dryRun, force, onWarning }: TableOptions): boolean {
+  if (!table || tableDigest(table.routes) === manifest.table) return false;
+  const what = `${table.file} is not the table that is deployed.`;
+  if (!dryRun && !force) throw new Error(`${what} Deploy it first, or add --force to route these messages by it.`);
+  onWarning?.(`warning: ${what}`);
+  return true;
 }

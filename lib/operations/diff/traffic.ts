@@ -16,7 +16,7 @@ import { inLine } from '../../util/text';
 import { attributesParser } from '../archive/attributes';
 import { s3Of } from '../archive/client';
 import type { TimeRange } from '../archive/objects';
-import { ArchiveReader, archiveOf, type Selection } from '../archive/reader';
+import { type ArchiveFilter, ArchiveReader, archiveOf } from '../archive/reader';
 import type { Aws } from '../connection/aws';
 
 export interface TrafficOptions extends TimeRange {
@@ -98,7 +98,7 @@ export async function diffTraffic(
 }
 
 /** Parsing bodies takes a fifth of the time, and most tables read none. */
-function parserFor(tables: readonly Table[]): Selection['parse'] {
+function parserFor(tables: readonly Table[]): ArchiveFilter['parse'] {
   if (tables.some((table) => hasSplit(table) || !readsOnlyAttributes(table))) return undefined;
   return attributesParser([
     RESERVED_ATTRIBUTES.part,

@@ -1,6 +1,5 @@
 // Deletes chosen messages. Invariant: a message is deleted only after its line has been flushed to the file.
 
-import type { SnsMessage } from '../../aws/message';
 import { readDirectory } from '../../aws/parameters';
 import { RESERVED_ATTRIBUTES } from '../../formats/attribute-budget';
 import type { Manifest } from '../../formats/directory';
@@ -12,12 +11,9 @@ import type { Aws } from '../connection/aws';
 import { RateLimiter } from '../connection/rate-limiter';
 import { directoryEntry } from '../deployed/find-router';
 import { occupiedRetiredQueues } from '../deployed/retired';
-import { destinationDeadLetters, fallbackDeadLetters, unmatchedSource } from '../queues/peek';
-import { tryReadParked } from '../queues/read-parked';
 import { type QueueSnapshot, type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from '../queues/scan';
-import { keptByRouter, otherQueue } from '../redrive/destination-sources';
-import { readRetired } from '../redrive/retired-sources';
-import { withoutSnsNotes } from '../redrive/sources';
+import { keptByRouter, otherQueue, retiredMessage, tryReadParked, withoutSnsNotes } from '../queues/stored';
+import { type Content, destinationDeadLetters, fallbackDeadLetters, unmatchedQueue } from '../queues/stuck';
 import { deployedTypeReader, type Group, Groups } from '../selection/groups';
 import { type Choice, Selection } from '../selection/selection';
 import { SaveFile } from './save-file';
@@ -49,11 +45,6 @@ export interface DiscardResult {
   readonly notFound: readonly string[];
   /** What ended it early, or kept it from a queue. */
   readonly error?: string | undefined;
-}
-
-interface Content {
-  readonly message: SnsMessage;
-  readonly reason?: string | undefined;
 }
 
 interface Source {
@@ -133,12 +124,11 @@ async function sourcesOf(
     throw new Error('Give only one of --destination, --fallback and --retired.');
   if (fallback) return fallbackDeadLetters(manifest);
   if (retired) return retiredQueues(aws, manifest, errors);
-  if (destination === undefined) return [unmatchedSource(manifest)];
+  if (destination === undefined) return [unmatchedQueue(manifest)];
   const entry = directoryEntry(await readDirectory(aws.ssm, manifest.directory), destination);
-  const owner = entry.kind === 'queue' && entry.sharedDlq ? entry.url : undefined;
-  return destinationDeadLetters(manifest, destination, entry).map(({ name, queueUrl, read }) => ({
+  return destinationDeadLetters(manifest, destination, entry).map(({ queueUrl, onlyFrom, read }) => ({
     queueUrl,
-    read: (received) => (owner && name === 'dlq' && otherQueue(owner, received) ? undefined : read(received)),
+    read: (received) => (onlyFrom && otherQueue(onlyFrom, received) ? undefined : read(received)),
   }));
 }
 
@@ -150,7 +140,7 @@ async function retiredQueues(aws: Aws, manifest: Manifest, errors: string[]): Pr
     const read = (received: ScannedMessage): Content =>
       queue.name === FALLBACK
         ? tryReadParked(queue.undelivered ? withoutSnsNotes(received) : received)
-        : (keptByRouter(received) ?? readRetired(queue, manifest.topicArn, received));
+        : (keptByRouter(received) ?? retiredMessage(queue, manifest.topicArn, received));
     return { queueUrl: queue.url, read };
   });
 }

@@ -9,17 +9,18 @@ import {
 } from '../../analysis/explain/near-routes';
 import { ListLimiter } from '../../analysis/list-limiter';
 import { type Envelope, fromEnvelopeAttributes, rawRefusal } from '../../aws/envelope';
+import type { SnsMessage } from '../../aws/message';
 import { filterTest, passesFilter } from '../../filter/subscription';
 import { destinationsIn, parkReason, partsIn } from '../../router/action';
 import { decider } from '../../router/decide';
 import { expectedHistory } from '../../router/history';
+import { toEnvelopeAttributes } from '../../routes/attributes';
 import type { Visibility } from '../../routes/read-message';
-import { routesOf } from '../../routes/slip';
-import type { Rule } from '../../routes/table';
-import { readsOnlyAttributes } from '../../routes/table';
+import { LATER_STOPS, MAX_STOPS, NEXT_STOP, routesOf, slipAttributes, splitStops } from '../../routes/slip';
+import { type Rule, readsOnlyAttributes } from '../../routes/table';
 import type { Headers, Match } from '../../routes/types';
+import { messageWith } from '../../routes/write-message';
 import type { ReceiverKind } from '../traffic/receivers';
-import { type ExplainedParts, explainParts } from './parts';
 import type { ExplainedRouter } from './router';
 
 export interface Step {
@@ -64,15 +65,41 @@ export interface Explanation {
     readonly lostWithoutNet: boolean;
   };
   /** Only where the message is split. */
-  readonly parts?: ExplainedParts;
+  readonly parts?: ExplainedParts | undefined;
   readonly nearest: readonly NearRoute[];
   readonly omitted: Readonly<Record<string, number>>;
 }
 
+type Fate = Pick<Explanation, 'match' | 'path' | 'parts'>;
+
+export interface ExplainedParts {
+  readonly count: number;
+  /** How many are parked, counting parts of parts. */
+  readonly parked: number;
+  /** Where the list is cut, those that are parked stay. */
+  readonly listed: readonly (Fate & { readonly index: number })[];
+}
+
+export interface Stop extends Pick<Explanation, 'match' | 'path'> {
+  readonly stop: string;
+  /** Whether the table sends the message there. */
+  readonly reached: boolean;
+}
+
+export interface SlipExplanation {
+  /** Up to the first one that the message does not reach. */
+  readonly stops: readonly Stop[];
+  readonly unvisited: readonly string[];
+  /** The slip is over the limit, so `forward` refuses it at the first stop. */
+  readonly tooLong: boolean;
+}
+
+export type Explained = Explanation & { readonly slip: SlipExplanation | undefined };
+
 export function explainer(
   { router, plan, registrations, takers, audience }: ExplainedRouter,
   limit: number,
-): (envelope: Envelope) => Explanation {
+): (envelope: Envelope) => Explained {
   const { routes, table, read, destinations } = router;
   const written = routesOf(table.rules);
   const [decide, history] = [decider(router), expectedHistory(destinations)];
@@ -141,7 +168,8 @@ export function explainer(
       omitted: limiter.omitted,
     };
   };
-  return (envelope) => explain(envelope, false);
+  const explainWhole = (envelope: Envelope): Explanation => explain(envelope, false);
+  return (envelope) => ({ ...explainWhole(envelope), slip: explainSlip(envelope, explainWhole) });
 }
 
 function stepsOf(rules: readonly Rule[], headers: Given, match: Match, limiter: ListLimiter): Step[] {
@@ -158,4 +186,42 @@ function stepsOf(rules: readonly Rule[], headers: Given, match: Match, limiter: 
       const failed = failuresOf(rule, headers);
       return { route: rule.name, result: failed.length > 0 ? 'failed' : 'test-failed', failed };
     });
+}
+
+function explainParts(
+  parts: readonly SnsMessage[],
+  explain: (envelope: Envelope) => Fate,
+  limiter: ListLimiter,
+): ExplainedParts {
+  const all = parts.map(({ envelope }, index) => {
+    const { match, path, parts } = explain(envelope);
+    return { index, match, path, parts };
+  });
+  return {
+    count: all.length,
+    parked: all.reduce((sum, part) => sum + parkedIn(part), 0),
+    listed: limiter.takeBy('parts', all, (part) => Number(parkedIn(part) === 0)),
+  };
+}
+
+/** Of a message and its parts. */
+export function parkedIn({ path, parts }: Fate): number {
+  return Number(path.parked !== null) + (parts?.parked ?? 0);
+}
+
+/** Follows a message along its routing slip, if it has one, as if each step forwarded it unchanged. */
+function explainSlip(envelope: Envelope, explain: (hop: Envelope) => Explanation): SlipExplanation | undefined {
+  const { [NEXT_STOP]: next, [LATER_STOPS]: later, ...others } = envelope.MessageAttributes ?? {};
+  if (!next) return undefined;
+  const names = [next.Value, ...splitStops(later?.Value ?? '')];
+  const tooLong = names.length > MAX_STOPS;
+  const stops: Stop[] = [];
+  for (const [at, stop] of names.entries()) {
+    const ahead = toEnvelopeAttributes(messageWith([], slipAttributes(names.slice(at))).attributes ?? {});
+    const { match, path } = explain(at === 0 ? envelope : { ...envelope, MessageAttributes: { ...others, ...ahead } });
+    const reached = match.to.includes(stop) && path.parked === null;
+    stops.push({ stop, reached, match, path });
+    if (!reached || tooLong) break;
+  }
+  return { stops, unvisited: names.slice(stops.length), tooLong };
 }

@@ -3,8 +3,7 @@
 import type { Correction, Failure, NearRoute } from '../../analysis/explain/near-routes';
 import type { Match } from '../../routes/types';
 import { inLine, quote } from '../../util/text';
-import type { Step } from './explanation';
-import type { Stop } from './slip';
+import type { Step, Stop } from './explanation';
 
 const RESULTS = {
   matched: 'MATCHES',

@@ -1,16 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { messageOf } from '../../util/text';
 import type { Aws } from '../connection/aws';
-import type { ProbeCases } from './cases';
 import type { Findings } from './checks';
 import { probeDeadLetters } from './dead-letters';
 import { probeFilters } from './filters';
 import type { Pacing } from './pacing';
-import { type ProbeResult, probePolicies } from './policies';
-import { probeQueueNames } from './queue-names';
+import { type ProbeCases, type ProbeResult, probePolicies } from './policies';
 import { probeResubscription } from './resubscription';
 import { TemporaryStack } from './stack';
-import { probeTemplates } from './templates';
+import { probeQueueNames, probeTemplates } from './templates';
 import { ProbeTopic } from './topic';
 
 export interface ProbeReport extends Findings {

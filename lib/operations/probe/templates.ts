@@ -1,4 +1,4 @@
-// What CloudFormation makes of a subscription in a template: the types in its policy, and changes of its scope.
+// What CloudFormation makes of a template: the types in a subscription's policy, changes of its scope, and a queue's name.
 
 import type { SubscriptionState } from '../../aws/subscriptions';
 import type { Filter } from '../../filter/subscription';
@@ -34,6 +34,15 @@ const FIRST = { ...TYPES, Moved: FLAT, Unscoped: FLAT, Unfiltered: UNFILTERED };
 
 type Name = keyof typeof FIRST;
 type Filters = Readonly<Record<Name, Filter>>;
+
+const NAME_QUESTION = {
+  id: 'template-long-fifo-name',
+  question: 'Does CloudFormation shorten the generated name of a FIFO queue that would pass 80 characters?',
+};
+
+const LONG_NAME_TEMPLATE = {
+  Resources: { ['Queue'.padEnd(80, 'x')]: { Type: 'AWS::SQS::Queue', Properties: { FifoQueue: true } } },
+};
 
 export async function probeTemplates(stack: TemporaryStack, topic: ProbeTopic, pacing: Pacing): Promise<Findings> {
   const names = Object.keys(FIRST) as Name[];
@@ -132,4 +141,19 @@ export async function probeTemplates(stack: TemporaryStack, topic: ProbeTopic, p
 function answerOf(id: string, question: string, { status, detail }: Verdict): Answer {
   if (status === 'not-checked') return { id, question, answer: status, detail };
   return { id, question, answer: status === 'ok' ? 'yes' : 'no', refusal: detail };
+}
+
+/** CloudFormation names a queue after its stack and its logical id, and has been reported not to leave room for `.fifo`. */
+export async function probeQueueNames(stack: TemporaryStack, { signal }: Pacing): Promise<Findings> {
+  const answer = await stack.deploy(LONG_NAME_TEMPLATE, signal).then(
+    (result): Answer => ({
+      ...NAME_QUESTION,
+      ...('refusal' in result ? { answer: 'no', ...result } : { answer: 'yes' }),
+    }),
+    (error): Answer => {
+      throwIfStopped(signal);
+      return { ...NAME_QUESTION, answer: 'not-checked', detail: messageOf(error) };
+    },
+  );
+  return { checks: [], answers: [answer] };
 }

@@ -1,12 +1,19 @@
 // One pass over the messages that a queue holds. SQS has no cursor, so a message that is not deleted is kept in flight
 // until the end, and then made visible again. Invariant: a message is deleted only after `visit` has returned it.
 
-import { ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import {
+  ChangeMessageVisibilityBatchCommand,
+  DeleteMessageBatchCommand,
+  ReceiveMessageCommand,
+  type SQSClient,
+} from '@aws-sdk/client-sqs';
+import { type BatchCall, retryBatch } from '../../aws/batch';
 import { LIMITS } from '../../aws/limits';
 import type { ReceivedMessage } from '../../aws/message';
 import { describeQueue, totalDepth } from '../../aws/queue-depth';
+import { chunks } from '../../util/collections';
+import { mapConcurrently } from '../../util/concurrency';
 import { RateLimiter } from '../connection/rate-limiter';
-import { deleteMessages, setVisibility } from './receipts';
 
 export interface ScannedMessage extends ReceivedMessage {
   readonly system: ReceivedMessage['system'] & { readonly DeadLetterQueueSourceArn?: string };
@@ -48,6 +55,8 @@ const MAX_VISIBILITY_SECONDS = 6 * 3600;
 /** SQS allows about 120,000 in flight. */
 const MAX_IN_FLIGHT = 100_000;
 const MAX_WORKERS = 8;
+
+const PARALLEL_CALLS = 8;
 
 /** `peeking` means that the scan will leave messages on purpose, so its receives must not move them to a DLQ. */
 export async function snapshotQueue(sqs: SQSClient, queueUrl: string, peeking: boolean): Promise<QueueSnapshot> {
@@ -134,4 +143,28 @@ export async function scanQueue(sqs: SQSClient, scan: Scan): Promise<ScanResult>
     unreached: Math.max(0, expected - visited.size),
     undeleted: [...held.keys()].filter((id) => done.has(id)).length,
   };
+}
+
+/** Returns the receipt handles that SQS refused. */
+function deleteMessages(sqs: SQSClient, QueueUrl: string, handles: string[]): Promise<string[]> {
+  return inBatches(handles, (Entries) => sqs.send(new DeleteMessageBatchCommand({ QueueUrl, Entries })));
+}
+
+/** Zero seconds makes the messages visible at once. One that SQS refuses keeps its earlier timeout. */
+async function setVisibility(sqs: SQSClient, QueueUrl: string, handles: string[], seconds: number): Promise<void> {
+  await inBatches(handles, (entries) => {
+    const Entries = entries.map((entry) => ({ ...entry, VisibilityTimeout: seconds }));
+    return sqs.send(new ChangeMessageVisibilityBatchCommand({ QueueUrl, Entries }));
+  });
+}
+
+/** Returns the handles that failed singly. Throws if a whole call fails. */
+async function inBatches(handles: string[], call: BatchCall<{ ReceiptHandle: string }>): Promise<string[]> {
+  const entries = handles.map((ReceiptHandle) => ({ ReceiptHandle }));
+  const results = await mapConcurrently(chunks(entries, LIMITS.batchEntries), PARALLEL_CALLS, async (batch) => {
+    const failures = (await retryBatch(batch, call)).map(({ failure }) => failure);
+    for (const failure of failures) if (failure?.thrown) throw failure.error;
+    return batch.flatMap(({ ReceiptHandle }, at) => (failures[at] ? ReceiptHandle : []));
+  });
+  return results.flat();
 }

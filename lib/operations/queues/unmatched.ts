@@ -6,9 +6,9 @@ import { readsBody } from '../../routes/table';
 import { append } from '../../util/collections';
 import type { Aws } from '../connection/aws';
 import { deployedTypeReader, type Group, Groups } from '../selection/groups';
-import type { TypeFilter } from '../selection/type-filter';
-import { idOf, parkedAt, tryReadParked } from './read-parked';
+import type { TypeFilter } from '../selection/selection';
 import { type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from './scan';
+import { idOf, parkedAt, tryReadParked } from './stored';
 
 /** An SNS envelope, which `explain` accepts. Its body may be cut short. */
 export type MessageSample = Pick<

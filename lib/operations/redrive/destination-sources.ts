@@ -1,18 +1,13 @@
 // A destination's dead-letter queues, whose messages go back to it as they are.
 
-import { queueKey } from '../../aws/addresses';
 import { rawRefusal } from '../../aws/envelope';
-import { fromEnveloped, fromRaw, type SnsMessage } from '../../aws/message';
-import { queueEntry } from '../../aws/queue-entry';
-import type { Directory, DirectoryEntry, Manifest } from '../../formats/directory';
-import { NOTE_ATTRIBUTE } from '../../formats/parked-note';
-import type { Parked } from '../../router/parked';
+import type { Directory, Manifest } from '../../formats/directory';
 import type { Aws } from '../connection/aws';
 import { directoryEntry } from '../deployed/find-router';
-import { tryReadParked } from '../queues/read-parked';
+import { targetsOf } from '../deployed/targets';
 import type { ScannedMessage } from '../queues/scan';
-import { type RedriveDecision, renewed, type Source, withoutSnsNotes } from './sources';
-import { targetsOf } from './targets';
+import { keptByRouter, messageFor, otherQueue, unwrapped, withoutSnsNotes } from '../queues/stored';
+import { type RedriveDecision, renewed, type Source } from './sources';
 
 /** With `force`, a subscriber's dead letter is sent although the destination's other subscribers get it again. */
 export function destinationSources(
@@ -58,34 +53,4 @@ export function destinationSources(
     ...(entry.dlq ? [{ queueUrl: entry.dlq, targets, decide: decideFailed }] : []),
     { queueUrl: entry.subscriptionDlq, targets, decide: decideUndelivered },
   ];
-}
-
-/** A destination keeps its dead-letter queues when it changes kind, so any of them can hold any form. */
-export function messageFor(entry: DirectoryEntry, manifest: Manifest, received: ScannedMessage): SnsMessage {
-  const denied = keptByRouter(received)?.message;
-  if (entry.kind === 'queue') {
-    if (!denied) return fromRaw(received);
-    return entry.raw ? denied : fromRaw({ ...received, body: queueEntry(denied, entry).MessageBody, attributes: {} });
-  }
-  const enveloped = fromEnveloped(received.body, received.system);
-  const ours = enveloped && [manifest.topicArn, entry.topicArn].includes(enveloped.envelope.TopicArn);
-  return denied ?? (ours ? enveloped : fromRaw(received));
-}
-
-/** The message as it was published, where `messageFor` gave an envelope as the body. */
-export function unwrapped(entry: DirectoryEntry, message: SnsMessage): SnsMessage {
-  return (entry.kind === 'queue' && !entry.raw && fromEnveloped(message.envelope.Message, {})) || message;
-}
-
-/** A producer's message may carry a note too, if it was once parked, and that one is part of the message. */
-export function keptByRouter(received: ScannedMessage): Parked | undefined {
-  const parked = NOTE_ATTRIBUTE in received.attributes ? tryReadParked(received) : undefined;
-  return /^(denied|no-subscriber):/.test(parked?.reason ?? '') ? parked : undefined;
-}
-
-/** In the router's own dead-letter queue, another source would be this destination's queue from before it was replaced. */
-export function otherQueue(url: string, { system }: ScannedMessage): string | undefined {
-  const from = system.DeadLetterQueueSourceArn;
-  if (!from?.includes(':sqs:') || queueKey(url) === queueKey(from)) return undefined;
-  return `other-queue: it is a dead letter of ${from}`;
 }

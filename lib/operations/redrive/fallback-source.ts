@@ -14,10 +14,10 @@ import { finalDecision, settler } from '../../verifier/settle';
 import type { Aws } from '../connection/aws';
 import { discovered } from '../deployed/discovery';
 import type { RunningRouter } from '../deployed/router';
-import { tryReadParked } from '../queues/read-parked';
 import type { ScannedMessage } from '../queues/scan';
+import { tryReadParked, withoutSnsNotes } from '../queues/stored';
 import { without } from './served';
-import { decisionOf, type RedriveDecision, type Source, withoutSnsNotes } from './sources';
+import { decisionOf, type RedriveDecision, type Source } from './sources';
 
 export function fallbackSource(
   aws: Aws,

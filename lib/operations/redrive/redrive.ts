@@ -9,6 +9,8 @@ import type { Aws } from '../connection/aws';
 import { discovered } from '../deployed/discovery';
 import { occupiedRetiredQueues } from '../deployed/retired';
 import { readRunningRouter } from '../deployed/router';
+import { checkGivenTable, type TableOptions } from '../deployed/table';
+import { targetsOf } from '../deployed/targets';
 import type { ScanOptions } from '../queues/scan';
 import { deployedTypeReader, type Group } from '../selection/groups';
 import { type Choice, Selection } from '../selection/selection';
@@ -16,13 +18,11 @@ import { findSubscriber } from '../subscribers/find';
 import { corrector } from './correction';
 import { destinationSources } from './destination-sources';
 import { fallbackSource } from './fallback-source';
-import { checkTable, type TableOptions } from './given-table';
 import { type MovedPacks, moveHeld } from './held';
 import { Redriver } from './redriver';
 import { retiredSources } from './retired-sources';
 import type { Source } from './sources';
 import type { Correction, Tally } from './tally';
-import { targetsOf } from './targets';
 import { unmatchedSource } from './unmatched-source';
 
 export interface RedriveOptions extends Choice, TableOptions, ScanOptions {
@@ -56,7 +56,7 @@ export interface RedriveResult extends RedriveCounts {
 /** Where it throws, no message has moved. */
 export async function redrive(aws: Aws, manifest: Manifest, options: RedriveOptions): Promise<RedriveResult> {
   const { dryRun = false, onWarning } = options;
-  const tableDiffers = checkTable(manifest, options);
+  const tableDiffers = checkGivenTable(manifest, options);
   const retired = options.retired ? await occupiedRetiredQueues(aws, manifest) : [];
   const readable = retired.flatMap(({ queue, error }) => (error ? [] : queue));
   const sources = await sourcesOf(

@@ -1,7 +1,7 @@
 // Retired queues. Their messages go to the destination of the same name, or else where the table says.
 
 import { rawRefusal } from '../../aws/envelope';
-import { fromEnveloped, fromRaw, type SnsMessage } from '../../aws/message';
+import type { SnsMessage } from '../../aws/message';
 import type { OwnQueue } from '../../formats/inventory';
 import { FALLBACK } from '../../formats/plan-parameter';
 import { type DestinationSettings, reachesRawQueue } from '../../formats/settings';
@@ -13,11 +13,11 @@ import { quote } from '../../util/text';
 import type { Aws } from '../connection/aws';
 import { discovered } from '../deployed/discovery';
 import type { RunningRouter } from '../deployed/router';
+import { targetsOf } from '../deployed/targets';
 import type { ScannedMessage } from '../queues/scan';
-import { keptByRouter } from './destination-sources';
+import { retiredMessage } from '../queues/stored';
 import { fallbackSource } from './fallback-source';
-import { decisionOf, EXTERNAL, type RedriveDecision, type Source, withoutSnsNotes } from './sources';
-import { targetsOf } from './targets';
+import { decisionOf, EXTERNAL, type RedriveDecision, type Source } from './sources';
 
 export function retiredSources(aws: Aws, router: RunningRouter, queues: readonly OwnQueue[]): Source[] {
   const { manifest, directory, claims } = router;
@@ -33,7 +33,7 @@ export function retiredSources(aws: Aws, router: RunningRouter, queues: readonly
     const history = sharedHistory(router, queue.name);
 
     function decideRetired(received: ScannedMessage): RedriveDecision {
-      const { message, whole } = readRetired(queue, manifest.topicArn, received);
+      const { message, whole } = retiredMessage(queue, manifest.topicArn, received);
       if (successor) return decisionOf(targets, received, jobFor(successor, message));
       if (readsSubject && !whole) {
         const fix = `Deploy a destination named ${quote(queue.name)}, and run this again`;
@@ -48,20 +48,6 @@ export function retiredSources(aws: Aws, router: RunningRouter, queues: readonly
     return { queueUrl: queue.url, targets, keeper, decide: decideRetired };
   }
   return queues.map((queue) => ({ ...sourceOf(queue), retired: true }));
-}
-
-/** A queue can hold both forms, if `rawMessageDelivery` or the destination's kind once changed. */
-export function readRetired(
-  { raw, undelivered }: OwnQueue,
-  TopicArn: string,
-  stored: ScannedMessage,
-): { readonly message: SnsMessage; readonly whole: boolean } {
-  const kept = keptByRouter(stored);
-  if (kept) return { message: kept.message, whole: true };
-  const received = undelivered ? withoutSnsNotes(stored) : stored;
-  const enveloped = Object.keys(received.attributes).length === 0 && fromEnveloped(received.body, received.system);
-  if (enveloped && (!raw || enveloped.envelope.TopicArn === TopicArn)) return { message: enveloped, whole: true };
-  return { message: fromRaw(received, { TopicArn }), whole: false };
 }
 
 function jobFor(destination: DestinationSettings, message: SnsMessage): Job {

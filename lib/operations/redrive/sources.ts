@@ -56,8 +56,6 @@ export interface Source {
 
 export const EXTERNAL = 'external: its route is external, and that subscription may never have had it';
 
-const ADDED_BY_SNS = ['RequestID', 'ErrorCode', 'ErrorMessage'];
-
 export function decisionOf(
   { destinations }: Targets,
   received: ScannedMessage,
@@ -81,9 +79,4 @@ function outcomeOf({ actions }: Job): RedriveOutcome {
 /** A FIFO queue would discard the old id as a repeat. The new one is the same in a run that follows a killed one. */
 export function renewed(message: SnsMessage, { id }: ScannedMessage): SnsMessage {
   return { ...message, deduplicationId: `redrive-${id}` };
-}
-
-export function withoutSnsNotes(received: ScannedMessage): ScannedMessage {
-  const own = Object.entries(received.attributes).filter(([name]) => !ADDED_BY_SNS.includes(name));
-  return { ...received, attributes: Object.fromEntries(own) };
 }

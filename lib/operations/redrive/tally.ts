@@ -1,7 +1,7 @@
 // What a redrive has done so far.
 
 import { partsIn } from '../../router/action';
-import { idOf } from '../queues/read-parked';
+import { idOf } from '../queues/stored';
 import { Groups } from '../selection/groups';
 import type { Change } from './correction';
 import type { RedriveDecision } from './sources';

@@ -1,10 +1,9 @@
 // Which messages a repair takes. It remembers what it is shown, to say what there is when something is not found.
 
 import type { SnsMessage } from '../../aws/message';
-import { nearest } from '../../util/suggestion';
+import { nearest, suggestion } from '../../util/suggestion';
 import { inLine, quote } from '../../util/text';
-import { idOf } from '../queues/read-parked';
-import { TypeFilter } from './type-filter';
+import { idOf } from '../queues/stored';
 
 /** A message must fit each that is given. */
 export interface Choice {
@@ -19,6 +18,12 @@ export interface Choice {
 const NO_REASON = '(none)';
 const MAX_SEEN = 10_000;
 const MAX_SEEN_LENGTH = 1024;
+
+/** How `--type` names a message that has no type. */
+const NO_TYPE = '(none)';
+
+/** Bounds memory where every message has a type of its own. */
+const MAX_TYPES = 10_000;
 
 class Wanted {
   private readonly wanted: ReadonlySet<string>;
@@ -99,5 +104,29 @@ export class Selection {
       ...this.reasons.sentences(type ? narrowed : among).map((sentence) => `warning: ${sentence}`),
       ...this.ids.sentences(type || reason ? narrowed : among),
     ];
+  }
+}
+
+/** What `--type` selects. It remembers the types that it is shown, to say what a misspelt one may have meant. */
+export class TypeFilter {
+  private readonly seen = new Set<string>();
+
+  /** Without `wanted`, it accepts every message. */
+  constructor(readonly wanted?: readonly string[]) {}
+
+  accepts(type: string | null | undefined): boolean {
+    if (!this.wanted) return true;
+    const accepted = this.wanted.includes(type ?? NO_TYPE);
+    if (accepted || this.seen.size < MAX_TYPES) this.seen.add(type ?? NO_TYPE);
+    return accepted;
+  }
+
+  /** One for each wanted type that no message had. There are none if there was no message at all. */
+  warnings(): string[] {
+    const seen = [...this.seen].sort();
+    if (seen.length === 0) return [];
+    return [...new Set(this.wanted)]
+      .filter((type) => !this.seen.has(type))
+      .map((type) => `warning: No message that was read has the type ${quote(type)}. ${suggestion(type, seen)}`);
   }
 }

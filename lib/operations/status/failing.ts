@@ -1,6 +1,7 @@
 // SNS counts a topic's failed deliveries, and does not say whose they are. But a subscriber's queue shows if it is gone
 // or cannot let SNS in, and a subscription's dead-letter queue shows what it missed.
 
+import { CloudWatchClient, GetMetricDataCommand } from '@aws-sdk/client-cloudwatch';
 import { GetQueueAttributesCommand } from '@aws-sdk/client-sqs';
 import { queueKey, queueUrlOf, queueUrlPrefix, regionOf } from '../../aws/addresses';
 import { describeQueue, totalDepth } from '../../aws/queue-depth';
@@ -12,7 +13,6 @@ import { mapConcurrently } from '../../util/concurrency';
 import { tryParseJson } from '../../util/json';
 import { messageOf } from '../../util/text';
 import type { Aws } from '../connection/aws';
-import { hasFailedDeliveries } from './metrics';
 
 export interface FailingSubscriber {
   readonly name: string;
@@ -34,6 +34,8 @@ type Verdict = FailingSubscriber['problem'] | 'fine' | 'unknown';
 const CONCURRENCY = 16;
 /** Of one topic. SNS shows 20 subscriptions a second. */
 const MAX_CHECKED = 500;
+
+const FAILURES_SECONDS = 3 * 3600;
 
 /** Of the subscriptions that `status` has no row for. It never rejects. */
 export async function deliveryStatus(aws: Aws, manifest: Manifest, directory: Directory): Promise<DeliveryStatus> {
@@ -129,4 +131,18 @@ function mayAllow(policy: string, topicArn: string): boolean {
         sources.every(([, arns]) => like(arns, topicArn) || /[?$]/.test(String(arns)))
       );
     });
+}
+
+/** Whether SNS has failed to deliver to some subscription of the topic lately. */
+async function hasFailedDeliveries(aws: Aws, topicArn: string): Promise<boolean> {
+  const Dimensions = [{ Name: 'TopicName', Value: topicArn.slice(topicArn.lastIndexOf(':') + 1) }];
+  const Metric = { Namespace: 'AWS/SNS', MetricName: 'NumberOfNotificationsFailed', Dimensions };
+  const { MetricDataResults = [] } = await aws.client('cloudwatch', CloudWatchClient).send(
+    new GetMetricDataCommand({
+      StartTime: new Date(Date.now() - FAILURES_SECONDS * 1000),
+      EndTime: new Date(),
+      MetricDataQueries: [{ Id: 'failed', MetricStat: { Metric, Period: FAILURES_SECONDS, Stat: 'Sum' } }],
+    }),
+  );
+  return MetricDataResults.some(({ Values = [] }) => Values.some(Boolean));
 }

@@ -1,7 +1,6 @@
 // The queues in which a message can be stuck. Invariant: none is received from if a consumer reads it, or if a receive
 // counts towards a move to a dead-letter queue.
 
-import { isQueueAt } from '../../aws/addresses';
 import { describeQueue, type QueueDepth, totalDepth } from '../../aws/queue-depth';
 import { type Directory, type Manifest, queueUrlsOf } from '../../formats/directory';
 import { HELD, type OwnQueue } from '../../formats/inventory';
@@ -10,16 +9,13 @@ import { append } from '../../util/collections';
 import { mapConcurrently } from '../../util/concurrency';
 import { messageOf } from '../../util/text';
 import type { Aws } from '../connection/aws';
-import { destinationDeadLetters, fallbackDeadLetters, type PeekSource, unmatchedSource } from '../queues/peek';
-import { idOf } from '../queues/read-parked';
 import { type ScannedMessage, type ScanOptions, scanQueue } from '../queues/scan';
+import { idOf, otherQueue } from '../queues/stored';
+import { destinationDeadLetters, fallbackDeadLetters, type StuckQueue, unmatchedQueue } from '../queues/stuck';
 import { hasNoId, type Search } from './search';
 import type { Findings, Gap, QueueSighting, TracedQueue } from './types';
 
-interface Source extends TracedQueue, Pick<PeekSource, 'read' | 'consumedAs'> {
-  /** Where others may share the dead-letter queue, the queue whose dead letters this source is for. */
-  readonly onlyFrom?: string | undefined;
-}
+type Source = TracedQueue & Pick<StuckQueue, 'read' | 'consumedAs' | 'onlyFrom'>;
 
 interface Occupied {
   /** One for each destination that has this queue. */
@@ -114,30 +110,30 @@ function gapOf(code: Gap['code'], source: Source, text: string): Gap {
 }
 
 function sourcesOf(manifest: Manifest, directory: Directory, retired: readonly OwnQueue[]): Source[] {
-  const traced = ({ name: kind, queueUrl: url, read, consumedAs }: PeekSource, destination?: string): Source => {
-    return { kind, url, read, consumedAs, destination, retired: false };
+  const traced = (
+    { name: kind, queueUrl: url, read, consumedAs, onlyFrom }: StuckQueue,
+    destination?: string,
+  ): Source => {
+    return { kind, url, read, consumedAs, onlyFrom, destination, retired: false };
   };
   const current = [...directory].flatMap(([name, entry]) =>
-    destinationDeadLetters(manifest, name, entry).map((source) => ({
-      ...traced(source, name),
-      onlyFrom: source.name === 'dlq' && entry.kind === 'queue' && entry.sharedDlq ? entry.url : undefined,
-    })),
+    destinationDeadLetters(manifest, name, entry).map((source) => traced(source, name)),
   );
   // The inventory does not tell a destination's queue from its DLQ. They hold messages in the same form.
   const former = retired.map(({ name, url, raw, undelivered }): Source => {
     const entry = { kind: 'queue', url, dlq: url, subscriptionDlq: url, raw, fifo: false, target: '' } as const;
     const forms = name === FALLBACK ? fallbackDeadLetters(manifest) : destinationDeadLetters(manifest, name, entry);
-    const source = traced(forms[undelivered ? 1 : 0] as PeekSource, name);
+    const source = traced(forms[undelivered ? 1 : 0] as StuckQueue, name);
     return { ...source, kind: undelivered ? 'subscriptionDlq' : 'queue', url, retired: true };
   });
   const fallback = fallbackDeadLetters(manifest).map((source) => traced(source, FALLBACK));
-  return [traced(unmatchedSource(manifest)), ...fallback, ...current, ...former];
+  return [traced(unmatchedQueue(manifest)), ...fallback, ...current, ...former];
 }
 
 function sightingOf(sources: Occupied['sources'], received: ScannedMessage): QueueSighting {
   const { DeadLetterQueueSourceArn: from, SentTimestamp } = received.system;
   const isMoved = from?.includes(':sqs:') ?? false;
-  const own = sources.find(({ onlyFrom }) => !onlyFrom || !isMoved || isQueueAt(onlyFrom, from as string));
+  const own = sources.find(({ onlyFrom }) => !onlyFrom || !otherQueue(onlyFrom, received));
   const { kind, url, retired, read, consumedAs } = own ?? sources[0];
   const { message, reason, error } = read(received);
   return {

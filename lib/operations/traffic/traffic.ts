@@ -23,7 +23,7 @@ import { suggestion } from '../../util/suggestion';
 import { quote } from '../../util/text';
 import type { TimeRange } from '../archive/objects';
 import type { Aws } from '../connection/aws';
-import { TypeFilter } from '../selection/type-filter';
+import { TypeFilter } from '../selection/selection';
 import { kindOf, type ReceiverKind, Receivers } from './receivers';
 
 export interface TrafficQuery extends TimeRange {

@@ -1,9 +1,9 @@
 // Who would get a message, and why.
 
 import type { VNode } from 'preact';
+import type { Explained } from '../../../operations/explain/explanation';
 import { nearnessText, stepText, stopText } from '../../../operations/explain/sentences';
 import { inLine, printable } from '../../../util/text';
-import type { Explained } from '../../api';
 import { Table } from '../components/controls';
 import { Card, Notice } from '../components/states';
 import { count, number } from '../data/format';
