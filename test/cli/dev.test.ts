@@ -80,6 +80,16 @@ it('applies a change to a file that the table imports, and shows which headers a
   });
 });
 
+it('shows that a message is split', async () => {
+  const table = tableOf('line');
+  table.routes.push({ name: 'cut', when: { type: 'basket' }, split: 'body.lines', set: { type: 'line' } });
+  const dev = startCommand(['dev', tempFile('routes.json', table), '--port', '0', '--json']);
+  await expect.poll(() => dev.jsonLines().length).toBe(1);
+  await runCommand(['publish', 'type=basket', '--body', '{"lines":[1]}', '--endpoint', dev.jsonLines()[0].endpoint]);
+  await expect.poll(dev.jsonLines).toContainEqual(expect.objectContaining({ event: 'delivered', to: 'line' }));
+  expect(dev.jsonLines()).toContainEqual(expect.objectContaining({ event: 'split', route: 'cut' }));
+});
+
 it.each([
   ['missing.json', undefined, /no file/],
   ['routes.yaml', 'routes: []', /\.ts, \.js or \.json/],

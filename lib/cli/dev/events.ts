@@ -6,7 +6,7 @@ import { REDRIVE_USER_AGENT } from '../../operations/connection/aws';
 import { readParked } from '../../router/parked';
 import { type EnvelopeAttributes, toEnvelopeAttributes } from '../../routes/attributes';
 import { quote } from '../../util/text';
-import type { DevRouter } from './routers';
+import { type DevRouter, reachesNoQueue } from './routers';
 
 interface FormattedEvent {
   readonly text: string;
@@ -70,9 +70,8 @@ function formatPublished(event: EventOf<'published'>, router: DevRouter): Format
   const attributes = toEnvelopeAttributes(event.attributes);
   const headers = headersOf(attributes);
   const matched = router.routes?.matchMessage(event).routes ?? [];
-  // These reach no queue of the router's, so no later event would show them.
   const queueless = router.routes?.definition.routes.filter(
-    ({ name, external, split }) => (external || split) && matched.includes(name),
+    (route) => reachesNoQueue(route) && matched.includes(route.name),
   );
   return [
     { text: `published  ${formatAttributes(attributes)}`, json: { event: 'published', headers } },

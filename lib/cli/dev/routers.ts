@@ -19,7 +19,7 @@ export interface DevRouter {
   readonly stack: string;
   /** URLs by destination. */
   readonly queues: Readonly<Record<string, string>>;
-  /** Set if it has `test` functions, or `external` routes, whose messages reach no queue of the router. */
+  /** Set if it has `test` functions, or a route whose messages reach no queue of the router. */
   readonly routes: RouteTable | undefined;
 }
 
@@ -66,8 +66,13 @@ function routesOf({ templateFile }: AssemblyStack, { routerName }: Manifest): Ro
     const file = join(asset, SETTINGS_FILE);
     if (!existsSync(join(asset, 'verifier.js')) || !existsSync(file)) continue;
     const settings: RouterSettings = JSON.parse(readFileSync(file, 'utf8'));
-    const isNeeded = settings.tested.length > 0 || settings.definition.routes.some(({ external }) => external);
+    const isNeeded = settings.tested.length > 0 || settings.definition.routes.some(reachesNoQueue);
     if (settings.routerName === routerName && isNeeded) return defineRoutes(withTests(settings, asset));
   }
   return undefined;
+}
+
+/** No event of a queue shows what became of such a route's messages. */
+export function reachesNoQueue({ external, split }: RouterSettings['definition']['routes'][number]): boolean {
+  return Boolean(external || split);
 }
