@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { ReceiveMessageCommand } from '@aws-sdk/client-sqs';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { expect, it } from 'vitest';
+import { tempFile } from '../support/command';
 import { attributesOf } from '../support/messages';
 import { operatedRouter, REFUNDS, tableWith } from '../support/stack-command';
 
@@ -44,12 +46,28 @@ it('returns the dead letters of a queue to the one that has replaced it', async 
   expect(await router.received('refunds')).toHaveLength(1);
 });
 
+function sharingDlq(stack) {
+  const deadLetterQueue = { queue: new Queue(stack, 'Shared'), maxReceiveCount: 1 };
+  const options = { queueProps: { deadLetterQueue }, rawMessageDelivery: false };
+  return { destinations: { orders: options, refunds: options } };
+}
+
+it('discards none of the dead letters of a queue that shares the DLQ', async () => {
+  const router = await operatedRouter(tableWith(REFUNDS), sharingDlq);
+  for (const type of ['placed', 'refunded']) await router.publish({ type }, type);
+  for (const name of ['orders', 'refunds']) await failAll(router, router.url(name));
+  const { dlq } = router.directory.get('orders');
+  expect(await router.depth(dlq)).toEqual([2, 0]);
+
+  const file = tempFile('saved.jsonl', '');
+  const discard = (name) => router.json('discard', '--destination', name, '--save', file);
+  expect(await discard('orders')).toMatchObject({ status: 0, discarded: 1, skipped: 1 });
+  expect([JSON.parse(readFileSync(file, 'utf8')).body, await router.depth(dlq)]).toEqual(['placed', [1, 0]]);
+  expect(await discard('refunds')).toMatchObject({ status: 0, discarded: 1, skipped: 0 });
+});
+
 it('finds the type inside an envelope, and leaves the dead letters of a queue that shares the DLQ', async () => {
-  const router = await operatedRouter(tableWith({ ...REFUNDS, to: ['refunds', 'orders'] }), (stack) => {
-    const deadLetterQueue = { queue: new Queue(stack, 'Shared'), maxReceiveCount: 1 };
-    const options = { queueProps: { deadLetterQueue }, rawMessageDelivery: false };
-    return { destinations: { orders: options, refunds: options } };
-  });
+  const router = await operatedRouter(tableWith({ ...REFUNDS, to: ['refunds', 'orders'] }), sharingDlq);
   const { MessageId } = await router.publish({ type: 'refunded' });
   await router.publish({ type: 'placed' });
   for (const name of ['orders', 'refunds']) await failAll(router, router.url(name));

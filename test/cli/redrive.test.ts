@@ -1,7 +1,8 @@
-import { SendMessageCommand } from '@aws-sdk/client-sqs';
+import { SendMessageCommand, CreateQueueCommand } from '@aws-sdk/client-sqs';
 import { expect, it } from 'vitest';
+import { writePacks } from '../../lib/formats/pack';
 import { tempFile } from '../support/command';
-import { attributesOf } from '../support/messages';
+import { attributesOf, envelopeOf } from '../support/messages';
 import { operatedRouter, REFUNDS, tableWith } from '../support/stack-command';
 
 const bodies = (messages) => messages.map(({ Body }) => Body).sort();
@@ -118,6 +119,25 @@ it('holds to --rate, and at Ctrl-C makes the messages it held visible again', as
   const { status, stdout } = await ended;
   expect({ status, ...JSON.parse(stdout) }).toMatchObject({ status: 1, redriven: 1, stayed: 3, unreached: 49 });
   expect(await router.depth(router.url('unmatched'))).toEqual([52, 0]);
+});
+
+it('holds --held to --rate too, but not its dry run', async () => {
+  const router = await operatedRouter(tableWith(REFUNDS));
+  const { QueueUrl } = await router.sqs.send(new CreateQueueCommand({ QueueName: 'old-hold' }));
+  for (const body of 'abc') {
+    const envelope = JSON.stringify(envelopeOf(attributesOf({ type: 'refunded' }), { body }));
+    const [pack] = writePacks({ at: 1, waits: false }, [{ envelope, owed: { unsent: ['refunds'] } }], 2 ** 20);
+    await router.sqs.send(new SendMessageCommand({ QueueUrl, MessageBody: pack.header + pack.content }));
+  }
+  const args = ['redrive', '--held', QueueUrl, '--rate', '0.01'];
+  expect(await router.json(...args, '--dry-run')).toMatchObject({ status: 0, moved: 3 });
+
+  const { child, ended, output } = router.start([...args, '--json']);
+  await expect.poll(() => output.stderr).toContain('1 pack moved');
+  child.kill('SIGINT');
+  const { status, stdout } = await ended;
+  expect({ status, ...JSON.parse(stdout) }).toMatchObject({ status: 1, moved: 1, stayed: 2 });
+  expect([await router.depth(QueueUrl), (await router.received('refunds')).length]).toEqual([[2, 0], 1]);
 });
 
 it('ends although each message that it sends comes straight back', async () => {

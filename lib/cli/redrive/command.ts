@@ -14,7 +14,7 @@ import {
   withStackOptions,
 } from '../options/aws';
 import { context } from '../terminal/context';
-import { printError, printResult, setExitCode } from '../terminal/output';
+import { counted, printError, printResult, setExitCode } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
 import { packLines, redriveLines } from './report';
 
@@ -109,7 +109,7 @@ async function runHeld(queueUrl: string, file: string | undefined, flags: Flags)
   const aws = connect({ ...flags, userAgent: REDRIVE_USER_AGENT });
   const manifest = await findRouter(aws, flags);
   const packs = await withProgress(
-    (count) => `${count} packs ${dryRun ? 'to move' : 'moved'}`,
+    (count) => `${counted(count, 'pack')} ${dryRun ? 'to move' : 'moved'}`,
     (progress) => moveHeld(aws, manifest, queueUrl, { ...context().waits, ...progress, dryRun, rate }),
   );
   printResult(flags, { router: manifest.routerName, dryRun, ...packs }, packLines(packs, dryRun));
