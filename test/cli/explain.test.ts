@@ -113,6 +113,12 @@ it.each(
   expect(explanation.path.sns).toEqual(['audit', 'review']);
 });
 
+it.each(['\n', '\r\n', '\r'])('reads JSON Lines that end in %j, past empty ones', async (end) => {
+  const input = ['', '{"headers":{"type":"a"}}', ' ', '{"headers":{"type":"b"}}', ''].join(end);
+  const { stdout } = await runCommand(['explain', ORDERS], { input });
+  expect(stdout.match(/(?<=^A message with type )\S+/gm)).toEqual(['"a"', '"b"']);
+});
+
 it.each([
   ['', /is empty. Give headers/],
   ['type=x\nmore', /is not JSON/],

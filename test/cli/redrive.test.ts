@@ -1,4 +1,4 @@
-import { SendMessageCommand, CreateQueueCommand } from '@aws-sdk/client-sqs';
+import { CreateQueueCommand, SendMessageCommand } from '@aws-sdk/client-sqs';
 import { expect, it } from 'vitest';
 import { writePacks } from '../../lib/formats/pack';
 import { tempFile } from '../support/command';

@@ -4,6 +4,7 @@ import { explainer, parkedIn } from '../../operations/explain/explanation';
 import { envelopeWith, parseMessageArguments } from '../../operations/explain/message';
 import { slipAttributes } from '../../routes/slip';
 import type { Field } from '../../routes/table';
+import { tryParseJson } from '../../util/json';
 import { parseJson } from '../../util/parse-json';
 import { messageOf } from '../../util/text';
 import { namesStack, type StackFlags, withStackOptions } from '../options/aws';
@@ -97,7 +98,7 @@ async function readInput(): Promise<unknown[]> {
   if (bytes === 0) throw new Error(`Standard input is empty. ${NO_MESSAGE}`);
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(Buffer.concat(chunks));
-    const lines = text.split('\n');
+    const lines = text.split(/\r\n?|\n/);
     if (!isJsonLines(lines)) return [parseJson(text)];
     return lines.flatMap((line, at) => (line.trim() === '' ? [] : [parseJson(line, at + 1)]));
   } catch (cause) {
@@ -108,11 +109,7 @@ async function readInput(): Promise<unknown[]> {
 }
 
 /** One JSON value has no second line if its first is whole. */
-function isJsonLines([first = '', ...rest]: readonly string[]): boolean {
-  try {
-    JSON.parse(first);
-    return rest.some((line) => line.trim() !== '');
-  } catch {
-    return false;
-  }
+function isJsonLines(lines: readonly string[]): boolean {
+  const [first = '', second] = lines.filter((line) => line.trim() !== '');
+  return second !== undefined && tryParseJson(first) !== undefined;
 }
