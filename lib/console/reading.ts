@@ -9,6 +9,7 @@ import {
   type StuckQueue,
   unmatchedQueue,
 } from '../operations/queues/stuck';
+import { NO_REASON } from '../operations/reasons';
 import { type Group, Groups } from '../operations/selection/groups';
 import { TypeFilter } from '../operations/selection/selection';
 import { append } from '../util/collections';
@@ -32,7 +33,7 @@ export interface Reading {
 
 /** The first bound leaves room for a rare type behind a flood of another. */
 const KEPT = { ofOneGroup: 500, messages: 10_000, characters: 64 * 2 ** 20 };
-const NOT_PARKED = '(none): a consumer failed on it, or SNS could not deliver it';
+const NOT_PARKED = `${NO_REASON}: a consumer failed on it, or SNS could not deliver it`;
 
 /** Adds the whole messages to `kept`. */
 export async function readQueues(

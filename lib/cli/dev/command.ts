@@ -6,7 +6,7 @@ import type { Parameters } from '../../local/cloudformation/assembly';
 import type { SuppliedValues } from '../../local/cloudformation/stored-values';
 import { loopbackEnvironment } from '../../local/environment';
 import { type Runtime, startRuntime } from '../../local/runtime';
-import { numberParser } from '../options/aws';
+import { numberParser } from '../options/parsers';
 import { print, printError, printJson } from '../terminal/output';
 import { interrupted } from '../terminal/progress';
 import { eventFormatter } from './events';

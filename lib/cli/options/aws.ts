@@ -5,6 +5,7 @@ import type { AwsOptions } from '../../operations/connection/aws';
 import type { RouterSelector } from '../../operations/deployed/find-router';
 import { LOCAL_STACK } from '../../operations/deployed/local-stack';
 import { printError } from '../terminal/output';
+import { collect, numberParser } from './parsers';
 
 export type AwsFlags = AwsOptions & { readonly json?: boolean };
 export type StackFlags = AwsFlags & RouterSelector;
@@ -23,11 +24,6 @@ export function withStackOptions(command: Command, jsonHelp?: string): Command {
     .option('--stack <name>', `CloudFormation stack (default with an endpoint: ${LOCAL_STACK})`)
     .option('--router <name>', 'routerName or construct path, if the stack has several routers');
   return withAwsOptions(command, jsonHelp);
-}
-
-/** Parses a flag that may be repeated. */
-export function collect(value: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, value];
 }
 
 export function typeOption(): Option {
@@ -49,13 +45,6 @@ export function idOption(): Option {
 export function rateOption(): Option {
   const parse = numberParser(0.01, 999_999.99, 'Give messages per second, from 0.01 to 999999.', /^\d+(\.\d\d?)?$/);
   return new Option('--rate <number>', 'maximum messages per second').argParser(parse);
-}
-
-export function numberParser(min: number, max: number, hint?: string, form = /^\d+$/): (text: string) => number {
-  return (text) => {
-    if (form.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(hint ?? `Give a number from ${min} to ${max}.`);
-  };
 }
 
 function parseUrl(text: string): string {

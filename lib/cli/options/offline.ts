@@ -1,11 +1,12 @@
 // What the commands that only read files have in common.
 
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { buildCompilation, type Compilation, type CompileOptions } from '../../compiler/compilation';
 import { tableOf } from '../../routes/define';
 import { loadRoutes, parseReference } from '../../routes/routes-file';
 import type { RouteTable } from '../../routes/types';
 import { messageOf } from '../../util/text';
+import { numberParser } from './parsers';
 
 export interface OfflineOptions {
   readonly fifo?: boolean;
@@ -29,10 +30,7 @@ export function withCompileOptions(command: Command): Command {
 }
 
 export function limitOption(what = 'entries in each list'): Option {
-  return new Option('--limit <number>', `maximum number of ${what}`).default(50).argParser((text) => {
-    if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError('Give a number from 1 to 99999.');
-    return Number(text);
-  });
+  return new Option('--limit <number>', `maximum number of ${what}`).default(50).argParser(numberParser(1, 99_999));
 }
 
 export function loadCompilation(

@@ -4,15 +4,8 @@ import { findRouter } from '../../operations/deployed/find-router';
 import { moveHeld } from '../../operations/redrive/held';
 import { type RedriveOptions, redrive } from '../../operations/redrive/redrive';
 import { loadRoutes } from '../../routes/routes-file';
-import {
-  collect,
-  idOption,
-  rateOption,
-  reasonOption,
-  type StackFlags,
-  typeOption,
-  withStackOptions,
-} from '../options/aws';
+import { idOption, rateOption, reasonOption, type StackFlags, typeOption, withStackOptions } from '../options/aws';
+import { collect } from '../options/parsers';
 import { context } from '../terminal/context';
 import { counted, printError, printResult, setExitCode } from '../terminal/output';
 import { withProgress } from '../terminal/progress';

@@ -3,7 +3,8 @@ import { connect } from '../../operations/connection/aws';
 import { findRouter } from '../../operations/deployed/find-router';
 import { readTraffic } from '../../operations/traffic/traffic';
 import { type RangeFlags, rangeOf, withRangeOptions } from '../options/archive';
-import { collect, type StackFlags, typeOption, withStackOptions } from '../options/aws';
+import { type StackFlags, typeOption, withStackOptions } from '../options/aws';
+import { collect } from '../options/parsers';
 import { printError, printResult } from '../terminal/output';
 import { trafficLines } from './report';
 

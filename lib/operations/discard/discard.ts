@@ -14,6 +14,7 @@ import { occupiedRetiredQueues } from '../deployed/retired';
 import { type QueueSnapshot, type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from '../queues/scan';
 import { keptByRouter, otherQueue, retiredMessage, tryReadParked, withoutSnsNotes } from '../queues/stored';
 import { type Content, destinationDeadLetters, fallbackDeadLetters, unmatchedQueue } from '../queues/stuck';
+import { NO_REASON } from '../reasons';
 import { deployedTypeReader, type Group, Groups } from '../selection/groups';
 import { type Choice, Selection } from '../selection/selection';
 import { SaveFile } from './save-file';
@@ -78,7 +79,7 @@ export async function discard(aws: Aws, manifest: Manifest, options: DiscardOpti
       limiter.consume(chosen.length);
       await file.add(chosen.map((content) => lineOf(content, queueUrl)));
     }
-    for (const { type, reason = '(none): the router did not put it there' } of chosen) groups.add(type, reason);
+    for (const { type, reason = `${NO_REASON}: the router did not put it there` } of chosen) groups.add(type, reason);
     options.onProgress?.({ discarded: groups.total, skipped: counts.skipped });
     return file ? chosen.map(({ received }) => received) : [];
   }

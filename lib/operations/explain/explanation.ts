@@ -20,6 +20,7 @@ import { LATER_STOPS, MAX_STOPS, NEXT_STOP, routesOf, slipAttributes, splitStops
 import { type Rule, readsOnlyAttributes } from '../../routes/table';
 import type { Headers, Match } from '../../routes/types';
 import { messageWith } from '../../routes/write-message';
+import { isReason } from '../reasons';
 import type { ReceiverKind } from '../traffic/receivers';
 import type { ExplainedRouter } from './router';
 
@@ -162,7 +163,7 @@ export function explainer(
       },
       ...(parts.length > 0 && { parts: explainParts(parts, (part) => explain(part, true), limiter) }),
       nearest:
-        match.outcome === 'unmatched' && !isPart && !match.reason.startsWith('parked-by-route')
+        match.outcome === 'unmatched' && !isPart && !isReason(match.reason, 'parked-by-route')
           ? nearestRoutes(table, headers, (each) => routes.match(each as Headers))
           : [],
       omitted: limiter.omitted,
@@ -174,7 +175,7 @@ export function explainer(
 
 function stepsOf(rules: readonly Rule[], headers: Given, match: Match, limiter: ListLimiter): Step[] {
   // The reason names the route at which matching stopped, and nothing is known of those around it.
-  if (/^(test-threw|too-many-steps)/.test(match.reason ?? '')) return [];
+  if (isReason(match.reason, 'test-threw', 'too-many-steps')) return [];
   const matched = new Set(match.routes);
   const last = rules.findIndex(({ name, continues }) => matched.has(name) && !continues);
   const tried = last < 0 ? rules : rules.slice(0, last + 1);

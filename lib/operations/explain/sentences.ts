@@ -3,6 +3,7 @@
 import type { Correction, Failure, NearRoute } from '../../analysis/explain/near-routes';
 import type { Match } from '../../routes/types';
 import { inLine, quote } from '../../util/text';
+import { isReason } from '../reasons';
 import type { Step, Stop } from './explanation';
 
 const RESULTS = {
@@ -16,7 +17,7 @@ const RESULTS = {
 export function describeMatch({ outcome, to, routes, reason }: Match, show: (name: string) => string = String): string {
   if (routes.length === 0) return 'is unmatched';
   const names = inLine(to.map(show));
-  const state = reason?.startsWith('parked-by-route') ? 'parked' : outcome;
+  const state = isReason(reason, 'parked-by-route') ? 'parked' : outcome;
   const fate = outcome === 'routed' ? `goes to ${names}` : `is ${state}${names && `, with a copy to ${names}`}`;
   return `${fate} (${routes.length > 1 ? 'routes' : 'route'} ${inLine(routes.map(show))})`;
 }

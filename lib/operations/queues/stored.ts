@@ -8,6 +8,7 @@ import type { DirectoryEntry, Manifest } from '../../formats/directory';
 import type { OwnQueue } from '../../formats/inventory';
 import { NOTE_ATTRIBUTE } from '../../formats/parked-note';
 import { type Parked, readParked } from '../../router/parked';
+import { isReason } from '../reasons';
 import type { ScannedMessage } from './scan';
 
 const ADDED_BY_SNS = ['RequestID', 'ErrorCode', 'ErrorMessage'];
@@ -57,7 +58,7 @@ export function unwrapped(entry: DirectoryEntry, message: SnsMessage): SnsMessag
 /** A producer's message may carry a note too, if it was once parked, and that one is part of the message. */
 export function keptByRouter(received: ScannedMessage): Parked | undefined {
   const parked = NOTE_ATTRIBUTE in received.attributes ? tryReadParked(received) : undefined;
-  return /^(denied|no-subscriber):/.test(parked?.reason ?? '') ? parked : undefined;
+  return isReason(parked?.reason, 'denied', 'no-subscriber') ? parked : undefined;
 }
 
 /** In the router's own dead-letter queue, another source would be this destination's queue from before it was replaced. */

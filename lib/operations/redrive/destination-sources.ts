@@ -7,6 +7,7 @@ import { directoryEntry } from '../deployed/find-router';
 import { targetsOf } from '../deployed/targets';
 import type { ScannedMessage } from '../queues/scan';
 import { keptByRouter, messageFor, otherQueue, unwrapped, withoutSnsNotes } from '../queues/stored';
+import { isReason } from '../reasons';
 import { type RedriveDecision, renewed, type Source } from './sources';
 
 /** With `force`, a subscriber's dead letter is sent although the destination's other subscribers get it again. */
@@ -46,7 +47,7 @@ export function destinationSources(
     const kept = keptByRouter(received);
     // SNS adds nothing to what the router Lambda wrote, so attributes of those names are then the producer's.
     if (!kept) return decide(withoutSnsNotes(received));
-    return decide(received, kept.reason?.startsWith('no-subscriber:') ? repeats : undefined);
+    return decide(received, isReason(kept.reason, 'no-subscriber') ? repeats : undefined);
   }
 
   return [

@@ -7,6 +7,7 @@ import { type Action, type Job, labelOf, PARTS_PUBLISHED } from '../../router/ac
 import { claimLabel } from '../../router/claims';
 import { type Results, reachedBy } from '../../router/execute';
 import { type Findings, type Parked, parkedForms } from '../../router/parked';
+import { isReason } from '../reasons';
 import type { Keeper } from './sources';
 
 /** Stands beside a claim's own label. One claim gets a message, so no other is then tried. */
@@ -14,7 +15,7 @@ const CLAIMED = '(claim)';
 
 /** Where every claim denied a message, an earlier release's note may name the last of them all the same. */
 export function holdersOf({ reason, delivered = [] }: Parked): readonly string[] {
-  return reason?.startsWith('denied:') ? delivered.filter((label) => !isClaim(label)) : delivered;
+  return isReason(reason, 'denied') ? delivered.filter((label) => !isClaim(label)) : delivered;
 }
 
 /** The job less what those who have the message need not get again. */

@@ -5,6 +5,7 @@ import type { Manifest } from '../../formats/directory';
 import { typeReader } from '../../routes/read-message';
 import { readHeaderList } from '../../routes/read-table';
 import { attributeField } from '../../routes/table';
+import { readReason } from '../reasons';
 
 export interface Group {
   /** `null` where the message has no type header. */
@@ -21,9 +22,9 @@ export class Groups {
   total = 0;
 
   add(type: string | undefined, reasonText: string): Group {
-    const [reason = '', ...rest] = reasonText.split(': ');
+    const { code: reason, detail } = readReason(reasonText);
     const key = JSON.stringify([type, reason]);
-    const group = this.groups.get(key) ?? { type: type ?? null, reason, detail: rest.join(': '), count: 0 };
+    const group = this.groups.get(key) ?? { type: type ?? null, reason, detail, count: 0 };
     this.groups.set(key, group);
     group.count++;
     this.total++;

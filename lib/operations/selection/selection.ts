@@ -4,6 +4,7 @@ import type { SnsMessage } from '../../aws/message';
 import { nearest, suggestion } from '../../util/suggestion';
 import { inLine, quote } from '../../util/text';
 import { idOf } from '../queues/stored';
+import { NO_REASON, readReason } from '../reasons';
 
 /** A message must fit each that is given. */
 export interface Choice {
@@ -14,8 +15,6 @@ export interface Choice {
   readonly id?: readonly string[] | undefined;
 }
 
-/** How a choice names a message that has no reason. */
-const NO_REASON = '(none)';
 const MAX_SEEN = 10_000;
 const MAX_SEEN_LENGTH = 1024;
 
@@ -85,7 +84,7 @@ export class Selection {
   accepts(message: SnsMessage, type: string | undefined, reason = NO_REASON): boolean {
     return (
       this.types.accepts(type) &&
-      this.reasons.accepts(reason.split(':', 1)[0] as string) &&
+      this.reasons.accepts(readReason(reason).code) &&
       this.ids.accepts(idOf(message), message.envelope.MessageId)
     );
   }

@@ -3,6 +3,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import { Link } from 'wouter-preact';
+import { NO_REASON } from '../../../operations/reasons';
 import { printable } from '../../../util/text';
 import type { ListedMessage, Reading } from '../../reading';
 import type { Browsable } from '../../requests';
@@ -109,7 +110,7 @@ export function Groups({ job, reading, source }: Props): VNode {
                 )}
                 <Link replace class="grow" href={hrefWith({ open: isOpen ? undefined : key })} aria-expanded={isOpen}>
                   <strong class="name">{name}</strong>
-                  {group.reason !== '(none)' && <span class="badge">{printable(group.reason)}</span>}
+                  {group.reason !== NO_REASON && <span class="badge">{printable(group.reason)}</span>}
                   <span class="muted grow name">{printable(group.detail)}</span>
                   <span class="volume">{number(group.count)}</span>
                 </Link>

@@ -1,5 +1,6 @@
 // A repair's request in words.
 
+import { NO_REASON } from '../../../operations/reasons';
 import { inLine, printable } from '../../../util/text';
 import type { RepairRequest } from '../../requests';
 import { time } from '../data/format';
@@ -23,7 +24,7 @@ export function originOf(request: RepairRequest): string {
 
 export function choiceText({ type, reason, id }: Choice): string {
   const parts = Object.entries({ id, type, reason }).flatMap(([name, values]) =>
-    values && `${name} ${values}` !== 'reason (none)' ? `${name} ${inLine(values, 5)}` : [],
+    values && `${name} ${values}` !== `reason ${NO_REASON}` ? `${name} ${inLine(values, 5)}` : [],
   );
   return printable(parts.length > 0 ? `Those with ${parts.join('; ')}` : 'All');
 }

@@ -1,6 +1,7 @@
 // What a repair did, or would do.
 
 import type { VNode } from 'preact';
+import { NO_REASON } from '../../../operations/reasons';
 import { changeText } from '../../../operations/redrive/change-text';
 import type { Correction } from '../../../operations/redrive/tally';
 import { inLine, printable } from '../../../util/text';
@@ -91,7 +92,7 @@ export function Outcome({ result }: { readonly result: RepairResult }): VNode {
             {
               title: 'Reason',
               cell: ({ reason, detail }) => (
-                <span class="name">{printable(reason === '(none)' ? detail : `${reason}: ${detail}`)}</span>
+                <span class="name">{printable(reason === NO_REASON ? detail : `${reason}: ${detail}`)}</span>
               ),
             },
             { title: 'Messages', class: 'number', cell: (group) => number(group.count) },
