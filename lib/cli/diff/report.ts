@@ -1,4 +1,5 @@
-// A difference as Markdown that also reads well in a terminal. Users' text appears only in code spans.
+// A difference of tables or of stacks, as Markdown that also reads well in a terminal.
+// Users' text appears only in code spans.
 
 import type { Difference } from '../../analysis/diff/diff';
 import { code } from '../../analysis/diff/markdown';

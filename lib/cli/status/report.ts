@@ -22,7 +22,7 @@ import { columns, counted } from '../terminal/output';
 const MAX_ROWS = 12;
 const MAX_LINES = 5;
 
-const PROBLEMS: Readonly<Record<DiscoveryStatus['ignored'][number]['problem'], string>> = {
+const WHY_IGNORED: Readonly<Record<DiscoveryStatus['ignored'][number]['problem'], string>> = {
   unconfirmed: 'it is not confirmed',
   unreadable: 'SNS does not let the router read it',
   'not-understood': 'its filter policy is not understood',
@@ -162,7 +162,7 @@ function discoveryLines({ checkedAt, stale, subscribers, ignored, error }: Disco
     ...(stale ? [`${staleDiscoveryText(checkedAt)} See docs/runbook.md#drift-check`] : []),
     ...short(
       ignored.map(({ name, problem, detail }) =>
-        printable(`Ignored ${name}: ${PROBLEMS[problem]}.${detail ? ` ${detail}` : ''}`),
+        printable(`Ignored ${name}: ${WHY_IGNORED[problem]}.${detail ? ` ${detail}` : ''}`),
       ),
     ),
   ];

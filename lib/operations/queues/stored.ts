@@ -61,7 +61,10 @@ export function keptByRouter(received: ScannedMessage): Parked | undefined {
   return isReason(parked?.reason, 'denied', 'no-subscriber') ? parked : undefined;
 }
 
-/** In the router's own dead-letter queue, another source would be this destination's queue from before it was replaced. */
+/**
+ * Why a dead letter is not of the queue at `url`, if it is not. Ask only of a shared dead-letter queue: in the router's
+ * own, another source is the destination's queue from before it was replaced.
+ */
 export function otherQueue(url: string, { system }: ScannedMessage): string | undefined {
   const from = system.DeadLetterQueueSourceArn;
   if (!from?.includes(':sqs:') || queueKey(url) === queueKey(from)) return undefined;

@@ -15,14 +15,12 @@ export interface Choice {
   readonly id?: readonly string[] | undefined;
 }
 
+/** Bounds memory where every message has a value of its own. */
 const MAX_SEEN = 10_000;
 const MAX_SEEN_LENGTH = 1024;
 
 /** How `--type` names a message that has no type. */
 const NO_TYPE = '(none)';
-
-/** Bounds memory where every message has a type of its own. */
-const MAX_TYPES = 10_000;
 
 class Wanted {
   private readonly wanted: ReadonlySet<string>;
@@ -116,7 +114,7 @@ export class TypeFilter {
   accepts(type: string | null | undefined): boolean {
     if (!this.wanted) return true;
     const accepted = this.wanted.includes(type ?? NO_TYPE);
-    if (accepted || this.seen.size < MAX_TYPES) this.seen.add(type ?? NO_TYPE);
+    if (accepted || this.seen.size < MAX_SEEN) this.seen.add(type ?? NO_TYPE);
     return accepted;
   }
 
