@@ -37,6 +37,8 @@ export function policyEntry({ op, text }: Pattern): object | undefined {
     }
     case 'regex':
       return undefined;
+    default:
+      return op satisfies never;
   }
 }
 

@@ -112,6 +112,8 @@ function operatorProblem(entry: Readonly<Record<string, unknown>>): string | und
       return anythingButProblem(operand);
     case undefined:
       return `${quote(Object.keys(entry)[0])} is not an operator that SNS knows.`;
+    default:
+      return operator satisfies never;
   }
 }
 

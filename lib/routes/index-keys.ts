@@ -47,6 +47,8 @@ export function indexKeys(condition: Condition): IndexKey[] | undefined {
     case 'exists':
     case 'not':
       return undefined;
+    default:
+      return condition satisfies never;
   }
 }
 

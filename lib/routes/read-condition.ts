@@ -131,6 +131,8 @@ function readOperator(
       if (header.type !== 'string')
         return location.report(`${mismatch} Declare it "string", or use gt, gte, lt or lte.`);
       return readPattern(op, operand, location);
+    default:
+      return op satisfies never;
   }
 }
 
@@ -162,5 +164,7 @@ function patternProblem({ op, text }: Pattern): string | undefined {
       } catch (error) {
         return `Invalid regex (${(error as Error).message}). Use RE2 syntax, which has no lookaround or backreferences.`;
       }
+    default:
+      return op satisfies never;
   }
 }
