@@ -163,6 +163,7 @@ function matchOf(matched: readonly Rule[]): Match {
     matched.find(({ tap, outcome }) => !tap && outcome === 'routed') ??
     matched.find(({ tap }) => !tap);
   if (!deciding || isParking(deciding.outcome)) return unmatched(NO_ROUTE_REASON, matched);
+  // A table keeps one of these for each rule. Spread in, its properties would lie in a second place in memory.
   const { routes, to } = namesOf(matched);
   return Object.freeze({ outcome: deciding.outcome, routes, to });
 }
@@ -174,6 +175,7 @@ export function unmatched(why: string, taps: readonly Rule[] = []): Match {
 function namesOf(rules: readonly Rule[]): Pick<Match, 'routes' | 'to'> {
   return {
     routes: Object.freeze(rules.map((rule) => rule.name)),
+    // Copying drops the array's spare capacity.
     to: Object.freeze([...new Set(rules.flatMap((rule) => rule.to))].slice()),
   };
 }
