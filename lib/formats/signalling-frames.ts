@@ -83,6 +83,8 @@ export interface Resumed extends BufferState {
   /** Some of those held a frame. Others never did, or did until over a minute ago. */
   readonly expired: boolean;
   readonly rooms: readonly RoomAddress[];
+  /** When this client first connected. It gives that with each reconnect, so that it replaces no newer client. */
+  readonly since?: number | undefined;
 }
 
 export interface Pong extends BufferState {

@@ -11,6 +11,8 @@ export interface Key {
 
 export interface Session {
   readonly connectionId: string;
+  /** When the client that has this connection first connected. */
+  readonly since?: number;
   /** A departure is on its way for this connection. */
   readonly gone?: boolean;
   /** Every room that the user is in, and for a moment perhaps one more. The room's own item decides. */

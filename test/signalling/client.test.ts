@@ -4,7 +4,17 @@ import { buildSync } from 'esbuild';
 import { describe, expect, it } from 'vitest';
 import { WebSocket } from 'ws';
 import { connect } from '../../lib/signalling';
-import { pairOn, sharedSignalling, tokenFor, upTo } from '../support/signalling';
+import { gate } from '../support/queues';
+import {
+  heldBack,
+  losing,
+  pairOn,
+  plain,
+  sharedSignalling,
+  testSignalling,
+  tokenFor,
+  upTo,
+} from '../support/signalling';
 
 const sharedServer = sharedSignalling();
 
@@ -64,6 +74,58 @@ describe('a client that is cut off', () => {
     await app('b').join('room:r');
     await expect.poll(() => b.state).toBe('closed');
     expect([b.seen.error.map(({ code }) => code), events('connected').length]).toEqual([['replaced'], 3]);
+  });
+
+  it('does not come back in place of a newer client of its user', async () => {
+    const held = heldBack('b');
+    const { a, b: older, app, cut } = await pairOn(await sharedServer(), held);
+    held.until = gate();
+    cut('b');
+    const newer = app('b');
+    await newer.join('room:r');
+    held.until.open();
+    await expect.poll(() => older.seen.error.map(({ code }) => code)).toEqual(['replaced']);
+    await a.send('chat', 'user:b', 1);
+    await expect.poll(newer.payloads).toEqual([1]);
+    expect([older.state, newer.seen.state]).toEqual(['closed', ['open']]);
+
+    cut('b');
+    await expect.poll(() => newer.seen.state).toEqual(['open', 'connecting', 'open']);
+  });
+
+  it.each(['99999999999999999999', '-1', '', 'soon'])(
+    'is replaced by a socket with since=%s, which shuts nobody out',
+    async (since) => {
+      const { b, app, url } = await pairOn(await sharedServer());
+      await plain(url, `${await tokenFor('b')}&since=${since}`);
+      await expect.poll(() => b.state).toBe('closed');
+      expect(await app('b').join('room:r')).toEqual(['user:a']);
+    },
+  );
+
+  it('follows a server that moves, and hears a join there that overtakes the answer to its own', async () => {
+    const [first, second] = [await sharedServer(), await testSignalling()];
+    let [url, answersLost, lost] = [first.url, false, 0];
+    const WebSocket = losing((text) => answersLost && text.includes('"ack"') && ++lost);
+    const { b } = await pairOn(first, { url: async () => url, WebSocket, answerMs: 3000 });
+    [url, answersLost] = [second.url, true];
+    first.cut('b');
+    await expect.poll(() => lost).toBeGreaterThan(0);
+    // The room is new, so this join has a revision that b knows from the old room.
+    await second.room('room:r', 'c');
+    answersLost = false;
+    await expect.poll(() => b.seen.rejoined).toEqual([{ room: 'room:r', members: ['user:c'] }]);
+    expect([b.seen.join, b.seen.leave]).toMatchObject([[{ from: 'user:c' }], [{ from: 'user:a' }]]);
+  });
+
+  it('gives a bad URL from a function as the cause, and asks again', async () => {
+    const { app, url } = await sharedServer();
+    const urls = ['https://x.test', url];
+    const a = app('a', { url: () => urls.shift() });
+    await a.join('room:r');
+    expect(a.seen.error).toMatchObject([
+      { code: 'connect-failed', cause: { message: expect.stringContaining('wss://') } },
+    ]);
   });
 });
 

@@ -39,6 +39,7 @@ it('opens what version 1 stored', async () => {
     skipped: [],
     expired: false,
     rooms: ['room:r'],
+    since: expect.any(Number),
   });
   const send = (queue, body, fifo) =>
     sqs.send(new SendMessageCommand({ QueueUrl: resolve(queue.queueUrl), MessageBody: JSON.stringify(body), ...fifo }));
@@ -87,7 +88,15 @@ it('stores version 1, and every item expires', async () => {
   const n = expect.any(Number);
   const ends = { head: position, acked: position - 1, ceiling: position + 999, writtenAt: n };
   for (const item of [
-    { pk: 'user#b', sk: 'session', connectionId: socketOf('b'), connectedAt: n, rooms: new Set(['r']), ...ends },
+    {
+      pk: 'user#b',
+      sk: 'session',
+      connectionId: socketOf('b'),
+      connectedAt: n,
+      since: n,
+      rooms: new Set(['r']),
+      ...ends,
+    },
     { pk: 'user#b', sk: `frames#000${position}`, first: position, frames: [JSON.stringify(frame)], until: n },
     { pk: 'room#r', sk: 'members', size: 2, revision: 2, 'user:a': socketOf('a'), 'user:b': socketOf('b') },
     { pk: 'rate#a', sk: expect.stringMatching(/^\d+$/), frames: n, fanOuts: n },

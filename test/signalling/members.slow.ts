@@ -159,10 +159,13 @@ describe('after a timeout', () => {
 });
 
 it('takes a URL of 4,096 characters, and closes with the reason at one more', async () => {
-  const { app, url } = await sharedServer();
+  const { app, url, cut } = await sharedServer();
   const token = await tokenFor('a');
   const padded = (length) => `${url}?pad=`.padEnd(length - `&token=${token}`.length, 'x');
-  await app('a', { url: padded(4096), token: () => token }).join('room:r');
+  const longest = app('a', { url: padded(4096), token: () => token });
+  await longest.join('room:r');
+  cut('a');
+  await expect.poll(() => longest.seen.state).toEqual(['open', 'connecting', 'open']);
   const a = app('a', { url: padded(4097), token: () => token });
   const refusal = { code: 'too-large', message: expect.stringMatching(/4097 characters.*4096/) };
   await expect(a.join('room:r')).rejects.toMatchObject(refusal);

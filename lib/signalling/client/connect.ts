@@ -10,13 +10,13 @@ import type {
 import { Inbox } from './inbox';
 import { Memberships } from './memberships';
 import { Outbox } from './outbox';
-import { ReconnectingSocket } from './reconnecting-socket';
+import { parseUrl, ReconnectingSocket } from './reconnecting-socket';
 import { Sequencer } from './sequencer';
 import { type ConnectOptions, type Payloads, type SignallingClient, SignallingError, type State } from './types';
 
 type Listener = (event: never) => void;
 
-/** Connects at once, and stays connected until `close`, or until the same user connects elsewhere. */
+/** Connects at once, and stays connected until `close`, or until a newer client of the same user connects. */
 export function connect<P = Payloads>(options: ConnectOptions): SignallingClient<P> {
   return new Client(options) as SignallingClient<P>;
 }
@@ -35,8 +35,7 @@ class Client {
   constructor(options: ConnectOptions) {
     const { url, token, keepAliveMs = 30_000, answerMs = 10_000, gapMs = 5000 } = options;
     const { WebSocket = (globalThis as Pick<ConnectOptions, 'WebSocket'>).WebSocket } = options;
-    if (!/^wss?:\/\/./.test(url)) throw new TypeError('url must start with wss://. Give the Url output of the stack.');
-    if (new URL(url).href.includes('#')) throw new TypeError('url cannot have a #. Give the Url output of the stack.');
+    if (typeof url !== 'function') parseUrl(url);
     if (typeof token !== 'function') throw new TypeError('token must be a function, which gives a fresh token.');
     if (!WebSocket) throw new TypeError('There is no global WebSocket here. Give the one of the ws package.');
 
@@ -60,7 +59,7 @@ class Client {
       answerMs / 3,
     );
     this.socket = new ReconnectingSocket(
-      { url, token, WebSocket, keepAliveMs, answerMs, gapMs },
+      { url, token, WebSocket, keepAliveMs, answerMs },
       {
         onOpen: () => this.inbox.start(),
         onFrame: (frame) => this.receive(frame),
@@ -125,6 +124,7 @@ class Client {
   }
 
   private resume(frame: Resumed): void {
+    this.socket.since = frame.since;
     const isNewSocket = this.state === 'connecting';
     if (isNewSocket) this.memberships.onResume(frame);
     this.inbox.onResume(frame);

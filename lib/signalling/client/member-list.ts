@@ -23,6 +23,12 @@ export class MemberList {
     this.changes.clear();
   }
 
+  /** The membership has ended. The room may be made anew before the next, and count its revisions from 1 again. */
+  lapse(): void {
+    this.changes.clear();
+    this.revision = 0;
+  }
+
   /** Takes the answer to a join. Gives those who turn out to have left. */
   reset({ members = [], revision = 0 }: Ack): UserAddress[] {
     const before = this.members ?? [];

@@ -88,7 +88,7 @@ export class Memberships {
       if (rooms.includes(to) && this.head !== undefined) continue;
       room.staleUpTo = head;
       room.lapsed ||= room.list.members !== undefined;
-      room.list.expectAnswer();
+      room.list.lapse();
     }
     this.unwanted = new Set(rooms.filter((to) => !this.rooms.has(to)));
     this.head = head;

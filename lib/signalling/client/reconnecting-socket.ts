@@ -17,6 +17,8 @@ export interface SocketListener {
 const MAX_URL_LENGTH = 4096;
 
 export class ReconnectingSocket {
+  /** What the server gave as the time of this client's first connect. */
+  since: number | undefined;
   private socket: Socket | undefined;
   /** Counts the sockets, so that the events of an old one are ignored. */
   private attempt = 0;
@@ -27,7 +29,7 @@ export class ReconnectingSocket {
   private deadline: Timer;
 
   constructor(
-    private readonly options: Required<ConnectOptions>,
+    private readonly options: Required<Omit<ConnectOptions, 'gapMs'>>,
     private readonly listener: SocketListener,
   ) {
     void this.connect();
@@ -53,11 +55,14 @@ export class ReconnectingSocket {
     const isCurrent = (): boolean => attempt === this.attempt;
     this.expectAnswer();
     try {
-      const url = new URL(this.options.url);
+      const url = parseUrl(typeof this.options.url === 'function' ? await this.options.url() : this.options.url);
       const token = await this.options.token();
       if (!isCurrent()) return;
       url.searchParams.set('token', token);
       if (url.href.length > MAX_URL_LENGTH) return this.listener.onFatal(urlTooLong(url.href.length));
+      if (this.since !== undefined) url.searchParams.set('since', String(this.since));
+      // A token that just fits must still be able to reconnect.
+      if (url.href.length > MAX_URL_LENGTH) url.searchParams.delete('since');
       const socket = new this.options.WebSocket(url.href);
       this.socket = socket;
       // An event holds the socket, whose URL holds the token, so none is passed on as a cause.
@@ -98,6 +103,12 @@ export class ReconnectingSocket {
     const why = 'Could not connect, and will try again. Check the URL, the network and the token.';
     this.listener.onClose(open ? undefined : new SignallingError('connect-failed', why, { cause }));
   }
+}
+
+export function parseUrl(text: string): URL {
+  if (!/^wss?:\/\/./.test(text)) throw new TypeError('url must start with wss://. Give the Url output of the stack.');
+  if (text.includes('#')) throw new TypeError('url cannot have a #. Give the Url output of the stack.');
+  return new URL(text);
 }
 
 function urlTooLong(length: number): SignallingError {

@@ -9,8 +9,8 @@ export interface Socket {
 }
 
 export interface ConnectOptions {
-  /** The `url` of the `Signalling` construct. */
-  readonly url: string;
+  /** The `url` of the `Signalling` construct. A function is called before every connect, for a server that can move. */
+  readonly url: string | (() => string | Promise<string>);
   /** Called before every connect, so that it can give a fresh one. */
   readonly token: () => string | Promise<string>;
   /** @default - the global one. Node 20 has none: give that of `ws`. */

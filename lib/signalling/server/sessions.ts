@@ -10,6 +10,12 @@ export const MAX_ROOMS = 20;
 export const STATE_TTL_SECONDS = 86_400;
 const CURRENT = '#connectionId = :connectionId';
 
+/** When a socket connected, and when its client first did. Both are by API Gateway's clock. */
+export interface Arrival {
+  readonly connectedAt: number;
+  readonly since: number;
+}
+
 export function pongOf({ acked, head, dropped = 0 }: Session): Pong {
   return { type: 'pong', after: acked, head, dropped };
 }
@@ -26,17 +32,19 @@ export class Sessions {
     return session && session.expires > expiresIn(0) ? session : undefined;
   }
 
-  /** Gives the session as it was, or `undefined` if a newer connection has it. */
-  connect({ user, connectionId }: Connection, connectedAt: number): Promise<Partial<Session> | undefined> {
+  /** Gives the session as it was, or `undefined` if a newer connection or a newer client has it. */
+  connect({ user, connectionId }: Connection, { connectedAt, since }: Arrival): Promise<Partial<Session> | undefined> {
     return this.table.update(sessionKey(user), {
       // Positions start at the clock, so those of a new session are above any that a client remembers.
-      update: `SET #v = :v, #connectionId = :connectionId, #connectedAt = :connectedAt, #expires = :expires,
-        #head = if_not_exists(#head, :connectedAt), #acked = if_not_exists(#acked, :connectedAt),
+      update: `SET #v = :v, #connectionId = :connectionId, #connectedAt = :connectedAt, #since = :since,
+        #expires = :expires, #head = if_not_exists(#head, :connectedAt), #acked = if_not_exists(#acked, :connectedAt),
         #ceiling = if_not_exists(#ceiling, :ceiling) REMOVE #gone`,
-      condition: 'attribute_not_exists(pk) OR #connectedAt <= :connectedAt',
+      condition: `attribute_not_exists(pk) OR
+        (#connectedAt <= :connectedAt AND (attribute_not_exists(#since) OR #since <= :since))`,
       values: {
         connectionId,
         connectedAt,
+        since,
         ceiling: connectedAt + this.bufferFrames,
         expires: expiresIn(STATE_TTL_SECONDS),
       },

@@ -8,10 +8,11 @@ import type { Cost } from './rate-limiter';
 import { type Incoming, readFrame } from './read-frame';
 import { countRefused, logError, REPLACED, Refusal } from './refusal';
 import type { Server } from './server';
-import { pongOf } from './sessions';
+import { type Arrival, pongOf } from './sessions';
 
 interface SocketEvent {
   readonly requestContext: APIGatewayEventWebsocketRequestContextV2 & { readonly authorizer?: Authorized };
+  readonly queryStringParameters?: { readonly since?: string } | null;
   readonly body?: string;
 }
 
@@ -22,9 +23,12 @@ const RESUME_COST = 10;
 const TRY_AGAIN = new Refusal('try-again', 'The server failed. Send the frame again.', 1000);
 
 export function socketHandler(server: Server): SocketHandler {
-  return async ({ requestContext: { eventType, connectionId, connectedAt, authorizer }, body = '' }) => {
+  return async ({ requestContext, queryStringParameters: query, body = '' }) => {
+    const { eventType, connectionId, connectedAt, authorizer } = requestContext;
     const caller = callerOf(connectionId, authorizer);
-    if (eventType === 'CONNECT') return { statusCode: (await connect(server, caller, connectedAt)) ? 200 : 409 };
+    if (eventType === 'CONNECT') {
+      return { statusCode: (await connect(server, caller, arrivalOf(connectedAt, query?.since))) ? 200 : 409 };
+    }
     if (eventType === 'MESSAGE') await receive(server, caller, readFrame(body, caller.user));
     else if ((await server.sessions.get(caller.user))?.connectionId === connectionId) {
       await scheduleDeparture(server, { user: caller.user, connectionId });
@@ -33,11 +37,17 @@ export function socketHandler(server: Server): SocketHandler {
   };
 }
 
-/** The new socket cannot be posted to before this returns. */
-async function connect(server: Server, caller: Caller, connectedAt: number): Promise<boolean> {
+/** A client with no valid `since` is new. None can claim a later one, which would shut out the clients after it. */
+function arrivalOf(connectedAt: number, since = ''): Arrival {
+  return { connectedAt, since: /^\d+$/.test(since) ? Math.min(Number(since), connectedAt) : connectedAt };
+}
+
+/** Whether to accept the socket. It cannot be posted to before this returns. */
+async function connect(server: Server, caller: Caller, arrival: Arrival): Promise<boolean> {
   const { sessions, rooms, sockets } = server;
-  const before = await sessions.connect(caller, connectedAt);
-  if (!before) return false;
+  const before = await sessions.connect(caller, arrival);
+  // A browser cannot see why a handshake was refused. So an older client is let in, and its first frame gets `replaced`.
+  if (!before) return arrival.since < ((await sessions.get(caller.user))?.since ?? 0);
   const moveMembership = async (room: string): Promise<void> => {
     if ((await rooms.renew(room, caller)) && caller.mayJoin(room)) return;
     const frame = departureFrame(before.connectionId, room);
@@ -97,5 +107,5 @@ async function resume(server: Server, caller: Caller, session: Session, position
   ]);
   await server.sockets.postAll(caller.connectionId, frames);
   const addresses = [...rooms.keys()].map((room) => `room:${room}` as const);
-  return { ...pongOf(session), type: 'resumed', after, ...gaps, rooms: addresses };
+  return { ...pongOf(session), type: 'resumed', after, ...gaps, rooms: addresses, since: session.since };
 }
