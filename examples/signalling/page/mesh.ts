@@ -1,29 +1,32 @@
-// A data channel to each of the others in a room. Whoever hears of a join makes the offer.
+// A data channel to each of the others in a room. Whoever hears of a join makes the call. A channel that works is kept,
+// whatever the server says: one that has restarted reports everybody as gone, until they have joined again.
 
 import type { SignallingClient } from 'sns-router/signalling';
-import { Peer, type PeerState } from './peer';
+import { type Call, CONNECT_MILLIS, type Delivery, Peer, type PeerState, type Signals } from './peer';
 
 export type User = `user:${string}`;
 
-export interface Signals {
-  offer: { call: string; description: RTCSessionDescriptionInit };
-  answer: { call: string; description: RTCSessionDescriptionInit };
-  'ice-candidate': { call: string; candidate: RTCIceCandidateInit };
-}
-
 interface MeshListener {
-  changed(peers: [user: User, state: PeerState][]): void;
+  changed(peers: ReadonlyMap<User, PeerState>): void;
   heard(user: User, text: string): void;
   neverConnected(user: User, reason: string): void;
-  failed(error: Error): void;
 }
 
-const NO_ADDRESS = 'This browser found no address to offer. Connect this machine to a network, and reload.';
-const NO_ANSWER = 'Their page has not answered, and may be closed. Reload to try again.';
-const NO_PATH = 'No network path was found. Across networks, the page needs a STUN or TURN server in iceServers.';
+const REPAIR_MILLIS = 2000;
+
+/** Any step of a negotiation can be lost or refused. Its peer then fails to connect, says so, and is repaired. */
+const logFailure = (error: unknown): void => console.debug('A step of a call failed.', error);
 
 export class Mesh {
+  /** Tells a page that joins again, and still has its channels, from a new page under the same name. */
+  private readonly tab = crypto.randomUUID();
   private readonly peers = new Map<User, Peer>();
+  /** The members who had no call at the last repair. */
+  private uncalled: readonly User[] = [];
+  /** Since when the server has been in reach without a break. */
+  private onlineSince = Infinity;
+  private readonly timer = setInterval(() => this.repair(), REPAIR_MILLIS);
+  private readonly listening: readonly (() => void)[];
 
   constructor(
     private readonly client: SignallingClient<Signals>,
@@ -31,72 +34,105 @@ export class Mesh {
     private readonly self: User,
     private readonly listener: MeshListener,
   ) {
-    client.on('join', ({ from }) => this.offer(from).catch(this.failedWith(from)));
-    client.on('leave', ({ from }) => this.hangUp(from));
-    client.on('offer', ({ from, payload }) => this.answer(from, payload).catch(this.failedWith(from)));
-    client.on('answer', ({ from, payload: { call, description } }) =>
-      this.connectionOf(from, call)?.setRemoteDescription(description).catch(this.failedWith(from)),
-    );
-    // The client delivers a sender's offer or answer before its candidates, unless it is over five seconds late.
-    client.on('ice-candidate', ({ from, payload: { call, candidate } }) =>
-      this.connectionOf(from, call)?.addIceCandidate(candidate).catch(this.failedWith(from)),
-    );
+    this.listening = [
+      client.on('join', ({ from, payload: tab }) => {
+        const peer = this.peers.get(from);
+        if (!peer || peer.state === 'unreachable' || peer.tab !== tab) this.call(from, 'connecting');
+      }),
+      client.on('leave', ({ from }) => {
+        if (this.peers.get(from)?.state !== 'connected') this.hangUp(from);
+      }),
+      client.on('state', (state) => {
+        this.onlineSince = state === 'open' ? Date.now() : Infinity;
+      }),
+      client.on('rejoined', () => this.report()),
+      client.on('offer', ({ from, payload }) => this.peerForOffer(from, payload)?.takeOffer(payload).catch(logFailure)),
+      client.on('answer', ({ from, payload }) => this.peerOf(from, payload)?.takeAnswer(payload).catch(logFailure)),
+      client.on('ice-candidate', ({ from, payload }) =>
+        this.peerOf(from, payload)?.takeCandidate(payload).catch(logFailure),
+      ),
+    ];
   }
 
-  /** After a join. Each member gets a peer at once, so that one who never makes an offer is noticed. */
-  expectOffers(): void {
-    for (const user of this.members()) if (!this.peers.has(user)) this.open(user, '');
+  async join(): Promise<void> {
+    await this.client.join(this.room, this.tab);
     this.report();
   }
 
-  /** Gives each member, with whether they confirm it, or `undefined` if it could not be sent to them. */
-  say(text: string): [User, Promise<boolean> | undefined][] {
-    return this.members().map((user) => {
-      const peer = this.peers.get(user);
-      return [user, peer?.state === 'connected' ? peer.send(text) : undefined];
-    });
+  say(text: string, report: (user: User, delivery: Delivery) => void): void {
+    for (const [user, state] of this.present()) {
+      if (state === 'connected') this.peers.get(user)?.send(text, (delivery) => report(user, delivery));
+      else report(user, 'not-sent');
+    }
   }
 
   close(): void {
-    for (const user of this.peers.keys()) this.hangUp(user);
+    clearInterval(this.timer);
+    for (const stop of this.listening) stop();
+    for (const peer of this.peers.values()) peer.close();
+    this.peers.clear();
   }
 
   private members(): readonly User[] {
     return this.client.members(this.room) ?? [];
   }
 
-  private async offer(user: User): Promise<void> {
-    await this.describe('offer', user, this.open(user, crypto.randomUUID()));
+  /** The room's members, and any others whose channel works. */
+  private present(): Map<User, PeerState> {
+    const connected = [...this.peers].flatMap(([user, { state }]) => (state === 'connected' ? [user] : []));
+    const users = [...this.members(), ...connected].sort();
+    return new Map(users.map((user) => [user, this.peers.get(user)?.state ?? 'connecting']));
   }
 
-  private async answer(user: User, { call, description }: Signals['offer']): Promise<void> {
-    // Where two offers cross, that of the lower name stands.
-    if (this.peers.get(user)?.connection.signalingState === 'have-local-offer' && this.self < user) return;
-    const peer = this.open(user, call);
-    await peer.connection.setRemoteDescription(description);
-    await this.describe('answer', user, peer);
+  private repair(): void {
+    if (this.client.state !== 'open') return;
+    const members = this.members();
+    // An offer can overtake its sender's join, so a call from a stranger gets its time to connect.
+    for (const [user, { state }] of this.peers)
+      if (state === 'unreachable' && !members.includes(user)) this.hangUp(user);
+    for (const user of members) {
+      const peer = this.peers.get(user);
+      if (peer?.ended) this.call(user, 'unreachable');
+      else if (peer?.needsOffer) peer.offer().catch(logFailure);
+      else if (!peer && this.uncalled.includes(user)) this.call(user, 'connecting');
+    }
+    this.uncalled = members.filter((user) => !this.peers.has(user));
   }
 
-  private async describe(type: 'offer' | 'answer', to: User, { call, connection }: Peer): Promise<void> {
-    await connection.setLocalDescription();
-    await this.client.send(type, to, { call, description: { type, sdp: connection.localDescription?.sdp } });
+  private call(user: User, state: PeerState): void {
+    this.open(user, { id: crypto.randomUUID(), role: 'caller', ownTab: this.tab }, state).offer().catch(logFailure);
   }
 
-  private open(user: User, call: string): Peer {
-    this.hangUp(user);
-    const peer: Peer = new Peer(call, {
-      changed: () => this.report(),
+  private peerForOffer(user: User, { call, restart }: Signals['offer']): Peer | undefined {
+    const peer = this.peers.get(user);
+    if (peer?.call.id === call) return peer;
+    // A call that this page has hung up cannot be restarted. Where two calls cross, that of the lower name stands.
+    if (restart || (peer?.unanswered && this.self < user)) return undefined;
+    return this.open(user, { id: call, role: 'callee', ownTab: this.tab }, 'connecting');
+  }
+
+  private peerOf(user: User, { call }: { call: string }): Peer | undefined {
+    const peer = this.peers.get(user);
+    return peer?.call.id === call ? peer : undefined;
+  }
+
+  private open(user: User, call: Call, state: PeerState): Peer {
+    this.peers.get(user)?.close();
+    let mayExplain = state === 'connecting';
+    const peer: Peer = new Peer(call, state, {
+      signal: (type, payload) => void this.client.send(type, user, payload).catch(logFailure),
+      changed: () => {
+        if (peer.state === 'connected') mayExplain = false;
+        this.report();
+      },
       heard: (text) => this.listener.heard(user, text),
-      neverConnected: () => {
-        // An offer can overtake its sender's join, or be left over from someone who has gone.
-        if (this.members().includes(user)) this.listener.neverConnected(user, whyUnconnected(peer.connection));
-        else this.hangUp(user);
+      stalled: (reason) => {
+        // An attempt that was made without the server says nothing about the other side.
+        if (!mayExplain || Date.now() - this.onlineSince < CONNECT_MILLIS || !this.members().includes(user)) return;
+        mayExplain = false;
+        this.listener.neverConnected(user, reason);
       },
     });
-    peer.connection.onicecandidate = ({ candidate }) => {
-      if (!candidate) return;
-      this.client.send('ice-candidate', user, { call, candidate: candidate.toJSON() }).catch(this.failedWith(user));
-    };
     this.peers.set(user, peer);
     this.report();
     return peer;
@@ -108,21 +144,7 @@ export class Mesh {
     this.report();
   }
 
-  private connectionOf(user: User, call: string): RTCPeerConnection | undefined {
-    const peer = this.peers.get(user);
-    return peer?.call === call ? peer.connection : undefined;
-  }
-
-  private failedWith(user: User): (error: Error) => void {
-    return (error) => void (this.members().includes(user) && this.listener.failed(error));
-  }
-
   private report(): void {
-    this.listener.changed(this.members().map((user) => [user, this.peers.get(user)?.state ?? 'connecting']));
+    if (this.client.members(this.room)) this.listener.changed(this.present());
   }
-}
-
-function whyUnconnected({ localDescription, remoteDescription }: RTCPeerConnection): string {
-  if (!localDescription || !remoteDescription) return NO_ANSWER;
-  return localDescription.sdp.includes('a=candidate') ? NO_PATH : NO_ADDRESS;
 }
