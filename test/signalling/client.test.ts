@@ -144,6 +144,15 @@ it('rejects with the cause', async () => {
   expect(() => connect({ url: 'wss://x.test', token: 'fixed' })).toThrow('must be a function');
 });
 
+it.each([
+  ['keepAliveMs', Infinity],
+  ['answerMs', 0],
+  ['gapMs', Number.NaN],
+])('refuses %s: %d, whose timer would fire at once', (name, value) => {
+  const options = { url: 'ws://127.0.0.1:9', token: () => '', WebSocket, [name]: value };
+  expect(() => connect(options).close()).toThrow(`${name} is ${value}. Give milliseconds`);
+});
+
 it('bundles for a browser from our own files alone, in the size that the docs say', () => {
   const build = { entryPoints: ['sns-router/signalling'], bundle: true, minify: true, write: false, metafile: true };
   const { metafile, outputFiles } = buildSync({ ...build, platform: 'browser' });

@@ -16,6 +16,8 @@ import { type ConnectOptions, type Payloads, type SignallingClient, SignallingEr
 
 type Listener = (event: never) => void;
 
+const MAX_TIMER_MILLIS = 2 ** 31 - 1;
+
 /** Connects at once, and stays connected until `close`, or until a newer client of the same user connects. */
 export function connect<P = Payloads>(options: ConnectOptions): SignallingClient<P> {
   return new Client(options) as SignallingClient<P>;
@@ -38,6 +40,9 @@ class Client {
     if (typeof url !== 'function') parseUrl(url);
     if (typeof token !== 'function') throw new TypeError('token must be a function, which gives a fresh token.');
     if (!WebSocket) throw new TypeError('There is no global WebSocket here. Give the one of the ws package.');
+    checkMillis('keepAliveMs', keepAliveMs, 1);
+    checkMillis('answerMs', answerMs, 1);
+    checkMillis('gapMs', gapMs, 0);
 
     this.sequencer = new Sequencer((frame) => this.memberships.take(frame), gapMs);
     this.outbox = new Outbox((text) => this.socket.send(text), answerMs / 3);
@@ -160,6 +165,12 @@ class Client {
   private emit(name: string, event: unknown): void {
     for (const listener of this.listeners.get(name) ?? []) queueMicrotask(() => listener(event as never));
   }
+}
+
+/** A timer that is given NaN or too long a time fires at once. */
+function checkMillis(name: string, value: number, min: number): void {
+  if (value >= min && value <= MAX_TIMER_MILLIS) return;
+  throw new RangeError(`${name} is ${value}. Give milliseconds, from ${min} to ${MAX_TIMER_MILLIS}.`);
 }
 
 const isError = (frame: BufferedFrame): frame is ErrorFrame => frame.type === 'error';
