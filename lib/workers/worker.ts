@@ -7,7 +7,7 @@ import { isReplyQueue } from '../formats/pool-address';
 import { DEADLINE, encodeError, encodeResult, REPLY_TO, SERVICE } from '../formats/worker-messages';
 import { backoffMillis } from '../util/backoff';
 import { quote } from '../util/text';
-import { DeadlineWatch } from './overdue';
+import { DeadlineWatch } from './deadline-watch';
 import { type AnyServices, Pool, type PoolOptions, type Services } from './pool';
 import { isQueueMissing } from './sweeper';
 
