@@ -128,7 +128,7 @@ it('a client notices a socket that has gone silent', async () => {
   sockets.at(-1).pause();
   await a.send('chat', 'user:b', 1);
   await expect.poll(b.payloads).toEqual([1]);
-  expect(b.seen.state.slice(-2)).toEqual(['connecting', 'open']);
+  await expect.poll(() => b.seen.state.slice(-2)).toEqual(['connecting', 'open']);
 });
 
 it('a client joins again after the grace period, and is told that messages expired', async () => {
