@@ -51,7 +51,9 @@ it.each(['offerer', 'answerer'])(
   async (cut) => {
     const [room, offerer, answerer] = [`cut-${cut}`, await openTab(), await openTab()];
     // The offer is held in the browser until the socket is cut, so the cut falls between the join and the answer.
+    let cuts = 0;
     await beforeDescription(offerer, () => {
+      if (cuts++ > 0) return;
       const { connectionId } = chat.runtime.sockets().find(({ principalId }) => principalId === `${room}-${cut}`);
       chat.runtime.cutSocket(connectionId, { halfOpen: true });
     });
@@ -107,6 +109,34 @@ it('connects when a join is lost, so that nobody calls the newcomer', async () =
   await say(second, 'anybody?');
   await texts(first, '#log .other span').toEqual(['anybody?']);
   expect([first, second].map(({ sent }) => sent.join().includes('"type":"offer"'))).toEqual([false, true]);
+});
+
+it('calls a new tab at once, although it has answered an offer that was meant for the tab before it', async () => {
+  const [caller, older, newer] = [await openTab(), await openTab(), await openTab()];
+  // These tabs stay connecting, and acknowledge nothing, so the newer is given the older's offer too.
+  const stayConnecting = `{
+    const { send } = WebSocket.prototype;
+    WebSocket.prototype.send = function (text) {
+      if (!/"type":"(received|ice-candidate)"/.test(text)) send.call(this, text);
+    };
+    RTCPeerConnection.prototype.addIceCandidate = async () => {};
+    null;
+  }`;
+  for (const { page } of [older, newer]) await page.evaluate(stayConnecting);
+  const framesOf = (frames, wanted) => frames.map((text) => JSON.parse(text)).filter(({ type }) => type === wanted);
+  await enter(caller, 'ray', 'twice');
+  await texts(caller, '#state').toEqual(['You are ray, in twice.']);
+  await enter(older, 'sam', 'twice');
+  await expect.poll(() => framesOf(caller.received, 'answer'), PATIENTLY).toHaveLength(1);
+  // The newer tab's answer overtakes its join.
+  const fanOut = gate();
+  onTestFinished(() => fanOut.open());
+  chat.runtime.faults.call = ({ functionName }) => (functionName?.includes('Queues') ? fanOut : undefined);
+  await enter(newer, 'sam', 'twice');
+  await expect.poll(() => framesOf(caller.received, 'answer'), PATIENTLY).toHaveLength(2);
+  fanOut.open();
+  await expect.poll(() => framesOf(caller.sent, 'offer').length, PATIENTLY).toBeGreaterThan(1);
+  expect(framesOf(caller.sent, 'offer')[1].payload).toMatchObject({ round: 1, restart: false });
 });
 
 it('does not show a message to a dead peer as delivered', async () => {

@@ -96,7 +96,8 @@ export class Peer {
   }
 
   async takeAnswer({ round, tab, sdp }: Signals['answer']): Promise<void> {
-    if (round !== this.round) return;
+    // A tab that replaces another can be given the same offer, and answer it too.
+    if (round !== this.round || tab !== (this.tab ?? tab)) return;
     this.tab = tab;
     await this.connection.setRemoteDescription({ type: 'answer', sdp });
   }
