@@ -298,9 +298,7 @@ describe('an outage', () => {
 
   /** Stops all UDP in the test's network namespace, and gives the function that lets it pass again. */
   function dropUdp() {
-    const rule = (words) => {
-      for (const family of ['-4', '-6']) execFileSync('ip', [family, 'rule', ...words.split(' ')]);
-    };
+    const rule = (words) => execFileSync('sh', ['-ec', `ip -4 rule ${words}; ip -6 rule ${words}`]);
     // The rule that delivers to loopback comes first, and has to make way.
     for (const words of ['add pref 2 lookup local', 'add pref 1 ipproto udp unreachable', 'del pref 0']) rule(words);
     let dropping = true;
