@@ -4,7 +4,7 @@ import { DynamoDBClient, PutItemCommand, ScanCommand } from '@aws-sdk/client-dyn
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
 import { expect, it } from 'vitest';
-import { sharedSignalling } from '../support/signalling';
+import { plain, sharedSignalling, tokenFor } from '../support/signalling';
 
 const sharedServer = sharedSignalling();
 
@@ -75,6 +75,14 @@ it('takes an expired session for none, although DynamoDB still has it', async ()
   await a.ask({ type: 'join', to: 'room:r' });
   await runtime.idle();
   expect(await a.settled()).toMatchObject([{ type: 'leave', from: 'user:old' }]);
+});
+
+it("lets an older client back in once the newer one's session has expired", async () => {
+  const { put, url } = await withTables();
+  const session = { v: 1, pk: 'user#a', sk: 'session', connectionId: 'newer', acked: 2, head: 2, ceiling: 9 };
+  await put({ ...session, connectedAt: 2, since: 2, expires: Math.floor(Date.now() / 1000) - 1 });
+  const older = await plain(url, `${await tokenFor('a')}&since=1`);
+  expect(await older.resume()).toMatchObject({ since: 1 });
 });
 
 it('stores version 1, and every item expires', async () => {

@@ -39,12 +39,13 @@ export class Sessions {
       update: `SET #v = :v, #connectionId = :connectionId, #connectedAt = :connectedAt, #since = :since,
         #expires = :expires, #head = if_not_exists(#head, :connectedAt), #acked = if_not_exists(#acked, :connectedAt),
         #ceiling = if_not_exists(#ceiling, :ceiling) REMOVE #gone`,
-      condition: `attribute_not_exists(pk) OR
-        (#connectedAt <= :connectedAt AND (attribute_not_exists(#since) OR #since <= :since))`,
+      condition: `attribute_not_exists(pk) OR (#connectedAt <= :connectedAt AND
+        (attribute_not_exists(#since) OR #since <= :since OR #expires <= :second))`,
       values: {
         connectionId,
         connectedAt,
         since,
+        second: expiresIn(0),
         ceiling: connectedAt + this.bufferFrames,
         expires: expiresIn(STATE_TTL_SECONDS),
       },
