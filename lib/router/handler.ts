@@ -1,7 +1,7 @@
 // Send, then hold, then acknowledge: a crash in between repeats a message instead of losing it.
 
 import type { SQSBatchResponse, SQSEvent, SQSRecord } from 'aws-lambda';
-import { withoutSignature } from '../aws/envelope';
+import { parseEnvelope, withoutSignature } from '../aws/envelope';
 import { envelopeText, fromEnveloped, receivedOf } from '../aws/message';
 import type { Counted } from '../formats/counts';
 import type { Owed } from '../formats/pack';
@@ -21,12 +21,12 @@ import { Subscribers } from './subscribers';
 
 export type BatchHandler = (event: SQSEvent, invocation?: Invocation) => Promise<SQSBatchResponse>;
 
-/** What is left to do for one record, once its actions have been run. */
-interface Routed {
-  readonly messageId: string;
-  readonly counted: Counted;
-  /** With none, the router counts the message itself. */
-  readonly held: readonly Holding<number>[];
+/** What is left to do for a batch's records once their actions have been run. */
+interface Remaining {
+  /** Each has its record's position as its key. */
+  readonly held: Holding<number>[];
+  /** Of those that are not held, which the router counts itself. */
+  readonly finished: Map<number, Counted>;
 }
 
 /** A record whose actions have yet to be run. */
@@ -56,20 +56,25 @@ export function routerHandler(instance: Instance): BatchHandler {
   const needsSignature = (owed: Owed): boolean =>
     !isOnlyUnverified(owed) || Boolean(owed.unverified?.some(takesEnvelopes));
 
-  function routedBy(at: number, job: Job, counted: Counted, results: Results): Routed {
+  function addTo(remaining: Remaining, at: number, job: Job, counted: Counted, results: Results): void {
     const { envelope, groupId, traceHeader } = job.message;
-    const text = envelopeText(job.message);
+    const signed = envelopeText(job.message);
     counted.receivers = joined(counted.receivers, receiversOf(job, results));
     const owing = owedOf(job, results);
-    const held = (owing.length === 0 && router.discoverSubscriptions && !others ? RECOUNT : owing).map((owed, nth) => ({
-      key: at,
-      owed,
-      envelope: needsSignature(owed) ? text : withoutSignature(text, envelope),
-      groupId,
-      traceHeader,
-      counted: nth === 0 ? counted : undefined,
-    }));
-    return { messageId: envelope.MessageId, counted, held };
+    const all = owing.length === 0 && router.discoverSubscriptions && !others ? RECOUNT : owing;
+    if (all.length === 0) remaining.finished.set(at, counted);
+    for (let nth = 0; nth < all.length; nth++) {
+      const owed = all[nth] as Owed;
+      const text = needsSignature(owed) ? signed : withoutSignature(signed, envelope);
+      remaining.held.push({
+        key: at,
+        owed,
+        envelope: text,
+        groupId,
+        traceHeader,
+        counted: nth === 0 ? counted : undefined,
+      });
+    }
   }
 
   /** Most records need no action. Each of those is finished at once, so that its parsed envelope dies young. */
@@ -78,20 +83,23 @@ export function routerHandler(instance: Instance): BatchHandler {
       leavingToVerifier(claims, router.discoverSubscriptions, taken),
     );
     const pending: Pending[] = [];
-    const routed = records.map((record, at): Routed | undefined => {
+    const remaining: Remaining = { held: [], finished: new Map() };
+    for (let at = 0; at < records.length; at++) {
+      const record = records[at] as SQSRecord;
       const message = fromEnveloped(record.body, record.attributes);
       if (!message) {
         const job = notFromSns(receivedOf(record));
-        return void pending.push({ at, job, counted: countedOf(job.message.envelope, NOBODY) });
+        pending.push({ at, job, counted: countedOf(job.message.envelope, NOBODY) });
+        continue;
       }
       const reading = router.read(message.envelope);
       const audience = others?.audienceOf(message.envelope, reading);
       const counted = countedOf(message.envelope, audience?.receivers ?? NOBODY, reading);
       const job = decide(message, history, audience?.taken ? ifTaken : ifNot, reading);
-      if (job.actions.length === 0) return routedBy(at, job, counted, NO_RESULTS);
-      return void pending.push({ at, job: router.fifo ? deduplicatedWithSns(job, record) : job, counted });
-    });
-    return { routed, pending };
+      if (job.actions.length === 0) addTo(remaining, at, job, counted, NO_RESULTS);
+      else pending.push({ at, job: router.fifo ? deduplicatedWithSns(job, record) : job, counted });
+    }
+    return { remaining, pending };
   }
 
   return async ({ Records: records }, invocation) => {
@@ -101,7 +109,7 @@ export function routerHandler(instance: Instance): BatchHandler {
       history = expectedHistory(router.destinations, known);
       others = known && router.discoverSubscriptions ? new Subscribers(known, Infinity) : undefined;
     }
-    const { routed, pending } = decideAll(records, instance.claimsIn(state));
+    const { remaining, pending } = decideAll(records, instance.claimsIn(state));
     const jobs = pending.map(({ job }) => job);
     const results = await instance.runner.run(jobs, breaker, invocation?.getRemainingTimeInMillis());
 
@@ -109,29 +117,28 @@ export function routerHandler(instance: Instance): BatchHandler {
     for (const { at, job, counted } of pending) {
       // What failed stays owed. But a FIFO group must wait, and the verifier routes only what came from SNS.
       if (results.failed.has(job) && (router.fifo || !job.message.original)) failed.add(at);
-      else routed[at] = routedBy(at, job, counted, results);
+      else addTo(remaining, at, job, counted, results);
     }
     const returned = returning(records, router.fifo, failed);
-    const unheld = await instance.hold(heldIn(routed, returned), state.timeline?.digest);
-    for (const [at, cause] of unheld) report.willRetry((routed[at] as Routed).messageId, cause);
+    // In the batch's order, on which a FIFO group depends.
+    const held =
+      pending.length === 0
+        ? remaining.held
+        : remaining.held.filter(({ key }) => !returned.has(key)).sort((a, b) => a.key - b.key);
+    const unheld = await instance.hold(held, state.timeline?.digest);
+    for (const [at, cause] of unheld) report.willRetry(messageIdOf(records[at] as SQSRecord), cause);
 
     const retried = returning(records, router.fifo, [...returned, ...unheld.keys()]);
     report.jobs(jobs, results, { has: (nth) => retried.has((pending[nth] as Pending).at) });
     report.lastCheck(instance.cache.state.timeline?.mark.checkedAt);
-    routed.forEach((each, at) => {
-      if (each?.held.length === 0 && !retried.has(at)) instance.counter.tally.add(each.counted);
-    });
+    for (const [at, counted] of remaining.finished) if (!retried.has(at)) instance.counter.tally.add(counted);
     await instance.counter.save(records.length === SMALL_BATCH, invocation?.getRemainingTimeInMillis());
     return responseOf(records, retried);
   };
 }
 
-function heldIn(routed: readonly (Routed | undefined)[], returned: ReadonlySet<number>): Holding<number>[] {
-  const held: Holding<number>[] = [];
-  routed.forEach((each, at) => {
-    if (each && !returned.has(at)) for (const holding of each.held) held.push(holding);
-  });
-  return held;
+function messageIdOf({ body, messageId }: SQSRecord): string {
+  return parseEnvelope(body)?.MessageId ?? messageId;
 }
 
 function joined(some: readonly string[], more: readonly string[]): readonly string[] {

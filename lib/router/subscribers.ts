@@ -36,6 +36,14 @@ export interface Audience {
   readonly receivers: readonly string[];
 }
 
+/** What is remembered of messages that the filters on attributes cannot tell apart. */
+interface Kind {
+  /** Without the filters on the body. */
+  readonly audience: Audience;
+  /** One of those took the last such message, so the next is not worth sieving. */
+  takenByBody: boolean;
+}
+
 const NO_AUDIENCE: Audience = { taken: false, receivers: [] };
 
 export class Subscribers {
@@ -44,8 +52,7 @@ export class Subscribers {
   private readonly mayMatchBody: (text: string) => boolean;
   private readonly unfiltered: Unfiltered;
   private readonly anyRaw: boolean;
-  /** What the filters on attributes, and those with no filter, make of a message. */
-  private readonly known: AttributeCache<Audience> | undefined;
+  private readonly known: AttributeCache<Kind> | undefined;
 
   constructor(
     { tracks, discovery }: Timeline,
@@ -106,11 +113,13 @@ export class Subscribers {
     if (!(time <= this.listedUntil)) return NO_AUDIENCE;
     const refused = this.anyRaw && rawRefusal(envelope, reading.attributeCount) !== undefined;
     const slot = refused ? undefined : this.known?.slotOf(envelope, reading, time);
-    const audience = slot?.value ?? this.attributeAudience(reading, time, refused);
-    if (slot) slot.value = audience;
-    if (!this.mayMatchBody(envelope.Message)) return audience;
-    const receivers = withTakers(audience.receivers.slice(), this.onBody, reading, time, refused);
-    return receivers.length > audience.receivers.length ? { taken: true, receivers } : audience;
+    const kind = slot?.value ?? { audience: this.attributeAudience(reading, time, refused), takenByBody: false };
+    if (slot) slot.value = kind;
+    const { audience } = kind;
+    if (!kind.takenByBody && !this.mayMatchBody(envelope.Message)) return audience;
+    const takers = takersIn(this.onBody, reading, time, refused).filter((name) => !audience.receivers.includes(name));
+    kind.takenByBody = takers.length > 0;
+    return kind.takenByBody ? { taken: true, receivers: takers.concat(audience.receivers) } : audience;
   }
 
   /** Those of today whose latest filter matches the message, whether or not SNS could see it. */
@@ -133,7 +142,7 @@ export class Subscribers {
   }
 
   private attributeAudience(reading: Reading, time: number, refused: boolean): Audience {
-    const receivers = withTakers([], this.onAttributes, reading, time, refused);
+    const receivers = takersIn(this.onAttributes, reading, time, refused);
     const rest = this.unfiltered.receiverAt(time, refused);
     return { taken: receivers.length > 0, receivers: rest ? [...receivers, rest] : receivers };
   }
@@ -150,13 +159,8 @@ function took({ delivered, rawUntil }: Compiled, reading: Reading, time: number,
   return !(refused && time < rawUntil) && delivered(reading, time) === 'yes';
 }
 
-function withTakers(
-  receivers: string[],
-  index: FilterIndex<Compiled>,
-  reading: Reading,
-  time: number,
-  refused: boolean,
-): string[] {
+function takersIn(index: FilterIndex<Compiled>, reading: Reading, time: number, refused: boolean): string[] {
+  const receivers: string[] = [];
   index.some(reading, (each) => {
     if (!receivers.includes(each.receiver) && took(each, reading, time, refused)) receivers.push(each.receiver);
     return false;
