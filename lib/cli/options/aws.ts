@@ -1,11 +1,10 @@
 // The flags that the commands which call AWS have in common.
 
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import type { AwsOptions } from '../../operations/connection/aws';
 import type { RouterSelector } from '../../operations/deployed/find-router';
 import { LOCAL_STACK } from '../../operations/deployed/local-stack';
 import { printError } from '../terminal/output';
-import { collect, numberParser } from './parsers';
 
 export type AwsFlags = AwsOptions & { readonly json?: boolean };
 export type StackFlags = AwsFlags & RouterSelector;
@@ -24,27 +23,6 @@ export function withStackOptions(command: Command, jsonHelp?: string): Command {
     .option('--stack <name>', `CloudFormation stack (default with an endpoint: ${LOCAL_STACK})`)
     .option('--router <name>', 'routerName or construct path, if the stack has several routers');
   return withAwsOptions(command, jsonHelp);
-}
-
-export function typeOption(): Option {
-  return new Option('--type <value>', 'only messages of this type, or (none); may be repeated').argParser(collect);
-}
-
-export function reasonOption(): Option {
-  return new Option('--reason <code>', 'only messages parked for this reason, or (none); may be repeated').argParser(
-    collect,
-  );
-}
-
-export function idOption(): Option {
-  return new Option('--id <id>', 'only messages with this sns-router.id or SNS message id; may be repeated').argParser(
-    collect,
-  );
-}
-
-export function rateOption(): Option {
-  const parse = numberParser(0.01, 999_999.99, 'Give messages per second, from 0.01 to 999999.', /^\d+(\.\d\d?)?$/);
-  return new Option('--rate <number>', 'maximum messages per second').argParser(parse);
 }
 
 function parseUrl(text: string): string {

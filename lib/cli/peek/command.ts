@@ -11,7 +11,8 @@ import {
   unmatchedQueue,
 } from '../../operations/queues/stuck';
 import { TypeFilter } from '../../operations/selection/selection';
-import { type StackFlags, typeOption, withStackOptions } from '../options/aws';
+import { type StackFlags, withStackOptions } from '../options/aws';
+import { typeOption } from '../options/messages';
 import { collect, numberParser } from '../options/parsers';
 import { context } from '../terminal/context';
 import { counted, printError, printJson, setExitCode } from '../terminal/output';

@@ -11,7 +11,8 @@ import {
 } from '../../operations/replay/replay';
 import { loadRoutes } from '../../routes/routes-file';
 import { openArchive, type RangeFlags, rangeOf, warnOfUnreadable, withRangeOptions } from '../options/archive';
-import { idOption, rateOption, type StackFlags, typeOption, withStackOptions } from '../options/aws';
+import { type StackFlags, withStackOptions } from '../options/aws';
+import { idOption, rateOption, typeOption } from '../options/messages';
 import { counted, printError, printResult, setExitCode } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
 import { groupLines } from '../terminal/scan-report';

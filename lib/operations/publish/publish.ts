@@ -8,7 +8,7 @@ import type { PublishBatcher } from '../../client/publish/publish-batcher';
 import type { SavedMessage } from '../../formats/saved-message';
 import { mapConcurrently } from '../../util/concurrency';
 import { isFatal } from '../connection/failures';
-import { RateLimiter } from '../connection/rate-limiter';
+import { RateLimiter } from '../rate-limiter';
 
 export interface NumberedEntry {
   readonly line: number;

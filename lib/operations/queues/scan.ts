@@ -13,7 +13,7 @@ import type { ReceivedMessage } from '../../aws/message';
 import { describeQueue, totalDepth } from '../../aws/queue-depth';
 import { chunks } from '../../util/collections';
 import { mapConcurrently } from '../../util/concurrency';
-import { RateLimiter } from '../connection/rate-limiter';
+import { RateLimiter } from '../rate-limiter';
 
 export interface ScannedMessage extends ReceivedMessage {
   readonly system: ReceivedMessage['system'] & { readonly DeadLetterQueueSourceArn?: string };

@@ -6,8 +6,8 @@ import { queueKey } from '../../aws/addresses';
 import type { Manifest } from '../../formats/directory';
 import { readPackHeader } from '../../formats/pack';
 import type { Aws } from '../connection/aws';
-import { RateLimiter } from '../connection/rate-limiter';
 import { type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from '../queues/scan';
+import { RateLimiter } from '../rate-limiter';
 
 export interface MovedPacks {
   readonly moved: number;

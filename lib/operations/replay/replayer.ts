@@ -9,7 +9,7 @@ import { execute, executeInOrder, type Targets } from '../../router/execute';
 import { backoffMillis } from '../../util/backoff';
 import { type Archived, comparePositions } from '../archive/order';
 import type { ArchiveReader } from '../archive/reader';
-import { RateLimiter } from '../connection/rate-limiter';
+import { RateLimiter } from '../rate-limiter';
 import { Groups } from '../selection/groups';
 import { type Choice, Selection } from '../selection/selection';
 import type { Checkpoint } from './checkpoint';
