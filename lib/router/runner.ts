@@ -41,7 +41,12 @@ export class Runner {
     const { sqs, fifo, topicArn, unmatchedQueue } = this.deps;
     const directory = await this.directoryFor(active);
     const routing = { breaker, retriesWhole: fifo };
-    const targets = directoryTargets({ sqs, topicArn, topicSender }, unmatchedQueue, directory, routing);
+    const targets = directoryTargets(
+      { sqs, topicArn, topicSender: loadTopicSender },
+      unmatchedQueue,
+      directory,
+      routing,
+    );
     return (fifo ? executeInOrder : execute)(active, targets);
   }
 
@@ -67,7 +72,7 @@ function directoryNameOf(action: Action): string | [] {
   return action.kind === 'dead-letter' || (action.kind === 'deliver' && !action.queue) ? action.destination : [];
 }
 
-function topicSender(topicArn: string): Sender {
-  const topic = require('./senders/topic') as typeof import('./senders/topic');
-  return topic.topicSender((region) => topic.sharedClient({ ...TIMEOUTS, region }), topicArn);
+function loadTopicSender(topicArn: string): Sender {
+  const { topicSender, sharedClient } = require('./senders/topic') as typeof import('./senders/topic');
+  return topicSender((region) => sharedClient({ ...TIMEOUTS, region }), topicArn);
 }
