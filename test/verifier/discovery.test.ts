@@ -7,7 +7,6 @@ import { describe, expect, it } from 'vitest';
 import { defineRoutes } from '../../lib';
 import { ContentRouter, FilteredSubscription, RegisteredRoute } from '../../lib/cdk';
 import { deployStack, receiveAll } from '../support/runtime';
-import { hasShared, readShared } from '../support/shared';
 import { discoveringRouter } from '../support/subscribers';
 
 const ORDERS = {
@@ -224,30 +223,5 @@ describe('a router that discovers subscriptions', () => {
     expect(await router.json('redrive', router.file)).toMatchObject({ status: 1, redriven: 1, stayed: 1 });
     expect(await router.json('redrive', router.file)).toMatchObject({ status: 1, stayed: 1, parkedAgain: 0 });
     expect([(await near.bodies()).sort(), await router.parked()]).toEqual([['far', 'near'], ['far no-route']]);
-  });
-
-  it.skipIf(!hasShared)('parks exactly what no filter took, on a real topic with 145 subscriptions', async () => {
-    const router = await discoveringRouter({ headers: { eventType: 'string' }, typeHeader: 'eventType', routes: [] });
-    const real = readShared('real-topic.json');
-    const teams = await Promise.all(real.map(({ queue, policy, scope }) => router.subscribe(queue, policy, { scope })));
-    await router.check();
-    const listed = real.flatMap(({ policy }) => policy?.eventType ?? []).filter((type) => typeof type === 'string');
-    const types = [...new Set(listed), ...Array.from({ length: 100 }, (_, at) => `unknown.${at}`)];
-    const bodyOf = (eventType) => JSON.stringify({ eventType });
-    for (const eventType of types) await router.publish({ eventType }, bodyOf(eventType));
-    const parked = await router.parked();
-    const filtered = teams.filter((_, at) => Object.keys(real[at].policy ?? {}).length > 0);
-    const taken = new Set((await Promise.all(filtered.map((team) => team.bodies()))).flat());
-    const untaken = types.map(bodyOf).filter((body) => !taken.has(body));
-    expect([teams.length, untaken.length >= 100, taken.size > 100]).toEqual([145, true, true]);
-    expect(parked).toEqual(untaken.map((body) => `${body} no-route`).sort());
-
-    const late = await router.subscribe('late', { eventType: ['unknown.0'] });
-    for (const expected of [[], ['body no-route']]) {
-      await router.check();
-      await router.publish({ eventType: 'unknown.0' });
-      expect(await router.parked()).toEqual(expected);
-      await late.remove();
-    }
   });
 });

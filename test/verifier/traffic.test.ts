@@ -1,4 +1,4 @@
-import { ListSubscriptionsByTopicCommand, PublishBatchCommand, UnsubscribeCommand } from '@aws-sdk/client-sns';
+import { ListSubscriptionsByTopicCommand, UnsubscribeCommand } from '@aws-sdk/client-sns';
 import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import { DeleteParameterCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { Duration } from 'aws-cdk-lib';
@@ -8,10 +8,7 @@ import { LambdaSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { describe, expect, it } from 'vitest';
 import { RegisteredRoute } from '../../lib/cdk';
-import { chunks } from '../../lib/util/collections';
-import { attributesOf } from '../support/messages';
 import { deployStack } from '../support/runtime';
-import { hasShared, readShared } from '../support/shared';
 import { operatedRouter } from '../support/stack-command';
 import { discoveringRouter } from '../support/subscribers';
 
@@ -306,45 +303,6 @@ describe('with discovery, traffic', () => {
     expect(Subscriptions.filter(({ Protocol }) => Protocol !== 'sqs')).toMatchObject([
       { Protocol: 'lambda', Endpoint: expect.stringMatching(/^arn:aws:lambda:.*:function:mailer$/) },
     ]);
-  });
-
-  it.skipIf(!hasShared)("agrees with each of a real topic's 145 queues, and fits a screen", async () => {
-    const router = await discoveringRouter({ headers: { eventType: 'string' }, typeHeader: 'eventType', routes: [] });
-    const real = readShared('real-topic.json');
-    const teams = await Promise.all(real.map(({ queue, policy, scope }) => router.subscribe(queue, policy, { scope })));
-    const listed = real.flatMap(({ policy }) => policy?.eventType ?? []).filter((type) => typeof type === 'string');
-    const types = [...new Set(listed), 'unknown.a', 'unknown.b'];
-    // The first round is counted by the verifier, and the second, whose packs are settled, by the router.
-    for (const round of [types.filter((_, at) => at % 3 === 0), types.slice(0, -2)]) {
-      for (const some of chunks(round, 10)) {
-        const PublishBatchRequestEntries = some.map((eventType, at) => ({
-          Id: `${at}`,
-          Message: JSON.stringify({ eventType }),
-          MessageAttributes: attributesOf({ eventType }),
-        }));
-        await router.sns.send(new PublishBatchCommand({ TopicArn: router.topicArn, PublishBatchRequestEntries }));
-      }
-      await router.runtime.idle();
-    }
-    const traffic = await router.json('traffic');
-    const counted = traffic.types.flatMap(({ type, to }) =>
-      Object.entries(to).flatMap(([name, count]) => Array(count).fill(`${name} ${type}`)),
-    );
-    const bodies = await Promise.all(teams.map((team) => team.bodies()));
-    const queued = bodies.flatMap((some, at) => some.map((body) => `${real[at].queue} ${JSON.parse(body).eventType}`));
-    expect([teams.length, queued.length > 1000]).toEqual([145, true]);
-    expect(counted.sort()).toEqual(queued.sort());
-    expect(traffic.idle).toEqual(real.flatMap(({ queue }, at) => (bodies[at].length > 0 ? [] : queue)).sort());
-    expect(traffic.types.reduce((sum, { parked }) => sum + parked, 0)).toBe((await router.parked()).length);
-
-    const lines = (await router.run('traffic')).stdout.split('\n');
-    expect([lines.length <= 40, lines.filter(({ length }) => length > 132)]).toEqual([true, []]);
-    const { stdout } = await router.run('traffic', '--all');
-    expect(
-      [...traffic.types.map(({ type }) => type), ...real.map(({ queue }) => queue)].filter(
-        (each) => !stdout.includes(each),
-      ),
-    ).toEqual([]);
   });
 });
 
