@@ -55,3 +55,34 @@ test('serves a function that has only its environment', async () => {
   });
   expect(await runtime.invoke('echo', 'hello')).toBe('hello');
 });
+
+test('refuses a condition that it does not evaluate, and leaves the object as it is', async () => {
+  const { runtime } = await testRuntime();
+  const s3 = new S3({ ...runtime.clientConfig, maxAttempts: 1 });
+  const object = { Bucket: 'files', Key: 'a' };
+  await s3.createBucket({ Bucket: 'files' });
+  const { ETag } = await s3.putObject({ ...object, Body: 'first', IfNoneMatch: '*' });
+  await expect(s3.putObject({ ...object, Body: 'second', IfMatch: '"stale"' })).rejects.toThrow(/support.*if-match/);
+  await expect(s3.deleteObject({ ...object, IfMatch: '"stale"' })).rejects.toThrow(/support.*if-match/);
+  await expect(s3.getObject({ ...object, IfNoneMatch: ETag })).rejects.toThrow(/support.*if-none-match/);
+  await expect(s3.getObject({ ...object, IfModifiedSince: new Date() })).rejects.toThrow(/support.*if-modified-since/);
+  expect(await outcome(s3.putObject({ ...object, Body: 'second', IfNoneMatch: '*' }))).toBe('PreconditionFailed');
+  expect(await outcome(s3.getObject({ ...object, IfMatch: '"stale"' }))).toBe('PreconditionFailed');
+  expect(await (await s3.getObject({ ...object, IfMatch: ETag })).Body.transformToString()).toBe('first');
+});
+
+test("forgets a deleted bucket's notifications", async () => {
+  const { runtime } = await testRuntime();
+  const notificationConfiguration = { eventBridgeConfiguration: { eventBridgeEnabled: true } };
+  await deployStack(
+    runtime,
+    (stack) => new cdk.aws_s3.CfnBucket(stack, 'B', { bucketName: 'files', notificationConfiguration }),
+  );
+  await deployStack(runtime, (stack) => new cdk.aws_sqs.Queue(stack, 'Q'));
+  const reasons = [];
+  runtime.on('event', (event) => event.type === 'unsupported' && reasons.push(event.reason));
+  const s3 = new S3(runtime.clientConfig);
+  await s3.createBucket({ Bucket: 'files' });
+  await s3.putObject({ Bucket: 'files', Key: 'a', Body: 'x' });
+  expect(reasons).toEqual([]);
+});
