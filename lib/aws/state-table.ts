@@ -1,4 +1,4 @@
-// The router's own state in DynamoDB (docs/formats.md). A document has a head, which is small and is read often, and a
+// The router's own state in DynamoDB (ARCHITECTURE.md). A document has a head, which is small and is read often, and a
 // body in as many items as it takes. A body is written before the head that names it, and never changes.
 
 import { randomUUID } from 'node:crypto';

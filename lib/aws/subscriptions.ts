@@ -5,6 +5,7 @@ import { GetSubscriptionAttributesCommand, ListSubscriptionsByTopicCommand, type
 import { PACING } from '../formats/settings';
 import { mapConcurrently } from '../util/concurrency';
 import { tryParseJson } from '../util/json';
+import { isDenial } from './errors';
 
 export interface ListedSubscription {
   /** SNS lists `PendingConfirmation` or `Deleted` in place of some. */
@@ -31,10 +32,6 @@ const CALLS_PER_SECOND: number = PACING.snsReadsPerSecond.onAws;
 /** What follows the topic's ARN in a subscription's. It is empty for one that is not confirmed. */
 export function idOf({ arn }: ListedSubscription): string {
   return arn.startsWith('arn:') ? arn.slice(arn.lastIndexOf(':') + 1) : '';
-}
-
-export function isDenial(error: unknown): boolean {
-  return /AuthorizationError|AccessDenied/.test(Object(error).name);
 }
 
 export async function listSubscriptions(

@@ -1,4 +1,4 @@
-// The counts in the router's state table (docs/formats.md). DynamoDB bills an update by the item's size, so whoever has
+// The counts in the router's state table (ARCHITECTURE.md). DynamoDB bills an update by the item's size, so whoever has
 // counts appends a small entry to a journal, and the check sums the journal into one item for each hour. That item names
 // the last entry that it holds, so no entry is counted twice, however folds and reads overlap.
 

@@ -1,4 +1,4 @@
-// Counts of messages by hour, type and receiver (docs/formats.md). They only ever add up, so any two tallies merge.
+// Counts of messages by hour, type and receiver (ARCHITECTURE.md). They only ever add up, so any two tallies merge.
 
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { digest } from '../util/digest';

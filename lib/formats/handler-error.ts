@@ -1,4 +1,4 @@
-// A handler's last error (docs/formats.md): an item of the state table, keyed by the destination and SQS's message id.
+// A handler's last error (ARCHITECTURE.md): an item of the state table, keyed by the destination and SQS's message id.
 // A move to the dead-letter queue keeps that id. A tag on the queue tells its consumer where to write.
 
 export interface HandlerError {

@@ -1,4 +1,4 @@
-// The queues that a router has made (docs/formats.md). A retired queue is one that a deploy or a rollback took out of the
+// The queues that a router has made (ARCHITECTURE.md). A retired queue is one that a deploy or a rollback took out of the
 // stack. CloudFormation keeps it with its messages, and forgets it, so the drift check remembers it.
 
 import type { Directory, DirectoryEntry, Manifest } from './directory';

@@ -1,4 +1,4 @@
-// A pack is one message in the hold queue (docs/formats.md). It has a header, which is all that the verifier usually
+// A pack is one message in the hold queue (ARCHITECTURE.md). It has a header, which is all that the verifier usually
 // reads, then an index, and then the envelopes as they came, so that packing neither parses nor escapes them.
 
 import { gunzipSync, gzipSync } from 'node:zlib';

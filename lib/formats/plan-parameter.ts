@@ -1,4 +1,4 @@
-// The value of the plan parameter: which subscriptions a deploy asked for (docs/formats.md). Its history tells the drift
+// The value of the plan parameter: which subscriptions a deploy asked for (ARCHITECTURE.md). Its history tells the drift
 // check of the policies that SNS may have applied between two readings.
 
 import type { Filter } from '../filter/subscription';

@@ -1,4 +1,4 @@
-// What the drift check has seen of the topic's subscriptions (docs/formats.md). Times are epoch milliseconds.
+// What the drift check has seen of the topic's subscriptions (ARCHITECTURE.md). Times are epoch milliseconds.
 
 import type { Filter } from '../filter/subscription';
 

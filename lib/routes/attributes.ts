@@ -35,7 +35,7 @@ const BREAKS_FILTERS = /["\\\x00-\x1f\x7f-\x9f]/;
 const SUSPECT_IN_SQS = /[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]/;
 const FORBIDDEN_IN_SQS = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
 const SUBJECT = /^\P{Cc}{1,100}$/u;
-const DECIMAL = /^[+-]?(?:(\d+)(?:\.(\d*))?|\.(\d+))(?:e[+-]?\d+)?$/i;
+export const DECIMAL = /^[+-]?(?:(\d+)(?:\.(\d*))?|\.(\d+))(?:e[+-]?\d+)?$/i;
 
 /** One such character in any String attribute hides the whole message from every filtered subscription. */
 export function breaksFilters(value: string): boolean {
@@ -50,6 +50,11 @@ export function sqsForbids(text: string): boolean {
 /** Whether SNS takes it as a message's subject, and SQS in an envelope. */
 export function isSubject(value: unknown): value is string {
   return typeof value === 'string' && SUBJECT.test(value) && !sqsForbids(value);
+}
+
+export function isSendableNumber(value: number): boolean {
+  const size = Math.abs(value);
+  return size === 0 || (size >= 1e-128 && size < 1e126);
 }
 
 /** The number that a decimal text stands for, unless it is no number or a double would change its value. */
@@ -102,8 +107,7 @@ export function toAttribute(name: string, value: unknown): SendableAttribute | s
   const badName = attributeNameProblem(name);
   if (badName) return `AWS refuses that name. ${badName}`;
   if (typeof value === 'number') {
-    const size = Math.abs(value);
-    if (size === 0 || (size >= 1e-128 && size < 1e126)) return attributeOf(value);
+    if (isSendableNumber(value)) return attributeOf(value);
     return `SNS has no number ${value}. Give one between 1e-128 and 1e126 in size, or zero.`;
   }
   if ((typeof value === 'string' || value instanceof Uint8Array) && value.length > 0) return attributeOf(value);

@@ -2,11 +2,16 @@
 
 import { nearest } from '../util/suggestion';
 import { quote } from '../util/text';
-import { attributeNameProblem, type MessageAttribute, type MessageAttributes, parseStringArray } from './attributes';
+import {
+  attributeNameProblem,
+  DECIMAL,
+  type MessageAttribute,
+  type MessageAttributes,
+  parseStringArray,
+} from './attributes';
 import type { Field } from './table';
 
 const DATA_TYPES = ['String', 'Number', 'String.Array'];
-const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 
 /** `declared` is a table's headers, or none where no table is at hand. */
 export function parseHeaderArguments(args: readonly string[], declared: readonly Field[] = []): MessageAttributes {

@@ -1,7 +1,7 @@
 // A split route after validation, and the values that it may give its parts.
 
 import { quote } from '../util/text';
-import { breaksFilters, type EnvelopeAttributes, sqsForbids } from './attributes';
+import { breaksFilters, isSendableNumber, sqsForbids } from './attributes';
 import { type Field, type Split, typeName } from './table';
 
 export type SetValue = Extract<Split['set'][number], { value: unknown }>['value'];
@@ -26,19 +26,11 @@ export function setValueProblem(value: unknown, field: Field | undefined): strin
     return `is ${quote(value)}, and an attribute holds a string, a number or a list of strings`;
   if (field && (isNumber !== (field.type === 'number') || (list && !field.list)))
     return `is ${quote(value)}, but the header is declared "${typeName(field)}"`;
-  if (isNumber) {
-    const size = Math.abs(value);
-    return size === 0 || (size >= 1e-128 && size <= 1e126) ? undefined : 'is beyond the range of a Number attribute';
-  }
+  if (isNumber) return isSendableNumber(value) ? undefined : 'is beyond the range of a Number attribute';
   if (value === '' || elements.length === 0) return 'is empty, and an attribute cannot be';
   return (elements as string[]).some((text) => breaksFilters(text) || sqsForbids(text))
     ? `is ${quote(value)}, and a quote, a backslash or a control character would hide the parts from SNS's filters`
     : undefined;
-}
-
-export function attributeOf(value: SetValue): EnvelopeAttributes[string] {
-  if (typeof value === 'object') return { Type: 'String.Array', Value: JSON.stringify(value) };
-  return { Type: typeof value === 'number' ? 'Number' : 'String', Value: String(value) };
 }
 
 /** As a table writes it. */

@@ -35,5 +35,5 @@ export function inLine(names: readonly string[], max = 10): string {
 
 /** One argument of a command that someone will paste into a shell. */
 export function shellWord(text: string): string {
-  return /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -4,12 +4,12 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CreateQueueCommand, DeleteQueueCommand, type SQSClient, TagQueueCommand } from '@aws-sdk/client-sqs';
+import { isQueueMissing } from '../aws/errors';
 import { type Consumer, consume, type Message } from '../client';
 import { CALL_MILLIS, ErrorReporter, withDeadline } from '../client/internal';
 import { KEEP_TAG } from '../formats/pool-address';
 import { MAX_TIMEOUT_MILLIS } from '../formats/worker-messages';
 import type { Pool } from './pool';
-import { isQueueMissing } from './sweeper';
 
 const LEASE_MILLIS = 2 * MAX_TIMEOUT_MILLIS;
 const RENEW_MILLIS = 600_000;

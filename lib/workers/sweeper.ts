@@ -1,4 +1,5 @@
 import { DeleteQueueCommand, ListQueueTagsCommand, paginateListQueues, type SQSClient } from '@aws-sdk/client-sqs';
+import { isQueueMissing } from '../aws/errors';
 import { isReplyQueue, KEEP_TAG } from '../formats/pool-address';
 
 /** For a requester whose clock is behind. */
@@ -22,8 +23,4 @@ export async function sweep(client: SQSClient, prefix: string): Promise<number> 
     }
   }
   return swept;
-}
-
-export function isQueueMissing(error: unknown): boolean {
-  return (error as Error | undefined)?.name === 'QueueDoesNotExist';
 }

@@ -1,6 +1,7 @@
 // Store the reply, send it, delete the request. A crash between any two repeats only what follows the last.
 
 import { SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import { isQueueMissing } from '../aws/errors';
 import { type AbortOptions, ConsumeError, type Consumer, dynamoDbStore } from '../client';
 import * as client from '../client/internal';
 import { isReplyQueue } from '../formats/pool-address';
@@ -9,7 +10,6 @@ import { backoffMillis } from '../util/backoff';
 import { quote } from '../util/text';
 import { DeadlineWatch } from './deadline-watch';
 import { type AnyServices, Pool, type PoolOptions, type Services } from './pool';
-import { isQueueMissing } from './sweeper';
 
 export interface WorkerOptions extends PoolOptions {
   /**

@@ -3,6 +3,7 @@
 import { attributeOf } from '../../routes/attributes';
 import { defaultType } from '../../routes/parse-headers';
 import type { Field, FieldValue } from '../../routes/table';
+import { shellWord } from '../../util/text';
 
 export { parseHeaderArguments, spellingWarnings } from '../../routes/parse-headers';
 
@@ -21,8 +22,4 @@ export function formatHeaderArguments(
     return `${name}${type === defaultType(name, text, declared) ? '' : `:${type}`}=${text}`;
   });
   return words.map(shellWord).join(' ') || NO_HEADERS;
-}
-
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -1,7 +1,8 @@
 import { messageAt, sourceAt } from '../../analysis/samples/locations';
 import type { Sample } from '../../analysis/samples/sample';
 import type { Field } from '../../routes/table';
-import { formatHeaderArguments, NO_HEADERS, shellWord } from './header-arguments';
+import { shellWord } from '../../util/text';
+import { formatHeaderArguments, NO_HEADERS } from './header-arguments';
 
 /** A sample that is keyed by location, as arguments for `explain`. */
 export function formatMessageArguments(sample: Sample, declared: readonly Field[] = []): string {

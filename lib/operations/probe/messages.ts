@@ -1,6 +1,6 @@
 // Short ways to write the probe's own messages.
 
-import type { MessageAttributes } from '../../routes/attributes';
+import { type AttributeValue, attributeOf, type MessageAttributes } from '../../routes/attributes';
 import type { ProbeMessage } from './topic';
 
 /** `members` is JSON text, as an object can hold neither a key twice nor a number's spelling. */
@@ -8,15 +8,10 @@ export interface Draft extends Pick<ProbeMessage, 'attributes' | 'structured'> {
   readonly members?: string;
 }
 
-export function attributes(values: Readonly<Record<string, string | number | unknown[]>>): {
+export function attributes(values: Readonly<Record<string, AttributeValue>>): {
   readonly attributes: MessageAttributes;
 } {
-  const entries = Object.entries(values).map(([name, value]) => [
-    name,
-    typeof value === 'string'
-      ? { DataType: 'String', StringValue: value }
-      : { DataType: Array.isArray(value) ? 'String.Array' : 'Number', StringValue: JSON.stringify(value) },
-  ]);
+  const entries = Object.entries(values).map(([name, value]) => [name, attributeOf(value)]);
   return { attributes: Object.fromEntries(entries) };
 }
 

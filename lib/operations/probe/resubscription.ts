@@ -1,6 +1,6 @@
 // The drift check tells by its ARN that a subscription was deleted and made again between two readings.
 
-import { isDenial } from '../../aws/subscriptions';
+import { isDenial } from '../../aws/errors';
 import { messageOf } from '../../util/text';
 import type { Answer, Findings } from './checks';
 import { type Pacing, pause, throwIfStopped } from './pacing';

@@ -4,6 +4,7 @@
 import { CloudWatchClient, GetMetricDataCommand } from '@aws-sdk/client-cloudwatch';
 import { GetQueueAttributesCommand } from '@aws-sdk/client-sqs';
 import { queueKey, queueUrlOf, queueUrlPrefix, regionOf } from '../../aws/addresses';
+import { isQueueMissing } from '../../aws/errors';
 import { describeQueue, totalDepth } from '../../aws/queue-depth';
 import { idOf, type ListedSubscription, listSubscriptions, readSubscriptions } from '../../aws/subscriptions';
 import { type Directory, type Manifest, queueUrlsOf } from '../../formats/directory';
@@ -110,7 +111,7 @@ async function judgeQueue({ sqs }: Aws, QueueUrl: string, topicArn: string): Pro
     if (!mayAllow(Attributes.Policy ?? '', topicArn)) return 'queue-policy';
     return Attributes.KmsMasterKeyId?.endsWith('alias/aws/sqs') ? 'queue-key' : 'fine';
   } catch (error) {
-    return (error as Error).name === 'QueueDoesNotExist' ? 'queue-deleted' : 'unknown';
+    return isQueueMissing(error) ? 'queue-deleted' : 'unknown';
   }
 }
 

@@ -1,7 +1,8 @@
 // The one subscriber that a person has named.
 
 import { isQueueAt, regionOf } from '../../aws/addresses';
-import { idOf, isDenial, listSubscriptions, readSubscriptions } from '../../aws/subscriptions';
+import { isDenial } from '../../aws/errors';
+import { idOf, listSubscriptions, readSubscriptions } from '../../aws/subscriptions';
 import { queueUrlsOf } from '../../formats/directory';
 import { nameOf, type SubscriptionName, shortNameOf } from '../../formats/timeline';
 import { nearest } from '../../util/suggestion';

@@ -2,9 +2,9 @@
 
 import type { SNSClient } from '@aws-sdk/client-sns';
 import { isQueueAt, queueUrlPrefix } from '../../aws/addresses';
+import { isDenial } from '../../aws/errors';
 import {
   idOf,
-  isDenial,
   type ListedSubscription,
   listSubscriptions,
   readSubscriptions,

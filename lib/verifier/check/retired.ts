@@ -4,6 +4,7 @@
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { SSMClient } from '@aws-sdk/client-ssm';
 import { queueKey } from '../../aws/addresses';
+import { isQueueMissing } from '../../aws/errors';
 import { readDirectoriesBetween, type VersionedDirectory } from '../../aws/parameters';
 import { describeQueue, totalDepth } from '../../aws/queue-depth';
 import type { RouterState } from '../../aws/state-table';
@@ -38,7 +39,7 @@ export async function readRetired(
     try {
       return [{ queue, waiting: totalDepth((await describeQueue(sqs, queue.url)).depth) }];
     } catch (error) {
-      return (error as Error).name === 'QueueDoesNotExist' ? [] : [{ queue, error: messageOf(error) }];
+      return isQueueMissing(error) ? [] : [{ queue, error: messageOf(error) }];
     }
   });
   return { current, readings: readings.flat() };

@@ -4,13 +4,8 @@
 import type { SNSClient } from '@aws-sdk/client-sns';
 import { ListQueueTagsCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { isQueueAt, queueUrlOf, queueUrlPrefix } from '../../aws/addresses';
-import {
-  idOf,
-  isDenial,
-  type ListedSubscription,
-  readSubscriptions,
-  type SubscriptionState,
-} from '../../aws/subscriptions';
+import { isDenial, isQueueMissing } from '../../aws/errors';
+import { idOf, type ListedSubscription, readSubscriptions, type SubscriptionState } from '../../aws/subscriptions';
 import type { FilterScope } from '../../filter/match';
 import { filterPolicyProblems } from '../../filter/problems';
 import { type Directory, queueUrlsOf } from '../../formats/directory';
@@ -152,7 +147,7 @@ async function roleOf(sqs: SQSClient, deadLetterArn: unknown, beside: string): P
     const { Tags = {} } = await sqs.send(new ListQueueTagsCommand({ QueueUrl }));
     return ROUTER_ROLES.find((role) => role === Tags[ROLE_TAG]);
   } catch (error) {
-    if (isDenial(error) || (error as Error).name === 'QueueDoesNotExist') return undefined;
+    if (isDenial(error) || isQueueMissing(error)) return undefined;
     throw error;
   }
 }
