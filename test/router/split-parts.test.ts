@@ -74,6 +74,7 @@ it.each([
   ['declared "string"', { ...ones(1), v: 7 }, from('type')],
   ['too many digits', '{"lines":[1],"v":12345678901234567890}', from('amount')],
   ['beyond the range', '{"lines":[1],"v":1e400}', from('order')],
+  ['beyond the range', '{"lines":[1],"v":1e126}', from('order')],
 ])('gives no part where the reason says "%s"', (why, ...args) => {
   expect(cut(...args)).toMatch(new RegExp(`^cannot-split: .*${why}`));
 });

@@ -1,6 +1,7 @@
 // A message arrives where it would on AWS, or `idle()` fails.
 
 import { DynamoDB } from '@aws-sdk/client-dynamodb';
+import { SNS } from '@aws-sdk/client-sns';
 import * as cdk from 'aws-cdk-lib';
 import { expect, it } from 'vitest';
 import { inlineFunction } from '../local/stacks';
@@ -32,6 +33,16 @@ it("sends an asynchronous invocation's outcome to the function's destinations an
   expect(await aws.messages(deadLetterQueue)).toMatchObject([
     { headers: { ErrorMessage: 'no' }, body: expect.stringContaining('"Message":"bad"') },
   ]);
+});
+
+it('refuses a message that has a body of its own for functions', async () => {
+  const { aws, stack, topic } = await start();
+  topic.addSubscription(new cdk.aws_sns_subscriptions.LambdaSubscription(inlineFunction(stack, CODE)));
+  const TopicArn = (await aws.deploy(stack)).resolve(topic.topicArn);
+  const publish = (bodies) =>
+    new SNS(aws.clientConfig).publish({ TopicArn, MessageStructure: 'json', Message: JSON.stringify(bodies) });
+  await publish({ default: 'a', email: 'b' });
+  await expect(publish({ default: 'a', lambda: 'b' })).rejects.toThrow('another body than queues');
 });
 
 it('fails when a failure would go to an event bus', async () => {

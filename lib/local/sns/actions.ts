@@ -2,7 +2,7 @@ import type * as Sns from '@aws-sdk/client-sns';
 import { messageBytes } from '../../aws/limits';
 import type { MessageAttributes } from '../../routes/attributes';
 import { quote } from '../../util/text';
-import { ACCOUNT, AwsError, arnOf, page, parseJsonInput } from '../account';
+import { ACCOUNT, AwsError, arnOf, page, parseJsonInput, unsupported } from '../account';
 import { KMS_WRITE_ACTIONS } from '../iam/access';
 import { checkAttributes, checkBatch, runBatch } from '../messages';
 import type { Actions, Call } from '../service';
@@ -125,7 +125,7 @@ export function checkedAttributes(attributes: MessageAttributes): MessageAttribu
 function publish(topic: Topic, input: Sns.PublishInput, call: Call) {
   const structured = input.MessageStructure === 'json';
   const { messageId, sequenceNumber } = topic.publish({
-    body: structured ? bodyForQueues(input.Message) : (input.Message ?? ''),
+    body: structured ? bodyForSubscribers(topic, input.Message) : (input.Message ?? ''),
     attributes: (!structured && input.MessageAttributes) || {},
     subject: input.Subject,
     groupId: input.MessageGroupId,
@@ -135,8 +135,13 @@ function publish(topic: Topic, input: Sns.PublishInput, call: Call) {
   return { MessageId: messageId, SequenceNumber: sequenceNumber };
 }
 
-function bodyForQueues(message: string | undefined): string {
-  const bodies = parseJsonInput<{ default?: unknown; sqs?: unknown } | null>('Message', message, INVALID);
+function bodyForSubscribers(topic: Topic, message: string | undefined): string {
+  const bodies = parseJsonInput<Record<string, unknown> | null>('Message', message, INVALID);
   if (typeof bodies?.default !== 'string') throw new AwsError(INVALID, 'No default entry in JSON message body');
-  return typeof bodies.sqs === 'string' ? bodies.sqs : bodies.default;
+  const bodyFor = (protocol: string): string =>
+    String(typeof bodies[protocol] === 'string' ? bodies[protocol] : bodies.default);
+  const toFunction = [...topic.subscriptions.values()].some(({ protocol }) => protocol === 'lambda');
+  if (toFunction && bodyFor('lambda') !== bodyFor('sqs'))
+    throw unsupported('a MessageStructure that gives functions another body than queues');
+  return bodyFor('sqs');
 }
