@@ -1,5 +1,5 @@
-export { startLocal } from './kit';
 export { sqsEvent } from './sqs-event';
+export { startLocal } from './start';
 export type {
   Deployment,
   DeployOptions,

@@ -4,21 +4,15 @@ import { randomUUID } from 'node:crypto';
 import type { Resource, Stack } from 'aws-cdk-lib';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { SDK_SETTINGS } from '../local/lambda/in-process';
-import { type Runtime, startRuntime } from '../local/runtime';
+import type { Runtime } from '../local/runtime';
 import { checkedAttributes } from '../local/sns/actions';
 import { deploy, resolveToken } from './deploy';
-import { Logs } from './logs';
+import type { Logs } from './logs';
 import { decode, encode } from './messages';
-import { MAX_RECEIVES, Monitor } from './monitor';
-import type { LocalAws, LocalOptions } from './types';
+import { Monitor } from './monitor';
+import type { LocalAws } from './types';
 
 const TIMEOUT_SECONDS = 20;
-
-/** Starts a local runtime of its own, on a free port of 127.0.0.1. */
-export async function startLocal({ printLogs }: LocalOptions = {}): Promise<LocalAws> {
-  const limits = { maxVisibilitySeconds: 0, maxBatchWindowMs: 0, maxReceives: MAX_RECEIVES };
-  return localAws(await startRuntime({ ...limits, skipUnsupported: true }), new Logs(printLogs));
-}
 
 export function localAws(runtime: Runtime, logs: Logs): LocalAws {
   let closed = false;

@@ -1,5 +1,5 @@
 // A consumer that logs when each handler starts, and when each completion has been recorded.
-const { appendFileSync } = require('node:fs');
+const { appendFileSync, readFileSync } = require('node:fs');
 const { setTimeout: sleep } = require('node:timers/promises');
 const { consume, dynamoDbStore } = require('sns-router/client');
 
@@ -20,7 +20,9 @@ consume({
     },
   },
   async handler({ id }) {
+    // The first run of m0 lasts until its process is killed, so that some run is certain to be cut short.
+    const hangs = id === 'm0' && !readFileSync(log, 'utf8').includes('started m0 ');
     note('started', id);
-    await sleep(2);
+    await sleep(hangs ? 600_000 : 2);
   },
 });

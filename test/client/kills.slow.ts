@@ -47,12 +47,17 @@ it('completes every id under SIGKILL, and repeats only what was cut short', asyn
   const consumers = times(3, start);
   onTestFinished(() => consumers.forEach((child) => void child.kill('SIGKILL')));
 
+  async function hanging() {
+    const first = () => lines().find((line) => line.startsWith('started m0 '));
+    await expect.poll(first).toBeDefined();
+    return consumers.findIndex(({ pid }) => first().endsWith(` ${pid}`));
+  }
   const random = seeded(4);
   const killed = new Set();
   for (let progress = 0; killed.size < 12; ) {
     progress += 300 + random(500);
     while (lines().length < progress) await sleep(25);
-    const victim = random(3);
+    const victim = killed.size > 0 ? random(3) : await hanging();
     consumers[victim].kill('SIGKILL');
     killed.add(String(consumers[victim].pid));
     consumers[victim] = start();
