@@ -91,7 +91,7 @@ export async function matchBenchmark(): Promise<Result[]> {
   });
   return [
     { what: 'parse + match, 1,000 rules', value: (rate.exact1000 * EVENTS) / 1e6, unit: 'million/s' },
-    { what: '  beside parse + one Map lookup', value: rate.exact1000 / rate.lookup, unit: 'x', atLeast: 0.8 },
+    { what: '  beside parse + one Map lookup', value: rate.exact1000 / rate.lookup, unit: 'x', atLeast: 0.85 },
     { what: '  beside json-logic-engine, compiled', value: rate.exact1000 / rate.logic, unit: 'x' },
     { what: '  beside sift', value: rate.exact1000 / rate.sift, unit: 'x', atLeast: 50 },
     { what: '  beside 10 rules', value: rate.exact1000 / rate.exact10, unit: 'x', atLeast: 0.5 },

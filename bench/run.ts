@@ -1,5 +1,6 @@
 // `npm run bench [NAME...]`. Each figure is a ratio within this run, or says its unit. A missed target exits 1.
 
+import { spawnSync } from 'node:child_process';
 import { columns, print } from '../lib/cli/terminal/output';
 import { loopbackEnvironment } from '../lib/local/environment';
 import { diffBenchmark, findBenchmark } from './archive';
@@ -45,7 +46,10 @@ async function main(asked: readonly string[]): Promise<void> {
   for (const name of asked.length > 0 ? asked : Object.keys(BENCHMARKS)) {
     const benchmark = BENCHMARKS[name];
     if (!benchmark) throw new Error(`There is no benchmark "${name}". Use ${Object.keys(BENCHMARKS).join(', ')}.`);
-    print(...columns((await benchmark()).map(row)), '');
+    if (asked.length === 1) print(...columns((await benchmark()).map(row)), '');
+    // Each in a process of its own, or it would inherit the heap and the compiled code of those before it.
+    else if (spawnSync(process.execPath, [...process.execArgv, __filename, name], { stdio: 'inherit' }).status !== 0)
+      process.exitCode = 1;
   }
 }
 
