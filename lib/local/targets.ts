@@ -6,6 +6,7 @@ import { type Caller, KMS_WRITE_ACTIONS } from './iam/access';
 import type { Message } from './messages';
 import type { Topic } from './sns/topic';
 import type { SqsDependencies } from './sqs/queue';
+import { validMessage } from './sqs/validation';
 
 export interface TargetDependencies extends SqsDependencies {
   /** By ARN. */
@@ -26,7 +27,7 @@ export function sendToTarget(
   const error = awsErrorOf(() => {
     if (queue) {
       queue.checkSender(caller);
-      queue.enqueue(queue.validate(message), { sender: 'client' });
+      queue.enqueue(validMessage(queue, message), { sender: 'client' });
     } else if (topic) {
       deps.access.check(caller, 'sns:Publish', topic, KMS_WRITE_ACTIONS);
       topic.publish(message);

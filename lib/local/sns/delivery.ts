@@ -6,6 +6,7 @@ import { escapeUnit } from '../../util/text';
 import { AwsError, awsErrorOf } from '../account';
 import type { Sender } from '../events';
 import type { SqsDependencies } from '../sqs/queue';
+import { validMessage } from '../sqs/validation';
 import type { Notification, Subscription } from './subscription';
 
 export function deliver(deps: SqsDependencies, subscription: Subscription, notification: Notification): void {
@@ -22,7 +23,7 @@ export function deliver(deps: SqsDependencies, subscription: Subscription, notif
     return awsErrorOf(() => {
       queue.checkSender({ name: 'sns.amazonaws.com', sourceArn: topic.arn });
       const ids = { groupId, deduplicationId: queue.fifo ? deduplicationId : undefined };
-      const message = queue.validate({ body, attributes, traceHeader, ...ids });
+      const message = validMessage(queue, { body, attributes, traceHeader, ...ids });
       queue.enqueue(added ? { ...message, attributes: { ...attributes, ...added } } : message, { sender, published });
     });
   }

@@ -7,6 +7,7 @@ import { checkBatch, runBatch } from '../messages';
 import type { Actions, Call } from '../service';
 import { INVALID, Queue, type SqsDependencies } from './queue';
 import { ATTRIBUTE_NAMES, MAX_VISIBILITY_SECONDS } from './settings';
+import { validMessage } from './validation';
 import { md5, md5OfAttributes, requested, systemAttributes } from './wire';
 
 interface QueueInput {
@@ -132,7 +133,7 @@ function send(queue: Queue, input: Omit<Sqs.SendMessageRequest, 'QueueUrl'>, cal
   if (Object.keys(MessageSystemAttributes).some((name) => name !== 'AWSTraceHeader')) {
     throw new AwsError(INVALID, 'AWSTraceHeader is the only system attribute that a sender can set.');
   }
-  const message = queue.validate({
+  const message = validMessage(queue, {
     body: input.MessageBody ?? '',
     attributes: input.MessageAttributes ?? {},
     groupId: input.MessageGroupId,

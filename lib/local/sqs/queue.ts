@@ -1,19 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { messageBytes } from '../../aws/limits';
-import { MAX_ATTRIBUTES, sqsForbids } from '../../routes/attributes';
 import { quote } from '../../util/text';
 import { ACCOUNT, AwsError, arnOf, integerIn, isTrue } from '../account';
 import type { Published, Sender } from '../events';
 import { type Caller, KMS_WRITE_ACTIONS } from '../iam/access';
-import {
-  checkAttributes,
-  checkName,
-  Deduplicator,
-  deduplicationIdOf,
-  type Message,
-  type Receipt,
-  sequenceNumber,
-} from '../messages';
+import { checkName, Deduplicator, type Message, type Receipt, sequenceNumber } from '../messages';
 import type { ServiceContext } from '../service';
 import { MAX_VISIBILITY_SECONDS, type QueueSettings, settingsFrom } from './settings';
 import { MessageStore, type StoredMessage } from './store';
@@ -111,28 +101,7 @@ export class Queue {
     this.deps.access.check(caller, 'sqs:SendMessage', this, KMS_WRITE_ACTIONS);
   }
 
-  /** Throws if SQS would refuse the message. Returns it with the deduplication id that counts. */
-  validate(message: Message): Message {
-    const { body, attributes } = message;
-    if (typeof body !== 'string' || !body) throw new AwsError('MissingParameter', 'MessageBody must not be empty.');
-    const values = Object.values(attributes);
-    if (values.length > MAX_ATTRIBUTES) {
-      throw new AwsError(INVALID, `Number of message attributes [${values.length}] exceeds the allowed maximum [10].`);
-    }
-    checkAttributes(attributes, INVALID);
-    const allowed =
-      'The allowed characters are #x9, #xA, #xD, #x20 to #xD7FF, #xE000 to #xFFFD and #x10000 to #x10FFFF.';
-    if (sqsForbids(body)) throw new AwsError('InvalidMessageContents', `The body is invalid. ${allowed}`);
-    if (values.some(({ StringValue = '' }) => sqsForbids(StringValue))) {
-      throw new AwsError(INVALID, `A message attribute is invalid. ${allowed}`);
-    }
-    const limit = this.number('MaximumMessageSize');
-    if (messageBytes(body, attributes) > limit) throw new AwsError(INVALID, `A message holds at most ${limit} bytes.`);
-    if (this.fifo && message.groupId === undefined) throw new AwsError('MissingParameter', 'Give a MessageGroupId.');
-    return { ...message, deduplicationId: deduplicationIdOf(message, this, INVALID) };
-  }
-
-  /** Stores a message that `validate` returned. */
+  /** Stores a message that `validMessage` returned. */
   enqueue(message: Message, origin: Origin, delaySeconds = this.number('DelaySeconds')): Receipt {
     return this.deduplicator.once(message, this.attributes.DeduplicationScope === 'messageGroup', () => {
       const fresh = { ...message, messageId: randomUUID(), sentAt: Date.now(), receives: 0 };
