@@ -9,11 +9,11 @@ type Resolver = Pick<DeployedStack, 'resolve'>;
 
 /** Loaded late, so that a unit test with `sqsEvent` does not wait for it. */
 function cdk(): typeof import('aws-cdk-lib') {
-  checkCdkIsInstalled('sns-router/testing');
   return require('aws-cdk-lib');
 }
 
 export async function deploy(runtime: Runtime, stack: Stack, parameters = {}): Promise<Deployment> {
+  checkCdkIsInstalled('sns-router/testing');
   if (!cdk().Stack.isStack(stack) || stack.nested) {
     throw new Error(
       'deploy takes a Stack. Deploy the stacks of an app one by one, and a nested stack through its parent.',

@@ -10,6 +10,7 @@ import {
 } from '@aws-sdk/client-sns';
 import { CreateQueueCommand, DeleteQueueCommand, ReceiveMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { fromEnvelopeAttributes } from '../../aws/envelope';
+import { isQueueMissing } from '../../aws/errors';
 import { readSubscriptions, type SubscriptionState } from '../../aws/subscriptions';
 import type { Filter } from '../../filter/subscription';
 import { type MessageAttributes, toEnvelopeAttributes } from '../../routes/attributes';
@@ -128,6 +129,6 @@ export class ProbeTopic {
     if (this.arn) await this.sns.send(new DeleteTopicCommand({ TopicArn: this.arn })).catch(record);
     for (const QueueUrl of this.queueUrls) await this.sqs.send(new DeleteQueueCommand({ QueueUrl })).catch(record);
     // A queue is already gone if the first try succeeded and its reply was lost.
-    return errors.find(({ name }) => name !== 'QueueDoesNotExist')?.message;
+    return errors.find((error) => !isQueueMissing(error))?.message;
   }
 }
