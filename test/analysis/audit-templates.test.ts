@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { auditSubscriptions } from '../../lib/analysis/audit/audit';
 import { subscriptionsIn } from '../../lib/analysis/audit/template-subscriptions';
 import { parseTemplateYaml } from '../../lib/aws/template-yaml';
+import { onShortStack } from '../support/call-stack';
 
 const HERE = '${AWS::Region}:${AWS::AccountId}';
 const HEAD = `
@@ -168,8 +169,14 @@ describe('what only a deploy shows', () => {
     expect(unjudged.map(({ name }) => name)).toContain('All');
   });
 
-  it('includes a name that refers to itself', () => {
-    const knot = "Knot: { Type: AWS::SNS::Topic, Properties: { TopicName: !Sub '${Knot}${Knot}' } }";
-    expect(audit(knot, sub('All', '!Ref Knot')).counts).toEqual({ topics: 1, subscriptions: 1 });
+  it.each([
+    "!Sub '${Knot}${Knot}'",
+    "!Sub '${Knot}'",
+    '!Ref Knot',
+    '!GetAtt Knot.TopicName',
+    '!Join [-, [!Ref Knot, !Ref Knot]]',
+  ])('includes a name that refers to itself, as %s', (name) => {
+    const knot = `Knot: { Type: AWS::SNS::Topic, Properties: { TopicName: ${name} } }`;
+    expect(onShortStack(() => audit(knot, sub('All', '!Ref Knot'))).counts).toEqual({ topics: 1, subscriptions: 1 });
   });
 });

@@ -6,7 +6,9 @@ import { type Json, member, nameOf, object, resourceOf, resourcesOf, type Templa
 
 export const UNKNOWN = '${?';
 export const PLACEHOLDER = /\$\{[^}]*\}/g;
+/** A value may refer to itself, so the work on one is bounded, and so is the part of the call stack that it takes. */
 const MAX_STEPS = 1000;
+const MAX_DEPTH = 64;
 const MAX_LENGTH = 300_000;
 
 /** For each type: the service in its ARN, what precedes the name there, and the property that holds the name. */
@@ -24,6 +26,7 @@ export class References {
   /** ARNs that several stacks declare, which must then be in different environments. */
   private readonly repeated = new Set<string>();
   private steps = 0;
+  private depth = 0;
   private useDefaults = true;
 
   constructor(readonly stacks: readonly TemplateStack[]) {
@@ -57,7 +60,7 @@ export class References {
 
   /** With `useDefaults`, a parameter that no parent stack sets has its default. */
   text(value: unknown, stack: TemplateStack, useDefaults = true): string {
-    [this.steps, this.useDefaults] = [0, useDefaults];
+    [this.steps, this.depth, this.useDefaults] = [0, 0, useDefaults];
     const text = this.textOf(value, stack);
     // An empty default asks for a value.
     return text === '' && useDefaults ? this.text(value, stack, false) : text;
@@ -72,7 +75,14 @@ export class References {
 
   /** Gives `undefined` for what cannot be known. */
   private evaluate(value: unknown, stack: TemplateStack): unknown {
-    if (++this.steps > MAX_STEPS) return undefined;
+    if (++this.steps > MAX_STEPS || this.depth === MAX_DEPTH) return undefined;
+    this.depth++;
+    const result = this.apply(value, stack);
+    this.depth--;
+    return result;
+  }
+
+  private apply(value: unknown, stack: TemplateStack): unknown {
     if (typeof value === 'string') return value.replace(/\{\{(resolve:[^{}]*)\}\}/g, (_, name) => `\${${name}}`);
     if (typeof value !== 'object' || Array.isArray(value)) return value;
     const [name, operand] = Object.entries(object(value))[0] ?? [];
