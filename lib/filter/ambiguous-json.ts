@@ -9,7 +9,13 @@ import type { Leaf } from './leaves';
 
 /** Common parsers give up at 1,000 levels. */
 const MAX_DEPTH = 500;
-const LONG_NUMBER = /-?(?:[\d.]{16,}(?:[eE][+-]?\d+)?|[\d.]+[eE][+-]?\d{3,})/;
+/** Of all keys together. V8 takes seconds to compile a far longer expression, or refuses it. */
+const MAX_PATTERN_LENGTH = 2_000;
+const LONG_NUMBER = /[\s[]*(-?(?:[\d.]{16,}(?:[eE][+-]?\d+)?|[\d.]+[eE][+-]?\d{3,}))/y;
+/** The last escape in a key. */
+const ESCAPED_KEY = /\\.[^"\\]*"\s*:/;
+/** With a colon after it, it is a key. */
+const ANY_STRING = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?/g;
 
 /** It looks only at the keys that these leaves use. It may doubt a body that is fine, which repeats a message. */
 export function ambiguityTest(leaves: readonly Leaf[]): (text: string, json: JsonObject) => boolean {
@@ -17,30 +23,38 @@ export function ambiguityTest(leaves: readonly Leaf[]): (text: string, json: Jso
   const isNumeric = (entry: unknown): boolean =>
     typeof entry === 'number' || (isObject(entry) && ('numeric' in entry || 'anything-but' in entry));
   const numeric = leaves.filter(({ entries }) => entries.some(isNumeric));
-  const numericKeys = numeric.map(({ path }) => path.at(-1) as string);
-  const patternsOf = (spell: (unit: string) => string): { key: RegExp; longNumber: RegExp } => {
-    const anyOf = (names: Iterable<string>): string =>
-      `(?:${[...names].map((name) => name.split('').map(spell).join('')).join('|')})`;
-    return {
-      key: new RegExp(`"${anyOf(keys)}"\\s*:`, 'g'),
-      longNumber: new RegExp(`${anyOf(numericKeys)}"\\s*:[\\s[]*(${LONG_NUMBER.source})`, 'g'),
-    };
-  };
-  const [plain, escaped] = [patternsOf(escapeUnit), patternsOf(anySpelling)];
-  const simple = [...keys].every((key) => /^[ !#-.0-[\]-~]*$/.test(key));
+  const numericKeys = new Set(numeric.flatMap(({ path }) => spellingsOf(path).map((from) => from.at(-1) as string)));
+  const findKeys = keyFinder(keys);
+  const findNumericKeys = keyFinder(numericKeys);
 
   return (text, json) => {
-    const { key, longNumber } = simple && !text.includes('\\u') ? plain : escaped;
-    let written = 0;
-    for (key.lastIndex = 0; key.test(text); ) written++;
+    const written = findKeys(text).length;
     if (written > countKeys(json, keys, text.length > 2 * MAX_DEPTH ? Infinity : written)) return true;
-    if (numeric.length === 0) return false;
-    // Not `matchAll`, which copies the expression on each call.
-    longNumber.lastIndex = 0;
-    for (let found = longNumber.exec(text); found; found = longNumber.exec(text))
-      if (exactNumber(found[1] as string) === undefined) return true;
-    return false;
+    return numericKeys.size > 0 && findNumericKeys(text).some((at) => isInexactAt(text, at));
   };
+}
+
+/** Gives the place after the colon of each of these keys in a JSON text. */
+function keyFinder(keys: ReadonlySet<string>): (text: string) => number[] {
+  const isShort = [...keys].reduce((sum, { length }) => sum + length, 0) <= MAX_PATTERN_LENGTH;
+  const spell = (key: string): string => key.split('').map(escapeUnit).join('');
+  const plain = isShort ? new RegExp(`"(?:${[...keys].map(spell).join('|')})"\\s*:`, 'g') : undefined;
+  return (text) => {
+    const places: number[] = [];
+    if (plain && !(text.includes('\\') && ESCAPED_KEY.test(text))) {
+      while (plain.test(text)) places.push(plain.lastIndex);
+      return places;
+    }
+    for (const { 0: whole, 1: quoted = '', 2: colon, index } of text.matchAll(ANY_STRING))
+      if (colon && keys.has(JSON.parse(quoted))) places.push(index + whole.length);
+    return places;
+  };
+}
+
+function isInexactAt(text: string, at: number): boolean {
+  LONG_NUMBER.lastIndex = at;
+  const number = LONG_NUMBER.exec(text)?.[1];
+  return number !== undefined && exactNumber(number) === undefined;
 }
 
 /** How often the parsed body has these keys. It stops once it has `enough`, and gives -1 for a body that is too deep. */
@@ -64,12 +78,4 @@ function countKeys(json: JsonObject, keys: ReadonlySet<string>, enough: number):
     level = next;
   }
   return count;
-}
-
-/** The character as it is, after a backslash, or as a `\u` escape in either case. */
-function anySpelling(unit: string): string {
-  const digits = escapeUnit(unit)
-    .slice(2)
-    .replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
-  return `(?:\\\\?${escapeUnit(unit)}|\\\\u${digits})`;
 }

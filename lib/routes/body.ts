@@ -35,13 +35,24 @@ export interface Found {
 
 /** `a.b`, `a` and `b` for the path `a.b`: every key by which a body can spell a part of it. */
 export function spellingsOf(path: readonly string[]): string[][] {
-  return path.map((_, from) => path.slice(from).map((_, more) => path.slice(from, from + more + 1).join('.')));
+  // Slices share their characters, so a deep path of long keys takes little memory.
+  return path.map((_, from) => {
+    const whole = path.slice(from).join('.');
+    let end = -1;
+    return path.slice(from).map((key) => {
+      end += key.length + 1;
+      return whole.slice(0, end);
+    });
+  });
 }
 
 /** As in SNS, arrays are passed through, and a key with dots equals nesting. */
 export function pathFinder(path: readonly string[]): (json: JsonObject) => Found {
   const spellings = spellingsOf(path);
+  const isPlain = !path.includes('__proto__');
   return (json) => {
+    const only = isPlain ? onlyScalar(json, spellings) : undefined;
+    if (only !== undefined) return { values: [only], present: true, parents: 1, branches: false };
     const found: Found = { values: [], present: false, parents: 0, branches: false };
     // Pairs of a value and the number of keys that led to it.
     const pending: unknown[] = [json, 0];
@@ -67,4 +78,17 @@ export function pathFinder(path: readonly string[]): (json: JsonObject) => Found
     }
     return found;
   };
+}
+
+/** The quick way, for a body that leads to one string, number or boolean by plain keys and arrays of one element. */
+function onlyScalar(json: JsonObject, spellings: readonly (readonly string[])[]): unknown {
+  let value: unknown = json;
+  for (let depth = 0; depth < spellings.length; depth++) {
+    const keys = spellings[depth] as readonly string[];
+    const parent: unknown = Array.isArray(value) && value.length === 1 ? value[0] : value;
+    if (!isObject(parent)) return undefined;
+    for (let at = 1; at < keys.length; at++) if (parent[keys[at] as string] !== undefined) return undefined;
+    value = parent[keys[0] as string];
+  }
+  return typeof value === 'object' || typeof value === 'function' ? undefined : value;
 }

@@ -35,9 +35,26 @@ it.each([
   [{ a: [{ 'anything-but': 'x' }] }, '{"a":null}', 'maybe'],
   [{ a: [{ numeric: ['>', 5] }] }, '{"a":9007199254740993}', 'maybe'],
   [{ a: [{ numeric: ['>', 5] }] }, '{"a":1700000000000000,"b":9007199254740993}', 'yes'],
+  [{ a: [{ numeric: ['>', 5] }] }, '{"\\u0061": [9007199254740993]}', 'maybe'],
+  [{ a: { b: [{ numeric: ['>', 5] }] } }, '{"a.b":9007199254740993}', 'maybe'],
+  [{ 'a/"b': ['x'] }, '{"a\\/\\"b":"y","a/\\"b":"x"}', 'maybe'],
+  [{ 'a/"b': ['x'] }, '{"a\\/\\"b":"x","c":"a/\\"b"}', 'yes'],
   [{ constructor: [{ exists: true }] }, '{}', 'no'],
 ])('is sure of SNS only where a recording is: %j on %s is %s', (policy, text, verdict) => {
   expect(bodyPolicyTest(policy)(new Body(text))).toBe(verdict);
+});
+
+it.each([
+  [16, 60],
+  [150, 10],
+  [2, 100_000],
+])('judges a policy on a path of %i keys of %i characters', (depth, length) => {
+  const keys = Array.from({ length: depth }, (_, at) => `${at}`.padEnd(length, 'k'));
+  const nested = (value) => keys.reduceRight((inner, key) => ({ [key]: inner }), value);
+  const test = bodyPolicyTest(nested(['x']));
+  const members = JSON.stringify(nested('x')).slice(1, -1);
+  const bodies = [`{${members}}`, `{${members},"note":"\\u00e9"}`, `{${members},${members}}`];
+  expect(bodies.map((text) => test(new Body(text)))).toEqual(['yes', 'yes', 'maybe']);
 });
 
 it('reads a body that is nested 100,000 deep, and does not trust SNS with it', () => {
