@@ -7,8 +7,8 @@ import { Strikes } from '../bench/chaos/strikes';
 import { teamSubject } from '../bench/chaos/subscriptions';
 import { TEAMS, UNMATCHED } from '../bench/chaos/table';
 import { attributesOf, Traffic } from '../bench/chaos/traffic';
-import { writePacks } from '../lib/formats/pack';
 import { toEnvelopeAttributes } from '../lib/routes/attributes';
+import { writePacks } from './support/packs';
 
 const SETTLE = 10;
 const CLEAN = { lost: 0, misrouted: 0, duplicates: 0, unexplained: 0 };

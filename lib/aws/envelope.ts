@@ -2,7 +2,7 @@
 
 import { type EnvelopeAttributes, MAX_ATTRIBUTES, type SendableAttribute, sqsForbids } from '../routes/attributes';
 import { reason } from '../routes/match';
-import { isObject } from '../util/json';
+import { isObject, tryParseJson } from '../util/json';
 
 export interface Envelope {
   readonly Type: 'Notification';
@@ -38,24 +38,37 @@ function isEnvelope(value: unknown): value is Envelope {
   return true;
 }
 
-const SIGNATURE_START = /"SignatureVersion" ?: ?"\d/g;
-/** Each leads from the end of one value to the start of the next. `indexOf` crosses a value far sooner than they would. */
-const SIGNATURE_FIELDS = ['Signature', 'SigningCertURL', 'UnsubscribeURL'].map(
-  (name) => new RegExp(`",\\s*"${name}" ?: ?"`, 'y'),
-);
+/** Each leads to the start of a value. `indexOf` crosses the value far sooner than they would. */
+const SIGNATURE_FIELDS = [
+  /"SignatureVersion" ?: ?"\d",\s*"Signature" ?: ?"/y,
+  /",\s*"SigningCertURL" ?: ?"/y,
+  /",\s*"UnsubscribeURL" ?: ?"/y,
+];
 
-/** An envelope's text without the fields that sign it, which are half of a small message. */
-export function withoutSignature(text: string, { Message }: Envelope): string {
-  SIGNATURE_START.lastIndex = Message.length;
-  const found = SIGNATURE_START.exec(text);
-  if (!found) return text;
-  let quote = SIGNATURE_START.lastIndex;
+/** An envelope's text, apart from the fields that sign it, which are half of a small message. */
+export interface CutEnvelope {
+  readonly unsigned: string;
+  /** Those fields as they were written, and not checked. Empty if there are none to cut. */
+  readonly signature: string;
+}
+
+export function cutSignature(text: string): CutEnvelope {
+  const start = text.indexOf('SignatureVersion"') - 1;
+  let quote = start;
   for (const field of SIGNATURE_FIELDS) {
     field.lastIndex = quote;
-    if (!field.test(text)) return text;
-    quote = text.indexOf('"', field.lastIndex);
+    quote = quote > 0 && field.test(text) ? text.indexOf('"', field.lastIndex) : -1;
   }
-  return text[quote - 1] === '\\' ? text : `${text.slice(0, found.index)}"Signature":"${text.slice(quote)}`;
+  if (quote < 0 || text[quote - 1] === '\\') return { unsigned: text, signature: '' };
+  return {
+    unsigned: `${text.slice(0, start)}"Signature":"${text.slice(quote)}`,
+    signature: text.slice(start, quote + 1),
+  };
+}
+
+/** Whether the whole text is JSON, given that the rest of it is. */
+export function isWellSigned({ signature }: CutEnvelope): boolean {
+  return tryParseJson(`{${signature}}`) !== undefined;
 }
 
 export function fromEnvelopeAttributes(attributes: EnvelopeAttributes = {}): Record<string, SendableAttribute> {

@@ -65,7 +65,11 @@ export function receivedOf({ messageId: id, body, messageAttributes, attributes:
   return { id, body, attributes: attributes.length > 0 ? Object.fromEntries(attributes) : {}, system };
 }
 
-function withSystem(envelope: Envelope, original: string | undefined, system: ReceivedMessage['system']): SnsMessage {
+export function withSystem(
+  envelope: Envelope,
+  original: string | undefined,
+  system: ReceivedMessage['system'],
+): SnsMessage {
   return {
     envelope,
     original,

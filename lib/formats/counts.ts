@@ -17,6 +17,9 @@ export const COUNT_LIMITS = {
   bytes: 350_000,
 } as const;
 
+/** The default level takes over twice as long, to save a tenth. */
+const GZIP = { level: 4 };
+
 export const NO_TYPE = '(none)';
 const OTHER_TYPES = '(other)';
 /** These stand among the receivers, none of whose names has brackets. */
@@ -105,7 +108,7 @@ export class Tally {
   /** Where the types are too long for the limit on bytes, it keeps fewer. */
   compressed(): Buffer {
     for (let types: number = COUNT_LIMITS.types; ; types >>= 1) {
-      const bytes = gzipSync(JSON.stringify(this.folded(types).stored()));
+      const bytes = gzipSync(JSON.stringify(this.folded(types).stored()), GZIP);
       if (bytes.length <= COUNT_LIMITS.bytes || types === 0) return bytes;
     }
   }

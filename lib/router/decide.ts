@@ -98,13 +98,15 @@ export function decider({ routes, table, read, destinations, discoverSubscriptio
     const outcome = outcomeOf(message, reading, match, others);
     const external = outcome.length === 0 && match.outcome !== 'routed' && match.outcome !== 'split';
 
-    const refusal = match.to.some(isRaw) ? rawRefusal(envelope, reading.attributeCount) : undefined;
+    // V8 takes five times as long to go through a frozen array.
+    const to = [...match.to];
+    const refusal = to.some(isRaw) ? rawRefusal(envelope, reading.attributeCount) : undefined;
     const actions = refusal ? outcome.filter(({ kind }) => kind !== 'drop') : outcome.slice();
     if (refusal && !actions.some(({ kind }) => kind === 'park'))
       actions.push({ kind: 'park', message, reason: refusal });
     // Whatever the outcome, there may be taps to deliver to.
     const delivered: string[] = [];
-    for (const destination of match.to) {
+    for (const destination of to) {
       if (refusal && isRaw(destination)) {
         if (isPartlyRaw(destination)) actions.push({ kind: 'deliver', message, destination, partial: true });
         continue;

@@ -5,52 +5,68 @@ import { SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
 import { LIMITS } from '../aws/limits';
 import { envelopeText, type SnsMessage } from '../aws/message';
 import { splicedSend } from '../aws/spliced-send';
-import { type Counted, type StoredCounts, Tally } from '../formats/counts';
-import { type Held, type Owed, writePacks } from '../formats/pack';
-import { append } from '../util/collections';
+import type { Counted, StoredCounts } from '../formats/counts';
+import type { Held, Owed } from '../formats/pack';
+import { PackWriter } from '../formats/pack-writer';
 import { mapConcurrently } from '../util/concurrency';
 import { messageOf } from '../util/text';
 
-export interface Holding<Key = SnsMessage> extends Held {
-  /** What the caller knows the message by. */
-  readonly key: Key;
-  /** Its pack carries this, so it is counted if and when the pack is done. */
-  readonly counted?: Counted | undefined;
-}
-
-/**
- * Never rejects. Gives the messages that may not be held, each with the cause. `timeline` is the digest of the one by
- * which their destinations were left to SNS.
- */
-export type Hold = <Key>(held: readonly Holding<Key>[], timeline?: string) => Promise<Map<Key, string>>;
-
 const CONCURRENCY = 10;
 
-export function holding(message: SnsMessage, owed: Owed): Holding {
-  const { groupId, traceHeader } = message;
-  return { key: message, owed, envelope: envelopeText(message), groupId, traceHeader };
+export interface HoldQueue {
+  readonly sqs: SQSClient;
+  readonly url: string;
+  /** What only the router Lambda gives, whose client is the one that we bundle. */
+  readonly lambda?: {
+    /** Takes the counts of a pack that had no room for them. */
+    count(counts: StoredCounts): void;
+  };
 }
 
-/** What only the router Lambda gives, whose client is the one that we bundle. */
-interface InLambda {
-  /** Takes the counts of a pack that had no room for them. */
-  count(counts: StoredCounts): void;
+/** Never rejects. Gives the messages that may not be held, each with the cause. */
+export function hold(
+  queue: HoldQueue,
+  messages: readonly { readonly message: SnsMessage; readonly owed: Owed }[],
+): Promise<Map<SnsMessage, string>> {
+  const batch = new HoldBatch<SnsMessage>(queue);
+  for (const { message, owed } of messages) {
+    const { groupId, traceHeader } = message;
+    batch.add(message, { owed, envelope: envelopeText(message), groupId, traceHeader });
+  }
+  return batch.send();
 }
 
-export function holdQueue(sqs: SQSClient, QueueUrl: string, lambda?: InLambda): Hold {
-  const fifo = QueueUrl.endsWith('.fifo');
+/** `Key` is what the caller knows a message by. */
+export class HoldBatch<Key> {
+  private readonly fifo: boolean;
+  /** A FIFO group has packs of its own, so that the verifier gets its messages in order. */
+  private readonly lanes = new Map<string | boolean, PackWriter<Key>>();
 
-  return async <Key>(held: readonly Holding<Key>[], timeline?: string) => {
+  constructor(private readonly queue: HoldQueue) {
+    this.fifo = queue.url.endsWith('.fifo');
+  }
+
+  add(key: Key, held: Held, counted?: Counted): void {
+    const lane = this.fifo ? (held.groupId ?? '-') : needsReading(held.owed);
+    let writer = this.lanes.get(lane);
+    if (!writer) {
+      writer = new PackWriter(LIMITS.queueBytes);
+      this.lanes.set(lane, writer);
+    }
+    writer.add(key, held, counted);
+  }
+
+  /** As `hold`. `timeline` is the digest of the one by which the messages' destinations were left to SNS. */
+  async send(timeline?: string): Promise<Map<Key, string>> {
+    const { fifo } = this;
+    const { sqs, url: QueueUrl, lambda } = this.queue;
     const failures = new Map<Key, string>();
-    // A FIFO group has packs of its own, so that the verifier gets its messages in order.
-    const lanes = new Map<string | boolean, Holding<Key>[]>();
-    for (const each of held) append(lanes, fifo ? (each.groupId ?? '-') : needsReading(each.owed), each);
     const at = Date.now();
-    await mapConcurrently([...lanes], CONCURRENCY, async ([lane, some]) => {
-      const waits = some.some(({ owed }) => needsReading(owed));
-      const settledBy = some.every(({ owed }) => isOnlyUnverified(owed)) ? timeline : undefined;
-      const packs = writePacks({ at, waits, settledBy }, some, LIMITS.queueBytes, countsOf);
-      await mapConcurrently(packs, fifo ? 1 : CONCURRENCY, async ({ header, content, base64, messages, leftOut }) => {
+    await mapConcurrently([...this.lanes], CONCURRENCY, async ([lane, writer]) => {
+      const waits = writer.owed.some(needsReading);
+      const settledBy = writer.owed.every(isOnlyUnverified) ? timeline : undefined;
+      const packs = writer.packs({ at, waits, settledBy });
+      await mapConcurrently(packs, fifo ? 1 : CONCURRENCY, async ({ header, content, base64, keys, leftOut }) => {
         try {
           if (!content) throw new Error('It is too large, even when compressed.');
           const order = fifo && { MessageGroupId: String(lane), MessageDeduplicationId: randomUUID() };
@@ -61,18 +77,12 @@ export function holdQueue(sqs: SQSClient, QueueUrl: string, lambda?: InLambda): 
           );
           if (leftOut) lambda?.count(leftOut);
         } catch (error) {
-          for (const { key } of messages) failures.set(key, `it could not be held: ${messageOf(error)}`);
+          for (const key of keys) failures.set(key, `it could not be held: ${messageOf(error)}`);
         }
       });
     });
     return failures;
-  };
-}
-
-function countsOf(held: readonly Holding<unknown>[]): StoredCounts | undefined {
-  const tally = new Tally();
-  for (const { counted } of held) if (counted) tally.add(counted);
-  return tally.isEmpty ? undefined : tally.stored();
+  }
 }
 
 function needsReading({ unverified, published, reroute, recount }: Owed): boolean {

@@ -17,7 +17,7 @@ import { messageOf, quote } from '../util/text';
 import { claimsReader } from './claims';
 import { Counter } from './counting/counter';
 import { describeRouter, type RouterDescription } from './description';
-import { type Hold, holdQueue } from './hold';
+import type { HoldQueue } from './hold';
 import type { ClaimRegistry } from './registrations';
 import { Reporter } from './report';
 import { Runner, TIMEOUTS } from './runner';
@@ -38,7 +38,7 @@ export class Instance {
   readonly trafficTable: TrafficTable;
   readonly counter: Counter;
   readonly cache: StateCache;
-  readonly hold: Hold;
+  readonly holdQueue: HoldQueue;
   /** Nothing, unless the router has `registeredRoutes`. */
   readonly claimsIn: (state: RouterState) => ClaimRegistry | undefined;
   readonly runner: Runner;
@@ -62,9 +62,11 @@ export class Instance {
       pauseMillis: this.pacing('refreshMillis'),
       warn: (message) => this.report.warn(message),
     });
-    this.hold = holdQueue(this.sqs, this.variable('holdQueue'), {
-      count: (counts) => this.counter.tally.merge(counts),
-    });
+    this.holdQueue = {
+      sqs: this.sqs,
+      url: this.variable('holdQueue'),
+      lambda: { count: (counts) => this.counter.tally.merge(counts) },
+    };
     this.claimsIn = this.variable('claimsPath') ? claimsReader(this.router) : () => undefined;
     this.runner = new Runner({
       sqs: this.sqs,

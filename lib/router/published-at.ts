@@ -3,12 +3,15 @@ import type { Envelope } from '../aws/envelope';
 /** As SNS writes it: `2026-03-01T09:30:` and then `15.250Z`. */
 const SNS_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:[0-5]\d\.\d{3}Z$/;
 const SECONDS_AT = 17;
-let last = { text: '', time: Number.NaN };
+const last = { text: '', time: Number.NaN };
 let minute = { text: '-', time: Number.NaN };
 
 /** `Date.parse`, which takes longer than matching a message, and so runs once for each minute. */
 export function publishedAt({ Timestamp: text }: Envelope): number {
-  if (text !== last.text) last = { text, time: SNS_TIME.test(text) ? snsTime(text) : Date.parse(text) };
+  if (text !== last.text) {
+    last.text = text;
+    last.time = SNS_TIME.test(text) ? snsTime(text) : Date.parse(text);
+  }
   return last.time;
 }
 

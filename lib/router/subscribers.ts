@@ -14,9 +14,9 @@ import {
   type UnfilteredSubscription,
 } from '../formats/timeline';
 import type { Reading } from '../routes/read-message';
-import { AttributeCache } from './attribute-cache';
 import { bodySieve } from './body-sieve';
 import { cautiousTest, trackTest } from './history';
+import { KindCache } from './kind-cache';
 import { publishedAt } from './published-at';
 
 interface Compiled {
@@ -36,11 +36,11 @@ export interface Audience {
   readonly receivers: readonly string[];
 }
 
-/** What is remembered of messages that the filters on attributes cannot tell apart. */
+/** What is remembered of messages that the filters on attributes, or all filters, cannot tell apart. */
 interface Kind {
-  /** Without the filters on the body. */
+  /** By those filters. */
   readonly audience: Audience;
-  /** One of those took the last such message, so the next is not worth sieving. */
+  /** A filter on the body took the last such message, so the next is not worth sieving. */
   takenByBody: boolean;
 }
 
@@ -52,7 +52,7 @@ export class Subscribers {
   private readonly mayMatchBody: (text: string) => boolean;
   private readonly unfiltered: Unfiltered;
   private readonly anyRaw: boolean;
-  private readonly known: AttributeCache<Kind> | undefined;
+  private readonly known: KindCache<Kind> | undefined;
 
   constructor(
     { tracks, discovery }: Timeline,
@@ -85,14 +85,21 @@ export class Subscribers {
     const unfiltered = discovery?.unfiltered ?? [];
     this.onAttributes = new FilterIndex('MessageAttributes', onAttributes);
     this.onBody = new FilterIndex('MessageBody', onBody);
-    this.mayMatchBody = bodySieve(onBody.map(([policy]) => policy));
+    const bodyPolicies = onBody.map(([policy]) => policy);
+    this.mayMatchBody = bodySieve(bodyPolicies);
     this.unfiltered = new Unfiltered(unfiltered);
     this.anyRaw = compiled.some(({ rawUntil }) => rawUntil > 0) || unfiltered.some(isRawQueue);
-    const spans = onAttributes.flatMap(([, { track }]) => track.spans);
     // Of a subscription that has had both scopes, the attributes alone do not tell.
-    const rescoped = spans.some(({ state }) => typeof state === 'object' && state.scope === 'MessageBody');
-    const policies = onAttributes.map(([policy]) => policy);
-    this.known = rescoped ? undefined : new AttributeCache(policies, [...spans, ...unfiltered]);
+    const readsBody = new Set(onBody.map(([, each]) => each));
+    const rescoped = onAttributes.some(([, each]) => readsBody.has(each));
+    const spans = [...compiled.flatMap(({ track }) => track.spans), ...unfiltered];
+    this.known = rescoped
+      ? undefined
+      : new KindCache(
+          onAttributes.map(([policy]) => policy),
+          bodyPolicies,
+          spans,
+        );
   }
 
   /** The body is parsed only if no filter on attributes has taken the message. */
@@ -115,11 +122,12 @@ export class Subscribers {
     const slot = refused ? undefined : this.known?.slotOf(envelope, reading, time);
     const kind = slot?.value ?? { audience: this.attributeAudience(reading, time, refused), takenByBody: false };
     if (slot) slot.value = kind;
-    const { audience } = kind;
-    if (!kind.takenByBody && !this.mayMatchBody(envelope.Message)) return audience;
-    const takers = takersIn(this.onBody, reading, time, refused).filter((name) => !audience.receivers.includes(name));
-    kind.takenByBody = takers.length > 0;
-    return kind.takenByBody ? { taken: true, receivers: takers.concat(audience.receivers) } : audience;
+    if (!kind.takenByBody && !this.mayMatchBody(envelope.Message)) return kind.audience;
+    const bodySlot = slot && this.known?.bodySlotOf(slot, reading.body);
+    const whole = bodySlot?.value ?? this.withBodyFilters(kind.audience, reading, time, refused);
+    if (bodySlot) bodySlot.value = whole;
+    kind.takenByBody = whole.takenByBody;
+    return whole.audience;
   }
 
   /** Those of today whose latest filter matches the message, whether or not SNS could see it. */
@@ -145,6 +153,12 @@ export class Subscribers {
     const receivers = takersIn(this.onAttributes, reading, time, refused);
     const rest = this.unfiltered.receiverAt(time, refused);
     return { taken: receivers.length > 0, receivers: rest ? [...receivers, rest] : receivers };
+  }
+
+  private withBodyFilters(audience: Audience, reading: Reading, time: number, refused: boolean): Kind {
+    const takers = takersIn(this.onBody, reading, time, refused).filter((name) => !audience.receivers.includes(name));
+    if (takers.length === 0) return { audience, takenByBody: false };
+    return { audience: { taken: true, receivers: takers.concat(audience.receivers) }, takenByBody: true };
   }
 
   private tookTest(envelope: Envelope, reading: Reading): (candidate: Compiled) => boolean {

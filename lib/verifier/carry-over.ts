@@ -2,7 +2,7 @@
 
 import type { SnsMessage } from '../aws/message';
 import type { Owed } from '../formats/pack';
-import { holding } from '../router/hold';
+import { hold } from '../router/hold';
 import type { Instance } from '../router/instance';
 import { deadLetterForms } from '../router/parked';
 import { queueSender } from '../router/senders/queue';
@@ -30,8 +30,8 @@ export async function carryOver(instance: Instance, remainders: readonly Remaind
   });
   const failures = await sendAll(deadLetters);
   const dead = new Set(deadLetters.filter((each) => !failures.has(each)).map(({ remainder }) => remainder));
-  const held = remainders.filter((each) => !dead.has(each)).map(({ message, owed }) => holding(message, owed));
-  const unheld = await instance.hold(held);
+  const held = remainders.filter((each) => !dead.has(each));
+  const unheld = await hold(instance.holdQueue, held);
   for (const [{ envelope }, cause] of unheld) instance.report.willRetry(envelope.MessageId, cause);
   return new Set(unheld.keys());
 }

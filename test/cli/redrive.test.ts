@@ -1,8 +1,8 @@
 import { CreateQueueCommand, SendMessageCommand } from '@aws-sdk/client-sqs';
 import { expect, it } from 'vitest';
-import { writePacks } from '../../lib/formats/pack';
 import { tempFile } from '../support/command';
 import { attributesOf, envelopeOf } from '../support/messages';
+import { writePacks } from '../support/packs';
 import { operatedRouter, REFUNDS, tableWith } from '../support/stack-command';
 
 const bodies = (messages) => messages.map(({ Body }) => Body).sort();

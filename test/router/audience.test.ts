@@ -12,7 +12,9 @@ const filter = fc.constantFrom(
     { type: ['a', '1'], 'x.y': [{ exists: false }] },
     { $or: [{ type: [1] }, { 'x.y': ['a'] }] },
   ].map((policy) => ({ policy, scope: 'MessageAttributes' })),
-  { policy: { type: ['a'] }, scope: 'MessageBody' },
+  ...[{ type: ['a'] }, { type: ['a', null], x: { y: [{ exists: false }] } }, { x: { y: [1], z: ['a'] } }].map(
+    (policy) => ({ policy, scope: 'MessageBody' }),
+  ),
 );
 const state = fc.tuple(filter, fc.boolean()).map(([each, raw]) => ({ ...each, raw }));
 const spans = fc.tuple(time, state, fc.option(state)).map(([at, first, next]) =>
@@ -37,16 +39,21 @@ const attribute = fc.constantFrom(
   { DataType: 'Number', StringValue: '1' },
   { DataType: 'String.Array', StringValue: '["a"]' },
 );
+const body = fc.constantFrom(
+  ...['{"type":"a"}', '{"type":"b"}', '{"type":"b","type":"a"}', '{"type":["b","a"]}', '{"type":["b","b"]}', '\u0001'],
+  ...['{"type":"a","x":{}}', '{"type":"a","x":{"y":[]}}', '{"type":null,"x":{}}', '{"type":[],"x":{}}', '{"x":{}}'],
+  ...['{"x":{"y":1,"z":"a"}}', '{"x":{"y":"1","z":"a"}}', '{"x":[{"y":1},{"z":"a"}]}'],
+);
 const message = fc
   .tuple(
     fc.dictionary(fc.constantFrom('type', 'x.y', 'other'), attribute, { maxKeys: 2 }),
-    fc.constantFrom('{"type":"a"}', '{"type":"b"}', '\u0001'),
+    body,
     fc.constantFrom(3, 7, 10, 12, 15, 17, 20, 30),
   )
   .map(([attributes, body, at]) => envelopeOf(attributes, { body, at }));
 
 it("names a message's receivers whatever messages came before it", () => {
-  const property = fc.property(timeline, fc.array(message, { minLength: 100, maxLength: 100 }), (known, envelopes) => {
+  const property = fc.property(timeline, fc.array(message, { minLength: 200, maxLength: 200 }), (known, envelopes) => {
     const used = new Subscribers(known, 25);
     const audiences = (subscribers: () => Subscribers) =>
       envelopes.map((envelope) => subscribers().audienceOf(envelope, read(envelope)));

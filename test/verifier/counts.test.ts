@@ -8,10 +8,11 @@ import { describe, expect, it } from 'vitest';
 import { journalKey, TrafficTable } from '../../lib/aws/traffic-table';
 import { matchesBodyFilterPolicy } from '../../lib/filter/match-body';
 import { decompressed, HOUR_MILLIS, hourOf, Tally } from '../../lib/formats/counts';
-import { emptyPack, readPack, readPackHeader, writePacks } from '../../lib/formats/pack';
+import { emptyPack, readPack, readPackHeader } from '../../lib/formats/pack';
 import { bodySieve } from '../../lib/router/body-sieve';
 import { Counter } from '../../lib/router/counting/counter';
 import { publishedAt } from '../../lib/router/published-at';
+import { writePacks } from '../support/packs';
 import { operatedRouter, tableWith } from '../support/stack-command';
 
 const MINUTE = 60_000;
@@ -121,10 +122,10 @@ describe('an hour', () => {
 
 describe('a pack', () => {
   it('gives back the counts that it has no room for, and keeps its message', () => {
-    const counts = tallyOf(['x'.repeat(200)]).stored();
+    const counted = { type: 'x'.repeat(200), at: 1, receivers: ['orders'] };
+    const counts = { receivers: ['orders'], rows: [[counted.type, 1, 1, 0, 1]] };
     const [small, large] = [100, 2750].map(
-      (length) =>
-        writePacks({ at: 1, waits: true }, [{ envelope: 'e'.repeat(length), owed: {} }], 3000, () => counts)[0],
+      (length) => writePacks({ at: 1, waits: true }, [{ envelope: 'e'.repeat(length), owed: {} }], 3000, counted)[0],
     );
     expect([readPackHeader(small.header).counts, small.leftOut]).toEqual([counts, undefined]);
     expect([readPackHeader(large.header).counts, large.leftOut]).toEqual([undefined, counts]);

@@ -11,8 +11,9 @@ import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { defineRoutes } from '../../lib';
 import { ContentRouter } from '../../lib/cdk';
-import { readPack, writePacks } from '../../lib/formats/pack';
+import { readPack } from '../../lib/formats/pack';
 import { attributesOf, envelopeOf } from '../support/messages';
+import { writePacks } from '../support/packs';
 import { deployStack, receiveAll, testRuntime } from '../support/runtime';
 import { operatedRouter } from '../support/stack-command';
 

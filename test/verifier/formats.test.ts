@@ -4,12 +4,13 @@ import { S3Client } from '@aws-sdk/client-s3';
 import { Duration } from 'aws-cdk-lib';
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import { parseEnvelope, withoutSignature } from '../../lib/aws/envelope';
+import { cutSignature, parseEnvelope } from '../../lib/aws/envelope';
 import { StateTable } from '../../lib/aws/state-table';
-import { readPack, readPackHeader, writePacks } from '../../lib/formats/pack';
+import { readPack, readPackHeader } from '../../lib/formats/pack';
 import { StateCache } from '../../lib/router/state-cache';
 import { archiveWriter } from '../../lib/verifier/archive/writer';
 import { archivedLine } from '../support/archive';
+import { writePacks } from '../support/packs';
 import { operatedRouter, tableWith } from '../support/stack-command';
 
 const MIB = 2 ** 20;
@@ -66,7 +67,7 @@ describe('a pack', () => {
     const originals = sentTo(router.manifest.fallback);
     const { SignatureVersion: _a, SigningCertURL: _b, UnsubscribeURL: _c, ...rest } = parseEnvelope(originals[0]);
     expect([parseEnvelope(raw), wrapped]).toEqual([{ ...rest, Signature: '' }, originals[1]]);
-    expect(withoutSignature(raw, rest)).toBe(raw);
+    expect(cutSignature(raw).unsigned).toBe(raw);
   });
 });
 

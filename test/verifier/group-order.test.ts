@@ -1,8 +1,8 @@
 // On a FIFO router, what follows a record that comes back must come back too, even if it needs no send of its own.
 
 import { expect, it } from 'vitest';
-import { writePacks } from '../../lib/formats/pack';
 import { attributesOf, envelopeOf } from '../support/messages';
+import { writePacks } from '../support/packs';
 import { operatedRouter } from '../support/stack-command';
 
 const TABLE = {

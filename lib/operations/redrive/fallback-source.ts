@@ -6,7 +6,6 @@ import type { Job } from '../../router/action';
 import { decideFallback, decider } from '../../router/decide';
 import { Results, type Targets } from '../../router/execute';
 import { expectedHistory } from '../../router/history';
-import { holdQueue } from '../../router/hold';
 import { owedReader, withCurrentNames } from '../../router/owed';
 import type { Parked } from '../../router/parked';
 import { queueSender } from '../../router/senders/queue';
@@ -52,12 +51,12 @@ export function fallbackSource(
     return { ...decisionOf(targets, received, left, { owed }), stored };
   }
 
-  const hold = holdQueue(aws.sqs, manifest.hold);
+  const holdQueue = { sqs: aws.sqs, url: manifest.hold };
   const keeper = { sender: queueSender(aws.sqs, manifest.fallbackDlq), raw: false };
   return (queueUrl, undelivered) => ({
     queueUrl,
     targets,
-    hold,
+    holdQueue,
     keeper: [queueUrl, manifest.fallbackDlq].some((url) => url.endsWith('.fifo')) ? undefined : keeper,
     decide: (received) => decideDeadLetter(undelivered ? withoutSnsNotes(received) : received),
   });

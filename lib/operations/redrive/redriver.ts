@@ -4,7 +4,7 @@
 import type { SQSClient } from '@aws-sdk/client-sqs';
 import type { SnsMessage } from '../../aws/message';
 import { execute, executeInOrder, type JobFailure, keep, Results } from '../../router/execute';
-import { holding } from '../../router/hold';
+import { hold } from '../../router/hold';
 import type { Findings } from '../../router/parked';
 import type { Sender } from '../../router/senders/sender';
 import { isFatal } from '../connection/failures';
@@ -151,9 +151,10 @@ export class Redriver {
   }
 
   /** Gives the moves that may go on. The others stay unsent, so that each run does not send them again. */
-  private async hold(moves: readonly Moving[], { hold }: Source): Promise<readonly Moving[]> {
-    if (!hold) return moves;
-    const failures = await hold(moves.flatMap(({ job, owed }) => (owed ? holding(job.message, owed) : [])));
+  private async hold(moves: readonly Moving[], { holdQueue }: Source): Promise<readonly Moving[]> {
+    if (!holdQueue) return moves;
+    const held = moves.flatMap(({ job, owed }) => (owed ? { message: job.message, owed } : []));
+    const failures = await hold(holdQueue, held);
     return moves.filter((move) => {
       const cause = failures.get(move.job.message);
       if (cause) this.tally.add(move, [], `failed: ${cause}`);

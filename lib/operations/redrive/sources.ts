@@ -5,7 +5,7 @@ import type { QueueEntry } from '../../aws/queue-entry';
 import type { Owed } from '../../formats/pack';
 import { type Job, tableDestinationsIn } from '../../router/action';
 import type { Targets } from '../../router/execute';
-import type { Hold } from '../../router/hold';
+import type { HoldQueue } from '../../router/hold';
 import type { Parked } from '../../router/parked';
 import type { Sender } from '../../router/senders/sender';
 import { quote } from '../../util/text';
@@ -18,7 +18,7 @@ type RedriveOutcome = 'redriven' | 'dropped' | 'parked' | 'alreadyDelivered';
 export interface Move {
   readonly outcome: RedriveOutcome;
   readonly job: Job;
-  /** What the verifier has yet to do for it. The source's `hold` must take this first. */
+  /** What the verifier has yet to do for it. The source's `holdQueue` must take this first. */
   readonly owed?: Owed | undefined;
   /** Why it stays even once the job is done: someone who wants it cannot be sent to. */
   readonly obstacle?: string | undefined;
@@ -44,7 +44,7 @@ export interface Keeper {
 export interface Source {
   readonly queueUrl: string;
   readonly targets: Targets;
-  readonly hold?: Hold | undefined;
+  readonly holdQueue?: HoldQueue | undefined;
   /** A FIFO queue has none, as a message that is stored again would lose its place in its group. */
   readonly keeper?: Keeper | undefined;
   /** A message stays although its job is done, because others may want it. */
