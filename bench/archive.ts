@@ -25,6 +25,7 @@ import { archiveWriter } from '../lib/verifier/archive/writer';
 import { type Result, times } from './measure';
 
 const [MESSAGES, BATCH] = [1_000_000, 1_000];
+const ROUNDS = 3;
 const START = Date.UTC(2026, 0, 1);
 const routes = defineRoutes({
   headers: { type: 'string', customer: 'string' },
@@ -57,27 +58,28 @@ interface Cost {
 interface Archive {
   /** A folder for the command's files. */
   readonly folder: string;
-  readonly bareMicros: number;
+  /** The command's rate beside gunzip and `JSON.parse`. They take turns, and the best round of each counts. */
+  rateOf(command: () => Promise<Cost>): Promise<number>;
   run<Output>(args: readonly string[], nodeFlags?: readonly string[]): Promise<Cost & { output: Output }>;
 }
 
 export function findBenchmark(): Promise<Result[]> {
-  return withArchive(async ({ run, bareMicros: bare }) => {
+  return withArchive(async ({ run, rateOf }) => {
     const find = async (query: readonly string[], ...nodeFlags: string[]): Promise<Cost> => {
       const { output, ...cost } = await run<{ messages: unknown[] }>(['find', ...query], nodeFlags);
       if (output.messages.length === 1) return cost;
       throw new Error(`find ${query.join(' ')} gave ${output.messages.length} messages, not one.`);
     };
     const id = ['--id', 'order-123456'];
-    const [byId, byHeader] = [await find(id), await find(['customer=customer-123456'])];
+    const [byId, byHeader] = [await rateOf(() => find(id)), await rateOf(() => find(['customer=customer-123456']))];
     return [
       {
         what: 'find --id in 1,000,000 / gunzip and JSON.parse',
-        value: bare / byId.micros,
+        value: byId,
         unit: 'x rate',
         atLeast: 0.5,
       },
-      { what: 'find name=value / the same', value: bare / byHeader.micros, unit: 'x rate', atLeast: 0.5 },
+      { what: 'find name=value / the same', value: byHeader, unit: 'x rate', atLeast: 0.5 },
       ...(await memoryOf((count, ...nodeFlags) => find([...id, '--until', timeAt(count)], ...nodeFlags))),
     ];
   });
@@ -85,7 +87,7 @@ export function findBenchmark(): Promise<Result[]> {
 
 /** The new table moves the messages of every tenth customer. */
 export function diffBenchmark(): Promise<Result[]> {
-  return withArchive(async ({ run, folder, bareMicros: bare }) => {
+  return withArchive(async ({ run, folder, rateOf }) => {
     const file = join(folder, 'routes.json');
     const review = { name: 'review', when: { customer: { suffix: '7' } }, to: 'review' };
     writeFileSync(file, JSON.stringify({ ...routes.definition, routes: [review, ...routes.definition.routes] }));
@@ -95,11 +97,10 @@ export function diffBenchmark(): Promise<Result[]> {
       if (output.traffic.messages === count && output.traffic.moved[0]?.count === count / 10) return cost;
       throw new Error(`diff of ${count} messages gave ${JSON.stringify(output.traffic)}.`);
     };
-    const { micros } = await diff(MESSAGES);
     return [
       {
         what: 'diff --since of 1,000,000 / gunzip and JSON.parse',
-        value: bare / micros,
+        value: await rateOf(() => diff(MESSAGES)),
         unit: 'x rate',
         atLeast: 0.334,
       },
@@ -144,7 +145,14 @@ async function withArchive(measure: (archive: Archive) => Promise<Result[]>): Pr
 
     return await measure({
       folder: outdir,
-      bareMicros: await bareMicros(s3, location),
+      async rateOf(command) {
+        let [bare, own] = [Infinity, Infinity];
+        for (let round = 0; round < ROUNDS; round++) {
+          bare = Math.min(bare, await bareMicros(s3, location));
+          own = Math.min(own, (await command()).micros);
+        }
+        return bare / own;
+      },
       async run(words, nodeFlags = []) {
         const args = [...words, '--stack', 'Bench', '--endpoint', runtime.endpoint, '--json'];
         const { stdout } = await promisify(execFile)(process.execPath, [

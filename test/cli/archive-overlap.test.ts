@@ -3,8 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { S3 } from '@aws-sdk/client-s3';
 import { Duration } from 'aws-cdk-lib';
+import fc from 'fast-check';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { ArchiveReader } from '../../lib/operations/archive/reader';
+import { Waiting } from '../../lib/operations/archive/waiting';
 import { archivedLine, archiveObject } from '../support/archive';
 import { operatedRouter, tableWith } from '../support/stack-command';
 
@@ -51,4 +53,23 @@ it('reads overlapping objects once each, and gives each message once and in orde
   vi.stubEnv('TMPDIR', join(folder, 'missing'));
   expect((await read(undefined)).messages).toEqual(messages);
   await expect(read(5_000)).rejects.toThrow(/missing" cannot be written .* Set TMPDIR/);
+});
+
+it('gives the first copy of each message in order, however its objects overlap and memory runs out', () => {
+  const objects = fc.array(fc.array(fc.nat(8), { maxLength: 6 }), { maxLength: 8 });
+  const property = fc.property(objects, fc.nat(5_000), (delays, maxBytes) => {
+    const [waiting, firsts, taken] = [new Waiting(maxBytes), new Map(), []];
+    const timeAt = (at) => new Date(HOUR + at).toISOString();
+    for (const [start, object] of delays.entries()) {
+      taken.push(...waiting.takeBefore(timeAt(start)));
+      for (const [line, delay] of object.entries()) {
+        const record = { publishedAt: timeAt(start + delay), messageId: 'm', id: `${start}/${line}`, envelope: '' };
+        if (!firsts.has(record.publishedAt)) firsts.set(record.publishedAt, record.id);
+        waiting.add({ record });
+      }
+    }
+    taken.push(...waiting.takeBefore(RANGE.until));
+    expect(taken.map(({ record }) => [record.publishedAt, record.id])).toEqual([...firsts].sort());
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
 });

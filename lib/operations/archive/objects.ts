@@ -1,6 +1,6 @@
 // The archive's objects for a range of time, in the order of their first messages, fetched a few ahead.
 
-import { gunzipSync } from 'node:zlib';
+import { constants, gunzipSync } from 'node:zlib';
 import type { S3Client } from '@aws-sdk/client-s3';
 import { type ArchiveLocation, hourFolder, MAX_OBJECT_BYTES, readObjectName } from '../../formats/archive';
 import { loadS3 } from './client';
@@ -45,7 +45,9 @@ export async function* fetchObjects(
 export function unzip({ content }: ArchiveObject): Buffer | ObjectProblem {
   if (typeof content === 'string') return content;
   try {
-    return gunzipSync(content, { maxOutputLength: MAX_OBJECT_BYTES });
+    // Gzip ends with the size. With room for more than that, zlib need not join pieces.
+    const size = Math.min(Buffer.from(content.subarray(-4)).readUInt32LE(), MAX_OBJECT_BYTES);
+    return gunzipSync(content, { maxOutputLength: MAX_OBJECT_BYTES, chunkSize: size + constants.Z_DEFAULT_CHUNK });
   } catch {
     return 'damaged';
   }

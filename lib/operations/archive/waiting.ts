@@ -1,53 +1,62 @@
-// Messages that wait for their turn. What does not fit in memory is written to a file in sorted runs, which are merged
-// as messages are taken. Of a run, memory holds only the position of its next message.
+// Messages that wait for their turn, in sorted runs that are merged as messages are taken. What does not fit in memory
+// is written to a file as one run, of which memory holds only the position of its next message.
 
-import { randomUUID } from 'node:crypto';
-import { appendFileSync, closeSync, openSync, readSync, unlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { OrderedSet } from '@js-sdsl/ordered-set';
 import { type Envelope, parseEnvelope } from '../../aws/envelope';
 import type { ArchiveRecord } from '../../formats/archive';
-import { messageOf, quote } from '../../util/text';
 import { type Archived, comparePositions, type Position } from './order';
+import { ScratchFile } from './scratch-file';
 
-/** In the file, each message is its position and then its record. */
 interface Run {
-  readonly next: Position;
-  /** Where the record of that position starts. */
-  readonly offset: number;
+  /** Earlier runs have lower numbers. */
+  readonly number: number;
+  next: Position;
+  readonly rest: InMemory | InFile;
+}
+
+interface InMemory {
+  readonly kind: 'memory';
+  /** The next is last. */
+  readonly messages: Archived[];
+}
+
+/** There, each message is its position and then its record. */
+interface InFile {
+  readonly kind: 'file';
+  readonly file: ScratchFile;
+  /** Where the next record starts. */
+  offset: number;
   readonly end: number;
 }
 
 const RECORD_OVERHEAD_BYTES = 500;
 
-/** In the file, before each value, its length. */
-const LENGTH_BYTES = 4;
-
 export class Waiting {
-  private readonly messages = new OrderedSet<Archived>([], (a, b) => comparePositions(a.record, b.record));
-  private readonly runs = new OrderedSet<Run>([], (a, b) => comparePositions(a.next, b.next) || a.end - b.end);
+  private readonly runs = new OrderedSet<Run>([], (a, b) => comparePositions(a.next, b.next) || a.number - b.number);
+  /** They become a run before any message is taken. */
+  private readonly added: Archived[] = [];
   private bytes = 0;
+  private numbers = 0;
   private file: ScratchFile | undefined;
+  private runsInFile = 0;
   private taken: Position | undefined;
 
   constructor(private readonly maxBytes: number) {}
 
   add(message: Archived): void {
-    const before = this.messages.size();
-    this.messages.insert(message);
-    if (this.messages.size() > before) this.bytes += bytesOf(message);
+    this.added.push(message);
+    this.bytes += bytesOf(message);
     if (this.bytes > this.maxBytes) this.spill();
   }
 
   /** In order and once each. Of a message's copies, it is the one that was added first. */
   *takeBefore(time: string): Generator<Archived> {
-    for (;;) {
-      const [run, held] = [this.runs.front(), this.messages.front()];
-      const isRun = run !== undefined && (!held || comparePositions(run.next, held.record) <= 0);
-      const position = isRun ? run.next : held?.record;
-      if (!position || position.publishedAt >= time) return;
-      const message = isRun ? this.advance(run) : this.removeFirst(held as Archived);
+    const messages = sorted(this.added.splice(0)).reverse();
+    const next = messages.at(-1)?.record;
+    if (next) this.runs.insert({ number: this.numbers++, next, rest: { kind: 'memory', messages } });
+    for (let run = this.runs.front(); run && run.next.publishedAt < time; run = this.runs.front()) {
+      const position = run.next;
+      const message = this.advance(run);
       if (this.taken && comparePositions(this.taken, position) === 0) continue;
       this.taken = position;
       yield message;
@@ -59,92 +68,59 @@ export class Waiting {
     this.file = undefined;
   }
 
-  private spill(): void {
-    this.file ??= new ScratchFile();
-    const start = this.file.size;
-    for (const { record } of this.messages) {
-      const { publishedAt, sequence, messageId } = record;
-      this.file.append({ publishedAt, sequence, messageId }, record);
-    }
-    this.messages.clear();
-    this.bytes = 0;
-    this.addRun(this.file, start, this.file.size);
-  }
-
-  private addRun(file: ScratchFile, start: number, end: number): void {
-    const [next, offset] = file.read<Position>(start);
-    this.runs.insert({ next, offset, end });
-  }
-
+  /** Takes the next message of the first run. */
   private advance(run: Run): Archived {
-    const file = this.file as ScratchFile;
-    const [record, offset] = file.read<ArchiveRecord>(run.offset);
-    this.runs.eraseElementByKey(run);
-    if (offset < run.end) this.addRun(file, offset, run.end);
-    // No object spans two hours, so the file never holds more than one.
-    if (this.runs.empty()) this.close();
-    return { record, envelope: parseEnvelope(record.envelope) as Envelope };
-  }
-
-  private removeFirst(message: Archived): Archived {
-    this.messages.eraseElementByIterator(this.messages.begin());
-    this.bytes -= bytesOf(message);
+    const { rest } = run;
+    const [message, next] = rest.kind === 'memory' ? this.fromMemory(rest) : this.fromFile(rest);
+    // A run that is alone keeps its place.
+    const stays = next !== undefined && this.runs.size() === 1;
+    if (!stays) this.runs.eraseElementByKey(run);
+    if (next) run.next = next;
+    if (next && !stays) this.runs.insert(run);
     return message;
   }
+
+  private fromMemory({ messages }: InMemory): [Archived, Position | undefined] {
+    const message = messages.pop() as Archived;
+    this.bytes -= bytesOf(message);
+    return [message, messages.at(-1)?.record];
+  }
+
+  private fromFile(rest: InFile): [Archived, Position | undefined] {
+    const [record, after] = rest.file.read<ArchiveRecord>(rest.offset);
+    let next: Position | undefined;
+    if (after < rest.end) [next, rest.offset] = rest.file.read<Position>(after);
+    // No object spans two hours, so the file never holds more than one.
+    else if (--this.runsInFile === 0) this.close();
+    return [{ record, envelope: parseEnvelope(record.envelope) as Envelope }, next];
+  }
+
+  private spill(): void {
+    const held: Archived[][] = [];
+    for (const run of [...this.runs].sort((a, b) => a.number - b.number)) {
+      if (run.rest.kind !== 'memory') continue;
+      this.runs.eraseElementByKey(run);
+      held.push(run.rest.messages.reverse());
+    }
+    this.file ??= new ScratchFile();
+    const { file } = this;
+    const start = file.size;
+    for (const { record } of sorted([...held, this.added.splice(0)].flat())) {
+      const { publishedAt, sequence, messageId } = record;
+      file.append({ publishedAt, sequence, messageId }, record);
+    }
+    this.bytes = 0;
+    const [next, offset] = file.read<Position>(start);
+    this.runs.insert({ number: this.numbers++, next, rest: { kind: 'file', file, offset, end: file.size } });
+    this.runsInFile++;
+  }
+}
+
+/** In place. Copies keep their order. */
+function sorted(messages: Archived[]): Archived[] {
+  return messages.sort((a, b) => comparePositions(a.record, b.record));
 }
 
 function bytesOf({ record }: Archived): number {
   return record.envelope.length + RECORD_OVERHEAD_BYTES;
-}
-
-/**
- * JSON values in a temporary file that only its owner may read. It loses its name as soon as it is open, so no message
- * stays on the disk however the process ends.
- */
-class ScratchFile {
-  size = 0;
-  private readonly descriptor = writing(() => {
-    const path = join(tmpdir(), `sns-router-${randomUUID()}`);
-    const descriptor = openSync(path, 'ax+', 0o600);
-    unlinkSync(path);
-    return descriptor;
-  });
-
-  append(...values: readonly object[]): void {
-    const bytes = Buffer.concat(
-      values.flatMap((value) => {
-        const [length, text] = [Buffer.alloc(LENGTH_BYTES), Buffer.from(JSON.stringify(value))];
-        length.writeUInt32BE(text.length);
-        return [length, text];
-      }),
-    );
-    writing(() => appendFileSync(this.descriptor, bytes));
-    this.size += bytes.length;
-  }
-
-  /** The value that starts here, and where the next one does. */
-  read<T>(offset: number): [value: T, next: number] {
-    const length = this.bytesAt(offset, LENGTH_BYTES).readUInt32BE();
-    return [JSON.parse(this.bytesAt(offset + LENGTH_BYTES, length).toString()), offset + LENGTH_BYTES + length];
-  }
-
-  close(): void {
-    closeSync(this.descriptor);
-  }
-
-  private bytesAt(offset: number, length: number): Buffer {
-    const bytes = Buffer.allocUnsafe(length);
-    return bytes.subarray(0, readSync(this.descriptor, bytes, 0, length, offset));
-  }
-}
-
-function writing<T>(write: () => T): T {
-  try {
-    return write();
-  } catch (cause) {
-    throw new Error(
-      `The archive's objects overlap too much to be sorted in memory, and ${quote(tmpdir())} cannot be written (${messageOf(cause)}). Set TMPDIR to a folder with room, or choose a shorter time.`,
-      { cause },
-    );
-  }
 }
