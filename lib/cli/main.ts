@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { printable } from '../util/text';
-import { type Context, contexts } from './terminal/context';
+import { type Context, withContext } from './terminal/context';
 import { EXIT, printError } from './terminal/output';
 import { stopWork } from './terminal/progress';
 
@@ -37,7 +37,7 @@ export async function run(args: readonly string[], context: Context): Promise<nu
   // Only the command that was asked for is loaded: the offline ones need neither the CDK nor the SDK.
   const names = readdirSync(__dirname).filter((name) => existsSync(commandFile(name)));
   const asked = names.filter((name) => name === args[0]);
-  return contexts.run(context, async () => {
+  return withContext(context, async () => {
     try {
       for (const name of asked.length > 0 ? asked : names)
         (require(commandFile(name)) as CommandModule).register(program);

@@ -11,7 +11,12 @@ export interface Context {
   exitCode?: typeof process.exitCode;
 }
 
-export const contexts = new AsyncLocalStorage<Context>();
+const contexts = new AsyncLocalStorage<Context>();
+
+/** The process itself needs no scope, which would slow every promise. */
+export function withContext<T>(scoped: Context, run: () => T): T {
+  return scoped === process ? run() : contexts.run(scoped, run);
+}
 
 export function context(): Context {
   return contexts.getStore() ?? process;
