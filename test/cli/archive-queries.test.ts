@@ -118,7 +118,7 @@ describe('diff --since', () => {
       const written = asSns ? compact.replace(',"MessageAttributes":{', ',\n  "MessageAttributes" : {\n    ') : compact;
       expect(parse(written).MessageAttributes?.type).toEqual(JSON.parse(written).MessageAttributes?.type);
     });
-    fc.assert(property, { numRuns: 1000 });
+    fc.assert(property, { seed: 1, numRuns: 1000 });
   });
 
   it('counts the real messages that move, between destinations and the outcomes that have none', async () => {

@@ -154,6 +154,7 @@ it('reads the time of a publish as Date.parse does', () => {
   );
   fc.assert(
     fc.property(fc.oneof(near, near, odd), (Timestamp) => Object.is(publishedAt({ Timestamp }), Date.parse(Timestamp))),
+    { seed: 1 },
   );
 });
 
@@ -184,6 +185,6 @@ it('leaves a body unparsed only if no filter matches it', () => {
       return !matchesBodyFilterPolicy(policy, text);
     },
   );
-  fc.assert(property, { numRuns: 3000 });
+  fc.assert(property, { seed: 1, numRuns: 3000 });
   expect(spared).toBeGreaterThan(300);
 });
