@@ -25,7 +25,7 @@ import { archiveWriter } from '../lib/verifier/archive/writer';
 import { type Result, times } from './measure';
 
 const [MESSAGES, BATCH] = [1_000_000, 1_000];
-const ROUNDS = 3;
+const ROUNDS = 5;
 const START = Date.UTC(2026, 0, 1);
 const routes = defineRoutes({
   headers: { type: 'string', customer: 'string' },
