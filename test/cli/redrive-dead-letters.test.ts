@@ -66,6 +66,14 @@ it('discards none of the dead letters of a queue that shares the DLQ', async () 
   expect(await discard('refunds')).toMatchObject({ status: 0, discarded: 1, skipped: 0 });
 });
 
+it('shows none of the dead letters of a queue that shares the DLQ', async () => {
+  const router = await operatedRouter(tableWith(REFUNDS), sharingDlq);
+  for (const type of ['placed', 'refunded']) await router.publish({ type }, type);
+  for (const name of ['orders', 'refunds']) await failAll(router, router.url(name));
+  const { stdout, stderr } = await router.run('peek', '--destination', 'refunds');
+  expect([JSON.parse(stdout).type, stderr]).toEqual(['refunded', expect.stringContaining('1 shown of 2 messages')]);
+});
+
 it('finds the type inside an envelope, and leaves the dead letters of a queue that shares the DLQ', async () => {
   const router = await operatedRouter(tableWith({ ...REFUNDS, to: ['refunds', 'orders'] }), sharingDlq);
   const { MessageId } = await router.publish({ type: 'refunded' });
