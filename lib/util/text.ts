@@ -29,11 +29,20 @@ export function messageOf(error: unknown): string {
 
 /** A list within one line. */
 export function inLine(names: readonly string[], max = 10): string {
-  const more = names.length > max ? ` and ${(names.length - max).toLocaleString('en-US')} more` : '';
+  const more = names.length > max ? ` and ${grouped(names.length - max)} more` : '';
   return names.slice(0, max).join(', ') + more;
 }
 
 /** One argument of a command that someone will paste into a shell. */
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** With its thousands set apart. */
+export function grouped(number: number): string {
+  return number.toLocaleString('en-US');
+}
+
+export function counted(count: number, noun = 'message'): string {
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -1,7 +1,7 @@
 import type { Audit } from '../../analysis/audit/audit';
-import { inLine } from '../../util/text';
+import { counted, inLine } from '../../util/text';
 import { formatMessageArguments } from '../options/message-arguments';
-import { count, indent, NO_SAMPLE, section } from '../terminal/text';
+import { indent, NO_SAMPLE, section } from '../terminal/text';
 
 export function auditReport(audit: Audit, live = false): string[] {
   const { ok, complete, counts, mistakes, refused, overlaps, gaps, unfiltered, unjudged, omitted } = audit;
@@ -19,7 +19,7 @@ export function auditReport(audit: Audit, live = false): string[] {
     ...indent(samples.map((sample) => formatMessageArguments(sample))),
   ]);
   return [
-    `${count(counts.subscriptions, 'subscription')} to ${count(counts.topics, 'topic')}.${live ? '' : ' Any that are declared elsewhere are not seen.'}`,
+    `${counted(counts.subscriptions, 'subscription')} to ${counted(counts.topics, 'topic')}.${live ? '' : ' Any that are declared elsewhere are not seen.'}`,
     ...section('Mistakes in the template', indent(mistaken), omitted.mistakes),
     ...section('SNS would refuse', indent(refusals), omitted.refused),
     ...section('Overlaps: both get the message', indent(pairs), omitted.overlaps),
@@ -27,6 +27,6 @@ export function auditReport(audit: Audit, live = false): string[] {
     ...section('No filter: these get every message', indent(unfiltered), omitted.unfiltered),
     ...section('Not judged', indent(unjudged.map(({ name, why }) => `${name}: ${why}`)), omitted.unjudged),
     '',
-    `${verdict}: ${wrong > 0 ? `${wrong} with mistakes, ` : ''}${total('refused', refused)} refused, ${count(total('overlaps', overlaps), 'overlap')}, ${count(total('gaps', gaps), 'topic')} with gaps, ${total('unjudged', unjudged)} not judged.`,
+    `${verdict}: ${wrong > 0 ? `${wrong} with mistakes, ` : ''}${total('refused', refused)} refused, ${counted(total('overlaps', overlaps), 'overlap')}, ${counted(total('gaps', gaps), 'topic')} with gaps, ${total('unjudged', unjudged)} not judged.`,
   ];
 }

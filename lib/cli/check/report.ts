@@ -6,10 +6,10 @@ import type { Evidence } from '../../analysis/check/evidence';
 import type { Compilation } from '../../compiler/compilation';
 import { FILTER_LIMITS } from '../../filter/limits';
 import { describeMatch } from '../../operations/explain/sentences';
-import { printable, quote } from '../../util/text';
+import { counted, printable, quote } from '../../util/text';
 import { formatHeaderArguments } from '../options/header-arguments';
 import { columns } from '../terminal/output';
-import { count, indent, NO_SAMPLE, section } from '../terminal/text';
+import { indent, NO_SAMPLE, section } from '../terminal/text';
 import type { CheckResult } from './verdict';
 
 const HANDLERS = { native: 'SNS', 'partly-native': 'SNS and Lambda', function: 'Lambda', dead: 'never matches' };
@@ -48,7 +48,7 @@ export function checkReport(findings: CheckResult, { table, reaches }: Compilati
     .filter(({ route, path, sample }) => !sample && path !== 'dead' && !inconclusive.has(route))
     .map(({ route }) => quote(route));
   return [
-    `${count(counts.routes, 'route')} to ${count(counts.destinations, 'destination')}: ${counts.native} by SNS, ${counts['partly-native']} by both, ${counts.function} by the router Lambda, ${counts.dead} dead.`,
+    `${counted(counts.routes, 'route')} to ${counted(counts.destinations, 'destination')}: ${counts.native} by SNS, ${counts['partly-native']} by both, ${counts.function} by the router Lambda, ${counts.dead} dead.`,
     ...section('Routes', routeLines(findings), omitted.routes),
     ...section('Filter policies', policyLines(findings), omitted.policies),
     ...section(COST_TITLE, [
@@ -140,7 +140,7 @@ function costLines(cost: Cost | null): string[] {
   const remarks = [
     `Publishing in batches of ten saves ${cost.batchedPublishSaving.toFixed(2)}.`,
     body &&
-      `Each figure includes ${body.dollars.toFixed(2)} for ${count(body.subscriptions, 'body filter')} on messages of ${body.messageKb} KB (--message-kb).`,
+      `Each figure includes ${body.dollars.toFixed(2)} for ${counted(body.subscriptions, 'body filter')} on messages of ${body.messageKb} KB (--message-kb).`,
     body &&
       `With bodyFilters: false the router Lambda delivers their messages, for ${range(body.byFunctionInstead)} in all.`,
     cost.splits &&
@@ -159,9 +159,9 @@ function summary({ verdict, refusals, uncompared, counts, failedExamples, omitte
   const examples =
     counts.examples === 0
       ? 'no examples to run'
-      : `${counts.examples - failed} of ${count(counts.examples, 'example')} passed`;
-  const parts = [count(counts.dead, 'dead route'), examples];
-  if (uncompared > 0) parts.push(`${count(uncompared, 'route')} not compared`);
+      : `${counts.examples - failed} of ${counted(counts.examples, 'example')} passed`;
+  const parts = [counted(counts.dead, 'dead route'), examples];
+  if (uncompared > 0) parts.push(`${counted(uncompared, 'route')} not compared`);
   if (refusals.length > 0) parts.push('synth would refuse the table');
   return `${verdict.toUpperCase()}: ${parts.join(', ')}.`;
 }

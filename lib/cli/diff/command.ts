@@ -4,6 +4,7 @@ import { diffTables } from '../../analysis/diff/diff';
 import { environmentOf, findStack } from '../../aws/cloud-assembly';
 import { LOCAL_STACK } from '../../operations/deployed/local-stack';
 import type { DiffOptions, TableDifference } from '../../operations/diff/tables';
+import { counted } from '../../util/text';
 import { type RangeFlags, rangeOf, withRangeOptions } from '../options/archive';
 import { namesStack, type StackFlags, withStackOptions } from '../options/aws';
 import {
@@ -16,7 +17,7 @@ import {
   TABLE_HELP,
   withCompileOptions,
 } from '../options/offline';
-import { counted, printResult, setExitCode } from '../terminal/output';
+import { printResult, setExitCode } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
 import { diffReport, stackDiffJson, stackDiffReport, trafficReport } from './report';
 

@@ -11,7 +11,7 @@ import type { StackDifference } from '../../operations/diff/stack-diff';
 import type { TrafficDifference } from '../../operations/diff/traffic';
 import { describeMatch } from '../../operations/explain/sentences';
 import type { Field } from '../../routes/table';
-import { inLine } from '../../util/text';
+import { grouped, inLine } from '../../util/text';
 import { formatMessageArguments } from '../options/message-arguments';
 import { omittedNote } from '../terminal/text';
 
@@ -90,15 +90,14 @@ export function diffReport(difference: Difference, declared: readonly Field[]): 
 export function trafficReport(traffic: TrafficDifference | undefined, max: number): string[] {
   if (!traffic) return [];
   const { messages, moved, notes } = traffic;
-  const number = (count: number): string => count.toLocaleString('en-US');
   const total = moved.reduce((sum, { count }) => sum + count, 0);
   const lines = moved.slice(0, max).map(({ from, to, count, sample }) => {
-    return `- ${number(count)} from ${inLine(from.map(code))} to ${inLine(to.map(code))}, such as ${code(sample)}`;
+    return `- ${grouped(count)} from ${inLine(from.map(code))} to ${inLine(to.map(code))}, such as ${code(sample)}`;
   });
   return section('Real traffic', [
     messages === 0
       ? 'The archive holds no message of that time.'
-      : `${number(total)} of ${number(messages)} archived messages would move.`,
+      : `${grouped(total)} of ${grouped(messages)} archived messages would move.`,
     ...(lines.length > 0 ? ['', ...lines, ...omittedNote(moved.length - lines.length, '- ')] : []),
     ...notes.flatMap((note) => ['', note]),
   ]);

@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import { connect } from '../../operations/connection/aws';
 import { findRouter } from '../../operations/deployed/find-router';
 import { type DiscardOptions, type DiscardResult, discard } from '../../operations/discard/discard';
-import { shellWord } from '../../util/text';
+import { counted, shellWord } from '../../util/text';
 import { type StackFlags, withStackOptions } from '../options/aws';
 import { idOption, rateOption, reasonOption, typeOption } from '../options/messages';
 import { context } from '../terminal/context';
-import { counted, printError, printResult, setExitCode } from '../terminal/output';
+import { printError, printResult, setExitCode } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
 import { groupLines, unreachedLines } from '../terminal/scan-report';
 

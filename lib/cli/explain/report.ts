@@ -1,9 +1,9 @@
 import type { Explained, ExplainedParts, Explanation, SlipExplanation } from '../../operations/explain/explanation';
 import { describeMatch, nearnessText, stepText, stopText } from '../../operations/explain/sentences';
 import { MAX_STOPS } from '../../routes/slip';
-import { inLine, printable, quote } from '../../util/text';
+import { counted, inLine, printable, quote } from '../../util/text';
 import { columns } from '../terminal/output';
-import { count, indent, omittedNote, section } from '../terminal/text';
+import { indent, omittedNote, section } from '../terminal/text';
 
 const SENDERS = { sns: 'SNS', function: 'the router Lambda' };
 
@@ -12,11 +12,11 @@ export function receiverLines({ receivers, path, parts }: Explanation, limit: nu
   const fate = [
     path.parked !== null && 'It is kept in the unmatched queue.',
     path.dropped && 'It is dropped.',
-    parts !== undefined && `It is split into ${count(parts.count, 'part')}.`,
+    parts !== undefined && `It is split into ${counted(parts.count, 'part')}.`,
   ].filter((sentence) => sentence !== false);
   if (receivers.length === 0) return [['Nobody that the router knows of gets it.', ...fate].join(' ')];
   const omitted = omittedNote(receivers.length - rows.length);
-  return [`It goes to ${count(receivers.length, 'receiver')}:`, ...columns(rows, '  '), ...omitted, ...fate];
+  return [`It goes to ${counted(receivers.length, 'receiver')}:`, ...columns(rows, '  '), ...omitted, ...fate];
 }
 
 export function explainReport(explanation: Explained): string[] {
@@ -55,7 +55,7 @@ function pathLines({ match, path, parts }: Explanation): string[] {
     path.function.length > 0 && `The router Lambda delivers it to ${inLine(path.function)}.`,
     path.parked !== null &&
       `The router Lambda keeps it in the unmatched queue, and counts it in Unroutable (${path.parked}).`,
-    parts !== undefined && `The router Lambda publishes its ${count(parts.count, 'part')} to the topic.`,
+    parts !== undefined && `The router Lambda publishes its ${counted(parts.count, 'part')} to the topic.`,
     match.outcome === 'split' && !parts && 'To follow its parts, give a body that can be split, as with --body.',
     path.dropped && 'The router Lambda drops it, and counts it in Dropped.',
     match.outcome === 'external' && 'A subscription outside this router handles it.',
@@ -71,7 +71,7 @@ function partLines({ count: total, listed }: ExplainedParts, parent = ''): strin
     const parked = path.parked === null ? '' : ` It is parked (${path.parked}).`;
     const name = `${parent}#${index}`;
     const line = `  ${name} ${describeMatch(match)}${by && `, by ${by}`}.${parked}`;
-    return parts ? [`${line} It has ${count(parts.count, 'part')}.`, ...partLines(parts, name)] : line;
+    return parts ? [`${line} It has ${counted(parts.count, 'part')}.`, ...partLines(parts, name)] : line;
   });
   return [...lines, ...omittedNote(total - listed.length)];
 }

@@ -5,12 +5,12 @@ import { connect } from '../../operations/connection/aws';
 import { findRouter } from '../../operations/deployed/find-router';
 import { readHeaderList } from '../../routes/read-table';
 import { nearest } from '../../util/suggestion';
-import { printable, quote } from '../../util/text';
+import { counted, printable, quote } from '../../util/text';
 import { openArchive, type RangeFlags, rangeOf, warnOfUnreadable, withRangeOptions } from '../options/archive';
 import { type StackFlags, withStackOptions } from '../options/aws';
 import { collect } from '../options/parsers';
 import { context } from '../terminal/context';
-import { columns, counted, drained, print, printError, setExitCode } from '../terminal/output';
+import { columns, drained, print, printError, setExitCode } from '../terminal/output';
 import { clearProgress, withProgress } from '../terminal/progress';
 
 interface Options extends StackFlags, RangeFlags {

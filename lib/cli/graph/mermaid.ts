@@ -1,8 +1,8 @@
 // A topology as a Mermaid flowchart. Solid arrows are SNS's subscriptions, and dotted ones the router Lambda's sends.
 
 import type { Topology } from '../../analysis/graph/topology';
-import { printable } from '../../util/text';
-import { count, indent } from '../terminal/text';
+import { counted, printable } from '../../util/text';
+import { indent } from '../terminal/text';
 
 const ROUTES_PER_LABEL = 3;
 const MAX_NAME_LENGTH = 40;
@@ -24,7 +24,9 @@ export function mermaid({
   const lines = [
     'topic(["SNS topic"])',
     ...queues.map(({ id, name }) => `${id}["${text(name)}"]`),
-    ...(omitted.destinations ? [`more["and ${count(omitted.destinations, 'more destination')}: raise --limit"]`] : []),
+    ...(omitted.destinations
+      ? [`more["and ${counted(omitted.destinations, 'more destination')}: raise --limit"]`]
+      : []),
     ...queues.flatMap(({ id, name, sns }) =>
       edge('topic', '-->', sns, id, bodyFiltered.includes(name) ? 'body filter: ' : ''),
     ),

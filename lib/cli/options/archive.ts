@@ -6,7 +6,8 @@ import { s3Of } from '../../operations/archive/client';
 import type { ObjectProblem, TimeRange } from '../../operations/archive/objects';
 import { ArchiveReader, archiveOf } from '../../operations/archive/reader';
 import type { Aws } from '../../operations/connection/aws';
-import { counted, printError } from '../terminal/output';
+import { counted } from '../../util/text';
+import { printError } from '../terminal/output';
 
 export type RangeFlags = Partial<TimeRange>;
 

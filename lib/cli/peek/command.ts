@@ -11,11 +11,12 @@ import {
   unmatchedQueue,
 } from '../../operations/queues/stuck';
 import { TypeFilter } from '../../operations/selection/selection';
+import { counted } from '../../util/text';
 import { type StackFlags, withStackOptions } from '../options/aws';
 import { typeOption } from '../options/messages';
 import { collect, numberParser } from '../options/parsers';
 import { context } from '../terminal/context';
-import { counted, printError, printJson, setExitCode } from '../terminal/output';
+import { printError, printJson, setExitCode } from '../terminal/output';
 import { clearProgress, withProgress } from '../terminal/progress';
 import { unreachedLines } from '../terminal/scan-report';
 

@@ -7,11 +7,12 @@ import { Probe } from '../../operations/probe/probe';
 import { tableOf } from '../../routes/define';
 import { loadRoutes } from '../../routes/routes-file';
 import type { Field } from '../../routes/table';
+import { counted } from '../../util/text';
 import { type AwsFlags, withAwsOptions } from '../options/aws';
 import { formatHeaderArguments } from '../options/header-arguments';
 import { numberParser } from '../options/parsers';
 import { context } from '../terminal/context';
-import { columns, counted, printError, printResult, setExitCode } from '../terminal/output';
+import { columns, printError, printResult, setExitCode } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
 
 const MAX_SHOWN = 5;

@@ -4,11 +4,12 @@ import { findRouter } from '../../operations/deployed/find-router';
 import { moveHeld } from '../../operations/redrive/held';
 import { type RedriveOptions, redrive } from '../../operations/redrive/redrive';
 import { loadRoutes } from '../../routes/routes-file';
+import { counted } from '../../util/text';
 import { type StackFlags, withStackOptions } from '../options/aws';
 import { idOption, rateOption, reasonOption, typeOption } from '../options/messages';
 import { collect } from '../options/parsers';
 import { context } from '../terminal/context';
-import { counted, printError, printResult, setExitCode } from '../terminal/output';
+import { printError, printResult, setExitCode } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
 import { packLines, redriveLines } from './report';
 

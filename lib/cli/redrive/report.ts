@@ -2,8 +2,8 @@ import { changeText } from '../../operations/redrive/change-text';
 import type { MovedPacks } from '../../operations/redrive/held';
 import type { RedriveOptions, RedriveResult } from '../../operations/redrive/redrive';
 import type { Correction } from '../../operations/redrive/tally';
-import { inLine, quote } from '../../util/text';
-import { columns, counted } from '../terminal/output';
+import { counted, inLine, quote } from '../../util/text';
+import { columns } from '../terminal/output';
 import { groupLines, unreachedLines } from '../terminal/scan-report';
 
 export function redriveLines(result: RedriveResult, flags: Pick<RedriveOptions, 'to' | 'id' | 'reason'>): string[] {

@@ -10,10 +10,11 @@ import {
   replay,
 } from '../../operations/replay/replay';
 import { loadRoutes } from '../../routes/routes-file';
+import { counted } from '../../util/text';
 import { openArchive, type RangeFlags, rangeOf, warnOfUnreadable, withRangeOptions } from '../options/archive';
 import { type StackFlags, withStackOptions } from '../options/aws';
 import { idOption, rateOption, typeOption } from '../options/messages';
-import { counted, printError, printResult, setExitCode } from '../terminal/output';
+import { printError, printResult, setExitCode } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
 import { groupLines } from '../terminal/scan-report';
 

@@ -5,8 +5,9 @@ import { withAges } from '../../operations/status/ages';
 import { unreadQueues } from '../../operations/status/depths';
 import { problemsOf } from '../../operations/status/problems';
 import { routerStatus } from '../../operations/status/status';
+import { counted } from '../../util/text';
 import { type StackFlags, withStackOptions } from '../options/aws';
-import { counted, printError, printResult, setExitCode } from '../terminal/output';
+import { printError, printResult, setExitCode } from '../terminal/output';
 import { statusLines } from './report';
 
 const HELP = `

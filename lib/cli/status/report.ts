@@ -16,8 +16,8 @@ import {
   staleDiscoveryText,
 } from '../../operations/status/problems';
 import type { DestinationStatus, QueueStatus, RouterStatus } from '../../operations/status/status';
-import { printable, quote } from '../../util/text';
-import { columns, counted } from '../terminal/output';
+import { counted, grouped, printable, quote } from '../../util/text';
+import { columns } from '../terminal/output';
 
 const MAX_ROWS = 12;
 const MAX_LINES = 5;
@@ -192,5 +192,5 @@ function shortener(max: number): Shorten {
   return (lines) =>
     lines.length <= max + 1
       ? [...lines]
-      : [...lines.slice(0, max), `  ...and ${(lines.length - max).toLocaleString('en-US')} more. --all lists them.`];
+      : [...lines.slice(0, max), `  ...and ${grouped(lines.length - max)} more. --all lists them.`];
 }

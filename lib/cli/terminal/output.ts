@@ -45,7 +45,3 @@ export function columns(rows: readonly (readonly string[])[], indent = ''): stri
   for (const row of cells) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
   return cells.map((row) => (indent + row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join('  ')).trimEnd());
 }
-
-export function counted(count: number, noun = 'message'): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}

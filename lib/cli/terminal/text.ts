@@ -1,13 +1,11 @@
 // Wording and layout that the reports share.
 
+import { grouped } from '../../util/text';
+
 export const NO_SAMPLE = 'No sample was found, so there may be no such message.';
 
-export function count(number: number, noun: string, plural = `${noun}s`): string {
-  return `${number.toLocaleString('en-US')} ${number === 1 ? noun : plural}`;
-}
-
 export function omittedNote(omitted: number | undefined, prefix = '  '): string[] {
-  return omitted ? [`${prefix}...and ${omitted.toLocaleString('en-US')} more. Raise --limit to see them.`] : [];
+  return omitted ? [`${prefix}...and ${grouped(omitted)} more. Raise --limit to see them.`] : [];
 }
 
 /** Nothing where there are no lines. */

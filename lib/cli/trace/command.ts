@@ -2,10 +2,11 @@ import type { Command } from 'commander';
 import { connect } from '../../operations/connection/aws';
 import { findRouter } from '../../operations/deployed/find-router';
 import { traceMessage } from '../../operations/trace/trace';
+import { counted } from '../../util/text';
 import { type RangeFlags, rangeOf, withRangeOptions } from '../options/archive';
 import { type StackFlags, withStackOptions } from '../options/aws';
 import { context } from '../terminal/context';
-import { counted, printError, printResult, setExitCode } from '../terminal/output';
+import { printError, printResult, setExitCode } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
 import { notFound, traceReport } from './report';
 

@@ -3,8 +3,8 @@
 import { queueName } from '../../operations/trace/queues';
 import type { Gap, Step, Trace } from '../../operations/trace/types';
 import { append } from '../../util/collections';
-import { quote } from '../../util/text';
-import { columns, counted } from '../terminal/output';
+import { counted, quote } from '../../util/text';
+import { columns } from '../terminal/output';
 
 const GAPS_OF_A_KIND = 5;
 

@@ -1,8 +1,8 @@
 import { NO_TYPE } from '../../formats/counts';
 import type { Traffic } from '../../operations/traffic/traffic';
-import { inLine, printable } from '../../util/text';
+import { counted, grouped, inLine, printable } from '../../util/text';
 import { columns } from '../terminal/output';
-import { count, indent, section } from '../terminal/text';
+import { indent, section } from '../terminal/text';
 
 /** With the titles, these come to at most 40 lines. */
 const SCREEN = { types: 12, receivers: 6, changes: 5, typeWidth: 60, toWidth: 40, width: 130 };
@@ -19,7 +19,7 @@ export function trafficLines(traffic: Traffic, all = false): string[] {
   const limit = (name: keyof typeof SCREEN): number => (all ? Infinity : SCREEN[name]);
   const table = (rows: readonly string[][], max: number): string[] => [
     ...columns(rows.slice(0, max), '  '),
-    ...(rows.length > max ? [`  ...and ${number(rows.length - max)} more. Add --all to see them.`] : []),
+    ...(rows.length > max ? [`  ...and ${grouped(rows.length - max)} more. Add --all to see them.`] : []),
   ];
   const list = (names: readonly string[]): string[] =>
     indent(all || names.length === 0 ? names : [fitted(names, SCREEN.width)]);
@@ -27,9 +27,14 @@ export function trafficLines(traffic: Traffic, all = false): string[] {
   const typeRows = types.map(({ type, count, lastSeen, parked, dropped, to }) => {
     const shares = [['(parked)', parked], ['(dropped)', dropped], ...Object.entries(to)] as const;
     const cells = shares.flatMap(([name, times]) =>
-      times === 0 ? [] : times === count ? name : `${name} ${number(times)}`,
+      times === 0 ? [] : times === count ? name : `${name} ${grouped(times)}`,
     );
-    return [cut(type ?? NO_TYPE, limit('typeWidth')), number(count), minute(lastSeen), fitted(cells, limit('toWidth'))];
+    return [
+      cut(type ?? NO_TYPE, limit('typeWidth')),
+      grouped(count),
+      minute(lastSeen),
+      fitted(cells, limit('toWidth')),
+    ];
   });
   const receivers = new Map<string, { messages: number; types: number }>();
   for (const { to } of types)
@@ -39,13 +44,13 @@ export function trafficLines(traffic: Traffic, all = false): string[] {
     }
   const receiverRows = [...receivers]
     .sort(([, a], [, b]) => b.messages - a.messages)
-    .map(([name, { messages, types }]) => [name, count(messages, 'message'), count(types, 'type')]);
+    .map(([name, { messages, types }]) => [name, counted(messages), counted(types, 'type')]);
   const changeRows = changes.toReversed().map(({ at, name, change }) => [minute(at), name, CHANGES[change]]);
 
   const first = hours[0]?.hour ?? since;
   const begins = first > since ? ` The first came in the hour from ${minute(first)}.` : '';
   return [
-    `${count(messages, 'message')} of ${count(types.length, 'type')} from ${minute(since)} to ${minute(until)} UTC.${begins}`,
+    `${counted(messages)} of ${counted(types.length, 'type')} from ${minute(since)} to ${minute(until)} UTC.${begins}`,
     ...(partial ? [PARTIAL] : []),
     ...(types.length > 0 ? ['', ...table([['Type', 'Messages', 'Last seen', 'To'], ...typeRows], limit('types'))] : []),
     ...section('Receivers', table(receiverRows, limit('receivers'))),
@@ -73,8 +78,4 @@ function cut(type: string, width: number): string {
 
 function minute(time: string): string {
   return time.slice(0, 16).replace('T', ' ');
-}
-
-function number(value: number): string {
-  return value.toLocaleString('en-US');
 }

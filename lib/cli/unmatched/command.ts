@@ -3,12 +3,13 @@ import { connect } from '../../operations/connection/aws';
 import { findRouter } from '../../operations/deployed/find-router';
 import { summarizeUnmatched } from '../../operations/queues/unmatched';
 import { TypeFilter } from '../../operations/selection/selection';
+import { counted } from '../../util/text';
 import { type StackFlags, withStackOptions } from '../options/aws';
 import { typeOption } from '../options/messages';
 import { numberParser } from '../options/parsers';
 import { context } from '../terminal/context';
 import { literal } from '../terminal/literal';
-import { counted, printError, printResult, setExitCode } from '../terminal/output';
+import { printError, printResult, setExitCode } from '../terminal/output';
 import { withProgress } from '../terminal/progress';
 import { suggestedRoutes, unmatchedLines } from './report';
 

@@ -5,8 +5,7 @@ import type { MessageSample, UnmatchedSummary } from '../../operations/queues/un
 import { messageReader } from '../../routes/read-message';
 import { readHeaderList } from '../../routes/read-table';
 import { type Field, TABLE_LIMITS } from '../../routes/table';
-import { inLine, quote } from '../../util/text';
-import { counted } from '../terminal/output';
+import { counted, inLine, quote } from '../../util/text';
 import { groupLines, unreachedLines } from '../terminal/scan-report';
 
 export interface SuggestedRoute {

@@ -1,8 +1,8 @@
 // What a failed call to AWS means to the person who ran the command: one line, with the cause and the fix.
 
+import { DENIED } from '../../aws/errors';
 import { quote } from '../../util/text';
 
-const DENIED = /AccessDenied|AuthorizationError/;
 const NOT_FOUND = /QueueDoesNotExist|NonExistentQueue|^NotFound|ParameterNotFound/;
 const BAD_CREDENTIALS = /ExpiredToken|InvalidClientTokenId|UnrecognizedClient|InvalidSecurity|Signature/;
 const UNREACHABLE = /^(ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(HOST|NET)UNREACH|EADDRNOTAVAIL|EPIPE|TimeoutError)/;

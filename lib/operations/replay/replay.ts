@@ -2,7 +2,7 @@
 
 import type { Manifest } from '../../formats/directory';
 import { KEEP_DAYS } from '../../formats/idempotency-item';
-import { messageOf } from '../../util/text';
+import { counted, messageOf } from '../../util/text';
 import type { TimeRange } from '../archive/objects';
 import type { ArchiveReader } from '../archive/reader';
 import type { Aws } from '../connection/aws';
@@ -88,7 +88,7 @@ export async function replay(
   const { replayed, withoutNewId, refused, selection } = replayer;
   if (withoutNewId > 0) {
     onWarning?.(
-      `warning: ${withoutNewId} message${withoutNewId === 1 ? '' : 's'} had no room for a new sns-router.id, so a consumer with idOf skips those that it has handled. To reach it, set rawMessageDelivery: false on its destination.`,
+      `warning: ${counted(withoutNewId)} had no room for a new sns-router.id, so a consumer with idOf skips those that it has handled. To reach it, set rawMessageDelivery: false on its destination.`,
     );
   }
   const whole = finished && typeof from !== 'string';
