@@ -15,12 +15,7 @@ export interface Envelope {
 }
 
 export function parseEnvelope(body: string): Envelope | undefined {
-  let parsed: unknown;
-  try {
-    parsed = JSON.parse(body);
-  } catch {
-    return undefined;
-  }
+  const parsed = tryParseJson(body);
   return isEnvelope(parsed) ? parsed : undefined;
 }
 

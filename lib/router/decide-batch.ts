@@ -1,4 +1,4 @@
-// Decides a batch of the fallback queue, by what the router Lambda knows now. It is pure.
+// Decides a batch of the fallback queue, by what the router Lambda knows now. It calls nothing on AWS.
 
 import type { SQSRecord } from 'aws-lambda';
 import { type CutEnvelope, cutSignature, parseEnvelope } from '../aws/envelope';
@@ -10,6 +10,7 @@ import { countedReader } from './counting/counted';
 import { decider, notFromSns } from './decide';
 import type { RouterDescription } from './description';
 import { expectedHistory } from './history';
+import { publishedAt } from './published-at';
 import type { ClaimRegistry, Registrations, SubscriberRegistry } from './registrations';
 import { Subscribers } from './subscribers';
 
@@ -85,7 +86,7 @@ function* slicesOf(records: readonly SQSRecord[]): Generator<[number, SQSRecord[
 
 /** A prompt repeat takes the id that SNS's own delivery has, so that a FIFO queue keeps one of the two. */
 function deduplicatedWithSns(job: Job, { attributes }: SQSRecord): Job {
-  if (Date.now() - Date.parse(job.message.envelope.Timestamp) > PROMPT_MILLIS) return job;
+  if (job.actions.length === 0 || Date.now() - publishedAt(job.message.envelope) > PROMPT_MILLIS) return job;
   const message = { ...job.message, deduplicationId: attributes.MessageDeduplicationId };
   const actions = job.actions.map((action) =>
     action.kind === 'deliver' && action.repeat ? { ...action, message } : action,

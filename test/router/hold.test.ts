@@ -4,6 +4,9 @@ import { readPack } from '../../lib/formats/pack';
 import { attributesOf, envelopeOf } from '../support/messages';
 import { operatedRouter } from '../support/stack-command';
 
+const heldBy = (router) =>
+  router.events('enqueued').flatMap(({ queueUrl, body }) => (queueUrl === router.manifest.hold ? readPack(body) : []));
+
 it('holds a FIFO group in order, whoever delivers each message, and none that comes back', async () => {
   const routes = [
     { name: 'sent', when: { type: { regex: '^(sent)+$' } }, to: 'sent' },
@@ -24,9 +27,7 @@ it('holds a FIFO group in order, whoever delivers each message, and none that co
     attributes: { MessageGroupId: 'g', MessageDeduplicationId: `${at}` },
   }));
   await runtime.invoke(manifest.function, { Records });
-  const held = router
-    .events('enqueued')
-    .flatMap(({ queueUrl, body }) => (queueUrl === manifest.hold ? readPack(body) : []));
+  const held = heldBy(router);
   expect(held.map(({ envelope }) => JSON.parse(envelope).MessageId)).toEqual(['0', '1', '2']);
 });
 
@@ -44,9 +45,7 @@ async function routeBatch(bodies) {
     attributes: {},
   }));
   const { batchItemFailures } = await runtime.invoke(manifest.function, { Records });
-  const held = router
-    .events('enqueued')
-    .flatMap(({ queueUrl, body }) => (queueUrl === manifest.hold ? readPack(body) : []));
+  const held = heldBy(router);
   return { returned: batchItemFailures.map(({ itemIdentifier }) => Number(itemIdentifier)), held };
 }
 

@@ -11,7 +11,7 @@ import type { Aws } from '../connection/aws';
 import { directoryEntry } from '../deployed/find-router';
 import { occupiedRetiredQueues } from '../deployed/retired';
 import { type QueueSnapshot, type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from '../queues/scan';
-import { keptByRouter, otherQueue, retiredMessage, tryReadParked, withoutSnsNotes } from '../queues/stored';
+import { keptByRouter, retiredMessage, tryReadParked, withoutSnsNotes } from '../queues/stored';
 import { type Content, destinationDeadLetters, fallbackDeadLetters, unmatchedQueue } from '../queues/stuck';
 import { RateLimiter } from '../rate-limiter';
 import { NO_REASON } from '../reasons';
@@ -127,9 +127,9 @@ async function sourcesOf(
   if (retired) return retiredQueues(aws, manifest, errors);
   if (destination === undefined) return [unmatchedQueue(manifest)];
   const entry = directoryEntry(await readDirectory(aws.ssm, manifest.directory), destination);
-  return destinationDeadLetters(manifest, destination, entry).map(({ queueUrl, onlyFrom, read }) => ({
+  return destinationDeadLetters(manifest, destination, entry).map(({ queueUrl, isForeign, read }) => ({
     queueUrl,
-    read: (received) => (onlyFrom && otherQueue(onlyFrom, received) ? undefined : read(received)),
+    read: (received) => (isForeign?.(received) ? undefined : read(received)),
   }));
 }
 

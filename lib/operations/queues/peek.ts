@@ -8,7 +8,7 @@ import { deployedTypeReader } from '../selection/groups';
 import type { TypeFilter } from '../selection/selection';
 import { HandlerErrors } from './handler-errors';
 import { type ScannedMessage, type ScanOptions, scanQueue, snapshotQueue } from './scan';
-import { idOf, otherQueue, parkedAt } from './stored';
+import { idOf, parkedAt } from './stored';
 import type { Content, StuckQueue } from './stuck';
 
 export interface PeekedMessage extends Omit<Content, 'message' | 'again'> {
@@ -60,7 +60,7 @@ export async function peekQueues(
 
   async function show(source: StuckQueue, received: ScannedMessage): Promise<void> {
     options.onProgress(++result.read);
-    if (source.onlyFrom && otherQueue(source.onlyFrom, received)) return;
+    if (source.isForeign?.(received)) return;
     const { message, reason, error, again } = source.read(received);
     const { envelope } = message;
     const [id, type] = [idOf(message), typeOf(message) ?? null];
@@ -80,7 +80,7 @@ export async function peekQueues(
     };
     const snapshot = await snapshotQueue(sqs, source.queueUrl, true);
     // A receive raises a message's count, so a small limit takes no more than it needs.
-    const maxWorkers = ids || types.wanted || source.onlyFrom ? undefined : Math.ceil(limit / 100);
+    const maxWorkers = ids || types.wanted || source.isForeign ? undefined : Math.ceil(limit / 100);
     const { unreached } = await scanQueue(sqs, { ...options, ...snapshot, signal, maxWorkers, visit });
     result.unreached += unreached;
   }

@@ -4,7 +4,7 @@ import type { SnsMessage } from '../../aws/message';
 import type { DirectoryEntry, Manifest } from '../../formats/directory';
 import type { Parked } from '../../router/parked';
 import type { ScannedMessage } from './scan';
-import { keptByRouter, messageFor, tryReadParked, unwrapped, withoutSnsNotes } from './stored';
+import { keptByRouter, messageFor, otherQueue, tryReadParked, unwrapped, withoutSnsNotes } from './stored';
 
 export interface Content extends Pick<Parked, 'again'> {
   readonly message: SnsMessage;
@@ -19,8 +19,8 @@ export interface StuckQueue {
   readonly queueUrl: string;
   /** The names under which the consumer of its messages records errors. */
   readonly consumedAs?: readonly string[] | undefined;
-  /** Where others may share this dead-letter queue, the URL of the queue whose dead letters are the destination's. */
-  readonly onlyFrom?: string | undefined;
+  /** Where others may share this dead-letter queue, whether a dead letter is theirs. */
+  readonly isForeign?: ((received: ScannedMessage) => boolean) | undefined;
   read(received: ScannedMessage): Content;
 }
 
@@ -44,9 +44,12 @@ export function destinationDeadLetters(manifest: Manifest, name: string, entry: 
     keptByRouter(received) ? tryReadParked(received) : withSnsError(plain)(received);
   const failed = entry.kind === 'queue' ? plain : withSnsError(plain);
   const consumedAs = entry.kind === 'queue' ? [name, ...(entry.renamedFrom ? [entry.renamedFrom] : [])] : undefined;
-  const onlyFrom = entry.kind === 'queue' && entry.sharedDlq ? entry.url : undefined;
+  const isForeign =
+    entry.kind === 'queue' && entry.sharedDlq
+      ? (received: ScannedMessage) => otherQueue(entry.url, received) !== undefined
+      : undefined;
   return [
-    ...(entry.dlq ? [{ name: 'dlq', queueUrl: entry.dlq, consumedAs, onlyFrom, read: failed } as const] : []),
+    ...(entry.dlq ? [{ name: 'dlq', queueUrl: entry.dlq, consumedAs, isForeign, read: failed } as const] : []),
     { name: 'subscriptionDlq', queueUrl: entry.subscriptionDlq, read: undelivered },
   ];
 }

@@ -10,12 +10,12 @@ import { mapConcurrently } from '../../util/concurrency';
 import { messageOf } from '../../util/text';
 import type { Aws } from '../connection/aws';
 import { type ScannedMessage, type ScanOptions, scanQueue } from '../queues/scan';
-import { idOf, otherQueue } from '../queues/stored';
+import { idOf } from '../queues/stored';
 import { destinationDeadLetters, fallbackDeadLetters, type StuckQueue, unmatchedQueue } from '../queues/stuck';
 import { hasNoId, type Search } from './search';
 import type { Findings, Gap, QueueSighting, TracedQueue } from './types';
 
-type Source = TracedQueue & Pick<StuckQueue, 'read' | 'consumedAs' | 'onlyFrom'>;
+type Source = TracedQueue & Pick<StuckQueue, 'read' | 'consumedAs' | 'isForeign'>;
 
 interface Occupied {
   /** One for each destination that has this queue. */
@@ -111,10 +111,10 @@ function gapOf(code: Gap['code'], source: Source, text: string): Gap {
 
 function sourcesOf(manifest: Manifest, directory: Directory, retired: readonly OwnQueue[]): Source[] {
   const traced = (
-    { name: kind, queueUrl: url, read, consumedAs, onlyFrom }: StuckQueue,
+    { name: kind, queueUrl: url, read, consumedAs, isForeign }: StuckQueue,
     destination?: string,
   ): Source => {
-    return { kind, url, read, consumedAs, onlyFrom, destination, retired: false };
+    return { kind, url, read, consumedAs, isForeign, destination, retired: false };
   };
   const current = [...directory].flatMap(([name, entry]) =>
     destinationDeadLetters(manifest, name, entry).map((source) => traced(source, name)),
@@ -133,7 +133,7 @@ function sourcesOf(manifest: Manifest, directory: Directory, retired: readonly O
 function sightingOf(sources: Occupied['sources'], received: ScannedMessage): QueueSighting {
   const { DeadLetterQueueSourceArn: from, SentTimestamp } = received.system;
   const isMoved = from?.includes(':sqs:') ?? false;
-  const own = sources.find(({ onlyFrom }) => !onlyFrom || !otherQueue(onlyFrom, received));
+  const own = sources.find(({ isForeign }) => !isForeign?.(received));
   const { kind, url, retired, read, consumedAs } = own ?? sources[0];
   const { message, reason, error } = read(received);
   return {
